@@ -1,0 +1,3 @@
+//! The `tallyfd` command.
+
+fn main() {}

@@ -1,0 +1,190 @@
+//! Constraints after compilation: flat, over the engine's variables and views.
+//!
+//! Propagators are built from these, and the counting methods read them to find structure.
+
+use crate::model::{Automaton, Operator, Propagator};
+use crate::store::{VarId, View};
+use crate::{Domain, Relation};
+use std::sync::Arc;
+
+/// `Σ coefficient × variable  relation  rhs`, where the relation is `Eq`, `Ne` or `Le`.
+///
+/// Variables are distinct, no coefficient is zero, and no partial sum can leave 127 bits.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Linear {
+    pub(crate) terms: Vec<(i64, VarId)>,
+    pub(crate) relation: Relation,
+    pub(crate) rhs: i128,
+}
+
+/// Any relation between two distinct small variables.
+#[derive(Debug, Clone)]
+pub(crate) struct Masks {
+    pub(crate) vars: [VarId; 2],
+    /// `supports[side][bit]`: the bits left to the other variable when `vars[side]` takes `bit`.
+    pub(crate) supports: [Vec<u64>; 2],
+}
+
+/// A task of a cumulative resource. Its duration is positive and its demand at least zero.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Job {
+    pub(crate) start: View,
+    pub(crate) duration: View,
+    pub(crate) demand: View,
+}
+
+/// A constraint known only by a test of a full assignment.
+pub(crate) type Check = Arc<dyn Fn(&[i64]) -> bool + Send + Sync>;
+
+/// Views in one constraint may share a variable, and may be fixed.
+#[derive(Clone)]
+pub(crate) enum Flat {
+    Linear(Linear),
+    /// `literal` is 1 exactly when `linear` holds or, if `half`, only when it does.
+    Reified {
+        linear: Linear,
+        literal: View,
+        half: bool,
+    },
+    /// `literal` is 1 exactly when `item` is in `domain`.
+    Member {
+        item: View,
+        domain: Domain,
+        literal: View,
+    },
+    /// `x - y` is none of `gaps`. The variables are distinct.
+    Differ {
+        x: VarId,
+        y: VarId,
+        gaps: Vec<i64>,
+    },
+    Masks(Masks),
+    /// Some literal is 1.
+    Clause(Vec<View>),
+    /// `result` is 1 exactly when some literal is.
+    Disjunction {
+        literals: Vec<View>,
+        result: View,
+    },
+    /// An odd number of literals is 1.
+    Parity(Vec<View>),
+    /// `x operator y` is defined and equals `result`.
+    Arithmetic {
+        operator: Operator,
+        x: View,
+        y: View,
+        result: View,
+    },
+    Abs {
+        x: View,
+        result: View,
+    },
+    /// `result` is the greatest item. There is at least one.
+    Maximum {
+        items: Vec<View>,
+        result: View,
+    },
+    /// `strong` asks for filtering by matching.
+    AllDifferent {
+        items: Vec<View>,
+        strong: bool,
+    },
+    /// `items[index - 1] == value`
+    Element {
+        index: View,
+        items: Vec<View>,
+        value: View,
+    },
+    /// The items equal one of the rows, which may repeat and may lie outside the domains.
+    Table {
+        items: Vec<View>,
+        rows: Arc<Vec<Vec<i64>>>,
+    },
+    Automaton {
+        items: Vec<View>,
+        automaton: Arc<Automaton>,
+    },
+    /// Closed: every item is one of the keys, which are distinct.
+    Cardinality {
+        items: Vec<View>,
+        counts: Vec<(i64, View)>,
+    },
+    /// Successors from 1. It includes that they all differ.
+    Circuit(Vec<View>),
+    /// `left` is lexicographically at most `right`, which is as long.
+    Lex {
+        left: Vec<View>,
+        right: Vec<View>,
+    },
+    /// At every time when some job runs, the running jobs demand at most `limit`.
+    Cumulative {
+        jobs: Vec<Job>,
+        limit: i64,
+    },
+    /// Starts with durations of zero or more. Of any two, one ends by the time the other starts.
+    Serialized(Vec<(View, i64)>),
+    /// A closure too large to tabulate.
+    Opaque {
+        items: Vec<View>,
+        check: Check,
+    },
+    /// `items` are the propagator's scope, and `views` those of every model variable.
+    Custom {
+        items: Vec<View>,
+        views: Arc<[View]>,
+        propagator: Arc<dyn Propagator>,
+    },
+}
+
+impl Linear {
+    pub(crate) fn holds(&self, value: &dyn Fn(VarId) -> i64) -> bool {
+        let total: i128 =
+            self.terms.iter().map(|&(a, x)| i128::from(a) * i128::from(value(x))).sum();
+        self.relation.holds(total, self.rhs)
+    }
+}
+
+impl Flat {
+    /// The variables, ascending, each once.
+    pub(crate) fn scope(&self) -> Vec<VarId> {
+        let of =
+            |views: &[View], more: &[View]| views.iter().chain(more).map(|view| view.var).collect();
+        let mut vars: Vec<VarId> = match self {
+            Self::Linear(linear) => linear.terms.iter().map(|term| term.1).collect(),
+            Self::Reified { linear, literal, .. } => {
+                linear.terms.iter().map(|term| term.1).chain([literal.var]).collect()
+            }
+            Self::Member { item, literal, .. } => vec![item.var, literal.var],
+            Self::Differ { x, y, .. } => vec![*x, *y],
+            Self::Masks(masks) => masks.vars.to_vec(),
+            Self::Arithmetic { x, y, result, .. } => vec![x.var, y.var, result.var],
+            Self::Abs { x, result } => vec![x.var, result.var],
+            Self::Disjunction { literals: items, result } | Self::Maximum { items, result } => {
+                of(items, &[*result])
+            }
+            Self::Element { index, items, value } => of(items, &[*index, *value]),
+            Self::Clause(items)
+            | Self::Parity(items)
+            | Self::Circuit(items)
+            | Self::AllDifferent { items, .. }
+            | Self::Table { items, .. }
+            | Self::Automaton { items, .. }
+            | Self::Opaque { items, .. }
+            | Self::Custom { items, .. } => of(items, &[]),
+            Self::Cardinality { items, counts } => items
+                .iter()
+                .chain(counts.iter().map(|count| &count.1))
+                .map(|view| view.var)
+                .collect(),
+            Self::Lex { left, right } => of(left, right),
+            Self::Cumulative { jobs, .. } => jobs
+                .iter()
+                .flat_map(|job| [job.start.var, job.duration.var, job.demand.var])
+                .collect(),
+            Self::Serialized(tasks) => tasks.iter().map(|task| task.0.var).collect(),
+        };
+        vars.sort_unstable();
+        vars.dedup();
+        vars
+    }
+}

@@ -1,0 +1,201 @@
+//! Counts of any size.
+
+use crate::Error;
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+use std::cmp::Ordering;
+use std::ops::{Add, AddAssign, Mul, MulAssign};
+use std::{fmt, iter, str::FromStr};
+
+/// An exact number of solutions, with no upper limit. It compares with Rust's integers, and
+/// prints and parses in decimal.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Count(Size);
+
+/// `Big` only beyond 128 bits, which makes the derived comparisons right.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Size {
+    Small(u128),
+    Big(BigUint),
+}
+
+impl Count {
+    /// No solution.
+    pub const ZERO: Self = Self(Size::Small(0));
+    /// One solution.
+    pub const ONE: Self = Self(Size::Small(1));
+
+    /// Whether there is no solution.
+    #[inline]
+    pub fn is_zero(&self) -> bool {
+        matches!(self.0, Size::Small(0))
+    }
+
+    /// The count, if it fits.
+    #[inline]
+    pub fn to_u128(&self) -> Option<u128> {
+        if let Size::Small(value) = self.0 { Some(value) } else { None }
+    }
+
+    /// The nearest floating-point number, or infinity.
+    pub fn to_f64(&self) -> f64 {
+        match &self.0 {
+            Size::Small(value) => *value as f64,
+            Size::Big(value) => value.to_f64().unwrap_or(f64::INFINITY),
+        }
+    }
+
+    pub(crate) fn from_big(value: BigUint) -> Self {
+        Self(value.to_u128().map_or(Size::Big(value), Size::Small))
+    }
+
+    pub(crate) fn into_big(self) -> BigUint {
+        match self.0 {
+            Size::Small(value) => value.into(),
+            Size::Big(value) => value,
+        }
+    }
+
+    /// The bytes that it holds on the heap.
+    pub(crate) fn heap_size(&self) -> usize {
+        if let Size::Big(value) = &self.0 { value.bits() as usize / 8 + 24 } else { 0 }
+    }
+
+    #[cold]
+    fn take_big(&mut self) -> BigUint {
+        std::mem::take(self).into_big()
+    }
+}
+
+impl Default for Count {
+    fn default() -> Self {
+        Self::ZERO
+    }
+}
+
+macro_rules! arithmetic {
+    ($trait:ident $method:ident, $assign:ident $assign_method:ident, $checked:ident, $fold:ident $fold_method:ident $unit:ident) => {
+        impl $assign<&Count> for Count {
+            #[inline]
+            fn $assign_method(&mut self, other: &Count) {
+                if let (Size::Small(a), Size::Small(b)) = (&mut self.0, &other.0)
+                    && let Some(result) = a.$checked(*b)
+                {
+                    *a = result;
+                    return;
+                }
+                *self = Self::from_big(match &other.0 {
+                    Size::Small(value) => self.take_big().$method(*value),
+                    Size::Big(value) => self.take_big().$method(value),
+                });
+            }
+        }
+
+        impl $assign for Count {
+            #[inline]
+            fn $assign_method(&mut self, other: Count) {
+                if *self == Self::$unit { *self = other } else { self.$assign_method(&other) }
+            }
+        }
+
+        impl $trait<&Count> for Count {
+            type Output = Count;
+            fn $method(mut self, other: &Count) -> Count {
+                self.$assign_method(other);
+                self
+            }
+        }
+
+        impl $trait for Count {
+            type Output = Count;
+            fn $method(mut self, other: Count) -> Count {
+                self.$assign_method(other);
+                self
+            }
+        }
+
+        impl iter::$fold for Count {
+            fn $fold_method<I: Iterator<Item = Count>>(counts: I) -> Count {
+                counts.fold(Self::$unit, $trait::$method)
+            }
+        }
+    };
+}
+arithmetic!(Add add, AddAssign add_assign, checked_add, Sum sum ZERO);
+arithmetic!(Mul mul, MulAssign mul_assign, checked_mul, Product product ONE);
+
+macro_rules! from_unsigned {
+    ($($int:ty),*) => {$(
+        impl From<$int> for Count {
+            #[inline]
+            fn from(value: $int) -> Self {
+                Self(Size::Small(value as u128))
+            }
+        }
+    )*};
+}
+from_unsigned!(u32, u64, u128, usize);
+
+macro_rules! compare_with {
+    ($($int:ty),*) => {$(
+        impl PartialEq<$int> for Count {
+            fn eq(&self, other: &$int) -> bool {
+                self.partial_cmp(other) == Some(Ordering::Equal)
+            }
+        }
+
+        impl PartialOrd<$int> for Count {
+            fn partial_cmp(&self, other: &$int) -> Option<Ordering> {
+                Some(other.to_u128().map_or(Ordering::Greater, |other| self.cmp(&other.into())))
+            }
+        }
+    )*};
+}
+compare_with!(i32, i64, u32, u64, u128, usize);
+
+impl fmt::Display for Count {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Size::Small(value) => value.fmt(out),
+            Size::Big(value) => value.fmt(out),
+        }
+    }
+}
+
+impl fmt::Debug for Count {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}
+
+impl FromStr for Count {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let digits = Some(text).filter(|text| text.bytes().all(|byte| byte.is_ascii_digit()));
+        let value = digits.and_then(|digits| digits.parse().ok());
+        value.map(Self::from_big).ok_or_else(|| Error::Invalid(format!("{text:?} is not a count")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arithmetic_crosses_128_bits_both_ways() {
+        let big = Count::from(u128::MAX) + Count::ONE;
+        assert_eq!(big.to_string(), "340282366920938463463374607431768211456");
+        assert_eq!(big.to_string().parse(), Ok(big.clone()));
+        assert!(big > u128::MAX && big > -1);
+        assert_eq!(Count::from(1_u128 << 64) * Count::from(1_u128 << 64), big);
+        assert!((big * Count::ZERO).is_zero());
+    }
+
+    #[test]
+    fn only_digits_parse() {
+        for text in ["", "+1", "1_0", "-1", "1e3"] {
+            assert!(text.parse::<Count>().is_err(), "{text}");
+        }
+    }
+}

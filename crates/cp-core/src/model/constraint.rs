@@ -1,0 +1,251 @@
+//! Constraints as plain data, and the connectives between them.
+
+use super::custom::{Predicate, Propagator};
+use super::expr::{MAX_NESTING, TOO_DEEP, Term};
+use super::globals::Global;
+use super::{Domain, Expr, Var};
+use std::sync::Arc;
+use std::{fmt, ops};
+
+/// A constraint, which does nothing until it is [posted](super::Model::post).
+///
+/// Comparisons, `is_in`, `tuples_in` and 0/1 variables combine with `!`, `&`, `|`, `^`,
+/// [`implies`](Self::implies) and [`iff`](Self::iff).
+#[derive(Clone)]
+#[must_use = "a constraint does nothing until it is posted"]
+pub struct Constraint {
+    pub(crate) goal: Goal,
+    depth: u16,
+}
+
+#[derive(Clone)]
+pub(crate) enum Goal {
+    Truth(bool),
+    /// The variable is 0 or 1 wherever this appears, and true when it is 1.
+    Holds(Var),
+    Compare(Expr, Relation, Expr),
+    In(Expr, Domain),
+    Not(Box<Constraint>),
+    /// A chain of two or more, grouped to the left.
+    Chain(Junction, Vec<Constraint>),
+    Connect(Connective, Box<[Constraint; 2]>),
+    Global(Box<Global>),
+    Predicate(Arc<Predicate>),
+    Custom(Arc<dyn Propagator>),
+    /// Why the constraint could not be built. A model that holds one is refused.
+    Invalid(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Junction {
+    And,
+    Or,
+    Xor,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Connective {
+    Implies,
+    ImpliedBy,
+    Iff,
+}
+
+/// One of the six comparisons.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Relation {
+    /// `#=`
+    Eq,
+    /// `#\=`
+    Ne,
+    /// `#<`
+    Lt,
+    /// `#=<`
+    Le,
+    /// `#>`
+    Gt,
+    /// `#>=`
+    Ge,
+}
+
+impl Relation {
+    /// The constraint that compares `left` with `right` in this way.
+    pub fn between(self, left: impl Into<Expr>, right: impl Into<Expr>) -> Constraint {
+        Constraint::new(Goal::Compare(left.into(), self, right.into()))
+    }
+
+    pub(crate) fn holds<T: Ord>(self, left: T, right: T) -> bool {
+        match self {
+            Self::Eq => left == right,
+            Self::Ne => left != right,
+            Self::Lt => left < right,
+            Self::Le => left <= right,
+            Self::Gt => left > right,
+            Self::Ge => left >= right,
+        }
+    }
+}
+
+impl fmt::Display for Relation {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Eq => "#=",
+            Self::Ne => "#\\=",
+            Self::Lt => "#<",
+            Self::Le => "#=<",
+            Self::Gt => "#>",
+            Self::Ge => "#>=",
+        })
+    }
+}
+
+impl Constraint {
+    pub(crate) fn new(goal: Goal) -> Self {
+        Self { goal, depth: 0 }
+    }
+
+    pub(super) fn invalid(cause: impl Into<String>) -> Self {
+        Self::new(Goal::Invalid(cause.into()))
+    }
+
+    fn nested(goal: Goal, depth: u16) -> Self {
+        if usize::from(depth) > MAX_NESTING {
+            Self::invalid(TOO_DEEP)
+        } else {
+            Self { goal, depth }
+        }
+    }
+
+    /// The constraint as the operand of a connective.
+    fn reified(self) -> Self {
+        let name = match &self.goal {
+            Goal::Global(global) if !global.is_reifiable() => global.name(),
+            Goal::Predicate(_) | Goal::Custom(_) => "a custom constraint",
+            _ => return self,
+        };
+        Self::invalid(format!(
+            "{name} cannot stand under a connective: only comparisons, `in`, 0/1 variables \
+             and tuples_in over variables can"
+        ))
+    }
+
+    fn chained(self, junction: Junction, other: Self) -> Self {
+        let (left, right) = (self.reified(), other.reified());
+        let right_depth = right.depth + 1;
+        match left.goal {
+            Goal::Chain(same, mut parts) if same == junction => {
+                parts.push(right);
+                Self::nested(Goal::Chain(junction, parts), left.depth.max(right_depth))
+            }
+            _ => {
+                let depth = right_depth.max(left.depth + 1);
+                Self::nested(Goal::Chain(junction, vec![left, right]), depth)
+            }
+        }
+    }
+
+    fn connected(self, connective: Connective, other: Self) -> Self {
+        let depth = self.depth.max(other.depth) + 1;
+        Self::nested(Goal::Connect(connective, Box::new([self.reified(), other.reified()])), depth)
+    }
+
+    /// `self #==> other`
+    pub fn implies(self, other: impl Into<Constraint>) -> Self {
+        self.connected(Connective::Implies, other.into())
+    }
+
+    /// `self #<== other`
+    pub fn implied_by(self, other: impl Into<Constraint>) -> Self {
+        self.connected(Connective::ImpliedBy, other.into())
+    }
+
+    /// `self #<==> other`
+    pub fn iff(self, other: impl Into<Constraint>) -> Self {
+        self.connected(Connective::Iff, other.into())
+    }
+
+    /// Visits every term, and returns the first reason why the constraint is malformed.
+    pub(crate) fn walk(&self, visit: &mut impl FnMut(&Term)) -> Result<(), &str> {
+        match &self.goal {
+            Goal::Truth(_) => {}
+            Goal::Holds(var) => visit(&Term::Var(*var)),
+            Goal::Compare(left, _, right) => [left, right].iter().for_each(|side| side.walk(visit)),
+            Goal::In(expr, _) => expr.walk(visit),
+            Goal::Not(inner) => inner.walk(visit)?,
+            Goal::Chain(_, parts) => parts.iter().try_for_each(|part| part.walk(visit))?,
+            Goal::Connect(_, sides) => sides.iter().try_for_each(|side| side.walk(visit))?,
+            Goal::Global(global) => global.arguments().iter().for_each(|expr| expr.walk(visit)),
+            Goal::Predicate(test) => test.scope.iter().for_each(|&var| visit(&Term::Var(var))),
+            Goal::Custom(custom) => custom.scope().iter().for_each(|&var| visit(&Term::Var(var))),
+            Goal::Invalid(cause) => return Err(cause),
+        }
+        Ok(())
+    }
+
+    /// The variables that the constraint mentions, each once, in declaration order.
+    pub(crate) fn variables(&self) -> Vec<Var> {
+        let mut vars = Vec::new();
+        // A malformed constraint never gets into a model.
+        let _ = self.walk(&mut |term| {
+            if let Term::Var(var) = term {
+                vars.push(*var);
+            }
+        });
+        vars.sort_unstable_by_key(|var| var.index);
+        vars.dedup_by_key(|var| var.index);
+        vars
+    }
+}
+
+/// All of the constraints hold: `A #/\ B #/\ ...`. True if there are none.
+pub fn all(parts: impl IntoIterator<Item: Into<Constraint>>) -> Constraint {
+    parts.into_iter().map(Into::into).reduce(|a, b| a & b).unwrap_or(true.into())
+}
+
+/// At least one of the constraints holds: `A #\/ B #\/ ...`. False if there are none.
+pub fn any(parts: impl IntoIterator<Item: Into<Constraint>>) -> Constraint {
+    parts.into_iter().map(Into::into).reduce(|a, b| a | b).unwrap_or(false.into())
+}
+
+impl From<bool> for Constraint {
+    fn from(truth: bool) -> Self {
+        Self::new(Goal::Truth(truth))
+    }
+}
+
+impl From<Var> for Constraint {
+    fn from(var: Var) -> Self {
+        var.is_true()
+    }
+}
+
+impl From<&Var> for Constraint {
+    fn from(var: &Var) -> Self {
+        var.is_true()
+    }
+}
+
+impl ops::Not for Constraint {
+    type Output = Self;
+    fn not(self) -> Self {
+        let depth = self.depth + 1;
+        Self::nested(Goal::Not(Box::new(self.reified())), depth)
+    }
+}
+
+macro_rules! junctions {
+    ($($trait:ident $method:ident $junction:ident),*) => {$(
+        impl<T: Into<Constraint>> ops::$trait<T> for Constraint {
+            type Output = Self;
+            fn $method(self, other: T) -> Self {
+                self.chained(Junction::$junction, other.into())
+            }
+        }
+    )*};
+}
+junctions!(BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor);
+
+impl fmt::Debug for Constraint {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Constraint").field("variables", &self.variables()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,123 @@
+//! Constraints that users define: a closure, or a propagator.
+
+use super::{Constraint, Domain, Goal, Var};
+use crate::store::{Failed, Store, View};
+use std::borrow::Borrow;
+use std::sync::Arc;
+
+type Test = dyn Fn(&[i64]) -> bool + Send + Sync;
+
+pub(crate) struct Predicate {
+    pub(crate) name: String,
+    pub(crate) scope: Vec<Var>,
+    pub(crate) test: Box<Test>,
+}
+
+/// The constraint that `test` accepts the values of `scope`, given in that order.
+///
+/// Over small domains it is tabulated, runs as fast as a built-in constraint, and prints as
+/// `tuples_in`. Otherwise it prints as `name(...)`.
+pub fn predicate(
+    name: &str,
+    scope: impl IntoIterator<Item: Borrow<Var>>,
+    test: impl Fn(&[i64]) -> bool + Send + Sync + 'static,
+) -> Constraint {
+    let predicate =
+        Predicate { name: name.into(), scope: super::handles(scope), test: Box::new(test) };
+    Constraint::new(Goal::Predicate(Arc::new(predicate)))
+}
+
+/// The constraint that `propagator` enforces.
+pub fn custom(propagator: impl Propagator) -> Constraint {
+    Constraint::new(Goal::Custom(Arc::new(propagator)))
+}
+
+/// A user's own constraint, with its filtering. Check one with [`crate::testing`].
+pub trait Propagator: Send + Sync + 'static {
+    /// The variables that it reads and prunes.
+    fn scope(&self) -> Vec<Var>;
+
+    /// Removes values that belong to no solution of this constraint. It is called again whenever
+    /// a domain in the scope changes, and need not be complete: `check` has the last word.
+    fn propagate(&self, domains: &mut Domains<'_>) -> Result<Status, Failed>;
+
+    /// Whether these values, one for each variable of the scope, satisfy the constraint.
+    fn check(&self, values: &[i64]) -> bool;
+
+    /// The goal to print, given the name of each variable of the scope.
+    fn goal(&self, names: &[&str]) -> String;
+}
+
+/// What a propagator that has not failed says of its constraint.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// It may still prune or fail.
+    Active,
+    /// Every combination of the remaining values satisfies it. Claiming this early corrupts counts.
+    Entailed,
+}
+
+/// The current domains, as a [`Propagator`] sees them. No domain is ever empty.
+pub struct Domains<'a> {
+    pub(crate) store: &'a mut Store,
+    /// The engine's view of each model variable.
+    pub(crate) views: &'a [View],
+}
+
+impl Domains<'_> {
+    /// The least value left.
+    pub fn min(&self, var: Var) -> i64 {
+        self.store.min(self.views[var.id()])
+    }
+
+    /// The greatest value left.
+    pub fn max(&self, var: Var) -> i64 {
+        self.store.max(self.views[var.id()])
+    }
+
+    /// How many values are left, up to `u64::MAX`.
+    pub fn size(&self, var: Var) -> u64 {
+        self.store.size(self.views[var.id()])
+    }
+
+    /// The value, if only one is left.
+    pub fn value(&self, var: Var) -> Option<i64> {
+        self.store.value(self.views[var.id()])
+    }
+
+    /// Whether `value` is left.
+    pub fn contains(&self, var: Var, value: i64) -> bool {
+        self.store.contains(self.views[var.id()], value)
+    }
+
+    /// The values left, ascending.
+    pub fn values(&self, var: Var) -> impl Iterator<Item = i64> + '_ {
+        self.store.values(self.views[var.id()])
+    }
+
+    /// Removes one value.
+    pub fn remove(&mut self, var: Var, value: i64) -> Result<(), Failed> {
+        self.store.remove(self.views[var.id()], value)
+    }
+
+    /// Removes every value but one.
+    pub fn fix(&mut self, var: Var, value: i64) -> Result<(), Failed> {
+        self.store.fix(self.views[var.id()], value)
+    }
+
+    /// Removes the values below `min`.
+    pub fn set_min(&mut self, var: Var, min: i64) -> Result<(), Failed> {
+        self.store.set_min(self.views[var.id()], min)
+    }
+
+    /// Removes the values above `max`.
+    pub fn set_max(&mut self, var: Var, max: i64) -> Result<(), Failed> {
+        self.store.set_max(self.views[var.id()], max)
+    }
+
+    /// Removes the values outside `domain`.
+    pub fn restrict(&mut self, var: Var, domain: &Domain) -> Result<(), Failed> {
+        self.store.restrict(self.views[var.id()], domain)
+    }
+}

@@ -1,0 +1,340 @@
+//! Models as plain data: variables, expressions and constraints, exactly as they were posted.
+
+mod constraint;
+mod custom;
+mod domain;
+mod expr;
+mod globals;
+mod grid;
+mod labeling;
+mod names;
+mod symmetry;
+
+pub(crate) use constraint::{Connective, Goal, Junction};
+pub use constraint::{Constraint, Relation, all, any};
+pub(crate) use custom::Predicate;
+pub use custom::{Domains, Propagator, Status, custom, predicate};
+pub use domain::Domain;
+pub use expr::{Expr, MAX_NESTING, Var, max, max_of, min, min_of};
+pub(crate) use expr::{Operator, Sign, Term};
+pub(crate) use globals::Global;
+pub use globals::{
+    Automaton, Task, all_different, all_distinct, automaton, chain, circuit, cumulative, element,
+    global_cardinality, lex_chain, scalar_product, serialized, sum, tuples_in,
+};
+pub use grid::{Grid, pairs};
+pub use labeling::{Branching, Labeling, Selection, ValueOrder};
+pub(crate) use symmetry::Mapping;
+pub use symmetry::Symmetry;
+
+use crate::{Error, Result};
+use std::borrow::Borrow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+/// Variables and the constraints on them. It prints as CLP(FD) text.
+///
+/// Building never fails: the first mistake is kept, and [`Model::validate`] and every way of
+/// solving return it.
+///
+/// A name that is no Prolog variable is made one: its first letter is capitalised, anything but
+/// letters, digits and `_` becomes `_`, and `V` goes in front if it starts with something else.
+/// Two names that then collide are a mistake.
+#[derive(Debug, Clone)]
+pub struct Model {
+    owner: u32,
+    pub(crate) variables: Vec<Variable>,
+    pub(crate) declarations: Vec<Declaration>,
+    pub(crate) constraints: Vec<Posted>,
+    pub(crate) phases: Vec<Phase>,
+    pub(crate) objectives: Vec<Objective>,
+    pub(crate) symmetries: Vec<Symmetry>,
+    pub(crate) names: foldhash::HashSet<Arc<str>>,
+    mistake: Option<Error>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Variable {
+    /// Auxiliaries have none.
+    pub(crate) name: Option<Arc<str>>,
+    pub(crate) domain: Domain,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Declaration {
+    Single(Var),
+    /// New variables that share a domain.
+    Array {
+        name: Arc<str>,
+        members: Vec<Var>,
+    },
+    /// A name for earlier variables and integers.
+    List {
+        name: Arc<str>,
+        members: Vec<Expr>,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Posted {
+    pub(crate) constraint: Constraint,
+    pub(crate) redundant: bool,
+}
+
+/// One labeling goal.
+#[derive(Debug, Clone)]
+pub(crate) struct Phase {
+    pub(crate) vars: Vec<Var>,
+    pub(crate) labeling: Labeling,
+    /// Whether it also names counted variables, or only guides the search.
+    pub(crate) counts: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Objective {
+    pub(crate) expr: Expr,
+    pub(crate) maximize: bool,
+}
+
+fn handles(vars: impl IntoIterator<Item: Borrow<Var>>) -> Vec<Var> {
+    vars.into_iter().map(|var| *var.borrow()).collect()
+}
+
+impl Default for Model {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Model {
+    /// A model with no variables, which has one solution.
+    pub fn new() -> Self {
+        static MODELS: AtomicU32 = AtomicU32::new(0);
+        Self {
+            owner: MODELS.fetch_add(1, Ordering::Relaxed),
+            variables: Vec::new(),
+            declarations: Vec::new(),
+            constraints: Vec::new(),
+            phases: Vec::new(),
+            objectives: Vec::new(),
+            symmetries: Vec::new(),
+            names: foldhash::HashSet::default(),
+            mistake: None,
+        }
+    }
+
+    /// Declares a variable. With the domain `..`, constraints must bound it.
+    pub fn var(&mut self, name: &str, domain: impl Into<Domain>) -> Var {
+        let name = self.claim(name);
+        let var = self.add_variable(Some(name), domain.into());
+        self.declarations.push(Declaration::Single(var));
+        var
+    }
+
+    /// Declares a list of variables. The members of `Qs` are called `Q1`, `Q2` and so on.
+    pub fn vars(&mut self, name: &str, len: usize, domain: impl Into<Domain>) -> Vec<Var> {
+        self.add_array(name, (1..=len).map(|index| index.to_string()), &domain.into())
+    }
+
+    /// Declares a grid of variables, which prints as one flat list with members like `X2_3`.
+    pub fn grid(
+        &mut self,
+        name: &str,
+        height: usize,
+        width: usize,
+        domain: impl Into<Domain>,
+    ) -> Grid {
+        let places =
+            (1..=height).flat_map(|row| (1..=width).map(move |column| format!("{row}_{column}")));
+        Grid { cells: self.add_array(name, places, &domain.into()), height, width }
+    }
+
+    /// Declares an auxiliary variable: it needs a value in every solution, but is not counted.
+    pub fn hidden(&mut self, domain: impl Into<Domain>) -> Var {
+        let var = self.add_variable(None, domain.into());
+        self.declarations.push(Declaration::Single(var));
+        var
+    }
+
+    /// An auxiliary variable that is 1 when `constraint` holds and 0 when it does not.
+    pub fn reify(&mut self, constraint: Constraint) -> Var {
+        let truth = self.hidden(0..=1);
+        self.post(truth.is_true().iff(constraint));
+        truth
+    }
+
+    /// Names a list of variables and integers, as `Vs = [A, B, 3]` does. Solutions print it.
+    pub fn list(&mut self, name: &str, members: impl IntoIterator<Item: Into<Expr>>) {
+        let (name, members) = (self.claim(name), expr::exprs(members));
+        if members.iter().any(|member| member.as_var().is_none() && member.as_int().is_none()) {
+            return self.refuse(format!("the list {name} may hold only variables and integers"));
+        }
+        if self.owns(members.iter().filter_map(Expr::as_var), &name) {
+            self.declarations.push(Declaration::List { name, members });
+        }
+    }
+
+    /// Adds a constraint.
+    pub fn post(&mut self, constraint: impl Into<Constraint>) {
+        self.add_constraint(constraint.into(), false);
+    }
+
+    /// Adds a constraint that the others already imply, such as a bound on an objective. The
+    /// engine uses it where it helps, and it prints as a comment.
+    pub fn post_redundant(&mut self, constraint: impl Into<Constraint>) {
+        self.add_constraint(constraint.into(), true);
+    }
+
+    /// `label(Vars)`. Once a model has labeling goals, only their variables are counted, and the
+    /// rest need only a witness. Without any, every named variable is counted.
+    pub fn label(&mut self, vars: impl IntoIterator<Item: Borrow<Var>>) {
+        self.labeling(Labeling::new(), vars);
+    }
+
+    /// `labeling(Options, Vars)`: as [`Model::label`], with options.
+    pub fn labeling(&mut self, labeling: Labeling, vars: impl IntoIterator<Item: Borrow<Var>>) {
+        self.add_phase(Phase { vars: handles(vars), labeling, counts: true });
+    }
+
+    /// Guides the search as a labeling goal does, but leaves the counted variables as they are.
+    pub fn branch_on(&mut self, labeling: Labeling, vars: impl IntoIterator<Item: Borrow<Var>>) {
+        self.add_phase(Phase { vars: handles(vars), labeling, counts: false });
+    }
+
+    /// Prefers solutions with a lower `expr`. Several objectives rank in the order given.
+    pub fn minimize(&mut self, expr: impl Into<Expr>) {
+        self.add_objective(Objective { expr: expr.into(), maximize: false });
+    }
+
+    /// Prefers solutions with a higher `expr`. Several objectives rank in the order given.
+    pub fn maximize(&mut self, expr: impl Into<Expr>) {
+        self.add_objective(Objective { expr: expr.into(), maximize: true });
+    }
+
+    /// Declares a symmetry.
+    pub fn symmetry(&mut self, symmetry: Symmetry) {
+        let place = format!("symmetry {}", self.symmetries.len() + 1);
+        if let Some(flaw) = symmetry.flaw() {
+            self.refuse(format!("{place}: {flaw}"));
+        } else if self.owns(symmetry.mentioned(), &place) {
+            self.symmetries.push(symmetry);
+        }
+    }
+
+    /// The first mistake made in building the model, if there was one.
+    pub fn validate(&self) -> Result<()> {
+        self.mistake.clone().map_or(Ok(()), Err)
+    }
+
+    /// The variable's name, unless it is an auxiliary.
+    pub fn name(&self, var: Var) -> Option<&str> {
+        self.variables.get(var.id()).filter(|_| var.owner == self.owner)?.name.as_deref()
+    }
+
+    /// Every variable, auxiliaries too, in order of declaration.
+    pub fn variables(&self) -> impl ExactSizeIterator<Item = Var> + use<> {
+        let owner = self.owner;
+        (0..self.variables.len() as u32).map(move |index| Var { index, owner })
+    }
+
+    /// The variables that tell solutions apart, each once, in labeling order.
+    pub fn counted(&self) -> Vec<Var> {
+        if !self.phases.iter().any(|phase| phase.counts) {
+            return self.variables().filter(|&var| self.name(var).is_some()).collect();
+        }
+        let mut seen = vec![false; self.variables.len()];
+        let labelled =
+            self.phases.iter().filter(|phase| phase.counts).flat_map(|phase| &phase.vars);
+        labelled.copied().filter(|var| !std::mem::replace(&mut seen[var.id()], true)).collect()
+    }
+
+    /// Whether the model minimises or maximises anything.
+    pub fn has_objective(&self) -> bool {
+        !self.objectives.is_empty()
+    }
+
+    fn refuse(&mut self, message: String) {
+        self.mistake.get_or_insert(Error::Invalid(message));
+    }
+
+    fn claim(&mut self, name: &str) -> Arc<str> {
+        let variable: Arc<str> = names::prolog_variable(name).into();
+        if !self.names.insert(variable.clone()) {
+            let origin =
+                if *variable == *name { String::new() } else { format!(" (from {name:?})") };
+            self.refuse(format!("the name {variable}{origin} is used twice"));
+        }
+        variable
+    }
+
+    fn is_own(&self, var: Var) -> bool {
+        var.owner == self.owner && var.id() < self.variables.len()
+    }
+
+    fn owns(&mut self, vars: impl IntoIterator<Item = Var>, place: &str) -> bool {
+        let owned = vars.into_iter().all(|var| self.is_own(var));
+        if !owned {
+            self.refuse(format!("{place}: {FOREIGN}"));
+        }
+        owned
+    }
+
+    fn flaw_of(&self, term: &Term) -> Option<&'static str> {
+        match *term {
+            Term::Invalid(cause) => Some(cause),
+            Term::Var(var) if !self.is_own(var) => Some(FOREIGN),
+            _ => None,
+        }
+    }
+
+    fn add_variable(&mut self, name: Option<Arc<str>>, domain: Domain) -> Var {
+        self.variables.push(Variable { name, domain });
+        Var { index: self.variables.len() as u32 - 1, owner: self.owner }
+    }
+
+    fn add_array(
+        &mut self,
+        name: &str,
+        places: impl Iterator<Item = String>,
+        domain: &Domain,
+    ) -> Vec<Var> {
+        let name = self.claim(name);
+        let stem = names::member_stem(&name);
+        let members: Vec<_> = places
+            .map(|place| {
+                let member = self.claim(&format!("{stem}{place}"));
+                self.add_variable(Some(member), domain.clone())
+            })
+            .collect();
+        self.declarations.push(Declaration::Array { name, members: members.clone() });
+        members
+    }
+
+    fn add_constraint(&mut self, constraint: Constraint, redundant: bool) {
+        let mut flaw = None;
+        let shape = constraint.walk(&mut |term| flaw = flaw.or_else(|| self.flaw_of(term)));
+        match shape.err().or(flaw) {
+            Some(cause) => {
+                self.refuse(format!("constraint {}: {cause}", self.constraints.len() + 1))
+            }
+            None => self.constraints.push(Posted { constraint, redundant }),
+        }
+    }
+
+    fn add_phase(&mut self, phase: Phase) {
+        if self.owns(phase.vars.iter().copied(), "labeling") {
+            self.phases.push(phase);
+        }
+    }
+
+    fn add_objective(&mut self, objective: Objective) {
+        let mut flaw = None;
+        objective.expr.walk(&mut |term| flaw = flaw.or_else(|| self.flaw_of(term)));
+        match flaw {
+            Some(cause) => self.refuse(format!("objective {}: {cause}", self.objectives.len() + 1)),
+            None => self.objectives.push(objective),
+        }
+    }
+}
+
+const FOREIGN: &str = "it uses a variable of another model";

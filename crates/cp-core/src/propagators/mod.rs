@@ -1,0 +1,16 @@
+//! Propagators, one family a file.
+
+mod arithmetic;
+mod filter;
+mod globals;
+mod opaque;
+
+pub(crate) use filter::{Cost, Filter, Outcome, Setup, State, Watchers};
+
+use crate::compile::Flat;
+
+pub(crate) fn build(flat: &Flat, setup: &mut Setup) -> Box<dyn Filter> {
+    arithmetic::build(flat, setup)
+        .or_else(|| globals::build(flat, setup))
+        .unwrap_or_else(|| Box::new(opaque::ForwardCheck::new(flat, setup)))
+}

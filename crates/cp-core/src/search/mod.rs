@@ -1,0 +1,1 @@
+//! Labeling, the solution iterator, and branch and bound.

@@ -1,0 +1,1 @@
+//! Checks a constraint against brute force.

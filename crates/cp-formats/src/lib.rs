@@ -1,0 +1,1 @@
+//! Readers of whole models: CLP(FD) text and FlatZinc.
