@@ -1,1 +1,7 @@
 //! Readers of whole models: CLP(FD) text and FlatZinc.
+
+mod decode;
+mod error;
+
+pub use decode::decode;
+pub use error::ReadError;
