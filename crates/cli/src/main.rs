@@ -1,3 +1,5 @@
 //! The `tallyfd` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    tallyfd::main()
+}

@@ -1,0 +1,49 @@
+//! The ways in which a command fails, and their exit statuses.
+
+use crate::output::note;
+use std::process::ExitCode;
+
+pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Failure {
+    /// Bad usage or input: status 2.
+    Input(String),
+    /// A time limit or a signal: status 3.
+    Stopped,
+    /// Nobody reads standard output any more: status 0, and no message.
+    ClosedPipe,
+    /// Anything else, such as a full disk: status 1.
+    Other(String),
+}
+
+impl Failure {
+    pub(crate) fn status(&self) -> u8 {
+        match self {
+            Self::ClosedPipe => 0,
+            Self::Other(_) => 1,
+            Self::Input(_) => 2,
+            Self::Stopped => 3,
+        }
+    }
+}
+
+impl From<cp_core::Error> for Failure {
+    fn from(error: cp_core::Error) -> Self {
+        match error {
+            cp_core::Error::Stopped => Self::Stopped,
+            refusal => Self::Input(refusal.to_string()),
+        }
+    }
+}
+
+/// Prints the failure's message, if it has one, and gives the status.
+pub(crate) fn exit_code(result: Result<()>) -> ExitCode {
+    let Err(failure) = result else { return ExitCode::SUCCESS };
+    if let Failure::Input(message) | Failure::Other(message) = &failure {
+        // Messages that quote their source line come with the label.
+        let label = if message.starts_with("error") { "" } else { "error: " };
+        note(format_args!("{label}{}", message.trim_end()));
+    }
+    ExitCode::from(failure.status())
+}

@@ -1,0 +1,81 @@
+//! Stopping on SIGINT, on SIGTERM and at the time limit.
+
+use crate::failure::{Failure, Result};
+use crate::output::cause;
+use cp_core::Cancel;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+const TICK: Duration = Duration::from_millis(20);
+
+/// How long a command may take to end in good order once it is asked to.
+const GRACE: Duration = Duration::from_millis(600);
+
+/// Whether the process has been asked to stop, and why.
+#[derive(Clone)]
+pub(crate) struct Interrupt {
+    cancel: Cancel,
+    signal: Arc<AtomicUsize>,
+}
+
+impl Interrupt {
+    /// Handles the signals, and starts the clock.
+    ///
+    /// Some work cannot be asked to stop, such as a read from a silent pipe. If the process is
+    /// still running shortly after the request, `give_up` is called on another thread. It should
+    /// say what there is to say, and exit.
+    pub(crate) fn watch(
+        time_limit: Option<Duration>,
+        give_up: impl FnOnce(&Self) + Send + 'static,
+    ) -> Result<Self> {
+        let deadline = time_limit.and_then(|limit| Instant::now().checked_add(limit));
+        let failed = |error| Failure::Other(format!("cannot watch for signals: {}", cause(&error)));
+        let (flag, signal) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicUsize::new(0)));
+        for number in [SIGINT, SIGTERM] {
+            signal_hook::flag::register_usize(number, signal.clone(), number as usize)
+                .and_then(|_| signal_hook::flag::register(number, flag.clone()))
+                .map_err(failed)?;
+        }
+        // With a handler, a write past `ulimit -f` fails as on a full disk, and does not kill.
+        #[cfg(unix)]
+        signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())
+            .map_err(failed)?;
+
+        let interrupt = Self { cancel: flag.into(), signal };
+        let watched = interrupt.clone();
+        let watchdog = move || {
+            while !watched.cancel.is_cancelled() {
+                match deadline.map_or(TICK, |end| end.saturating_duration_since(Instant::now())) {
+                    Duration::ZERO => watched.cancel.cancel(),
+                    left => thread::sleep(left.min(TICK)),
+                }
+            }
+            thread::sleep(GRACE);
+            give_up(&watched);
+        };
+        thread::Builder::new().spawn(watchdog).map_err(failed)?;
+        Ok(interrupt)
+    }
+
+    /// The handle to give to a solver.
+    pub(crate) fn cancel(&self) -> &Cancel {
+        &self.cancel
+    }
+
+    /// Fails once the process has been asked to stop.
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.cancel.is_cancelled() { Err(Failure::Stopped) } else { Ok(()) }
+    }
+
+    /// What asked it to stop.
+    pub(crate) fn reason(&self) -> &'static str {
+        match self.signal.load(Ordering::SeqCst) as i32 {
+            SIGINT => "SIGINT",
+            SIGTERM => "SIGTERM",
+            _ => "the time limit",
+        }
+    }
+}
