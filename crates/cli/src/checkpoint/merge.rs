@@ -1,0 +1,95 @@
+//! Adding up the logs of a count's shards.
+
+use super::log::{Log, MAX_BYTES};
+use super::record::Header;
+use super::{Shard, is_utf16, read};
+use crate::failure::{Failure, Result};
+use crate::input;
+use cp_core::Count;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+pub(crate) enum Merged {
+    Total(Count),
+    Incomplete(Gaps),
+}
+
+/// The shards, by number, that hold the units still to be counted.
+#[derive(Default)]
+pub(crate) struct Gaps {
+    /// 0 if no log says.
+    pub(crate) shards: usize,
+    /// Those with no log, or with one that is empty.
+    pub(crate) missing: Vec<usize>,
+    pub(crate) unfinished: Vec<usize>,
+    pub(crate) units: usize,
+    pub(crate) units_done: usize,
+}
+
+pub(crate) fn merge(paths: &[PathBuf]) -> Result<Merged> {
+    let mut merger = Merger::default();
+    for path in paths {
+        let mut bytes = input::read(path, MAX_BYTES)?;
+        if is_utf16(&bytes) {
+            let text = cp_formats::decode(&bytes).map(|text| text.into_owned().into_bytes());
+            bytes = text.unwrap_or(bytes);
+        }
+        merger.add(input::name(path), read(path, &bytes)?).map_err(Failure::Input)?;
+    }
+    Ok(merger.finish())
+}
+
+#[derive(Default)]
+pub(super) struct Merger {
+    /// The first log's header, which the others must match.
+    header: Option<Header>,
+    names: Vec<String>,
+    shards: BTreeSet<Shard>,
+    /// Each finished unit's count, and its log's place in `names`.
+    done: BTreeMap<usize, (Count, usize)>,
+}
+
+impl Merger {
+    pub(super) fn add(&mut self, name: String, log: Log) -> Result<(), String> {
+        let Some(header) = log.header else { return Ok(()) };
+        let first = self.header.get_or_insert_with(|| header.clone());
+        let difference = if first.model != header.model {
+            let (one, other) = (first.about.escape_debug(), header.about.escape_debug());
+            Some(format!("they are logs of different models, {one} and {other}"))
+        } else if first.optimal != header.optimal {
+            Some("only one was counted with --optimal".into())
+        } else if (&first.plan, first.units) != (&header.plan, header.units) {
+            Some("they split the model into different units; begin all shards with one release".into())
+        } else {
+            None
+        };
+        if let Some(difference) = difference {
+            return Err(format!("{} and {name} do not belong together: {difference}", self.names[0]));
+        }
+        self.shards.insert(header.shard);
+        for (unit, count) in log.done {
+            let (known, source) = self.done.entry(unit).or_insert((count.clone(), self.names.len()));
+            if *known != count {
+                let other = &self.names[*source];
+                return Err(format!("{other} and {name} disagree on unit {unit}: {known} and {count}"));
+            }
+        }
+        self.names.push(name);
+        Ok(())
+    }
+
+    pub(super) fn finish(self) -> Merged {
+        let Some(Header { units, .. }) = self.header else {
+            return Merged::Incomplete(Gaps::default());
+        };
+        if self.done.len() == units {
+            return Merged::Total(self.done.into_values().map(|(count, _)| count).sum());
+        }
+        // Logs may share the units out in different ways. The finest leaves the least to redo.
+        let of = self.shards.iter().map(|shard| shard.of).max().unwrap_or(1);
+        let (unfinished, missing) = (1..=of)
+            .filter(|&number| Shard { number, of }.units(units).any(|u| !self.done.contains_key(&u)))
+            .partition(|&number| self.shards.contains(&Shard { number, of }));
+        Merged::Incomplete(Gaps { shards: of, missing, unfinished, units, units_done: self.done.len() })
+    }
+}

@@ -1,0 +1,65 @@
+//! What the lines of a log say. Later releases must go on reading all of it.
+
+use super::Shard;
+use cp_core::Count;
+use serde::{Deserialize, Serialize};
+
+pub(super) const FORMAT: &str = "tallyfd-log";
+pub(super) const VERSION: u64 = 1;
+
+/// How the first line of every version starts.
+pub(super) const OPENING: &str = r#"{"format":"tallyfd-log","version":"#;
+
+/// The first line.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Header {
+    pub(super) format: String,
+    pub(super) version: u64,
+    /// The model as the command named it, for people to read.
+    pub(super) about: String,
+    /// The fingerprint of the model.
+    pub(super) model: String,
+    pub(super) optimal: bool,
+    pub(super) shard: Shard,
+    /// How many units all the shards have together.
+    pub(super) units: usize,
+    /// A digest of the model and all its units. Every line has it, so that none can stray.
+    pub(super) plan: String,
+}
+
+/// A variable's name, and the ranges of values that a unit leaves it.
+pub(super) type Restriction = (String, Vec<(i64, i64)>);
+
+/// A unit of this log's shard. These lines follow the header, in order.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Unit {
+    pub(super) unit: usize,
+    #[serde(with = "decimal")]
+    pub(super) weight: Count,
+    #[serde(rename = "where")]
+    pub(super) restrictions: Vec<Restriction>,
+    pub(super) plan: String,
+}
+
+/// A finished unit. Its count includes its weight.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Done {
+    pub(super) done: usize,
+    #[serde(with = "decimal")]
+    pub(super) count: Count,
+    pub(super) plan: String,
+}
+
+/// Counts are strings, because most JSON readers round large numbers.
+mod decimal {
+    use cp_core::Count;
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub(super) fn serialize<S: Serializer>(count: &Count, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(count)
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(source: D) -> Result<Count, D::Error> {
+        String::deserialize(source)?.parse().map_err(D::Error::custom)
+    }
+}

@@ -1,0 +1,135 @@
+//! Counting a log's unfinished units.
+
+use super::file::LogFile;
+use super::log::Log;
+use super::plan::{Job, fingerprint};
+use super::record::{Done, Header};
+use super::{is_utf16, line, read};
+use crate::failure::{Failure, Result};
+use crate::progress::Progress;
+use crate::session::Session;
+use crate::ticker::Ticker;
+use cp_core::{Count, Solver};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+/// At most this much recorded work is lost if the machine itself goes down.
+const SYNC_INTERVAL: Duration = Duration::from_secs(2);
+
+/// Counts the job's shard, beginning the log at `path` or resuming it.
+pub(crate) fn count(
+    job: &Job,
+    path: &Path,
+    solver: &Solver,
+    session: &Session,
+    progress: &Progress,
+) -> Result<Count> {
+    let name = path.display();
+    let fingerprint = fingerprint(job.model);
+    // A model that cannot be planned should leave no file behind.
+    let early_plan = if path.exists() { None } else { Some(solver.work_units()?) };
+    let (file, bytes) = LogFile::open(path)?;
+    if is_utf16(&bytes) {
+        return Err(Failure::Input(format!(
+            "{name} is in UTF-16, and a log is in UTF-8: convert it back if it is one"
+        )));
+    }
+    let mut log = read(path, &bytes)?;
+    if let Some(mismatch) = log.header.as_ref().and_then(|h| job.mismatch(&fingerprint, h)) {
+        return Err(Failure::Input(format!("{name} {mismatch}")));
+    }
+    let header = match log.planned() {
+        Some(header) => header.clone(),
+        None => {
+            let all = early_plan.map_or_else(|| solver.work_units(), Ok)?;
+            let (header, units) = job.spell(fingerprint, &all)?;
+            file.keep(&[])?;
+            file.append(&units.iter().fold(line::seal(&header), |text, u| text + &line::seal(u)))?;
+            log = Log { units, ..Log::default() };
+            header
+        }
+    };
+
+    let left: Vec<_> = log.units.iter().filter(|unit| !log.done.contains_key(&unit.unit)).collect();
+    let units = job.resolve(&left).map_err(|variable| {
+        Failure::Input(format!("{name} has a unit on {variable:?}, which the model lacks"))
+    })?;
+    if log.header.is_some() && !left.is_empty() {
+        file.keep(&bytes[..log.sound_length])?;
+    }
+
+    let tally = Tally { units: log.done.len(), count: log.done.values().cloned().sum(), failure: None };
+    let recorder = Recorder { file, header, tally: Mutex::new(tally), session };
+    progress.resume(log.done.len() as f64 / log.units.len().max(1) as f64);
+    recorder.advise(log.done.len());
+    let counted = if units.is_empty() {
+        Ok(())
+    } else {
+        std::thread::scope(|scope| {
+            let _syncing = Ticker::scoped(scope, SYNC_INTERVAL, || recorder.sync());
+            solver.count_units(&units, |index, count| recorder.record(left[index].unit, count))
+        })
+    };
+    recorder.sync();
+    let tally = recorder.tally.into_inner().unwrap_or_else(PoisonError::into_inner);
+    tally.failure.map_or(Ok(()), Err)?;
+    counted?;
+    if tally.units != log.units.len() {
+        return Err(Failure::Other(format!("{name}: some units were not counted")));
+    }
+    Ok(tally.count)
+}
+
+/// What the log holds.
+struct Tally {
+    units: usize,
+    count: Count,
+    failure: Option<Failure>,
+}
+
+/// Takes finished units from the counting threads.
+struct Recorder<'a> {
+    file: LogFile<'a>,
+    header: Header,
+    tally: Mutex<Tally>,
+    session: &'a Session,
+}
+
+impl Recorder<'_> {
+    fn record(&self, unit: usize, count: &Count) {
+        let plan = self.header.plan.clone();
+        let line = line::seal(&Done { done: unit, count: count.clone(), plan });
+        let mut tally = self.tally.lock().unwrap_or_else(PoisonError::into_inner);
+        if tally.failure.is_some() {
+            return;
+        }
+        match self.file.append(&line) {
+            Ok(()) => {
+                tally.units += 1;
+                tally.count += count;
+                self.advise(tally.units);
+            }
+            Err(failure) => self.fail(&mut tally, failure),
+        }
+    }
+
+    fn sync(&self) {
+        if let Err(failure) = self.file.sync() {
+            self.fail(&mut self.tally.lock().unwrap_or_else(PoisonError::into_inner), failure);
+        }
+    }
+
+    /// Work that cannot be recorded would be lost, so the count ends.
+    fn fail(&self, tally: &mut Tally, failure: Failure) {
+        tally.failure.get_or_insert(failure);
+        self.session.interrupt.cancel().cancel();
+    }
+
+    fn advise(&self, finished: usize) {
+        let all = self.header.shard.units(self.header.units).len();
+        self.session.advise(format!(
+            "The log has {finished} of its {all} units. Run the same command again to resume."
+        ));
+    }
+}
