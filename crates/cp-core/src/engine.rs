@@ -19,6 +19,8 @@ pub(crate) struct Engine {
     agenda: Agenda,
     /// How often each constraint has failed.
     pub(crate) failures: Vec<u32>,
+    /// The constraint that failed last, until a search takes it.
+    pub(crate) last_failed: Option<u32>,
     /// How many choices have been tried.
     pub(crate) nodes: u64,
     /// Filter runs and fixed variables so far: a measure of time that is the same on any machine.
@@ -78,8 +80,9 @@ impl Engine {
         let mut agenda =
             Agenda { queues: Default::default(), queued: vec![false; count], newly_fixed };
         (0..count as u32).for_each(|filter| agenda.schedule(&problem, filter));
+        let failures = vec![0; count];
         let mut engine =
-            Self { problem, store, agenda, failures: vec![0; count], nodes: 0, steps: 0 };
+            Self { problem, store, agenda, failures, last_failed: None, nodes: 0, steps: 0 };
         engine.propagate()?;
         Ok(engine)
     }
@@ -110,6 +113,7 @@ impl Engine {
         self.run_agenda().map_err(|culprit| {
             if let Some(failures) = self.failures.get_mut(culprit as usize) {
                 *failures = failures.saturating_add(1);
+                self.last_failed = Some(culprit);
             }
             self.agenda.newly_fixed.clear();
             while self.agenda.next_filter().is_some() {}
