@@ -1,1 +1,22 @@
-//! Labeling, the solution iterator, and branch and bound.
+//! Labeling, the solution iterator, branch and bound, search trees and explanations.
+
+mod brancher;
+mod choice;
+mod frontier;
+mod optimize;
+mod plain;
+mod ranking;
+mod solution;
+mod solutions;
+mod space;
+mod tree;
+mod walk;
+mod why;
+
+pub use optimize::Optimum;
+pub(crate) use solution::SolutionLayout;
+pub use solution::{Binding, Solution};
+pub use solutions::Solutions;
+pub use tree::{Decision, NodeKind, Tree, TreeNode, TreeOptions};
+pub(crate) use walk::find_witness;
+pub use why::Conflict;

@@ -1,0 +1,139 @@
+//! What a tree's nodes hold and how they branch, with propagation or without.
+
+use super::brancher::{Brancher, Cursor, Halving, stages_of};
+use super::choice::{Choice, ordered_values};
+use super::frontier::{Navigator, Path};
+use super::optimize::{Optimum, Target};
+use super::plain::{Tests, unconstrained};
+use super::{Decision, Solution, SolutionLayout, find_witness};
+use crate::compile::Purpose;
+use crate::engine::Engine;
+use crate::stop::Stop;
+use crate::store::View;
+use crate::{Branching, Relation, Result, Selection, Solver, Var};
+use std::sync::Arc;
+
+/// What is known of a node that is no dead end.
+pub(super) struct Verdict {
+    /// The least cost of each objective.
+    pub(super) costs: Vec<i128>,
+    pub(super) bound: Option<i64>,
+    pub(super) solution: Option<Solution>,
+}
+
+pub(super) struct Space<'s> {
+    solver: &'s Solver<'s>,
+    /// The engine that the tree's choices are made in. For a plain tree it has no constraints.
+    engine: Engine,
+    plain: Option<Plain<'s>>,
+    brancher: Brancher,
+    navigator: Navigator,
+    /// The labelled variables, and of those that share a view the first.
+    labelled: Vec<Var>,
+    named: foldhash::HashMap<View, Var>,
+    layout: Arc<SolutionLayout>,
+}
+
+struct Plain<'s> {
+    tests: Tests<'s>,
+    /// Completes the leaves with the variables that are not labelled, unless nothing can.
+    completer: Option<Engine>,
+}
+
+impl<'s> Space<'s> {
+    /// `None` if the root is a dead end.
+    pub(super) fn new(solver: &'s Solver<'s>, plain: bool, stop: &Stop) -> Result<Option<Self>> {
+        let model = solver.model;
+        let purpose = if model.has_objective() { Purpose::OPTIMIZE } else { Purpose::LIST };
+        let full = Engine::new(solver.problem(purpose, stop)?, stop).ok();
+        let (engine, plain) = if plain {
+            let bare = unconstrained(model, full.as_ref(), stop);
+            (bare, Some(Plain { tests: Tests::new(model), completer: full }))
+        } else {
+            (full, None)
+        };
+        let Some(engine) = engine else { return Ok(None) };
+        let mut stages = stages_of(model, solver.settings.labeling);
+        for labeling in stages.iter_mut().map(|stage| &mut stage.labeling) {
+            // A branch for each value reads better, where it meets solutions in the same order.
+            if plain.is_some() || labeling.selection.unwrap_or_default() == Selection::Leftmost {
+                labeling.branching.get_or_insert(Branching::Enumerate);
+            }
+        }
+        let labelled: Vec<Var> = stages.iter().flat_map(|stage| stage.items.clone()).collect();
+        let named = labelled.iter().rev().map(|&var| (engine.problem.views[var.id()], var)).collect();
+        let stages = stages.iter().map(|stage| stage.compiled(&engine)).collect();
+        let brancher = Brancher::new(stages, &engine.store, Halving::Never, solver.settings.seed);
+        let (navigator, layout) = (Navigator::new(&engine), SolutionLayout::new(model));
+        Ok(Some(Self { solver, engine, plain, brancher, navigator, labelled, named, layout }))
+    }
+
+    /// `None` for a dead end.
+    pub(super) fn judge(&mut self, path: &Path) -> Option<Verdict> {
+        let Self { solver, engine, plain, brancher, navigator, labelled, layout, .. } = self;
+        if !navigator.visit(engine, brancher, path)
+            || plain.as_mut().is_some_and(|plain| !plain.tests.pass(&engine.store))
+        {
+            return None;
+        }
+        if brancher.pick(engine, &mut Cursor::default()).is_some() {
+            let targets = Target::all(solver.model, engine);
+            let mut costs: Vec<_> = targets.iter().map(|target| target.least(&engine.store)).collect();
+            let bound = targets.first().map(|target| target.value(costs[0]));
+            costs.resize(solver.model.objectives.len(), i128::MIN);
+            return Some(Verdict { costs, bound, solution: None });
+        }
+        let value_of = |var: &Var| engine.store.min(engine.problem.views[var.id()]);
+        let values: Vec<_> = labelled.iter().map(value_of).collect();
+        let completer = match plain {
+            Some(plain) => plain.completer.as_mut()?,
+            None => engine,
+        };
+        let (depth, problem) = (completer.store.depth(), completer.problem.clone());
+        let consistent = completer.descend(|store| {
+            let mut pairs = labelled.iter().zip(values);
+            pairs.try_for_each(|(var, value)| store.fix(problem.views[var.id()], value))
+        });
+        let solution = consistent.then(|| complete(solver, completer, layout)).flatten();
+        while completer.store.depth() > depth {
+            completer.store.pop();
+        }
+        let solution = solution?;
+        let targets = Target::all(solver.model, completer);
+        let costs = targets.iter().zip(solution.objectives()).map(|(target, &value)| target.cost(value));
+        let (costs, bound) = (costs.collect(), solution.objectives().first().copied());
+        Some(Verdict { costs, bound, solution: Some(solution) })
+    }
+
+    /// At least the first `most` branches of a node that is no leaf.
+    pub(super) fn branches(&mut self, path: &Path, most: usize) -> Vec<(Decision, Path)> {
+        let Self { solver, engine, brancher, navigator, named, .. } = self;
+        let visited = navigator.visit(engine, brancher, path);
+        let Some(pick) = brancher.pick(engine, &mut Cursor::default()).filter(|_| visited) else {
+            return Vec::new();
+        };
+        let choices = if pick.branching == Branching::Enumerate {
+            let values = ordered_values(&mut engine.store, pick.view, pick.order, &mut brancher.rng, most);
+            values.into_iter().map(|value| Choice { view: pick.view, relation: Relation::Eq, value }).collect()
+        } else {
+            let first = brancher.choose(&engine.store, pick);
+            vec![first, first.opposite()]
+        };
+        let variable = solver.model.var_text(named[&pick.view]);
+        let branch = |choice: Choice| {
+            let Choice { relation, value, .. } = choice;
+            (Decision { variable: variable.clone(), relation, value }, navigator.extend(path, choice))
+        };
+        choices.into_iter().map(branch).collect()
+    }
+}
+
+/// The best values for the variables that are still free. It may leave levels open.
+fn complete(solver: &Solver, engine: &mut Engine, layout: &Arc<SolutionLayout>) -> Option<Solution> {
+    if !solver.model.has_objective() {
+        return find_witness(engine).then(|| Solution::read(layout, engine));
+    }
+    let mut optimum = Optimum::UNKNOWN;
+    solver.optimize_below(engine, layout, &mut optimum, &mut |_| {}).ok()?;
+    optimum.best
+}
