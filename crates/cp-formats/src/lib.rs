@@ -2,6 +2,7 @@
 
 mod decode;
 mod error;
+pub mod flatzinc;
 
 pub use decode::decode;
 pub use error::ReadError;

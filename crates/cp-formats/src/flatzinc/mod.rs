@@ -1,0 +1,69 @@
+//! FlatZinc, the language that MiniZinc compiles to.
+//!
+//! ```
+//! let text = "var 1..3: x :: output_var;
+//!             var 1..3: y :: output_var;
+//!             constraint int_lt(x, y);
+//!             solve satisfy;";
+//! let flatzinc = cp_formats::flatzinc::read(text)?;
+//! assert_eq!(flatzinc.model().count()?, 3);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod annotations;
+mod arguments;
+mod budget;
+mod builtins;
+mod cursor;
+mod declarations;
+mod globals;
+mod output;
+mod parser;
+mod scheduling;
+mod search;
+mod value;
+mod variables;
+
+use crate::ReadError;
+use cp_core::{Model, Var};
+use std::fmt;
+
+/// The longest text that [`read`] accepts, in bytes.
+pub const MAX_BYTES: usize = 2 << 30;
+
+/// A FlatZinc file: its model, and how its solutions print.
+#[derive(Debug, Clone)]
+pub struct FlatZinc {
+    model: Model,
+    outputs: Vec<output::Output>,
+    has_search: bool,
+}
+
+/// Reads a FlatZinc file of integer and Boolean variables.
+///
+/// The model counts the output variables. Search annotations guide its search, and unknown
+/// annotations are ignored.
+pub fn read(text: &str) -> Result<FlatZinc, ReadError> {
+    if text.len() > MAX_BYTES {
+        return Err(ReadError::new(1, 1, "the file is longer than the limit of 2 GiB"));
+    }
+    parser::Parser::new(text).file()
+}
+
+impl FlatZinc {
+    /// The model, in which `false` and `true` are 0 and 1.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// Whether the solve item has a search annotation that the model follows.
+    pub fn has_search(&self) -> bool {
+        self.has_search
+    }
+
+    /// A solution as FlatZinc solvers print it, given each variable's value: a line such as
+    /// `x = 1;` for each output variable or array, without the closing `----------`.
+    pub fn solution(&self, value: impl Fn(Var) -> i64) -> impl fmt::Display {
+        output::Assignments { outputs: &self.outputs, value }
+    }
+}

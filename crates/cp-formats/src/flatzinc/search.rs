@@ -1,0 +1,109 @@
+//! The solve item: the search order, the counted variables and the objective.
+
+use super::annotations::Annotation;
+use super::cursor::Parsed;
+use super::output::Output;
+use super::parser::Parser;
+use super::value::Value;
+use cp_core::{Branching, Labeling, Selection, ValueOrder, Var};
+
+impl Parser<'_> {
+    /// Reads what follows `solve`, and says whether it guides the search.
+    pub(super) fn solve(&mut self, outputs: &[Output]) -> Parsed<bool> {
+        let mut has_search = false;
+        while self.cursor.eat("::") {
+            let annotation = self.annotation(0, true)?;
+            has_search |= self.follow(&annotation);
+        }
+        let mut counted: Vec<_> = outputs.iter().flat_map(Output::variables).collect();
+        let maximize = self.cursor.eat_keyword("maximize");
+        if !maximize && !self.cursor.eat_keyword("minimize") {
+            if !self.cursor.eat_keyword("satisfy") {
+                return Err(self.cursor.expected("`satisfy`, `minimize` or `maximize`"));
+            }
+            self.variables.model.label(counted);
+            return Ok(has_search);
+        }
+        let objective = self.objective()?;
+        let objective = self.variables.expr(objective);
+        let model = &mut self.variables.model;
+        // Labelled first and upwards, an objective would improve by one step a solution.
+        let last = objective.as_var().filter(|var| counted.iter().any(|x| x.id() == var.id()));
+        counted.retain(|var| last.is_none_or(|last| last.id() != var.id()));
+        model.label(counted);
+        if let Some(last) = last {
+            let order = if maximize { ValueOrder::Down } else { ValueOrder::Up };
+            model.labeling(Labeling::new().order(order), [last]);
+        }
+        if maximize {
+            model.maximize(objective);
+        } else {
+            model.minimize(objective);
+        }
+        Ok(has_search)
+    }
+
+    /// Branches as a search annotation says, and tells whether there was one.
+    fn follow(&mut self, annotation: &Annotation<'_>) -> bool {
+        let Annotation::Call(name, arguments) = annotation else { return false };
+        match (*name, arguments.as_slice()) {
+            ("seq_search", [Annotation::List(steps)]) => {
+                steps.iter().filter(|step| self.follow(step)).count() > 0
+            }
+            ("int_search" | "bool_search", [vars, selection, choice, ..]) => {
+                let vars = self.search_variables(vars);
+                if vars.is_empty() {
+                    return false;
+                }
+                self.variables.model.branch_on(labeling(word(selection), word(choice)), vars);
+                true
+            }
+            _ => false,
+        }
+    }
+
+    fn search_variables(&self, annotation: &Annotation<'_>) -> Vec<Var> {
+        let var = |value: &Value| self.variables.var(value.term()?);
+        match annotation {
+            Annotation::List(members) => {
+                members.iter().flat_map(|member| self.search_variables(member)).collect()
+            }
+            Annotation::Name(_, Some(Value::Array(members))) => {
+                members.iter().filter_map(var).collect()
+            }
+            Annotation::Name(_, Some(value)) => var(value).into_iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn word<'t>(annotation: &Annotation<'t>) -> &'t str {
+    if let Annotation::Name(name, _) = annotation { name } else { "" }
+}
+
+/// An unknown selection or choice leaves the default.
+fn labeling(selection: &str, choice: &str) -> Labeling {
+    let select = |selection| Labeling::new().select(selection);
+    let labeling = match selection {
+        "first_fail" => select(Selection::FirstFail),
+        "anti_first_fail" => select(Selection::AntiFirstFail),
+        "smallest" => select(Selection::Min),
+        "largest" => select(Selection::Max),
+        "occurrence" => select(Selection::Occurrence),
+        "most_constrained" => select(Selection::FirstFailConstrained),
+        "max_regret" => select(Selection::MaxRegret),
+        "dom_w_deg" | "impact" => select(Selection::DomWdeg),
+        _ => Labeling::new(),
+    };
+    match choice {
+        "indomain" => labeling.branch(Branching::Enumerate),
+        "indomain_max" | "outdomain_min" => labeling.order(ValueOrder::Down),
+        "indomain_middle" => labeling.order(ValueOrder::Middle),
+        "indomain_median" => labeling.order(ValueOrder::Median),
+        "indomain_random" | "outdomain_random" => labeling.order(ValueOrder::Random),
+        "indomain_split" | "indomain_interval" => labeling.branch(Branching::Bisect),
+        "indomain_split_random" => labeling.order(ValueOrder::Random).branch(Branching::Bisect),
+        "indomain_reverse_split" => labeling.order(ValueOrder::Down).branch(Branching::Bisect),
+        _ => labeling,
+    }
+}

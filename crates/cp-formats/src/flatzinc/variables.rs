@@ -1,0 +1,212 @@
+//! The file's variables, and their names in the model.
+//!
+//! MiniZinc declares an array after its members, so they join the model only when the
+//! declarations end. By then `X_INTRODUCED_7_` is known to be `q[3]`, and can be called `Q3`.
+
+use super::value::{Term, Value, VarIndex};
+use cp_core::{Constraint, Domain, Expr, Model, Var};
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
+#[derive(Default)]
+pub(super) struct Variables<'t> {
+    pub(super) model: Model,
+    domains: Vec<Domain>,
+    /// Those that are in the model, which are the first.
+    handles: Vec<Var>,
+    waiting: Vec<Waiting<'t>>,
+    waiting_arrays: Vec<OutputArray<'t>>,
+    waiting_aliases: Vec<(Term, Term)>,
+    taken: foldhash::HashMap<String, usize>,
+    /// The variables made by [`Variables::equals`].
+    equalities: foldhash::HashMap<(Term, Term), Var>,
+}
+
+struct Waiting<'t> {
+    name: &'t str,
+    output: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct OutputArray<'t> {
+    pub(super) name: &'t str,
+    pub(super) index_sets: Vec<RangeInclusive<i64>>,
+    pub(super) members: Rc<[Value]>,
+}
+
+impl<'t> Variables<'t> {
+    /// Declares a variable. The members of an array with no values have an empty name.
+    pub(super) fn declare(&mut self, name: &'t str, domain: Domain, output: bool) -> VarIndex {
+        self.domains.push(domain);
+        self.waiting.push(Waiting { name, output });
+        (self.domains.len() - 1) as VarIndex
+    }
+
+    pub(super) fn declare_output(&mut self, array: OutputArray<'t>) {
+        self.waiting_arrays.push(array);
+    }
+
+    pub(super) fn declare_equal(&mut self, alias: Term, original: Term) {
+        self.waiting_aliases.push((alias, original));
+    }
+
+    /// Keeps `term` within `domain`.
+    pub(super) fn restrict(&mut self, term: Term, domain: &Domain) {
+        match term {
+            Term::Fixed(value) if domain.contains(value) => {}
+            Term::Fixed(value) => self.model.post(Expr::from(value).is_in(domain)),
+            Term::Var(index) => {
+                let known = &mut self.domains[index as usize];
+                let narrowed = known.intersection(domain);
+                if narrowed != *known {
+                    *known = narrowed;
+                    if let Some(var) = self.handles.get(index as usize) {
+                        self.model.post(var.is_in(domain));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Adds the waiting variables to the model. Every term can be used after this.
+    #[inline]
+    pub(super) fn settle(&mut self) {
+        if !self.waiting.is_empty() || !self.waiting_arrays.is_empty() {
+            self.add_waiting();
+        }
+    }
+
+    fn add_waiting(&mut self) {
+        let (waiting, arrays) =
+            (std::mem::take(&mut self.waiting), std::mem::take(&mut self.waiting_arrays));
+        let first = self.handles.len();
+        // Outputs choose their names first, since solutions show those.
+        let mut names: Vec<Option<String>> =
+            waiting.iter().map(|var| var.output.then(|| self.free_name(var.name))).collect();
+        let list_names: Vec<_> = arrays.iter().map(|array| self.free_name(array.name)).collect();
+        for (array, list_name) in arrays.iter().zip(&list_names) {
+            for (position, member) in array.members.iter().enumerate() {
+                if let Some(Term::Var(index)) = member.term()
+                    && let Some(at) = (index as usize).checked_sub(first)
+                    && names[at].is_none()
+                    && is_made_up(waiting[at].name)
+                {
+                    let name = member_name(list_name, &array.index_sets, position);
+                    names[at] = Some(self.free_name(&name));
+                }
+            }
+        }
+        for (var, name) in waiting.iter().zip(names) {
+            let domain = self.domains[self.handles.len()].clone();
+            // An unbounded variable may have to be named in an error.
+            let needs_name = !is_made_up(var.name) || !domain.is_bounded();
+            let handle = match name.or_else(|| needs_name.then(|| self.free_name(var.name))) {
+                Some(name) => self.model.var(&name, domain),
+                None => self.model.hidden(domain),
+            };
+            self.handles.push(handle);
+        }
+        for (array, name) in arrays.iter().zip(&list_names) {
+            let members = array.members.iter().filter_map(Value::term);
+            let members: Vec<_> = members.map(|term| self.expr(term)).collect();
+            self.model.list(name, members);
+        }
+        for (alias, original) in std::mem::take(&mut self.waiting_aliases) {
+            self.model.post(self.expr(alias).eq(self.expr(original)));
+        }
+    }
+
+    /// `name` as a Prolog variable that is not in use: `x` is `X`, or else `X_2`, `X_3`...
+    fn free_name(&mut self, name: &str) -> String {
+        let mut stem = if matches!(name, "" | "_") { format!("V{name}") } else { name.to_owned() };
+        stem[..1].make_ascii_uppercase();
+        let mut free = stem.clone();
+        while self.taken.contains_key(&free) {
+            let uses = self.taken.entry(stem.clone()).and_modify(|uses| *uses += 1).or_default();
+            free = format!("{stem}_{uses}");
+        }
+        self.taken.insert(free.clone(), 1);
+        free
+    }
+
+    pub(super) fn var(&self, term: Term) -> Option<Var> {
+        if let Term::Var(index) = term { Some(self.handles[index as usize]) } else { None }
+    }
+
+    pub(super) fn expr(&self, term: Term) -> Expr {
+        match term {
+            Term::Fixed(value) => value.into(),
+            Term::Var(index) => self.handles[index as usize].into(),
+        }
+    }
+
+    pub(super) fn exprs(&self, terms: &[Term]) -> Vec<Expr> {
+        terms.iter().map(|&term| self.expr(term)).collect()
+    }
+
+    pub(super) fn truth(&self, term: Term) -> Constraint {
+        match term {
+            Term::Fixed(value) => (value != 0).into(),
+            Term::Var(index) => self.handles[index as usize].is_true(),
+        }
+    }
+
+    pub(super) fn domain(&self, term: Term) -> Domain {
+        match term {
+            Term::Fixed(value) => (value..=value).into(),
+            Term::Var(index) => self.domains[index as usize].clone(),
+        }
+    }
+
+    /// The declared least and greatest values, unless there are none.
+    pub(super) fn bounds(&self, term: Term) -> Option<(i64, i64)> {
+        match term {
+            Term::Fixed(value) => Some((value, value)),
+            Term::Var(index) => {
+                let domain = &self.domains[index as usize];
+                domain.min().zip(domain.max()).filter(|_| domain.is_bounded())
+            }
+        }
+    }
+
+    pub(super) fn fixed(&self, term: Term) -> Option<i64> {
+        self.bounds(term).filter(|(lo, hi)| lo == hi).map(|(value, _)| value)
+    }
+
+    pub(super) fn is_at_least(&self, term: Term, least: i64) -> bool {
+        self.bounds(term).is_some_and(|(lo, _)| lo >= least)
+    }
+
+    pub(super) fn allows(&self, term: Term, value: i64) -> bool {
+        match term {
+            Term::Fixed(fixed) => fixed == value,
+            Term::Var(index) => self.domains[index as usize].contains(value),
+        }
+    }
+
+    /// A variable that is 1 when the two are equal. Constraints that ask the same share it.
+    pub(super) fn equals(&mut self, left: Term, right: Term) -> Var {
+        let equality = self.expr(left).eq(self.expr(right));
+        *self.equalities.entry((left, right)).or_insert_with(|| self.model.reify(equality))
+    }
+}
+
+fn is_made_up(name: &str) -> bool {
+    name.is_empty() || name.starts_with("X_INTRODUCED_")
+}
+
+/// `Q3` for `q[3]`, and `Q2_3` for `q[2, 3]`. A minus sign becomes `m`.
+fn member_name(list: &str, index_sets: &[RangeInclusive<i64>], position: usize) -> String {
+    let mut rest = position as i64;
+    let mut indices: Vec<_> = (index_sets.iter().rev())
+        .map(|set| {
+            let size = set.end() - set.start() + 1;
+            let index = set.start() + rest % size;
+            rest /= size;
+            index.to_string().replace('-', "m")
+        })
+        .collect();
+    indices.reverse();
+    let gap = if list.ends_with(|last: char| last.is_ascii_digit()) { "_" } else { "" };
+    format!("{list}{gap}{}", indices.join("_"))
+}
