@@ -49,6 +49,7 @@ pub struct Model {
     pub(crate) phases: Vec<Phase>,
     pub(crate) objectives: Vec<Objective>,
     pub(crate) symmetries: Vec<Symmetry>,
+    pub(crate) suggestion: Vec<(Var, i64)>,
     pub(crate) names: foldhash::HashSet<Arc<str>>,
     mistake: Option<Error>,
 }
@@ -118,6 +119,7 @@ impl Model {
             phases: Vec::new(),
             objectives: Vec::new(),
             symmetries: Vec::new(),
+            suggestion: Vec::new(),
             names: foldhash::HashSet::default(),
             mistake: None,
         }
@@ -209,6 +211,15 @@ impl Model {
     /// Prefers solutions with a higher `expr`. Several objectives rank in the order given.
     pub fn maximize(&mut self, expr: impl Into<Expr>) {
         self.add_objective(Objective { expr: expr.into(), maximize: true });
+    }
+
+    /// Suggests values for a good solution, in place of any earlier suggestion. If they extend to
+    /// one, optimisation starts from it. They change no count and no list, and do not print.
+    pub fn suggest(&mut self, values: impl IntoIterator<Item = (Var, i64)>) {
+        let values: Vec<_> = values.into_iter().collect();
+        if self.owns(values.iter().map(|pair| pair.0), "the suggestion") {
+            self.suggestion = values;
+        }
     }
 
     /// Declares a symmetry.

@@ -17,6 +17,7 @@ pub(crate) enum Mapping {
     Values { vars: Vec<Var>, moves: Vec<(i64, i64)> },
     Interchangeable { vars: Vec<Var>, values: Domain },
     Pairs(Vec<((Var, i64), (Var, i64))>),
+    Inverse(Vec<Vec<Var>>),
 }
 
 impl Symmetry {
@@ -52,11 +53,19 @@ impl Symmetry {
         Self(Mapping::Pairs(moves.into_iter().collect()))
     }
 
-    pub(super) fn mentioned(&self) -> Vec<Var> {
+    /// In each list at once, the i-th variable having value j becomes the j-th having value i,
+    /// counting from 1. This inverts a permutation, or transposes a board. No variable may appear
+    /// twice.
+    pub fn inverse(lists: impl IntoIterator<Item: IntoIterator<Item: Borrow<Var>>>) -> Self {
+        Self(Mapping::Inverse(lists.into_iter().map(handles).collect()))
+    }
+
+    pub(crate) fn mentioned(&self) -> Vec<Var> {
         match &self.0 {
             Mapping::Variables { from, to } => [&from[..], to].concat(),
             Mapping::Values { vars, .. } | Mapping::Interchangeable { vars, .. } => vars.clone(),
             Mapping::Pairs(moves) => moves.iter().flat_map(|(from, to)| [from.0, to.0]).collect(),
+            Mapping::Inverse(lists) => lists.concat(),
         }
     }
 
@@ -74,6 +83,9 @@ impl Symmetry {
             Mapping::Interchangeable { .. } => true,
             Mapping::Pairs(moves) => {
                 is_permutation(moves.iter().map(|(a, b)| ((a.0.id(), a.1), (b.0.id(), b.1))))
+            }
+            Mapping::Inverse(lists) => {
+                is_permutation(lists.iter().flatten().map(|var| (var.id(), var.id())))
             }
         };
         (!permutes).then_some("it is not a permutation")

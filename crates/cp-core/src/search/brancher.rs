@@ -99,14 +99,21 @@ pub(super) struct Brancher {
 }
 
 impl Brancher {
-    pub(super) fn new(stages: Vec<Stage<View>>, store: &Store, halving: Halving, seed: u64) -> Self {
+    pub(super) fn new(
+        stages: Vec<Stage<View>>,
+        store: &Store,
+        halving: Halving,
+        seed: u64,
+    ) -> Self {
         let (mut goals, mut places, mut failures) = (Vec::new(), Vec::new(), Vec::new());
         let mut labelled = vec![false; store.variable_count()];
         for Stage { items: mut views, labeling } in stages {
             let selection = labeling.selection.unwrap_or_default();
             views.retain(|view| !labelled[view.var.index()] && !store.is_fixed(*view));
             let ranked = selection != Selection::Leftmost && views.len() > LONGEST_SCANNED;
-            views.retain(|view| !std::mem::replace(&mut labelled[view.var.index()], true) || !ranked);
+            views.retain(|view| {
+                !std::mem::replace(&mut labelled[view.var.index()], true) || !ranked
+            });
             if ranked {
                 places.resize(labelled.len(), NOWHERE);
                 for (place, view) in views.iter().enumerate() {
@@ -215,7 +222,8 @@ impl Brancher {
         let may_halve = match self.halving {
             Halving::Never => false,
             Halving::WhereOrderIsKept => {
-                selection == Selection::Leftmost && matches!(order, ValueOrder::Up | ValueOrder::Down)
+                selection == Selection::Leftmost
+                    && matches!(order, ValueOrder::Up | ValueOrder::Down)
             }
             Halving::Always => true,
         };

@@ -14,7 +14,12 @@ pub(super) struct Choice {
 impl Choice {
     /// Tries the first value in `order`.
     #[inline]
-    pub(super) fn step(store: &Store, view: View, order: ValueOrder, rng: &mut fastrand::Rng) -> Self {
+    pub(super) fn step(
+        store: &Store,
+        view: View,
+        order: ValueOrder,
+        rng: &mut fastrand::Rng,
+    ) -> Self {
         Self { view, relation: Relation::Eq, value: first_value(store, view, order, rng) }
     }
 

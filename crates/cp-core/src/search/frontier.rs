@@ -112,7 +112,12 @@ impl Navigator {
 
     /// Goes to the end of `path`, and says whether it is consistent. Levels that others have
     /// opened on top are closed.
-    pub(super) fn visit(&mut self, engine: &mut Engine, brancher: &mut Brancher, path: &Path) -> bool {
+    pub(super) fn visit(
+        &mut self,
+        engine: &mut Engine,
+        brancher: &mut Brancher,
+        path: &Path,
+    ) -> bool {
         let mut shared = path;
         while let Some(edge) = &shared.0
             && !self.taken.get(edge.depth - 1).is_some_and(|taken| Rc::ptr_eq(taken, edge))

@@ -128,7 +128,9 @@ impl Solver<'_> {
     fn suggested(&self, engine: &mut Engine, layout: &Arc<SolutionLayout>) -> Option<Solution> {
         let (suggestion, problem) = (&self.model.suggestion, engine.problem.clone());
         let follow = |store: &mut Store| {
-            suggestion.iter().try_for_each(|(var, value)| store.fix(problem.views[var.id()], *value))
+            suggestion
+                .iter()
+                .try_for_each(|(var, value)| store.fix(problem.views[var.id()], *value))
         };
         if suggestion.is_empty() || !engine.descend(follow) {
             return None;
@@ -325,7 +327,8 @@ impl Descent<'_> {
                 }
             }
             if engine.store.stop.result().is_err() {
-                let least = frontier.least_cost().into_iter().chain(self.ceiling).fold(cost, i128::min);
+                let least =
+                    frontier.least_cost().into_iter().chain(self.ceiling).fold(cost, i128::min);
                 self.floor = self.floor.max(least);
                 return;
             }
@@ -333,7 +336,12 @@ impl Descent<'_> {
     }
 
     /// The branches of the engine's state that may hold a better solution, with their costs.
-    fn expand(&mut self, engine: &mut Engine, root: &Root, mut cursor: Cursor) -> [Option<Child>; 2] {
+    fn expand(
+        &mut self,
+        engine: &mut Engine,
+        root: &Root,
+        mut cursor: Cursor,
+    ) -> [Option<Child>; 2] {
         if !self.descend(engine, None) {
             return [None; 2];
         }

@@ -5,13 +5,17 @@ use crate::engine::Engine;
 use crate::model::{Global, Goal, Term};
 use crate::stop::Stop;
 use crate::store::{Store, VarId, View};
-use crate::testing::holds;
+use crate::testing::try_holds;
 use crate::{Constraint, Expr, Model, Var, all_different};
 use std::sync::Arc;
 
 /// An engine with the model's variables and no constraint, or `None` if a domain is empty. A
 /// variable that is declared unbounded takes its domain from `propagated`.
-pub(super) fn unconstrained(model: &Model, propagated: Option<&Engine>, stop: &Stop) -> Option<Engine> {
+pub(super) fn unconstrained(
+    model: &Model,
+    propagated: Option<&Engine>,
+    stop: &Stop,
+) -> Option<Engine> {
     let domain_of = |var: Var| match &model.variables[var.id()].domain {
         declared if declared.is_bounded() => (!declared.is_empty()).then(|| declared.clone()),
         _ => propagated.map(|engine| engine.store.domain(engine.problem.views[var.id()])),
@@ -53,10 +57,12 @@ impl<'m> Tests<'m> {
             let (constraint, scope) = &constraints[place];
             scope.iter().for_each(|var| values[var.id()] = store.min(VarId(var.index)));
             if scope.iter().all(|var| store.is_fixed(VarId(var.index))) {
-                return holds(constraint, values);
+                // What is too large to work out here is left to the leaves.
+                return try_holds(constraint, values) != Some(false);
             }
-            let assigned = distinct_items(constraint).iter().filter(|item| is_assigned(item, store));
-            holds(&all_different(assigned.cloned()), values)
+            let assigned =
+                distinct_items(constraint).iter().filter(|item| is_assigned(item, store));
+            try_holds(&all_different(assigned.cloned()), values) != Some(false)
         };
         match store.changed_from(store.depth()).next() {
             Some(chosen) => constraints_of[chosen.index()].iter().all(|&place| passes(place)),
@@ -69,7 +75,9 @@ impl<'m> Tests<'m> {
 fn distinct_items(constraint: &Constraint) -> &[Expr] {
     match &constraint.goal {
         Goal::Global(global) => match &**global {
-            Global::AllDifferent(items) | Global::AllDistinct(items) | Global::Circuit(items) => items,
+            Global::AllDifferent(items) | Global::AllDistinct(items) | Global::Circuit(items) => {
+                items
+            }
             _ => &[],
         },
         _ => &[],
@@ -78,6 +86,8 @@ fn distinct_items(constraint: &Constraint) -> &[Expr] {
 
 fn is_assigned(item: &Expr, store: &Store) -> bool {
     let mut assigned = true;
-    item.walk(&mut |term| assigned &= !matches!(term, Term::Var(var) if !store.is_fixed(VarId(var.index))));
+    item.walk(&mut |term| {
+        assigned &= !matches!(term, Term::Var(var) if !store.is_fixed(VarId(var.index)))
+    });
     assigned
 }

@@ -45,7 +45,9 @@ impl Ranking {
             }
         }
         if replay_all {
-            (1..places).rev().for_each(|node| nodes[node] = nodes[2 * node].min(nodes[2 * node + 1]));
+            (1..places)
+                .rev()
+                .for_each(|node| nodes[node] = nodes[2 * node].min(nodes[2 * node + 1]));
         }
         nodes[1].1 as usize
     }

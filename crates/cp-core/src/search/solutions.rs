@@ -168,7 +168,8 @@ impl Listing {
         *met += u64::from(repeated);
         let bytes = listed.len() * (size_of::<i64>() * self.counted.len() + ENTRY_OVERHEAD);
         let tolerated = REPEATS_TOLERATED.0 + REPEATS_TOLERATED.1 * listed.len() as u64;
-        if let Some(stages) = fallback.take_if(|_| bytes > self.settings.memory || *met > tolerated) {
+        if let Some(stages) = fallback.take_if(|_| bytes > self.settings.memory || *met > tolerated)
+        {
             self.walk.reset(&mut self.engine);
             let failures = self.walk.failures;
             self.walk = walk_over(stages, &self.counted, &self.engine, self.settings.seed);

@@ -61,7 +61,8 @@ impl<'s> Space<'s> {
             }
         }
         let labelled: Vec<Var> = stages.iter().flat_map(|stage| stage.items.clone()).collect();
-        let named = labelled.iter().rev().map(|&var| (engine.problem.views[var.id()], var)).collect();
+        let named =
+            labelled.iter().rev().map(|&var| (engine.problem.views[var.id()], var)).collect();
         let stages = stages.iter().map(|stage| stage.compiled(&engine)).collect();
         let brancher = Brancher::new(stages, &engine.store, Halving::Never, solver.settings.seed);
         let (navigator, layout) = (Navigator::new(&engine), SolutionLayout::new(model));
@@ -78,7 +79,8 @@ impl<'s> Space<'s> {
         }
         if brancher.pick(engine, &mut Cursor::default()).is_some() {
             let targets = Target::all(solver.model, engine);
-            let mut costs: Vec<_> = targets.iter().map(|target| target.least(&engine.store)).collect();
+            let mut costs: Vec<_> =
+                targets.iter().map(|target| target.least(&engine.store)).collect();
             let bound = targets.first().map(|target| target.value(costs[0]));
             costs.resize(solver.model.objectives.len(), i128::MIN);
             return Some(Verdict { costs, bound, solution: None });
@@ -100,7 +102,8 @@ impl<'s> Space<'s> {
         }
         let solution = solution?;
         let targets = Target::all(solver.model, completer);
-        let costs = targets.iter().zip(solution.objectives()).map(|(target, &value)| target.cost(value));
+        let costs =
+            targets.iter().zip(solution.objectives()).map(|(target, &value)| target.cost(value));
         let (costs, bound) = (costs.collect(), solution.objectives().first().copied());
         Some(Verdict { costs, bound, solution: Some(solution) })
     }
@@ -113,8 +116,12 @@ impl<'s> Space<'s> {
             return Vec::new();
         };
         let choices = if pick.branching == Branching::Enumerate {
-            let values = ordered_values(&mut engine.store, pick.view, pick.order, &mut brancher.rng, most);
-            values.into_iter().map(|value| Choice { view: pick.view, relation: Relation::Eq, value }).collect()
+            let values =
+                ordered_values(&mut engine.store, pick.view, pick.order, &mut brancher.rng, most);
+            values
+                .into_iter()
+                .map(|value| Choice { view: pick.view, relation: Relation::Eq, value })
+                .collect()
         } else {
             let first = brancher.choose(&engine.store, pick);
             vec![first, first.opposite()]
@@ -122,14 +129,21 @@ impl<'s> Space<'s> {
         let variable = solver.model.var_text(named[&pick.view]);
         let branch = |choice: Choice| {
             let Choice { relation, value, .. } = choice;
-            (Decision { variable: variable.clone(), relation, value }, navigator.extend(path, choice))
+            (
+                Decision { variable: variable.clone(), relation, value },
+                navigator.extend(path, choice),
+            )
         };
         choices.into_iter().map(branch).collect()
     }
 }
 
 /// The best values for the variables that are still free. It may leave levels open.
-fn complete(solver: &Solver, engine: &mut Engine, layout: &Arc<SolutionLayout>) -> Option<Solution> {
+fn complete(
+    solver: &Solver,
+    engine: &mut Engine,
+    layout: &Arc<SolutionLayout>,
+) -> Option<Solution> {
     if !solver.model.has_objective() {
         return find_witness(engine).then(|| Solution::read(layout, engine));
     }

@@ -215,7 +215,8 @@ impl Growth {
         let mut branches = live.branches.take().unwrap_or_else(|| {
             space.branches(&live.path, room.saturating_add(1)).into_iter().rev().collect()
         });
-        let turn = branches.split_off(if depth_first { branches.len().saturating_sub(1) } else { 0 });
+        let turn =
+            branches.split_off(if depth_first { branches.len().saturating_sub(1) } else { 0 });
         if !branches.is_empty() {
             self.frontier.push(cost, Live { branches: Some(branches), ..live });
         }

@@ -88,7 +88,8 @@ impl Walk {
                 counted_fixed += fixed.count();
             }
             let same_variable = same_variable.filter(|pick| !store.is_fixed(pick.view));
-            let Some(pick) = same_variable.or_else(|| self.brancher.pick(engine, &mut cursor)) else {
+            let Some(pick) = same_variable.or_else(|| self.brancher.pick(engine, &mut cursor))
+            else {
                 self.forget_other_witnesses();
                 return Progress::Solution;
             };

@@ -66,9 +66,16 @@ impl Solver<'_> {
     pub fn why(&self) -> Result<Option<Conflict>> {
         let model = self.model;
         model.validate()?;
-        if let Some(empty) = model.variables().find(|var| model.variables[var.id()].domain.is_empty()) {
+        if let Some(empty) =
+            model.variables().find(|var| model.variables[var.id()].domain.is_empty())
+        {
             let text = format!("{} in {}.", model.var_text(empty), Domain::empty());
-            return Ok(Some(Conflict { text, constraints: Vec::new(), goals: Vec::new(), minimal: true }));
+            return Ok(Some(Conflict {
+                text,
+                constraints: Vec::new(),
+                goals: Vec::new(),
+                minimal: true,
+            }));
         }
         let mut oracle = Oracle::new(self);
         if oracle.is_solvable(model)? {
@@ -82,7 +89,8 @@ impl Solver<'_> {
         // A constraint that is wrongly called redundant may be the very cause.
         let (needed, all) = (posted(false), posted(true));
         let suffice = needed.len() == all.len() || oracle.conflict_in(&needed)?;
-        let mut constraints = oracle.explain(&mut Vec::new(), if suffice { &needed } else { &all })?;
+        let mut constraints =
+            oracle.explain(&mut Vec::new(), if suffice { &needed } else { &all })?;
         let minimal = !oracle.undecided || oracle.confirm(&mut constraints)?;
         let goals = constraints.iter().map(|&index| model.goal_text(index)).collect();
         let text = model.excerpt(&constraints).trim_end().to_owned();
@@ -116,8 +124,10 @@ impl<'m> Oracle<'m> {
     fn conflict_in(&mut self, indices: &[usize]) -> Result<bool> {
         self.settings.stop().check()?;
         let constraint = |&index: &usize| self.model.constraints[index].constraint.clone();
-        self.subset.constraints =
-            indices.iter().map(|index| Posted { constraint: constraint(index), redundant: false }).collect();
+        self.subset.constraints = indices
+            .iter()
+            .map(|index| Posted { constraint: constraint(index), redundant: false })
+            .collect();
         self.set_domains(&Domain::all());
         match self.is_solvable(&self.subset) {
             Err(Error::Unbounded(_) | Error::Overflow(_)) => {}
@@ -140,8 +150,11 @@ impl<'m> Oracle<'m> {
         self.subset.variables.iter_mut().for_each(|variable| variable.domain = Domain::from([0]));
         for var in self.subset.constraints.iter().flat_map(|posted| posted.constraint.variables()) {
             let declared = &self.model.variables[var.id()].domain;
-            self.subset.variables[var.id()].domain =
-                if declared.is_bounded() { declared.clone() } else { declared.intersection(window) };
+            self.subset.variables[var.id()].domain = if declared.is_bounded() {
+                declared.clone()
+            } else {
+                declared.intersection(window)
+            };
         }
     }
 

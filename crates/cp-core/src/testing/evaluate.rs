@@ -14,11 +14,16 @@ const LARGEST_EXPONENT: usize = 1 << 16;
 
 /// Whether the constraint holds when each variable takes the value at its `id`.
 pub(super) fn holds(constraint: &Constraint, values: &[i64]) -> bool {
+    try_holds(constraint, values)
+        .expect("brute force cannot evaluate a power with an exponent above 65536")
+}
+
+/// As [`holds`], or `None` where a power is too large to work out.
+pub(crate) fn try_holds(constraint: &Constraint, values: &[i64]) -> Option<bool> {
     let in_128_bits = Evaluator::<i128> { values, number: PhantomData };
     let exactly = Evaluator::<BigInt> { values, number: PhantomData };
     let truth = in_128_bits.truth(constraint).or_else(|_| exactly.truth(constraint));
-    let truth = truth.expect("brute force cannot evaluate a power with an exponent above 65536");
-    truth && truth_variables_fit(constraint, values)
+    Some(truth.ok()? && truth_variables_fit(constraint, values))
 }
 
 /// A variable that stands for a truth value is 0 or 1, whatever the connectives around it.
