@@ -1,0 +1,175 @@
+//! Where a count branches. Any order gives the same total, so this is only about speed.
+
+use super::Count;
+use super::graph::Graph;
+use crate::compile::Role;
+use crate::engine::Engine;
+use crate::store::{Store, VarId};
+use crate::{Model, Selection};
+
+/// A variable with more values than this is halved, since a whole half may fail or be entailed.
+const MOST_BRANCHES: u64 = 64;
+
+/// How early each of the engine's variables should be branched on.
+pub(super) struct Priorities {
+    /// By variable: its tier, and its place in the tier. Witnesses come last.
+    places: Vec<(u32, u32)>,
+    /// The model's own choice for each of its labeling goals, which are the first tiers.
+    hints: Vec<Selection>,
+}
+
+impl Priorities {
+    pub(super) fn new(model: &Model, engine: &Engine) -> Self {
+        let (problem, goals) = (&engine.problem, model.phases.len() as u32);
+        let tier = |role| match role {
+            Role::Counted => goals,
+            Role::Determined => goals + 1,
+            Role::Witness => goals + 2,
+        };
+        let mut places: Vec<_> = problem.roles.iter().map(|&role| (tier(role), u32::MAX)).collect();
+        for (phase, goal) in model.phases.iter().zip(0..) {
+            for (var, place) in phase.vars.iter().zip(0..) {
+                let var = problem.views[var.id()].var;
+                let tier = if problem.is_witness(var) { goals + 2 } else { goal };
+                places[var.index()] = places[var.index()].min((tier, place));
+            }
+        }
+        let hints = model.phases.iter().map(|phase| phase.labeling.selection.unwrap_or_default());
+        Self { places, hints: hints.collect() }
+    }
+
+    /// The graph of `vars`, numbered by priority.
+    pub(super) fn graph(&self, engine: &Engine, mut vars: Vec<VarId>) -> Graph {
+        vars.sort_by_key(|var| (self.places[var.index()], *var));
+        Graph::new(engine, vars)
+    }
+
+    /// The rules worth comparing on `graph`, the model's own first.
+    pub(super) fn rules(&self, graph: &Graph) -> Vec<Rule> {
+        let goals = self.hints.len() as u32;
+        let tiers = || graph.vars.iter().map(|var| self.places[var.index()].0);
+        let hinted = Rule::new(tiers().map(|tier| {
+            (tier, self.hints.get(tier as usize).copied().unwrap_or(Selection::FirstFail))
+        }));
+        let tightest = Rule::new(tiers().map(|tier| (tier.max(goals), Selection::FirstFail)));
+        let declared = Rule::new(tiers().map(|tier| (tier, Selection::Leftmost)));
+        let mut rules = vec![hinted];
+        for rule in [tightest, declared] {
+            if !rules.contains(&rule) {
+                rules.push(rule);
+            }
+        }
+        rules
+    }
+}
+
+/// Chooses among the variables of a graph that is numbered by priority.
+#[derive(Clone, PartialEq)]
+pub(super) struct Rule {
+    /// By variable: where its tier ends, and how to choose within the tier.
+    tiers: Vec<(u32, Selection)>,
+}
+
+impl Rule {
+    fn new(tiers: impl Iterator<Item = (u32, Selection)>) -> Self {
+        let marked: Vec<_> = tiers.collect();
+        let mut tiers = Vec::with_capacity(marked.len());
+        for tier in marked.chunk_by(|a, b| a.0 == b.0) {
+            let end = tiers.len() + tier.len();
+            tiers.resize(end, (end as u32, tier[0].1));
+        }
+        Self { tiers }
+    }
+
+    /// Skips the leading `members` that need no branching. Returns how many there were, and in
+    /// how many ways they can be assigned.
+    #[inline]
+    pub(super) fn skip(graph: &Graph, engine: &Engine, members: &[u32]) -> (usize, Count) {
+        let mut ways = Count::ONE;
+        for (skipped, &member) in members.iter().enumerate() {
+            let var = graph.vars[member as usize];
+            if !engine.store.is_fixed(var) {
+                if !is_loose(engine, var) {
+                    return (skipped, ways);
+                }
+                ways *= &ways_of(engine, var);
+            }
+        }
+        (members.len(), ways)
+    }
+
+    /// The variable to branch on. `members` ascend, and the first is one that needs branching.
+    #[inline]
+    pub(super) fn choose(&self, graph: &Graph, engine: &Engine, members: &[u32]) -> VarId {
+        let (end, selection) = self.tiers[members[0] as usize];
+        let (store, first) = (&engine.store, graph.vars[members[0] as usize]);
+        let rivals = members[1..].iter().take_while(|&&member| member < end);
+        let rivals = rivals.map(|&member| graph.vars[member as usize]);
+        match selection {
+            Selection::Leftmost => first,
+            Selection::Min => best(engine, first, rivals, i64::MIN, |var| store.min(var)),
+            Selection::Max => best(engine, first, rivals, i64::MIN, |var| !store.max(var)),
+            _ => best(engine, first, rivals, 2, |var| store.size(var)),
+        }
+    }
+}
+
+/// The first variable with the lowest score, which cannot be below `ideal`.
+#[inline]
+fn best<S: Ord>(
+    engine: &Engine,
+    first: VarId,
+    rivals: impl Iterator<Item = VarId>,
+    ideal: S,
+    score: impl Fn(VarId) -> S,
+) -> VarId {
+    let mut best = (score(first), first);
+    for var in rivals {
+        if best.0 <= ideal {
+            break;
+        }
+        if !engine.store.is_fixed(var) && score(var) < best.0 && !is_loose(engine, var) {
+            best = (score(var), var);
+        }
+    }
+    best.1
+}
+
+/// Whether every constraint on `var` is entailed.
+#[inline]
+pub(super) fn is_loose(engine: &Engine, var: VarId) -> bool {
+    engine.problem.constraints_of[var.index()].iter().all(|&on| engine.is_entailed(on))
+}
+
+/// What a loose variable multiplies a count by.
+#[inline]
+pub(super) fn ways_of(engine: &Engine, var: VarId) -> Count {
+    match engine.store.size(var) {
+        _ if engine.problem.is_witness(var) => Count::ONE,
+        u64::MAX => engine.store.domain(var).size().into(),
+        size => size.into(),
+    }
+}
+
+/// The value that ends the lower half of a free variable's span.
+pub(super) fn middle(store: &Store, var: VarId) -> i64 {
+    let (min, max) = store.bounds(var);
+    min.wrapping_add_unsigned(max.abs_diff(min) / 2)
+}
+
+/// The bounds of the branch that follows the value `after`, or of the first branch.
+#[inline]
+pub(super) fn next_branch(store: &Store, var: VarId, after: Option<i64>) -> Option<(i64, i64)> {
+    let lo = after.map_or(Some(store.min(var)), |after| store.next_value(var, after))?;
+    Some(match after {
+        _ if store.size(var) <= MOST_BRANCHES => (lo, lo),
+        None => (lo, middle(store, var)),
+        Some(_) => (lo, store.max(var)),
+    })
+}
+
+/// The bounds of every branch on `var`.
+pub(super) fn branches(store: &Store, var: VarId) -> Vec<(i64, i64)> {
+    let next = |last: &(i64, i64)| next_branch(store, var, Some(last.1));
+    std::iter::successors(next_branch(store, var, None), next).collect()
+}
