@@ -128,7 +128,7 @@ pub(crate) enum Flat {
         items: Vec<View>,
         check: Check,
     },
-    /// `items` are the propagator's scope, and `views` those of every model variable.
+    /// `items` are the propagator's scope, and `views` gives them by `Var::id`.
     Custom {
         items: Vec<View>,
         views: Arc<[View]>,
@@ -144,47 +144,79 @@ impl Linear {
     }
 }
 
+/// Visits each view and each bare variable of a `&Flat` or a `&mut Flat`.
+macro_rules! visit {
+    ($flat:expr, $iter:ident, $view:expr, $var:expr) => {
+        match $flat {
+            Flat::Linear(linear) => linear.terms.$iter().for_each(|(_, var)| $var(var)),
+            Flat::Reified { linear, literal, .. } => {
+                linear.terms.$iter().for_each(|(_, var)| $var(var));
+                $view(literal);
+            }
+            Flat::Differ { x, y, .. } => [x, y].into_iter().for_each($var),
+            Flat::Masks(masks) => masks.vars.$iter().for_each($var),
+            Flat::Member { item: x, literal: result, .. } | Flat::Abs { x, result } => {
+                [x, result].into_iter().for_each($view)
+            }
+            Flat::Arithmetic { x, y, result, .. } => [x, y, result].into_iter().for_each($view),
+            Flat::Disjunction { literals: items, result } | Flat::Maximum { items, result } => {
+                items.$iter().chain([result]).for_each($view)
+            }
+            Flat::Element { index, items, value } => {
+                items.$iter().chain([index, value]).for_each($view)
+            }
+            Flat::Clause(items)
+            | Flat::Parity(items)
+            | Flat::Circuit(items)
+            | Flat::AllDifferent { items, .. }
+            | Flat::Table { items, .. }
+            | Flat::Automaton { items, .. }
+            | Flat::Opaque { items, .. }
+            | Flat::Custom { items, .. } => items.$iter().for_each($view),
+            Flat::Cardinality { items, counts } => {
+                items.$iter().chain(counts.$iter().map(|(_, count)| count)).for_each($view)
+            }
+            Flat::Lex { left, right } => left.$iter().chain(right).for_each($view),
+            Flat::Cumulative { jobs, .. } => jobs
+                .$iter()
+                .flat_map(|Job { start, duration, demand }| [start, duration, demand])
+                .for_each($view),
+            Flat::Serialized(tasks) => tasks.$iter().for_each(|(start, _)| $view(start)),
+        }
+    };
+}
+
 impl Flat {
     /// The variables, ascending, each once.
     pub(crate) fn scope(&self) -> Vec<VarId> {
-        let of =
-            |views: &[View], more: &[View]| views.iter().chain(more).map(|view| view.var).collect();
-        let mut vars: Vec<VarId> = match self {
-            Self::Linear(linear) => linear.terms.iter().map(|term| term.1).collect(),
-            Self::Reified { linear, literal, .. } => {
-                linear.terms.iter().map(|term| term.1).chain([literal.var]).collect()
-            }
-            Self::Member { item, literal, .. } => vec![item.var, literal.var],
-            Self::Differ { x, y, .. } => vec![*x, *y],
-            Self::Masks(masks) => masks.vars.to_vec(),
-            Self::Arithmetic { x, y, result, .. } => vec![x.var, y.var, result.var],
-            Self::Abs { x, result } => vec![x.var, result.var],
-            Self::Disjunction { literals: items, result } | Self::Maximum { items, result } => {
-                of(items, &[*result])
-            }
-            Self::Element { index, items, value } => of(items, &[*index, *value]),
-            Self::Clause(items)
-            | Self::Parity(items)
-            | Self::Circuit(items)
-            | Self::AllDifferent { items, .. }
-            | Self::Table { items, .. }
-            | Self::Automaton { items, .. }
-            | Self::Opaque { items, .. }
-            | Self::Custom { items, .. } => of(items, &[]),
-            Self::Cardinality { items, counts } => items
-                .iter()
-                .chain(counts.iter().map(|count| &count.1))
-                .map(|view| view.var)
-                .collect(),
-            Self::Lex { left, right } => of(left, right),
-            Self::Cumulative { jobs, .. } => jobs
-                .iter()
-                .flat_map(|job| [job.start.var, job.duration.var, job.demand.var])
-                .collect(),
-            Self::Serialized(tasks) => tasks.iter().map(|task| task.0.var).collect(),
-        };
+        let mut vars = Vec::new();
+        self.for_each_var(|var| vars.push(var));
         vars.sort_unstable();
         vars.dedup();
         vars
+    }
+
+    /// Visits each variable, as often as it occurs.
+    pub(crate) fn for_each_var(&self, mut visit: impl FnMut(VarId)) {
+        visit!(self, iter, |view: &View| visit(view.var), |var: &VarId| visit(*var));
+    }
+
+    /// Visits the views, but not the variables that stand bare.
+    pub(super) fn for_each_view(&mut self, mut visit: impl FnMut(&mut View)) {
+        visit!(self, iter_mut, &mut visit, |_| {});
+    }
+
+    pub(super) fn rename(&mut self, name: impl Fn(VarId) -> VarId) {
+        let (of_view, of_var) =
+            (|view: &mut View| view.var = name(view.var), |var: &mut VarId| *var = name(*var));
+        visit!(self, iter_mut, of_view, of_var);
+    }
+
+    /// Lets a custom propagator see its items through the variables of its scope.
+    pub(super) fn bind_custom(&mut self, model_views: &Arc<[View]>) {
+        if let Self::Custom { items, views, propagator } = self {
+            let by_place = propagator.scope().iter().enumerate().all(|(i, var)| var.id() == i);
+            *views = if by_place { items.as_slice().into() } else { model_views.clone() };
+        }
     }
 }

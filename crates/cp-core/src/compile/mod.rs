@@ -1,30 +1,166 @@
 //! From a model as it was posted to flat constraints over the engine's variables.
+//!
+//! The steps: bound every variable (`bounds`); lower expressions and goals into a `draft`
+//! (`terms`, `goals`, `globals`), which simplifies and shares what it is given (`simplify`,
+//! `linear`); propagate; `eliminate` variables that nobody reads; merge the constraints on each
+//! pair (`pairs`); and find each variable's role (`roles`).
 
+mod bounds;
+mod draft;
+mod exact;
 mod flat;
+mod globals;
+mod goals;
 mod holds;
+mod interval;
+mod linear;
+mod narrow;
 mod problem;
+mod roles;
+mod simplify;
+mod terms;
 
 pub(crate) use flat::{Check, Flat, Job, Linear, Masks};
+pub(crate) use interval::Interval;
 pub(crate) use problem::{Parts, Problem, Role};
 
+use crate::model::Goal;
 use crate::stop::Stop;
-use crate::{Error, Model, Result};
+use crate::store::View;
+use crate::{Domain, Error, Model, Result, Var};
+use bounds::Inference;
+use draft::{Draft, constant};
+use terms::{Lowering, TooWide};
 
 /// What to compile beside the constraints that define the solutions.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Purpose {
     pub(crate) objectives: bool,
     pub(crate) redundant: bool,
+    /// Whether uncounted variables keep their values. If not, their views may mean nothing.
+    pub(crate) every_value: bool,
 }
 
 impl Purpose {
     /// Redundant constraints would only tie components together.
-    pub(crate) const COUNT: Self = Self { objectives: false, redundant: false };
-    pub(crate) const LIST: Self = Self { objectives: false, redundant: true };
-    pub(crate) const OPTIMIZE: Self = Self { objectives: true, redundant: true };
+    pub(crate) const COUNT: Self = Self { objectives: false, redundant: false, every_value: false };
+    pub(crate) const SAMPLE: Self = Self { every_value: true, ..Self::COUNT };
+    pub(crate) const LIST: Self = Self { redundant: true, ..Self::SAMPLE };
+    pub(crate) const OPTIMIZE: Self = Self { objectives: true, ..Self::LIST };
 }
 
-pub(crate) fn compile(model: &Model, _purpose: Purpose, _stop: &Stop) -> Result<Problem> {
+/// How often bounds go back and forth between inference and full propagation.
+const MOST_BOUNDING_ROUNDS: usize = 8;
+
+pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Problem> {
     model.validate()?;
-    Err(Error::Unsupported("compilation is not written yet".into()))
+    let mut domains: Vec<_> = model.variables.iter().map(|var| var.domain.clone()).collect();
+    let mut lowered = None;
+    if domains.iter().all(Domain::is_bounded) {
+        // Tighter bounds may let the ordinary propagators do everything.
+        lowered = Lowered::new(model, &domains, purpose, stop).ok().filter(|first| !first.went_wide);
+    }
+    let Lowered { mut draft, mut views, objectives, .. } = match lowered {
+        Some(lowered) => lowered,
+        None if bound(model, &mut domains, stop)? => Lowered::new(model, &domains, purpose, stop)?,
+        None => Lowered::infeasible(model, purpose),
+    };
+    let mut is_read = vec![purpose.every_value; views.len()];
+    read_variables(model).for_each(|var| is_read[var.id()] = true);
+    let read = views.iter().zip(&is_read).filter(|(_, read)| **read).map(|(view, _)| *view);
+    let kept: Vec<_> = read.chain(objectives.iter().copied()).collect();
+    reduce(&mut draft, &views, &kept, stop);
+    stop.result()?;
+    views.iter_mut().zip(is_read).filter(|(_, read)| !read).for_each(|(view, _)| *view = constant(0));
+    let (mut parts, _) = draft.take_parts(&views, &objectives, true);
+    let counted: Vec<_> = model.counted().iter().map(|var| parts.views[var.id()]).collect();
+    roles::assign(&mut parts, counted.into_iter());
+    Ok(Problem::new(parts))
+}
+
+/// The variables whose values matter even to a count.
+fn read_variables(model: &Model) -> impl Iterator<Item = Var> {
+    let searched = model.phases.iter().flat_map(|phase| phase.vars.iter().copied());
+    let moved = model.symmetries.iter().flat_map(|symmetry| symmetry.mentioned());
+    let constraints = model.constraints.iter().map(|posted| &posted.constraint);
+    let custom = constraints.filter(|constraint| matches!(constraint.goal, Goal::Custom(_)));
+    model.counted().into_iter().chain(searched).chain(moved).chain(custom.flat_map(|c| c.variables()))
+}
+
+/// Simplifies the draft as far as it can while the `kept` views keep their solutions.
+fn reduce(draft: &mut Draft, views: &[View], _kept: &[View], stop: &Stop) {
+    draft.settle();
+    draft.propagate(views, stop);
+}
+
+/// Bounds every domain, and says whether there may still be a solution.
+fn bound(model: &Model, domains: &mut [Domain], stop: &Stop) -> Result<bool> {
+    let mut rounds = 0;
+    loop {
+        let Ok(inference) = Inference::run(model, domains, stop) else {
+            return stop.result().map(|()| false);
+        };
+        let Some(refusal) = inference.refusal(model, domains) else { return Ok(true) };
+        // The real propagators may know more about the constraints over bounded variables.
+        let Lowered { mut draft, views, .. } = Lowered::new(model, domains, Purpose::COUNT, stop)?;
+        draft.propagate(&views, stop);
+        stop.result()?;
+        if draft.infeasible {
+            return Ok(false);
+        }
+        let mut narrowed = false;
+        for (domain, &view) in domains.iter_mut().zip(&views).filter(|(d, _)| d.is_bounded()) {
+            let left = draft.values(view);
+            narrowed |= Interval::around(&left) != Interval::around(domain);
+            *domain = left;
+        }
+        rounds += 1;
+        if !narrowed || rounds == MOST_BOUNDING_ROUNDS {
+            return Err(refusal);
+        }
+    }
+}
+
+struct Lowered {
+    draft: Draft,
+    /// By `Var::id`.
+    views: Vec<View>,
+    objectives: Vec<View>,
+    went_wide: bool,
+}
+
+impl Lowered {
+    /// Lowers the constraints whose variables are all bounded.
+    fn new(model: &Model, domains: &[Domain], purpose: Purpose, stop: &Stop) -> Result<Self> {
+        let mut draft = Draft::new();
+        let is_complete = domains.iter().all(Domain::is_bounded);
+        let view = |domain: &Domain| if domain.is_bounded() { draft.fresh(domain.clone()) } else { constant(0) };
+        let views: Vec<_> = domains.iter().map(view).collect();
+        let mut lowering = Lowering::new(&mut draft, &views);
+        for (index, posted) in model.constraints.iter().enumerate() {
+            if index % 1024 == 0 {
+                stop.check()?;
+            }
+            let is_bounded = |var: &Var| domains[var.id()].is_bounded();
+            if (purpose.redundant || !posted.redundant)
+                && (is_complete || posted.constraint.variables().iter().all(is_bounded))
+            {
+                lowering.post(&posted.constraint)?;
+            }
+        }
+        let wanted = model.objectives.iter().filter(|_| purpose.objectives);
+        let objectives = wanted.map(|objective| lowering.view(&objective.expr));
+        let objectives = objectives
+            .collect::<Result<_, _>>()
+            .map_err(|TooWide| Error::Overflow("the objective".into()))?;
+        let went_wide = lowering.went_wide;
+        Ok(Self { draft, views, objectives, went_wide })
+    }
+
+    fn infeasible(model: &Model, purpose: Purpose) -> Self {
+        let mut draft = Draft::new();
+        draft.infeasible = true;
+        let objectives = vec![constant(0); if purpose.objectives { model.objectives.len() } else { 0 }];
+        Self { draft, views: vec![constant(0); model.variables.len()], objectives, went_wide: false }
+    }
 }

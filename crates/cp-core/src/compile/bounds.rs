@@ -1,0 +1,319 @@
+//! Bounds for variables that were declared without any, inferred from the posted constraints.
+
+use super::Interval;
+use super::narrow::{Bounds, mirrored, related, summands};
+use crate::model::{Connective, Global, Goal, Junction, Term};
+use crate::stop::Stop;
+use crate::{Constraint, Domain, Error, Expr, Failed, Model, Relation, Var};
+use std::collections::VecDeque;
+
+/// How often a variable's changes wake its constraints. Bounds could creep for ever otherwise.
+const MOST_WAKINGS: u8 = 24;
+/// How many disjunctions deep the branches are tried one by one.
+const MOST_NESTED_TRIALS: u8 = 3;
+
+pub(super) struct Inference {
+    ranges: Vec<Interval>,
+    /// Each change, with the range before it.
+    trail: Vec<(Var, Interval)>,
+    trials: u8,
+}
+
+impl Bounds for Inference {
+    fn get(&self, var: Var) -> Interval {
+        self.ranges[var.id()]
+    }
+
+    fn keep(&mut self, var: Var, range: Interval) -> Result<(), Failed> {
+        let (old, new) = (self.get(var), self.get(var).meet(range));
+        if new.is_empty() {
+            return Err(Failed);
+        }
+        if new != old {
+            self.trail.push((var, old));
+            self.ranges[var.id()] = new;
+        }
+        Ok(())
+    }
+}
+
+impl Inference {
+    /// Narrows `domains` as far as the bounds of the model's constraints tell.
+    pub(super) fn run(model: &Model, domains: &mut [Domain], stop: &Stop) -> Result<Self, Failed> {
+        let ranges = domains.iter().map(Interval::around).collect();
+        let mut inference = Self { ranges, trail: Vec::new(), trials: 0 };
+        let mut users = vec![Vec::new(); domains.len()];
+        for (index, posted) in model.constraints.iter().enumerate() {
+            posted.constraint.variables().iter().for_each(|var| users[var.id()].push(index));
+        }
+        let mut queue: VecDeque<_> = (0..model.constraints.len()).collect();
+        let mut queued = vec![true; queue.len()];
+        let mut wakings = vec![0; domains.len()];
+        while let Some(index) = queue.pop_front() {
+            if index % 1024 == 0 && stop.poll() {
+                return Err(Failed);
+            }
+            queued[index] = false;
+            inference.assume(&model.constraints[index].constraint, true)?;
+            for (var, old) in inference.trail.drain(..) {
+                let now_fits = !old.fits_64_bits() && inference.ranges[var.id()].fits_64_bits();
+                if now_fits || wakings[var.id()] < MOST_WAKINGS {
+                    wakings[var.id()] = MOST_WAKINGS.min(wakings[var.id()] + 1);
+                    let idle = |user: &usize| !std::mem::replace(&mut queued[*user], true);
+                    queue.extend(users[var.id()].iter().copied().filter(idle));
+                }
+            }
+        }
+        for (domain, range) in domains.iter_mut().zip(&inference.ranges) {
+            *domain = domain.intersection(&range.domain());
+        }
+        if domains.iter().any(Domain::is_empty) { Err(Failed) } else { Ok(inference) }
+    }
+
+    /// Why the model is refused, if a variable does not fit in 64 bits.
+    pub(super) fn refusal(&self, model: &Model, domains: &[Domain]) -> Option<Error> {
+        let is_open = |var: &Var| !domains[var.id()].is_bounded();
+        let name = |var: Var| match model.name(var) {
+            Some(name) => name.to_owned(),
+            None => format!("the auxiliary variable number {}", var.id() + 1),
+        };
+        // The range of `B^E` may be too large to keep, but its variable is not unbounded.
+        let defined = model.constraints.iter().find_map(|posted| match &posted.constraint.goal {
+            Goal::Compare(left, Relation::Eq, right) => {
+                [(left, right), (right, left)].into_iter().find_map(|(side, other)| {
+                    let mut bounded = true;
+                    other.walk(&mut |term| bounded &= !matches!(term, Term::Var(v) if is_open(v)));
+                    side.as_var().filter(|var| bounded && is_open(var))
+                })
+            }
+            _ => None,
+        });
+        let large = || model.variables().filter(is_open).find(|&var| self.get(var).is_finite());
+        if let Some(var) = defined.or_else(large) {
+            return Some(Error::Overflow(name(var)));
+        }
+        let open = model.variables().filter(is_open).min_by_key(|&var| model.name(var).is_none());
+        open.map(|var| Error::Unbounded(name(var)))
+    }
+
+    /// Whether the constraint holds, if the bounds tell.
+    fn truth(&self, constraint: &Constraint) -> Option<bool> {
+        match &constraint.goal {
+            Goal::Truth(truth) => Some(*truth),
+            Goal::Holds(var) => self.get(*var).value().map(|value| value == 1),
+            Goal::Compare(left, relation, right) => self.decide(left, *relation, right),
+            Goal::In(expr, domain) => self.decide_in(expr, domain),
+            Goal::Not(inner) => self.truth(inner).map(|truth| !truth),
+            Goal::Chain(Junction::Xor, parts) => {
+                parts.iter().try_fold(false, |odd, part| Some(odd ^ self.truth(part)?))
+            }
+            Goal::Chain(junction, parts) => {
+                let decisive = *junction == Junction::Or;
+                let mut result = Some(!decisive);
+                for part in parts {
+                    match self.truth(part) {
+                        Some(truth) if truth == decisive => return Some(decisive),
+                        Some(_) => {}
+                        None => result = None,
+                    }
+                }
+                result
+            }
+            Goal::Connect(connective, sides) => {
+                match (connective, self.truth(&sides[0]), self.truth(&sides[1])) {
+                    (Connective::Iff, left, right) => Some(left? == right?),
+                    (Connective::Implies, cause, effect) | (Connective::ImpliedBy, effect, cause) => {
+                        (cause == Some(false) || effect == Some(true))
+                            .then_some(true)
+                            .or(cause.and(effect))
+                    }
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// Narrows the variables, given that the constraint's truth is `truth`.
+    fn assume(&mut self, constraint: &Constraint, truth: bool) -> Result<(), Failed> {
+        let mut booleans = Vec::new();
+        constraint.for_each_truth_variable(&mut |var| booleans.push(var));
+        booleans.into_iter().try_for_each(|var| self.keep(var, Interval::new(0, 1)))?;
+        self.follow(constraint, truth)
+    }
+
+    fn follow(&mut self, constraint: &Constraint, truth: bool) -> Result<(), Failed> {
+        match &constraint.goal {
+            Goal::Truth(given) if *given != truth => Err(Failed),
+            Goal::Holds(var) => self.keep(*var, Interval::point(truth)),
+            Goal::Compare(left, relation, right) if truth => self.compare(left, *relation, right),
+            Goal::Compare(left, relation, right) => self.refute(left, *relation, right),
+            Goal::In(expr, domain) => {
+                let mut total = true;
+                let values = self.evaluate(expr, &mut total).domain();
+                let allowed = if truth { domain.clone() } else { domain.complement() };
+                let range = Interval::around(&values.intersection(&allowed));
+                if truth || total { self.confine(expr, range) } else { Ok(()) }
+            }
+            Goal::Not(inner) => self.follow(inner, !truth),
+            Goal::Chain(Junction::Xor, parts) => {
+                self.parity(parts, truth)
+            }
+            Goal::Chain(junction, parts) if (*junction == Junction::And) == truth => {
+                parts.iter().try_for_each(|part| self.follow(part, truth))
+            }
+            Goal::Chain(_, parts) => self.either(parts.iter().map(|part| [(part, truth)])),
+            Goal::Connect(Connective::Iff, sides) => self.parity(&sides[..], !truth),
+            Goal::Connect(connective, sides) => {
+                let flip = usize::from(*connective == Connective::ImpliedBy);
+                let (cause, effect) = (&sides[flip], &sides[1 - flip]);
+                if truth {
+                    return self.either([[(cause, false)], [(effect, true)]].into_iter());
+                }
+                self.follow(cause, true).and_then(|()| self.follow(effect, false))
+            }
+            Goal::Global(global) if truth => self.global(global),
+            _ => Ok(()),
+        }
+    }
+
+    fn parity(&mut self, parts: &[Constraint], mut odd: bool) -> Result<(), Failed> {
+        let mut open = Vec::new();
+        for part in parts {
+            match self.truth(part) {
+                Some(truth) => odd ^= truth,
+                None => open.push(part),
+            }
+        }
+        match open[..] {
+            [] if odd => Err(Failed),
+            [last] => self.follow(last, odd),
+            [a, b] => self.either([[(a, true), (b, !odd)], [(a, false), (b, odd)]].into_iter()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Keeps what some branch keeps. A branch gives the truth of each of its constraints.
+    fn either<'c, const N: usize>(
+        &mut self,
+        branches: impl Iterator<Item = [(&'c Constraint, bool); N]>,
+    ) -> Result<(), Failed> {
+        if self.trials == MOST_NESTED_TRIALS {
+            return Ok(());
+        }
+        let mut common: Option<Vec<(Var, Interval)>> = None;
+        self.trials += 1;
+        for branch in branches {
+            let mark = self.trail.len();
+            if branch.iter().try_for_each(|&(part, truth)| self.follow(part, truth)).is_ok() {
+                let changed = || self.trail[mark..].iter().map(|&(var, _)| (var, self.get(var)));
+                for (var, range) in common.get_or_insert_with(|| changed().collect()) {
+                    *range = range.hull(self.get(*var));
+                }
+            }
+            for (var, old) in self.trail.drain(mark..).rev() {
+                self.ranges[var.id()] = old;
+            }
+            if let Some(common) = &mut common {
+                common.retain(|&(var, range)| range != self.get(var));
+            }
+        }
+        self.trials -= 1;
+        common.ok_or(Failed)?.into_iter().try_for_each(|(var, range)| self.keep(var, range))
+    }
+
+    fn confine_all(&mut self, items: &[Expr], range: Interval) -> Result<(), Failed> {
+        items.iter().try_for_each(|item| self.confine(item, range))
+    }
+
+    fn weighted_sum(
+        &mut self,
+        terms: Vec<(i64, &Expr)>,
+        relation: Relation,
+        total: &Expr,
+    ) -> Result<(), Failed> {
+        let ranges: Vec<_> =
+            terms.iter().map(|&(a, item)| Interval::point(a) * self.range(item)).collect();
+        let sum = ranges.iter().fold(Interval::point(0), |sum, &range| sum + range);
+        self.confine(total, related(self.range(total), mirrored(relation), sum))?;
+        let allowed = summands(ranges, related(sum, relation, self.range(total)));
+        terms.into_iter().zip(allowed).try_for_each(|((a, item), range)| {
+            self.confine(item, range.exactly_divided(Interval::point(a)))
+        })
+    }
+
+    fn global(&mut self, global: &Global) -> Result<(), Failed> {
+        let up_to = |len: usize| Interval::new(1, len as i128);
+        match global {
+            Global::AllDifferent(_) | Global::AllDistinct(_) | Global::Serialized { .. } => Ok(()),
+            Global::Sum(items, relation, total) => {
+                self.weighted_sum(items.iter().map(|item| (1, item)).collect(), *relation, total)
+            }
+            Global::ScalarProduct(weights, items, relation, total) => {
+                self.weighted_sum(weights.iter().copied().zip(items).collect(), *relation, total)
+            }
+            Global::Element { index, items, value } => {
+                self.confine(index, up_to(items.len()))?;
+                let places = self.range(index).meet(up_to(items.len()));
+                let chosen = items.iter().zip(1..).filter(|&(_, place)| places.contains(place));
+                let chosen: Vec<_> = chosen.map(|(item, _)| item).collect();
+                match chosen[..] {
+                    [item] => self.compare(item, Relation::Eq, value),
+                    _ => self.confine(value, hull(chosen.iter().map(|item| self.range(item)))),
+                }
+            }
+            Global::TuplesIn { tuples, rows } => {
+                (0..tuples.first().map_or(0, Vec::len)).try_for_each(|column| {
+                    let range = hull(rows.iter().map(|row| Interval::point(row[column])));
+                    tuples.iter().try_for_each(|tuple| self.confine(&tuple[column], range))
+                })
+            }
+            Global::Cardinality { items, counts } => {
+                self.confine_all(items, hull(counts.iter().map(|count| Interval::point(count.0))))?;
+                let range = Interval::new(0, items.len() as i128);
+                counts.iter().try_for_each(|(_, count)| self.confine(count, range))
+            }
+            Global::Circuit(items) => self.confine_all(items, up_to(items.len())),
+            Global::Automaton(items, automaton) => {
+                self.confine_all(items, hull(automaton.arcs.iter().map(|arc| Interval::point(arc.1))))
+            }
+            Global::Chain(items, relation) => {
+                let mut both_ways = items.windows(2).chain(items.windows(2).rev());
+                both_ways.try_for_each(|pair| self.compare(&pair[0], *relation, &pair[1]))
+            }
+            Global::LexChain(lists) => {
+                for pair in lists.windows(2).chain(lists.windows(2).rev()) {
+                    for (left, right) in pair[0].iter().zip(&pair[1]) {
+                        self.compare(left, Relation::Le, right)?;
+                        if self.decide(left, Relation::Eq, right) != Some(true) {
+                            break;
+                        }
+                    }
+                }
+                Ok(())
+            }
+            Global::Cumulative { tasks, limit } => tasks.iter().try_for_each(|task| {
+                self.confine(&task.duration, Interval::at_least(1))?;
+                self.confine(&task.demand, Interval::new(0, (*limit).into()))?;
+                let terms = vec![(1, &task.start), (1, &task.duration)];
+                task.end.as_ref().map_or(Ok(()), |end| self.weighted_sum(terms, Relation::Eq, end))
+            }),
+        }
+    }
+}
+
+fn hull(ranges: impl Iterator<Item = Interval>) -> Interval {
+    ranges.fold(Interval::EMPTY, Interval::hull)
+}
+
+impl Constraint {
+    /// Visits the variables that stand as truth values, which makes them 0 or 1.
+    pub(super) fn for_each_truth_variable(&self, visit: &mut impl FnMut(Var)) {
+        match &self.goal {
+            Goal::Holds(var) => visit(*var),
+            Goal::Not(inner) => inner.for_each_truth_variable(visit),
+            Goal::Chain(_, parts) => parts.iter().for_each(|p| p.for_each_truth_variable(visit)),
+            Goal::Connect(_, sides) => sides.iter().for_each(|s| s.for_each_truth_variable(visit)),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Finds the variables that the counted ones determine.
+
+use super::{Flat, Linear, Parts, Role};
+use crate::model::Operator;
+use crate::store::{VarId, View};
+use crate::{Domain, Relation};
+use foldhash::HashSet;
+
+/// A constraint is looked at again for each unknown variable, so only once it has few left.
+const MOST_UNKNOWNS: usize = 20;
+
+struct Knowledge<'a> {
+    domains: &'a [Domain],
+    known: Vec<bool>,
+    /// For each variable, the values that a known literal singles out.
+    told_apart: Vec<HashSet<i64>>,
+}
+
+/// Gives each variable its role. `counted` are the views of the model's counted variables.
+pub(super) fn assign(parts: &mut Parts, counted: impl Iterator<Item = View>) {
+    let Parts { domains, roles, constraints, .. } = parts;
+    for (role, domain) in roles.iter_mut().zip(&*domains) {
+        *role = if domain.size() == 1 { Role::Determined } else { Role::Witness };
+    }
+    counted.for_each(|view| roles[view.var.index()] = Role::Counted);
+    let known: Vec<_> = roles.iter().map(|&role| role != Role::Witness).collect();
+    if known.iter().all(|&known| known) {
+        return;
+    }
+    let mut users = vec![Vec::new(); known.len()];
+    let mut unknowns = vec![0; constraints.len()];
+    for (index, flat) in constraints.iter().enumerate() {
+        for var in flat.scope().into_iter().filter(|var| !known[var.index()]) {
+            users[var.index()].push(index);
+            unknowns[index] += 1;
+        }
+    }
+    let mut knowledge = Knowledge { domains, told_apart: vec![HashSet::default(); known.len()], known };
+    let mut waiting: Vec<_> = (0..constraints.len()).rev().collect();
+    while let Some(index) = waiting.pop() {
+        let flat = &constraints[index];
+        let outputs = if let Flat::Cardinality { counts, .. } = flat { counts.len() } else { 0 };
+        if unknowns[index] == 0 || unknowns[index] > MOST_UNKNOWNS + outputs {
+            continue;
+        }
+        for var in knowledge.determined_by(flat) {
+            if !std::mem::replace(&mut knowledge.known[var.index()], true) {
+                roles[var.index()] = Role::Determined;
+                users[var.index()].iter().for_each(|&user| unknowns[user] -= 1);
+                waiting.extend(&users[var.index()]);
+            }
+        }
+    }
+}
+
+impl Knowledge<'_> {
+    fn knows(&self, view: &View) -> bool {
+        self.known[view.var.index()]
+    }
+
+    /// Variables that have at most one value in `flat` for each assignment to the known ones.
+    fn determined_by(&mut self, flat: &Flat) -> Vec<VarId> {
+        let all_known = |views: &[View]| views.iter().all(|view| self.knows(view));
+        let given = |inputs_known: bool, output: &View| Vec::from_iter(inputs_known.then_some(output.var));
+        match flat {
+            Flat::Linear(linear) if linear.relation == Relation::Eq => self.digits(linear),
+            Flat::Reified { linear, literal, half: false } => {
+                given(linear.terms.iter().all(|term| self.known[term.1.index()]), literal)
+            }
+            Flat::Member { item, literal, .. } if self.knows(item) => vec![literal.var],
+            Flat::Member { item, domain, literal } if self.knows(literal) && domain.size() == 1 => {
+                let told_apart = &mut self.told_apart[item.var.index()];
+                let values = &self.domains[item.var.index()];
+                told_apart.extend(domain.values().map(|v| item.inverse(v)).filter(|&v| values.contains(v)));
+                given(told_apart.len() as u128 + 1 >= values.size(), item)
+            }
+            Flat::Masks(masks) => (0..2)
+                .filter(|&side| self.known[masks.vars[side].index()])
+                .filter(|&side| masks.supports[side].iter().all(|row| row.count_ones() <= 1))
+                .map(|side| masks.vars[1 - side])
+                .collect(),
+            Flat::Differ { x, y, gaps } => [(x, y), (y, x)]
+                .into_iter()
+                .filter(|(from, to)| self.known[from.index()] && self.domains[to.index()].size() == 2)
+                .filter(|_| gaps.len() == 1 && gaps[0] == 0 && self.domains[x.index()] == self.domains[y.index()])
+                .map(|(_, to)| *to)
+                .collect(),
+            Flat::Disjunction { literals: items, result } | Flat::Maximum { items, result } => {
+                given(all_known(items), result)
+            }
+            Flat::Parity(items) | Flat::Circuit(items) => self.last_unknown(items),
+            Flat::AllDifferent { items, .. } if self.is_permutation(items) => self.last_unknown(items),
+            Flat::Arithmetic { x, y, result, .. } if all_known(&[*x, *y]) => vec![result.var],
+            Flat::Arithmetic { operator: Operator::Times, x, y, result } if self.knows(result) => {
+                let divides = |by: &View| self.knows(by) && self.values(by).all(|r| !(r.0..=r.1).contains(&0));
+                [(x, y), (y, x)].into_iter().filter(|pair| divides(pair.0)).map(|pair| pair.1.var).collect()
+            }
+            Flat::Abs { x, result } => given(self.knows(x), result),
+            Flat::Element { index, items, value } if self.knows(index) => given(all_known(items), value),
+            Flat::Element { index, items, value } if self.knows(value) => {
+                let taken = Domain::from_pairs(items.iter().flat_map(|item| self.values(item)));
+                let sizes = items.iter().map(|item| self.domains[item.var.index()].size());
+                given(taken.size() == sizes.sum(), index)
+            }
+            Flat::Cardinality { items, counts } if all_known(items) => {
+                counts.iter().map(|count| count.1.var).collect()
+            }
+            Flat::Table { items, rows } => self.dependent_columns(items, rows),
+            _ => Vec::new(),
+        }
+    }
+
+    fn values(&self, view: &View) -> impl Iterator<Item = (i64, i64)> {
+        self.domains[view.var.index()].pairs().iter().map(|&(lo, hi)| {
+            let (a, b) = (view.of(lo), view.of(hi));
+            (a.min(b), a.max(b))
+        })
+    }
+
+    fn is_permutation(&self, items: &[View]) -> bool {
+        Domain::from_pairs(items.iter().flat_map(|item| self.values(item))).size() == items.len() as u128
+    }
+
+    fn last_unknown(&self, items: &[View]) -> Vec<VarId> {
+        let unknown: Vec<_> = items.iter().filter(|item| !self.knows(item)).map(|item| item.var).collect();
+        if unknown.len() == 1 { unknown } else { Vec::new() }
+    }
+
+    /// The unknowns of an equation, if each outweighs all the lighter ones as a digit does.
+    fn digits(&self, linear: &Linear) -> Vec<VarId> {
+        let mut unknown: Vec<_> = linear.terms.iter().filter(|term| !self.known[term.1.index()]).collect();
+        unknown.sort_unstable_by_key(|term| term.0.unsigned_abs());
+        let mut reach = 0;
+        for &&(a, var) in &unknown {
+            let (weight, pairs) = (u128::from(a.unsigned_abs()), self.domains[var.index()].pairs());
+            if weight <= reach {
+                return Vec::new();
+            }
+            reach += weight * u128::from(pairs[pairs.len() - 1].1.abs_diff(pairs[0].0));
+        }
+        unknown.into_iter().map(|term| term.1).collect()
+    }
+
+    fn dependent_columns(&self, items: &[View], rows: &[Vec<i64>]) -> Vec<VarId> {
+        let (inputs, mut outputs): (Vec<_>, Vec<_>) = (0..items.len()).partition(|&c| self.knows(&items[c]));
+        let mut first_row = foldhash::HashMap::<Vec<i64>, &[i64]>::default();
+        for row in rows {
+            let first = *first_row.entry(inputs.iter().map(|&c| row[c]).collect()).or_insert(row);
+            outputs.retain(|&column| first[column] == row[column]);
+            if outputs.is_empty() {
+                break;
+            }
+        }
+        outputs.into_iter().map(|column| items[column].var).collect()
+    }
+}
