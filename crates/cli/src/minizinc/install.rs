@@ -1,0 +1,50 @@
+//! Registering the solver with MiniZinc.
+
+use super::{library, minizinc};
+use crate::failure::{Failure, Result};
+use crate::output::{cause, note};
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+/// Installs into `folder`, or else the user's solver folder, and gives the configuration's path.
+pub(crate) fn install(folder: Option<&Path>) -> Result<PathBuf> {
+    let executable = solver_executable()?;
+    let executable = executable.to_str().ok_or_else(|| {
+        let path = executable.display();
+        Failure::Other(format!("MiniZinc cannot run {path}, since its path is not UTF-8"))
+    })?;
+    let target = folder.map_or_else(user_folder, |folder| Ok(folder.to_owned()))?;
+    library::write(&target, executable).map_err(|error| {
+        Failure::Other(format!("cannot install into {}: {}", target.display(), cause(&error)))
+    })
+}
+
+/// The `fzn-tallyfd` beside this program, which is of the same release, or else one on the PATH.
+fn solver_executable() -> Result<PathBuf> {
+    let name = format!("fzn-tallyfd{}", env::consts::EXE_SUFFIX);
+    let beside = env::current_exe().ok().map(|own| own.with_file_name(&name));
+    let search_path = env::var_os("PATH").unwrap_or_default();
+    let on_path = env::split_paths(&search_path).map(|folder| folder.join(&name));
+    let found = beside.into_iter().chain(on_path).find(|path| path.is_file());
+    found.and_then(|path| std::path::absolute(path).ok()).ok_or_else(|| {
+        Failure::Other(format!(
+            "{name} is neither beside tallyfd nor on the PATH: `cargo install` and \
+             `cargo build --release` make both programs"
+        ))
+    })
+}
+
+fn user_folder() -> Result<PathBuf> {
+    let answer = minizinc().arg("--config-dirs").stdin(Stdio::null()).output();
+    if answer.is_err() {
+        note("warning: `minizinc` is not on the PATH; install it to use the solver");
+    }
+    let reported = answer.ok().and_then(|answer| {
+        let folders: serde_json::Value = serde_json::from_slice(&answer.stdout).ok()?;
+        folders["userSolverConfigDir"].as_str().filter(|path| !path.is_empty()).map(PathBuf::from)
+    });
+    reported
+        .or_else(|| Some(env::home_dir()?.join(".minizinc").join("solvers")))
+        .ok_or_else(|| Failure::Input("there is no home folder: name a folder with --dir".into()))
+}

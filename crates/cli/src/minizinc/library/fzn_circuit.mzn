@@ -1,0 +1,3 @@
+include "tallyfd.mzn";
+
+predicate fzn_circuit(array[int] of var int: xs) = tallyfd_circuit(xs, tallyfd_first_index(xs));

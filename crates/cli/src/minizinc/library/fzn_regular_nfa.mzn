@@ -1,0 +1,10 @@
+include "tallyfd.mzn";
+
+predicate fzn_regular_nfa(
+  array[int] of var int: xs,
+  int: Q,
+  int: S,
+  array[int, int] of set of int: d,
+  int: q0,
+  set of int: F
+) = tallyfd_regular_nfa(xs, Q, 1..S, array1d(d), q0, F);

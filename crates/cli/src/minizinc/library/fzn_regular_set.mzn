@@ -1,0 +1,10 @@
+include "tallyfd.mzn";
+
+predicate fzn_regular_set(
+  array[int] of var int: xs,
+  int: Q,
+  set of int: S,
+  array[int, int] of int: d,
+  int: q0,
+  set of int: F
+) = tallyfd_regular(xs, Q, S, array1d(d), q0, F);

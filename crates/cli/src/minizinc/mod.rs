@@ -1,0 +1,36 @@
+//! Working with MiniZinc in both directions: as its solver, and with it as our compiler.
+
+mod decoder;
+mod flatten;
+mod install;
+mod library;
+pub(crate) mod solver;
+
+pub(crate) use decoder::{Assignments, Decoder};
+pub(crate) use flatten::{Flattened, Request, flatten};
+pub(crate) use install::install;
+
+use crate::failure::Failure;
+use crate::output::cause;
+use std::io;
+use std::process::Command;
+
+fn minizinc() -> Command {
+    Command::new("minizinc")
+}
+
+/// Why [`minizinc`] could not be started.
+fn cannot_start(error: io::Error) -> Failure {
+    Failure::Other(match error.kind() {
+        io::ErrorKind::NotFound => "a .mzn model needs the `minizinc` program, which is not on the \
+             PATH. Install it with `apt install minizinc`, `brew install minizinc` or from \
+             https://www.minizinc.org. FlatZinc (.fzn) files work without it."
+            .into(),
+        _ => format!("cannot run minizinc: {}", cause(&error)),
+    })
+}
+
+fn no_scratch_space(error: io::Error) -> Failure {
+    let folder = std::env::temp_dir();
+    Failure::Other(format!("cannot use a temporary file in {}: {}", folder.display(), cause(&error)))
+}
