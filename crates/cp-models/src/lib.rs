@@ -1,1 +1,30 @@
-//! Classic problems as models, built on the public API of `cp_core` alone.
+//! Queens, colouring, tours and other classic models, written on `cp_core`'s public API.
+//!
+//! Each model is a [`Recipe`] in the [`registry`]. It describes its arguments as plain data, so
+//! that a program can offer every model without naming any.
+//!
+//! ```
+//! use cp_models::{Request, Task, registry};
+//!
+//! let queens = registry().iter().find(|recipe| recipe.name == "queens").unwrap();
+//! let mut request = Request::new(Task::Count);
+//! request.add("size", "6");
+//! let instance = queens.instances(&request)?.next().unwrap();
+//! assert!(instance.model().to_string().starts_with("Qs = [Q1, Q2, Q3, Q4, Q5, Q6],"));
+//! # Ok::<(), cp_models::Error>(())
+//! ```
+
+mod instance;
+mod picture;
+mod queens;
+mod read;
+mod recipe;
+
+pub use instance::{Instance, Instances, Value};
+pub use picture::{Board, Network, Picture};
+pub use recipe::{Argument, ArgumentKind, Error, Recipe, Request, Task};
+
+/// Every model.
+pub fn registry() -> &'static [Recipe] {
+    &[queens::RECIPE]
+}
