@@ -6,6 +6,7 @@
 mod failure;
 mod input;
 mod interrupt;
+mod minizinc;
 mod output;
 
 use std::process::ExitCode;
@@ -13,4 +14,9 @@ use std::process::ExitCode;
 /// Runs `tallyfd`.
 pub fn main() -> ExitCode {
     failure::exit_code(Ok(()))
+}
+
+/// Runs `fzn-tallyfd`.
+pub fn flatzinc_main() -> ! {
+    minizinc::solver::main()
 }

@@ -136,7 +136,9 @@ impl Display for Assignments {
         if self.0.is_empty() {
             return out.write_str("true");
         }
-        out.write_str(&joined(self.0.iter().map(|(name, value)| format!("{name} = {}", text(value)))))
+        out.write_str(&joined(
+            self.0.iter().map(|(name, value)| format!("{name} = {}", text(value))),
+        ))
     }
 }
 
@@ -158,8 +160,12 @@ fn text(value: &Value) -> String {
         Value::Null => "<>".into(),
         Value::Array(members) => format!("[{}]", joined(members.iter().map(text))),
         Value::Object(fields) => match ["set", "e", "c", "i"].map(|key| fields.get(key)) {
-            [Some(Value::Array(members)), ..] => format!("{{{}}}", joined(members.iter().map(member))),
-            [_, Some(inner), Some(constructor), _] => format!("{}({})", bare(constructor), bare(inner)),
+            [Some(Value::Array(members)), ..] => {
+                format!("{{{}}}", joined(members.iter().map(member)))
+            }
+            [_, Some(inner), Some(constructor), _] => {
+                format!("{}({})", bare(constructor), bare(inner))
+            }
             [_, Some(kind), _, Some(index)] => format!("to_enum({}, {index})", bare(kind)),
             [_, Some(Value::String(name)), ..] if fields.len() == 1 => name.clone(),
             _ => {

@@ -108,7 +108,9 @@ mod tests {
         let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/minizinc/library");
         assert_eq!(written, names(&sources));
         for name in written {
-            assert!(["fzn_", "redefinitions", "tallyfd"].iter().any(|start| name.starts_with(start)));
+            assert!(
+                ["fzn_", "redefinitions", "tallyfd"].iter().any(|start| name.starts_with(start))
+            );
         }
     }
 
@@ -116,7 +118,8 @@ mod tests {
     fn writing_again_drops_outdated_files_and_keeps_the_users() {
         let folder = tempfile::tempdir().unwrap();
         write(folder.path(), "fzn-tallyfd").unwrap();
-        let [old, own] = ["fzn_old.mzn", "fzn_own.mzn"].map(|name| folder.path().join(FOLDER).join(name));
+        let [old, own] =
+            ["fzn_old.mzn", "fzn_own.mzn"].map(|name| folder.path().join(FOLDER).join(name));
         fs::write(&old, format!("{MARK}predicate fzn_old();")).unwrap();
         fs::write(&own, "predicate fzn_own();").unwrap();
         write(folder.path(), "fzn-tallyfd").unwrap();

@@ -22,15 +22,21 @@ fn minizinc() -> Command {
 /// Why [`minizinc`] could not be started.
 fn cannot_start(error: io::Error) -> Failure {
     Failure::Other(match error.kind() {
-        io::ErrorKind::NotFound => "a .mzn model needs the `minizinc` program, which is not on the \
+        io::ErrorKind::NotFound => {
+            "a .mzn model needs the `minizinc` program, which is not on the \
              PATH. Install it with `apt install minizinc`, `brew install minizinc` or from \
              https://www.minizinc.org. FlatZinc (.fzn) files work without it."
-            .into(),
+                .into()
+        }
         _ => format!("cannot run minizinc: {}", cause(&error)),
     })
 }
 
 fn no_scratch_space(error: io::Error) -> Failure {
     let folder = std::env::temp_dir();
-    Failure::Other(format!("cannot use a temporary file in {}: {}", folder.display(), cause(&error)))
+    Failure::Other(format!(
+        "cannot use a temporary file in {}: {}",
+        folder.display(),
+        cause(&error)
+    ))
 }

@@ -1,10 +1,10 @@
 //! `fzn-tallyfd`: the solver that MiniZinc runs, with the flags and output of the FlatZinc
 //! specification.
 
-use crate::failure::{self, Failure, Result};
+use crate::failure::{Failure, Result};
+use crate::input;
 use crate::interrupt::Interrupt;
 use crate::output::{self, note};
-use crate::input;
 use clap::Parser;
 use cp_core::{Labeling, Selection, Solution, Solver};
 use cp_formats::flatzinc::{self, FlatZinc};
@@ -98,7 +98,11 @@ fn run(flags: &Flags) -> Result<bool> {
     record("variables", model.variables().len());
     record("initTime", seconds(started));
     if flags.verbose {
-        note(format_args!("% read {} variables in {} s", model.variables().len(), seconds(started)));
+        note(format_args!(
+            "% read {} variables in {} s",
+            model.variables().len(),
+            seconds(started)
+        ));
     }
 
     let mut solver = (model.solver().threads(flags.parallel))
@@ -131,7 +135,8 @@ fn run(flags: &Flags) -> Result<bool> {
 fn read(flags: &Flags) -> Result<FlatZinc> {
     let bytes = input::read(&flags.file, flatzinc::MAX_BYTES as u64)?;
     let name = input::name(&flags.file);
-    let text = cp_formats::decode(&bytes).map_err(|error| Failure::Input(error.render(&name, "")))?;
+    let text =
+        cp_formats::decode(&bytes).map_err(|error| Failure::Input(error.render(&name, "")))?;
     flatzinc::read(&text).map_err(|error| Failure::Input(error.render(&name, &text)))
 }
 
@@ -210,7 +215,11 @@ fn finish(outcome: Result<bool>, statistics: bool) -> ! {
         Err(failure) => Err(failure),
     };
     let flushed = output::flush();
-    process::exit(failure::report(result.and(flushed)).into())
+    let Err(failure) = result.and(flushed) else { process::exit(0) };
+    if let Failure::Input(message) | Failure::Other(message) = &failure {
+        note(format_args!("error: {message}"));
+    }
+    process::exit(failure.status().into())
 }
 
 impl Progress {

@@ -1,0 +1,5 @@
+//! The `fzn-tallyfd` command.
+
+fn main() {
+    tallyfd::flatzinc_main()
+}
