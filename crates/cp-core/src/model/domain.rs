@@ -150,34 +150,32 @@ impl Domain {
 /// Prints as CLP(FD) does, with a space wherever Prolog would read two symbols as one.
 impl fmt::Display for Domain {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut parts: Vec<_> =
-            self.ranges.iter().map(|&(lo, hi)| (Some(lo.into()), Some(hi.into()))).collect();
-        let (least, most) = (i128::from(i64::MIN), i128::from(i64::MAX));
-        match parts.first_mut() {
-            Some(first) if self.open_below && first.0 == Some(least) => first.0 = None,
-            _ if self.open_below => parts.insert(0, (None, Some(least - 1))),
-            _ => {}
+        let gap = |end: i64| if end < 0 { " " } else { "" };
+        let mut first = true;
+        let mut begin_part = |out: &mut fmt::Formatter<'_>, gap: &str| {
+            if std::mem::take(&mut first) { Ok(()) } else { write!(out, "\\/{gap}") }
+        };
+        // What lies wholly beyond 64 bits is written as a complement, so that every literal fits.
+        if self.open_below && !self.contains(i64::MIN) {
+            begin_part(out, " ")?;
+            write!(out, "\\ ({}..sup)", i64::MIN)?;
         }
-        match parts.last_mut() {
-            Some(last) if self.open_above && last.1 == Some(most) => last.1 = None,
-            _ if self.open_above => parts.push((Some(most + 1), None)),
-            _ => {}
-        }
-        if parts.is_empty() {
-            return out.write_str("1..0");
-        }
-        let gap = |end: Option<i128>| if end.is_some_and(|value| value < 0) { " " } else { "" };
-        let end = |end: Option<i128>, open: &str| end.map_or(open.to_owned(), |v| v.to_string());
-        for (index, &(lo, hi)) in parts.iter().enumerate() {
-            if index > 0 {
-                write!(out, "\\/{}", gap(lo))?;
-            }
-            out.write_str(&end(lo, "inf"))?;
-            if lo.is_none() || lo != hi {
-                write!(out, "..{}{}", gap(hi), end(hi, "sup"))?;
+        for &(lo, hi) in &self.ranges {
+            let (no_min, no_max) =
+                (self.open_below && lo == i64::MIN, self.open_above && hi == i64::MAX);
+            begin_part(out, gap(lo))?;
+            if no_min { out.write_str("inf") } else { write!(out, "{lo}") }?;
+            if no_max {
+                out.write_str("..sup")?;
+            } else if no_min || lo != hi {
+                write!(out, "..{}{hi}", gap(hi))?;
             }
         }
-        Ok(())
+        if self.open_above && !self.contains(i64::MAX) {
+            begin_part(out, " ")?;
+            write!(out, "\\ (inf..{})", i64::MAX)?;
+        }
+        if self.is_empty() { out.write_str("1..0") } else { Ok(()) }
     }
 }
 
@@ -269,6 +267,8 @@ mod tests {
         assert_eq!(Domain::from([3]).complement().to_string(), r"inf..2\/4..sup");
         assert_eq!(Domain::all().to_string(), "inf..sup");
         assert_eq!(Domain::empty().to_string(), "1..0");
+        let holed = Domain::from(1..=i64::MAX).complement();
+        assert_eq!(holed.to_string(), r"inf..0\/ \ (inf..9223372036854775807)");
     }
 
     #[test]

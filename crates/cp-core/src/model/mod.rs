@@ -64,7 +64,7 @@ pub(crate) struct Variable {
 #[derive(Debug, Clone)]
 pub(crate) enum Declaration {
     Single(Var),
-    /// New variables that share a domain.
+    /// New named variables, which need not share a domain.
     Array {
         name: Arc<str>,
         members: Vec<Var>,
@@ -171,9 +171,17 @@ impl Model {
         if members.iter().any(|member| member.as_var().is_none() && member.as_int().is_none()) {
             return self.refuse(format!("the list {name} may hold only variables and integers"));
         }
-        if self.owns(members.iter().filter_map(Expr::as_var), &name) {
-            self.declarations.push(Declaration::List { name, members });
+        if !self.owns(members.iter().filter_map(Expr::as_var), &name) {
+            return;
         }
+        let declaration = match self.just_declared(&members) {
+            Some(members) => {
+                self.declarations.truncate(self.declarations.len() - members.len());
+                Declaration::Array { name, members }
+            }
+            None => Declaration::List { name, members },
+        };
+        self.declarations.push(declaration);
     }
 
     /// Adds a constraint.
@@ -296,6 +304,18 @@ impl Model {
             Term::Var(var) if !self.is_own(var) => Some(FOREIGN),
             _ => None,
         }
+    }
+
+    /// The members, if they are the named variables that were declared last, in that order.
+    fn just_declared(&self, members: &[Expr]) -> Option<Vec<Var>> {
+        let last = &self.declarations[self.declarations.len().checked_sub(members.len())?..];
+        let declared = |(declaration, member): (&Declaration, &Expr)| {
+            member.as_var().filter(|&var| {
+                matches!(declaration, Declaration::Single(single) if single.index == var.index)
+                    && self.name(var).is_some()
+            })
+        };
+        last.iter().zip(members).map(declared).collect()
     }
 
     fn add_variable(&mut self, name: Option<Arc<str>>, domain: Domain) -> Var {

@@ -3,9 +3,12 @@
 /// Capitalises the first letter, turns anything but letters, digits and `_` into `_`, and puts
 /// `V` before what still does not start as a variable does.
 pub(super) fn prolog_variable(name: &str) -> String {
-    let mut chars = name.chars().map(|c| if c.is_alphanumeric() { c } else { '_' });
+    let keeps = |c: char| c.is_alphabetic() || c.is_ascii_digit();
+    let mut chars = name.chars().map(|c| if keeps(c) { c } else { '_' });
     let mut result = String::with_capacity(name.len());
-    result.extend(chars.next().into_iter().flat_map(char::to_uppercase));
+    result.extend(
+        chars.next().into_iter().flat_map(char::to_uppercase).filter(|&c| keeps(c) || c == '_'),
+    );
     result.extend(chars);
     if result == "_" || !result.starts_with(|c: char| c == '_' || c.is_uppercase()) {
         result.insert(0, 'V');
