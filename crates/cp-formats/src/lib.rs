@@ -1,5 +1,6 @@
 //! Readers of whole models: CLP(FD) text and FlatZinc.
 
+pub mod clpfd;
 mod decode;
 mod error;
 pub mod flatzinc;

@@ -4,7 +4,7 @@
 
 use super::constraints::every_combination;
 use crate::model::{Connective, Global, Goal, Junction, Operator, Sign, Term};
-use crate::testing::evaluate::try_holds;
+use crate::testing::try_holds;
 use crate::{Constraint, Domain, Expr, Model, Relation};
 
 /// Up to this many combinations of values are tried one by one.

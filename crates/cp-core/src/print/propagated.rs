@@ -14,7 +14,7 @@ impl Solver<'_> {
     /// between releases.
     pub fn propagated(&self) -> Result<String> {
         let stop = self.settings.stop();
-        let problem = self.problem(Purpose::COUNT, &stop)?;
+        let problem = self.problem(Purpose::SAMPLE, &stop)?;
         let engine = Engine::new(problem.clone(), &stop);
         stop.result()?;
         let Ok(engine) = engine else { return Ok("false.\n".into()) };

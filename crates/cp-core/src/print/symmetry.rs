@@ -26,6 +26,10 @@ impl Printer<'_> {
                 self.var_list(vars);
                 self.show(format_args!(", {values}"));
             }
+            Mapping::Inverse(lists) => {
+                self.put("inverse(");
+                self.bracketed(lists, |printer, vars| printer.var_list(vars));
+            }
             Mapping::Pairs(moves) => {
                 self.put("pairs(");
                 self.bracketed(moves, |printer, &(from, to)| {
