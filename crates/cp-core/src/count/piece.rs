@@ -1,0 +1,100 @@
+//! A set of variables that no active constraint ties to others, with the method that counts it.
+
+use super::Count;
+use super::branching::{Rule, is_loose};
+use super::cache::{Cache, Walker};
+use super::enumerate::{Enumerator, Shortcuts};
+use super::graph::Graph;
+use super::join::Join;
+use crate::engine::Engine;
+use crate::lanes::{Counter, Lanes};
+use crate::store::VarId;
+use crate::{Method, Simd, Stats};
+
+pub(super) enum Plan {
+    Search(Rule, Shortcuts),
+    Kernel(Lanes, Simd),
+    Cached(Cache),
+    Join(Join, Simd),
+}
+
+/// It serves every state at or below the one that it was planned at.
+pub(super) struct Piece {
+    pub(super) graph: Graph,
+    pub(super) plan: Plan,
+    /// The nanoseconds that a whole count is expected to take.
+    pub(super) cost: f64,
+    /// The order in which a plan without a rule wants the top of its tree divided.
+    pub(super) order: Vec<VarId>,
+}
+
+impl Piece {
+    /// The variable by which to divide the engine's state, unless that is a leaf. `cursor` starts
+    /// at zero and saves time on the way down one path.
+    pub(super) fn choose(&self, engine: &Engine, cursor: &mut usize) -> Option<VarId> {
+        let var = match &self.plan {
+            Plan::Search(rule, _) => rule.choose_anywhere(&self.graph, engine, cursor)?,
+            _ => {
+                let suits = |&var: &VarId| {
+                    !(engine.store.is_fixed(var) || engine.problem.is_witness(var) || is_loose(engine, var))
+                };
+                *cursor += self.order[*cursor..].iter().position(suits)?;
+                self.order[*cursor]
+            }
+        };
+        (!engine.problem.is_witness(var)).then_some(var)
+    }
+
+    pub(super) fn is_cached(&self) -> bool {
+        matches!(self.plan, Plan::Cached(_))
+    }
+
+    pub(super) fn worker(&self) -> Worker<'_> {
+        match &self.plan {
+            Plan::Search(rule, shortcuts) => {
+                Worker::Search(Enumerator::new(&self.graph, rule, *shortcuts))
+            }
+            Plan::Kernel(lanes, simd) => Worker::Kernel(lanes.counter(*simd), *simd),
+            Plan::Cached(cache) => Worker::Cached(cache.walker()),
+            Plan::Join(join, simd) => Worker::Join(join, *simd),
+        }
+    }
+}
+
+/// One thread's means of counting a piece.
+pub(super) enum Worker<'p> {
+    Search(Enumerator<'p>),
+    Kernel(Counter<'p>, Simd),
+    Cached(Walker<'p>),
+    Join(&'p Join, Simd),
+}
+
+impl Worker<'_> {
+    /// The count of the engine's state, which is the planned one with these variables restricted.
+    /// It means nothing if the run was stopped.
+    pub(super) fn count(&mut self, engine: &mut Engine, restricted: &[VarId]) -> Count {
+        match self {
+            Self::Search(enumerator) => enumerator.count(engine),
+            Self::Kernel(counter, _) => {
+                counter.add(engine, 1);
+                counter.finish()
+            }
+            Self::Cached(walker) => walker.count(engine, restricted),
+            Self::Join(join, _) => join.count(engine),
+        }
+    }
+
+    pub(super) fn into_stats(self) -> Stats {
+        let mut stats = Stats::default();
+        match self {
+            Self::Search(enumerator) => stats = enumerator.stats,
+            Self::Kernel(counter, simd) => stats.used_kernel(simd, counter.nodes()),
+            Self::Cached(walker) => stats = walker.stats(),
+            Self::Join(_, simd) => {
+                stats.used(Method::Join);
+                stats.simd = Some(simd);
+            }
+        }
+        stats
+    }
+}

@@ -1,0 +1,173 @@
+//! The planner: which method counts a piece fastest. It judges by estimates and by trials that
+//! are measured in propagation steps, so its choice is the same on any machine.
+
+use super::STEP_NANOS;
+use super::branching::Priorities;
+use super::cache::{Cache, Layout, Unfinished};
+use super::enumerate::Shortcuts;
+use super::graph::Graph;
+use super::join::Join;
+use super::piece::{Piece, Plan};
+use super::probe::{HOPELESS, search_cost};
+use crate::engine::Engine;
+use crate::lanes::Lanes;
+use crate::solver::Settings;
+use crate::store::VarId;
+use crate::{Error, Method, Model, Result, Simd};
+
+/// A piece with at most this many bits of assignments is searched without a second thought.
+const TINY_BITS: f64 = 8.0;
+/// Below this, looking for something better takes longer than the count.
+const QUICK_NANOS: f64 = 100e3;
+/// A trial of the cache that is winning by then becomes the real run, on all threads.
+const LONGEST_TRIAL_NANOS: f64 = 500e6;
+
+pub(super) struct Planner {
+    pub(super) settings: Settings,
+    priorities: Priorities,
+    simd: Simd,
+}
+
+impl Planner {
+    pub(super) fn new(model: &Model, engine: &Engine, settings: Settings) -> Self {
+        let simd = settings.simd.unwrap_or_else(Simd::best);
+        Self { settings, priorities: Priorities::new(model, engine), simd }
+    }
+
+    /// Refuses settings that this processor cannot follow.
+    pub(super) fn check(settings: &Settings) -> Result<()> {
+        match settings.simd.filter(|simd| !simd.is_available()) {
+            Some(simd) => Err(Error::Unsupported(format!("this processor lacks {simd}"))),
+            None => Ok(()),
+        }
+    }
+
+    /// Plans the count of `vars`. If that is worth asking, `share` says how much of an
+    /// enumeration would really be done.
+    pub(super) fn plan(
+        &self,
+        engine: &mut Engine,
+        vars: Vec<VarId>,
+        share: impl FnOnce(&mut Engine) -> f64,
+    ) -> Piece {
+        let mut piece = self.enumeration(engine, vars);
+        let eager = self.settings.testing.eager;
+        if eager && piece.graph.len() > 0 {
+            piece.cost = HOPELESS;
+        } else if piece.cost < QUICK_NANOS {
+            return piece;
+        }
+        let layout = self.settings.allows(Method::Cache).then(|| self.layout(engine, &piece));
+        let promise = layout.as_ref().map_or(f64::INFINITY, |layout| layout.cost);
+        // Where the cache is far ahead, neither symmetry nor the join would catch up.
+        let share = if promise * 1e3 < piece.cost && promise < 1e10 && !eager { 1.0 } else { share(engine) };
+        let rival = piece.cost * share;
+        if self.settings.allows(Method::Join)
+            && let Some(join) = Join::new(
+                engine,
+                &piece.graph,
+                (self.simd, self.settings.memory),
+                (if eager { rival } else { rival.min(promise) }, share),
+            )
+        {
+            (piece.cost, piece.order) = (join.cost, join.order());
+            piece.plan = Plan::Join(join, self.simd);
+        } else if let Some(layout) = layout
+            && let Some((cache, cost)) = self.cache(engine, &piece.graph, &layout, rival)
+        {
+            piece.order = layout.order(&piece.graph);
+            (piece.plan, piece.cost) = (Plan::Cached(cache), cost);
+        }
+        piece
+    }
+
+    pub(super) fn layout(&self, engine: &Engine, piece: &Piece) -> Layout {
+        Layout::new(engine, &piece.graph, self.settings.allows(Method::Components), piece.cost)
+    }
+
+    /// The better of the kernel and the general engine.
+    pub(super) fn enumeration(&self, engine: &mut Engine, vars: Vec<VarId>) -> Piece {
+        let graph = self.priorities.graph(engine, vars);
+        let (settings, eager) = (&self.settings, self.settings.testing.eager);
+        let is_tiny = graph.constraints.is_empty() || graph.space(engine) <= TINY_BITS && !eager;
+        let lanes = (settings.allows(Method::Lanes) && !is_tiny).then(|| kernel(engine, &graph.vars));
+        let shortcuts = Shortcuts {
+            components: settings.allows(Method::Components),
+            // If the kernel loses the whole tree, it would lose its parts too.
+            lanes: matches!(lanes, Some(None)).then_some(self.simd),
+            eager,
+        };
+        let mut rules = self.priorities.rules(&graph).into_iter();
+        let mut best = match lanes.flatten() {
+            Some(lanes) => (lanes.cost(), lanes.order().to_vec(), Plan::Kernel(lanes, self.simd)),
+            None => {
+                let rule = rules.next().unwrap_or_default();
+                let cost = if is_tiny { 0.0 } else { search_cost(engine, &graph, &rule, f64::INFINITY) };
+                (cost, Vec::new(), Plan::Search(rule, shortcuts))
+            }
+        };
+        for rule in rules {
+            if eager || !(QUICK_NANOS * 50.0..HOPELESS).contains(&best.0) {
+                break;
+            }
+            // A few descents tend to miss the large subtrees, so a challenger needs a clear lead.
+            let cost = search_cost(engine, &graph, &rule, best.0);
+            if cost * 2.5 < best.0 {
+                best = (cost, Vec::new(), Plan::Search(rule, shortcuts));
+            }
+        }
+        Piece { graph, cost: best.0, order: best.1, plan: best.2 }
+    }
+
+    /// The cache and the time that it still needs, if it beats `rival` nanoseconds.
+    fn cache(
+        &self,
+        engine: &mut Engine,
+        graph: &Graph,
+        layout: &Layout,
+        rival: f64,
+    ) -> Option<(Cache, f64)> {
+        let is_sure = layout.cost * 2.0 < rival.min(1e12) || self.settings.testing.eager;
+        let is_worth_trying = rival * 0.01 > graph.size() as f64 * 100.0;
+        if !is_sure && !is_worth_trying {
+            return None;
+        }
+        let cache = Cache::new(engine, graph, layout, &self.settings)?;
+        let cost = if is_sure { layout.cost } else { self.try_out(engine, &cache, rival)? };
+        Some((cache, cost))
+    }
+
+    /// Runs the cache in slices that double, while its projected time promises to beat `rival`.
+    /// What it has counted stays in the table.
+    fn try_out(&self, engine: &mut Engine, cache: &Cache, rival: f64) -> Option<f64> {
+        let (mut walker, began) = (cache.walker(), engine.steps);
+        let mut allowed = (rival * 0.002).min(2e6);
+        // Times are logarithms here, since a projection can be astronomical.
+        let mut previous = f64::INFINITY;
+        let cost = loop {
+            let limit = began + (allowed / STEP_NANOS) as u64;
+            let Err(Unfinished(share)) = walker.walk(engine, cache.all_nodes(), limit) else {
+                break 0.0;
+            };
+            engine.store.stop.result().ok()?;
+            let projected = allowed.log2() - share;
+            let (gain, doublings) = (previous - projected, (rival / allowed).log2() - 1.0);
+            let is_ahead = projected < rival.log2() || rival >= HOPELESS && gain > 0.0;
+            if is_ahead && allowed > LONGEST_TRIAL_NANOS {
+                break projected.exp2().min(HOPELESS);
+            }
+            let is_gaining = gain > 0.5 && doublings > 1.0 && projected - gain * doublings < rival.log2();
+            if !(is_ahead && doublings > 0.0 || is_gaining) {
+                return None;
+            }
+            (previous, allowed) = (projected, allowed * 2.0);
+        };
+        self.settings.record(&walker.stats());
+        Some(cost)
+    }
+}
+
+/// The kernel's plan for `vars`, which it has only if all of them are counted.
+pub(super) fn kernel(engine: &mut Engine, vars: &[VarId]) -> Option<Lanes> {
+    if vars.iter().any(|&var| engine.problem.is_witness(var)) { None } else { Lanes::plan(engine, vars) }
+}

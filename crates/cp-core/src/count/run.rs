@@ -1,0 +1,110 @@
+//! Counting tasks on all threads.
+
+use super::Count;
+use super::piece::{Piece, Plan};
+use super::tasks::{Task, divide};
+use crate::engine::Engine;
+use crate::solver::Settings;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+/// A second thread cannot pay for itself below this.
+const ALONE_NANOS: f64 = 500e3;
+const SMALLEST_TASK_NANOS: f64 = 50e3;
+/// Tasks of about this length keep a report of progress steady.
+const REPORTED_TASK_NANOS: f64 = 4e6;
+
+/// Counts each of `tasks`, which together are `share` of the piece's work, and calls `done` with
+/// its `origin`, which must be its index, and its weighted count. A stopped run calls it less.
+pub(super) fn run(
+    engine: &mut Engine,
+    (piece, share): (&Piece, f64),
+    tasks: Vec<Task>,
+    settings: &Settings,
+    done: &(dyn Fn(usize, Count) + Sync),
+) {
+    let cost = piece.cost * share;
+    let threads = if cost < ALONE_NANOS && !settings.testing.eager { 1 } else { settings.threads };
+    let mut sums: Vec<_> = tasks.iter().map(|_| (0, Count::ZERO)).collect();
+    let target = task_target(piece, cost, threads, settings);
+    let mut tasks = divide(engine, &piece.graph, tasks, target, |state| piece.choose(state, &mut 0));
+    arrange(&mut tasks, sums.len(), settings);
+    tasks.iter().for_each(|task| sums[task.origin].0 += 1_usize);
+    if engine.store.stop.result().is_err() {
+        return;
+    }
+    (0..sums.len()).filter(|&origin| sums[origin].0 == 0).for_each(|origin| done(origin, Count::ZERO));
+
+    let (next, state) = (AtomicUsize::new(0), Mutex::new((sums, 0)));
+    let work = |engine: &mut Engine| {
+        let mut worker = piece.worker();
+        while let Some(task) = tasks.get(next.fetch_add(1, Relaxed)) {
+            let mut count = Count::ZERO;
+            if task.enter(engine) {
+                count = worker.count(engine, &task.vars().collect::<Vec<_>>()) * &task.weight;
+                engine.store.pop();
+            }
+            if engine.store.stop.result().is_err() {
+                break;
+            }
+            let (sums, finished) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
+            let (left, sum) = &mut sums[task.origin];
+            (*left, *finished) = (*left - 1, *finished + 1_usize);
+            *sum += count;
+            if *left == 0 {
+                done(task.origin, std::mem::take(sum));
+            }
+            if let Some(report) = &settings.progress {
+                report(*finished as f64 / tasks.len() as f64);
+            }
+            engine.store.stop.poll();
+        }
+        settings.record(&worker.into_stats());
+    };
+    if threads.min(tasks.len()) <= 1 {
+        return work(engine);
+    }
+    std::thread::scope(|scope| {
+        for _ in 1..threads.min(tasks.len()) {
+            let mut engine = engine.clone();
+            engine.nodes = 0;
+            engine.failures.fill(0);
+            // If the system has no thread to give, the others do its share.
+            _ = std::thread::Builder::new().spawn_scoped(scope, move || {
+                work(&mut engine);
+                settings.record_engine(&engine);
+            });
+        }
+        work(engine);
+    });
+}
+
+fn task_target(piece: &Piece, cost: f64, threads: usize, settings: &Settings) -> usize {
+    let each = match piece.plan {
+        // Its subtrees vary most.
+        Plan::Search(..) => 256,
+        Plan::Kernel(..) => 96,
+        Plan::Join(..) => 16,
+        Plan::Cached(_) => 8,
+    };
+    let for_threads = if threads > 1 { threads.saturating_mul(each) } else { 1 };
+    let for_progress = if settings.progress.is_some() { cost / REPORTED_TASK_NANOS } else { 0.0 };
+    let wanted = for_threads.max((for_progress as usize).min(each * 64)).min(1 << 16);
+    if settings.testing.eager { wanted.min(24) } else { wanted.min((cost / SMALLEST_TASK_NANOS) as usize) }
+}
+
+/// Orders the tasks. At random, the share of them that is done estimates the share of the time.
+/// But where many results are awaited, each is finished before the next is begun.
+fn arrange(tasks: &mut [Task], results: usize, settings: &Settings) {
+    let mut rng = fastrand::Rng::with_seed(0);
+    if settings.progress.is_some() {
+        rng.shuffle(tasks);
+    }
+    if results > 1 && results * 8 > tasks.len() || settings.progress.is_none() && results > 1 {
+        let mut turns = vec![usize::MAX; results];
+        for (turn, task) in tasks.iter().enumerate() {
+            turns[task.origin] = turns[task.origin].min(turn);
+        }
+        tasks.sort_by_key(|task| turns[task.origin]);
+    }
+}
