@@ -86,6 +86,16 @@ pub struct Stats {
 }
 
 impl Stats {
+    pub(crate) fn of(method: Method) -> Self {
+        Self { methods: vec![method], ..Self::default() }
+    }
+
+    pub(crate) fn used_kernel(&mut self, simd: Simd, nodes: u64) {
+        self.used(Method::Lanes);
+        self.simd = Some(simd);
+        self.lane_nodes += nodes;
+    }
+
     pub(crate) fn used(&mut self, method: Method) {
         if let Err(at) = self.methods.binary_search(&method) {
             self.methods.insert(at, method);

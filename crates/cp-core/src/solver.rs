@@ -1,6 +1,7 @@
 //! A model together with the settings to solve it.
 
 use crate::compile::{Problem, Purpose, compile};
+use crate::engine::Engine;
 use crate::stop::Stop;
 use crate::{Cancel, Labeling, Method, Model, Result, Simd, Stats, Strategy};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -8,7 +9,7 @@ use std::time::{Duration, Instant};
 
 /// Counts, lists, optimises or samples the solutions of a model. [`Model::solver`] makes one.
 ///
-/// No setting but the labeling and the seed changes an answer.
+/// Threads, instructions, memory and methods never change a count or the order of solutions.
 #[must_use]
 pub struct Solver<'m> {
     pub(crate) model: &'m Model,
@@ -32,9 +33,19 @@ pub(crate) struct Settings {
     pub(crate) unique: bool,
     pub(crate) optimal: bool,
     pub(crate) progress: Option<ProgressCallback>,
+    pub(crate) testing: Testing,
     cancel: Cancel,
     deadline: Option<Instant>,
     stats: Arc<Mutex<Stats>>,
+}
+
+/// What tests change to reach, on small models, the code that large ones use.
+#[derive(Clone, Copy)]
+pub(crate) struct Testing {
+    /// Uses every method that is allowed, even where it cannot pay.
+    pub(crate) eager: bool,
+    /// The bits of a cache key's hash that are kept.
+    pub(crate) hash_mask: u64,
 }
 
 impl Settings {
@@ -45,6 +56,27 @@ impl Settings {
     /// The stop condition for a new run.
     pub(crate) fn stop(&self) -> Stop {
         Stop::new(self.cancel.clone(), self.deadline)
+    }
+
+    /// As `stop`, but it also ends when `time` has passed.
+    pub(crate) fn stop_within(&self, time: Duration) -> Stop {
+        let deadline = self.deadline.into_iter().chain([Instant::now() + time]).min();
+        Stop::new(self.cancel.clone(), deadline)
+    }
+
+    /// These settings with no reports of progress.
+    pub(crate) fn quiet(&self) -> Self {
+        Self { progress: None, ..self.clone() }
+    }
+
+    /// These settings, for work that [`Solver::stats`] leaves out.
+    pub(crate) fn unrecorded(self) -> Self {
+        Self { stats: Arc::default(), ..self }
+    }
+
+    pub(crate) fn record_engine(&self, engine: &Engine) {
+        let failures = engine.failures.iter().copied().map(u64::from).sum();
+        self.record(&Stats { nodes: engine.nodes, failures, ..Stats::default() });
     }
 
     /// Adds to what [`Solver::stats`] reports.
@@ -68,6 +100,7 @@ impl Model {
             unique: false,
             optimal: false,
             progress: None,
+            testing: Testing { eager: false, hash_mask: u64::MAX },
             cancel: Cancel::new(),
             deadline: None,
             stats: Arc::default(),

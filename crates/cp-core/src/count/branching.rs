@@ -64,7 +64,7 @@ impl Priorities {
 }
 
 /// Chooses among the variables of a graph that is numbered by priority.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Rule {
     /// By variable: where its tier ends, and how to choose within the tier.
     tiers: Vec<(u32, Selection)>,
@@ -98,13 +98,31 @@ impl Rule {
         (members.len(), ways)
     }
 
-    /// The variable to branch on. `members` ascend, and the first is one that needs branching.
+    /// The variable to branch on in the whole graph, where none before `cursor` needs it.
+    pub(super) fn choose_anywhere(
+        &self,
+        graph: &Graph,
+        engine: &Engine,
+        cursor: &mut usize,
+    ) -> Option<VarId> {
+        let is_tied = |&var: &VarId| !engine.store.is_fixed(var) && !is_loose(engine, var);
+        *cursor += graph.vars[*cursor..].iter().position(is_tied)?;
+        Some(self.choose(graph, engine, *cursor as u32, *cursor as u32 + 1..))
+    }
+
+    /// The variable to branch on: `first`, which needs it, or one of the `later`, which ascend.
     #[inline]
-    pub(super) fn choose(&self, graph: &Graph, engine: &Engine, members: &[u32]) -> VarId {
-        let (end, selection) = self.tiers[members[0] as usize];
-        let (store, first) = (&engine.store, graph.vars[members[0] as usize]);
-        let rivals = members[1..].iter().take_while(|&&member| member < end);
-        let rivals = rivals.map(|&member| graph.vars[member as usize]);
+    pub(super) fn choose(
+        &self,
+        graph: &Graph,
+        engine: &Engine,
+        first: u32,
+        later: impl Iterator<Item = u32>,
+    ) -> VarId {
+        let (end, selection) = self.tiers[first as usize];
+        let (store, first) = (&engine.store, graph.vars[first as usize]);
+        let rivals = later.take_while(|&member| member < end);
+        let rivals = rivals.map(|member| graph.vars[member as usize]);
         match selection {
             Selection::Leftmost => first,
             Selection::Min => best(engine, first, rivals, i64::MIN, |var| store.min(var)),

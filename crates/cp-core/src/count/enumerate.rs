@@ -25,7 +25,14 @@ pub(super) struct Shortcuts {
 
 enum Frame {
     /// A sum over the branches on `var`, to be multiplied by `ways`.
-    Choice { range: Range<usize>, var: VarId, last: Option<i64>, sum: Count, ways: Count, began: f64 },
+    Choice {
+        range: Range<usize>,
+        var: VarId,
+        last: Option<i64>,
+        sum: Count,
+        ways: Count,
+        began: f64,
+    },
     /// A product over the components of `range`.
     Product { range: Range<usize>, waiting: Vec<Range<usize>>, product: Count },
 }
@@ -134,7 +141,8 @@ impl<'p> Enumerator<'p> {
         if let Some(count) = self.try_kernel(engine, range.clone()) {
             return Some(count * ways);
         }
-        let var = self.rule.choose(self.graph, engine, &self.members[range.clone()]);
+        let later = self.members[range.start + 1..range.end].iter().copied();
+        let var = self.rule.choose(self.graph, engine, self.members[range.start], later);
         let began = self.clock(engine);
         self.frames.push(Frame::Choice { range, var, last: None, sum: Count::ZERO, ways, began });
         None

@@ -62,7 +62,8 @@ impl Job<'_> {
                     seconds += start.elapsed().as_secs_f64();
                 }
                 None => {
-                    let (count, time) = self.sample_subtrees(&piece, workload, SAMPLING_TIME / haste.pow(2))?;
+                    let (count, time) =
+                        self.sample_subtrees(&piece, workload, SAMPLING_TIME / haste.pow(2))?;
                     guessed = Some(guessed.unwrap_or(1.0) * count);
                     seconds += time / settings.threads as f64;
                 }
@@ -76,7 +77,11 @@ impl Job<'_> {
     }
 
     /// The result of `work`, or `None` if it needs more than `time`.
-    fn within<T>(&mut self, time: Duration, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+    fn within<T>(
+        &mut self,
+        time: Duration,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
         let hurried = self.planner.settings.stop_within(time);
         let patient = std::mem::replace(&mut self.engine.store.stop, hurried);
         let result = work(self);
@@ -89,7 +94,12 @@ impl Job<'_> {
     }
 
     /// The estimated count of a piece, and the seconds that it takes on one thread.
-    fn sample_subtrees(&mut self, piece: &Piece, workload: Workload, time: Duration) -> Result<(f64, f64)> {
+    fn sample_subtrees(
+        &mut self,
+        piece: &Piece,
+        workload: Workload,
+        time: Duration,
+    ) -> Result<(f64, f64)> {
         let mut limit = piece.cost * workload.share / SUBTREE_NANOS;
         let choose = |engine: &_| piece.choose(engine, &mut 0);
         let mut tasks = divide(&mut self.engine, &piece.graph, workload.tasks, TOP_TASKS, choose);
@@ -102,11 +112,15 @@ impl Job<'_> {
             let sample = self.within(LONGEST_SUBTREE, |job| {
                 let (engine, mut sample) = (&mut job.engine, (0.0, 0.0));
                 if Task::enter(task, engine) {
-                    let end = probe(engine, &mut rng, limit / tasks.len() as f64, |state, cursor| piece.choose(state, cursor));
+                    let end =
+                        probe(engine, &mut rng, limit / tasks.len() as f64, |state, cursor| {
+                            piece.choose(state, cursor)
+                        });
                     if end.weight > 0.0 {
                         let (start, path) = (Instant::now(), task.vars().chain(end.path));
                         let found = worker.count(engine, &path.collect::<Vec<_>>()) * &task.weight;
-                        let solutions = if found.is_zero() { 0.0 } else { end.weight * found.to_f64() };
+                        let solutions =
+                            if found.is_zero() { 0.0 } else { end.weight * found.to_f64() };
                         sample = (solutions, end.weight * start.elapsed().as_secs_f64());
                     }
                 }
@@ -114,11 +128,16 @@ impl Job<'_> {
                 engine.store.stop.result().map(|()| sample)
             })?;
             match sample {
-                Some(sample) => (count, seconds, samples) = (count + sample.0, seconds + sample.1, samples + 1),
+                Some(sample) => {
+                    (count, seconds, samples) = (count + sample.0, seconds + sample.1, samples + 1)
+                }
                 // Even a leaf is slow, so the time is all that can be said.
                 None if limit.is_infinite() => seconds = f64::INFINITY,
                 // Keeping only the quick samples would bias the rest.
-                None => (limit, count, seconds, samples) = ((limit.max(tasks.len() as f64) * 16.0).powf(1.3), 0.0, 0.0, 0),
+                None => {
+                    (limit, count, seconds, samples) =
+                        ((limit.max(tasks.len() as f64) * 16.0).powf(1.3), 0.0, 0.0, 0)
+                }
             }
             if began.elapsed() > time && (samples > 8 || limit.is_infinite()) {
                 break;

@@ -156,6 +156,7 @@ pub(super) fn components(engine: &Engine) -> Vec<Vec<VarId>> {
 }
 
 /// Sets of numbers that merge.
+#[derive(Clone)]
 pub(super) struct Clusters(Vec<u32>);
 
 impl Clusters {

@@ -34,7 +34,11 @@ impl Workload {
 
 impl<'m> Job<'m> {
     /// `None` if propagation alone shows that there is no solution.
-    pub(super) fn new(solver: &Solver<'m>, purpose: Purpose, settings: Settings) -> Result<Option<Self>> {
+    pub(super) fn new(
+        solver: &Solver<'m>,
+        purpose: Purpose,
+        settings: Settings,
+    ) -> Result<Option<Self>> {
         Planner::check(&settings)?;
         let stop = settings.stop();
         stop.check()?;
@@ -106,7 +110,12 @@ impl<'m> Job<'m> {
         symmetric_parts(self.model, &mut self.engine, vars, &self.planner.settings)
     }
 
-    pub(super) fn total(&mut self, piece: &Piece, workload: Workload, settings: &Settings) -> Result<Count> {
+    pub(super) fn total(
+        &mut self,
+        piece: &Piece,
+        workload: Workload,
+        settings: &Settings,
+    ) -> Result<Count> {
         let total = Mutex::new(Count::ZERO);
         let add = |_, count| *total.lock().unwrap_or_else(PoisonError::into_inner) += count;
         run(&mut self.engine, (piece, workload.share), workload.tasks, settings, &add);

@@ -58,7 +58,11 @@ impl Solver<'_> {
     }
 
     /// Does `work` on the model whose solutions are asked for: this one, or its optima.
-    fn on_counted_model<T>(&self, none: T, work: impl FnOnce(&Solver<'_>) -> Result<T>) -> Result<T> {
+    fn on_counted_model<T>(
+        &self,
+        none: T,
+        work: impl FnOnce(&Solver<'_>) -> Result<T>,
+    ) -> Result<T> {
         if !self.settings.optimal {
             return work(self);
         }

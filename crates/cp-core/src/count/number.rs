@@ -56,6 +56,14 @@ impl Count {
         }
     }
 
+    /// Multiplies neighbours first, which keeps a long product from taking quadratic time.
+    pub(crate) fn product_of(mut factors: Vec<Self>) -> Self {
+        while factors.len() > 1 {
+            factors = factors.chunks(2).map(|pair| pair.iter().cloned().product()).collect();
+        }
+        factors.pop().unwrap_or(Self::ONE)
+    }
+
     /// The bytes that it holds on the heap.
     pub(crate) fn heap_size(&self) -> usize {
         if let Size::Big(value) = &self.0 { value.bits() as usize / 8 + 24 } else { 0 }

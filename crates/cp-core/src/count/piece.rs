@@ -36,7 +36,9 @@ impl Piece {
             Plan::Search(rule, _) => rule.choose_anywhere(&self.graph, engine, cursor)?,
             _ => {
                 let suits = |&var: &VarId| {
-                    !(engine.store.is_fixed(var) || engine.problem.is_witness(var) || is_loose(engine, var))
+                    !(engine.store.is_fixed(var)
+                        || engine.problem.is_witness(var)
+                        || is_loose(engine, var))
                 };
                 *cursor += self.order[*cursor..].iter().position(suits)?;
                 self.order[*cursor]

@@ -60,7 +60,11 @@ impl Planner {
         let layout = self.settings.allows(Method::Cache).then(|| self.layout(engine, &piece));
         let promise = layout.as_ref().map_or(f64::INFINITY, |layout| layout.cost);
         // Where the cache is far ahead, neither symmetry nor the join would catch up.
-        let share = if promise * 1e3 < piece.cost && promise < 1e10 && !eager { 1.0 } else { share(engine) };
+        let share = if promise * 1e3 < piece.cost && promise < 1e10 && !eager {
+            1.0
+        } else {
+            share(engine)
+        };
         let rival = piece.cost * share;
         if self.settings.allows(Method::Join)
             && let Some(join) = Join::new(
@@ -90,7 +94,8 @@ impl Planner {
         let graph = self.priorities.graph(engine, vars);
         let (settings, eager) = (&self.settings, self.settings.testing.eager);
         let is_tiny = graph.constraints.is_empty() || graph.space(engine) <= TINY_BITS && !eager;
-        let lanes = (settings.allows(Method::Lanes) && !is_tiny).then(|| kernel(engine, &graph.vars));
+        let lanes =
+            (settings.allows(Method::Lanes) && !is_tiny).then(|| kernel(engine, &graph.vars));
         let shortcuts = Shortcuts {
             components: settings.allows(Method::Components),
             // If the kernel loses the whole tree, it would lose its parts too.
@@ -102,7 +107,8 @@ impl Planner {
             Some(lanes) => (lanes.cost(), lanes.order().to_vec(), Plan::Kernel(lanes, self.simd)),
             None => {
                 let rule = rules.next().unwrap_or_default();
-                let cost = if is_tiny { 0.0 } else { search_cost(engine, &graph, &rule, f64::INFINITY) };
+                let cost =
+                    if is_tiny { 0.0 } else { search_cost(engine, &graph, &rule, f64::INFINITY) };
                 (cost, Vec::new(), Plan::Search(rule, shortcuts))
             }
         };
@@ -156,7 +162,8 @@ impl Planner {
             if is_ahead && allowed > LONGEST_TRIAL_NANOS {
                 break projected.exp2().min(HOPELESS);
             }
-            let is_gaining = gain > 0.5 && doublings > 1.0 && projected - gain * doublings < rival.log2();
+            let is_gaining =
+                gain > 0.5 && doublings > 1.0 && projected - gain * doublings < rival.log2();
             if !(is_ahead && doublings > 0.0 || is_gaining) {
                 return None;
             }
@@ -169,5 +176,9 @@ impl Planner {
 
 /// The kernel's plan for `vars`, which it has only if all of them are counted.
 pub(super) fn kernel(engine: &mut Engine, vars: &[VarId]) -> Option<Lanes> {
-    if vars.iter().any(|&var| engine.problem.is_witness(var)) { None } else { Lanes::plan(engine, vars) }
+    if vars.iter().any(|&var| engine.problem.is_witness(var)) {
+        None
+    } else {
+        Lanes::plan(engine, vars)
+    }
 }

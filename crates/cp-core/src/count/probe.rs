@@ -42,7 +42,8 @@ pub(super) fn probe(
         probe.nanos += probe.weight * (engine.steps - before) as f64 * STEP_NANOS;
         probe.path.push(var);
         let taken = open.get(rng.u32(..open.len().max(1) as u32) as usize);
-        let is_alive = taken.is_some_and(|&(lo, hi)| engine.descend(|store| store.set_bounds(var, lo, hi)));
+        let is_alive =
+            taken.is_some_and(|&(lo, hi)| engine.descend(|store| store.set_bounds(var, lo, hi)));
         probe.weight = if is_alive { probe.weight * open.len() as f64 } else { 0.0 };
     }
     probe

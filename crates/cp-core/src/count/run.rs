@@ -27,13 +27,16 @@ pub(super) fn run(
     let threads = if cost < ALONE_NANOS && !settings.testing.eager { 1 } else { settings.threads };
     let mut sums: Vec<_> = tasks.iter().map(|_| (0, Count::ZERO)).collect();
     let target = task_target(piece, cost, threads, settings);
-    let mut tasks = divide(engine, &piece.graph, tasks, target, |state| piece.choose(state, &mut 0));
+    let mut tasks =
+        divide(engine, &piece.graph, tasks, target, |state| piece.choose(state, &mut 0));
     arrange(&mut tasks, sums.len(), settings);
     tasks.iter().for_each(|task| sums[task.origin].0 += 1_usize);
     if engine.store.stop.result().is_err() {
         return;
     }
-    (0..sums.len()).filter(|&origin| sums[origin].0 == 0).for_each(|origin| done(origin, Count::ZERO));
+    (0..sums.len())
+        .filter(|&origin| sums[origin].0 == 0)
+        .for_each(|origin| done(origin, Count::ZERO));
 
     let (next, state) = (AtomicUsize::new(0), Mutex::new((sums, 0)));
     let work = |engine: &mut Engine| {
@@ -90,7 +93,11 @@ fn task_target(piece: &Piece, cost: f64, threads: usize, settings: &Settings) ->
     let for_threads = if threads > 1 { threads.saturating_mul(each) } else { 1 };
     let for_progress = if settings.progress.is_some() { cost / REPORTED_TASK_NANOS } else { 0.0 };
     let wanted = for_threads.max((for_progress as usize).min(each * 64)).min(1 << 16);
-    if settings.testing.eager { wanted.min(24) } else { wanted.min((cost / SMALLEST_TASK_NANOS) as usize) }
+    if settings.testing.eager {
+        wanted.min(24)
+    } else {
+        wanted.min((cost / SMALLEST_TASK_NANOS) as usize)
+    }
 }
 
 /// Orders the tasks. At random, the share of them that is done estimates the share of the time.

@@ -90,15 +90,16 @@ impl Sampler {
     fn draw(&mut self) -> Result<Solution> {
         let Self { engine, pieces, layout, rng, settings } = self;
         engine.store.stop.check()?;
-        let is_drawn = pieces.iter_mut().all(|counted| {
-            match &counted.piece.plan {
-                Plan::Cached(cache) => descend_tree(engine, cache, rng).is_some(),
-                _ => counted.halve_down(engine, rng, settings).is_some(),
-            }
+        let is_drawn = pieces.iter_mut().all(|counted| match &counted.piece.plan {
+            Plan::Cached(cache) => descend_tree(engine, cache, rng).is_some(),
+            _ => counted.halve_down(engine, rng, settings).is_some(),
         });
         // What is still free and counted is loose.
         let is_whole = is_drawn
-            && engine.store.variables().all(|var| engine.problem.is_witness(var) || pick(engine, var, rng))
+            && engine
+                .store
+                .variables()
+                .all(|var| engine.problem.is_witness(var) || pick(engine, var, rng))
             && find_witness(engine);
         let solution = is_whole.then(|| Solution::read(layout, engine));
         engine.store.pop_to(0);
@@ -108,7 +109,12 @@ impl Sampler {
 }
 
 impl Counted {
-    fn halve_down(&mut self, engine: &mut Engine, rng: &mut Rng, settings: &Settings) -> Option<()> {
+    fn halve_down(
+        &mut self,
+        engine: &mut Engine,
+        rng: &mut Rng,
+        settings: &Settings,
+    ) -> Option<()> {
         let Self { piece, total, forks } = self;
         let (mut rank, mut cursor, mut worker) = (below(total, rng)?, 0, None);
         // The remembered fork that this state is, and the link that a new one would get.
@@ -124,7 +130,9 @@ impl Counted {
                 }
                 None => Count::ZERO,
             };
-            if known.is_none() && (forks.is_empty() || link.is_some() && forks.len() < MOST_REMEMBERED) {
+            if known.is_none()
+                && (forks.is_empty() || link.is_some() && forks.len() < MOST_REMEMBERED)
+            {
                 known = Some(forks.len());
                 link.into_iter().for_each(|(at, half)| forks[at].next[half] = forks.len());
                 forks.push(Fork { lower: lower.clone(), next: [0; 2] });

@@ -29,7 +29,8 @@ impl Task {
         origin: usize,
     ) -> Self {
         let views = &engine.problem.views;
-        let restrictions = restrictions.iter().map(|(var, domain)| (views[var.id()], domain.clone()));
+        let restrictions =
+            restrictions.iter().map(|(var, domain)| (views[var.id()], domain.clone()));
         Self { restrictions: restrictions.collect(), weight, origin }
     }
 

@@ -54,13 +54,16 @@ impl Solver<'_> {
                 return Ok(vec![WorkUnit::new(Vec::new(), Count::ONE)]);
             };
             let mut names = HashMap::default();
-            for var in solver.model.counted().into_iter().filter(|&var| solver.model.name(var).is_some()) {
+            for var in
+                solver.model.counted().into_iter().filter(|&var| solver.model.name(var).is_some())
+            {
                 let view = job.engine.problem.views[var.id()];
                 names.entry(view.var).or_insert((var, view));
             }
             let tasks = job.unit_tasks(&names);
             job.engine.store.stop.result()?;
-            let mut units: Vec<_> = tasks.into_iter().map(|task| task.spelled(&job.engine, &names)).collect();
+            let mut units: Vec<_> =
+                tasks.into_iter().map(|task| task.spelled(&job.engine, &names)).collect();
             units.extend(units.is_empty().then(|| WorkUnit::new(Vec::new(), Count::ZERO)));
             Ok(units)
         })
@@ -68,7 +71,11 @@ impl Solver<'_> {
 
     /// Counts `units`, and calls `done` with the index and the weighted count of each as it is
     /// finished. A run that is stopped has still called it only with right counts.
-    pub fn count_units(&self, units: &[WorkUnit], done: impl Fn(usize, &Count) + Sync) -> Result<()> {
+    pub fn count_units(
+        &self,
+        units: &[WorkUnit],
+        done: impl Fn(usize, &Count) + Sync,
+    ) -> Result<()> {
         self.refuse_unique("divided into work units")?;
         let counted: HashSet<_> = self.model.counted().into_iter().map(Var::id).collect();
         for (unit, place) in units.iter().zip(1..) {
@@ -102,9 +109,12 @@ impl Job<'_> {
             (Workload::whole(), layout.order(&piece.graph), FEWEST_UNITS)
         } else {
             let is_named = |var: VarId| names.contains_key(&var) || self.engine.store.is_fixed(var);
-            let is_named: HashSet<_> = self.engine.store.variables().filter(|&var| is_named(var)).collect();
+            let is_named: HashSet<_> =
+                self.engine.store.variables().filter(|&var| is_named(var)).collect();
             let workload = (self.symmetric_parts(&main).map(|found| found.0))
-                .filter(|workload| workload.tasks.iter().flat_map(Task::vars).all(|var| is_named.contains(&var)))
+                .filter(|workload| {
+                    workload.tasks.iter().flat_map(Task::vars).all(|var| is_named.contains(&var))
+                })
                 .unwrap_or_else(Workload::whole);
             let target = (piece.cost * workload.share / UNIT_NANOS) as usize;
             (workload, piece.order.clone(), target.clamp(FEWEST_UNITS, MOST_UNITS))
@@ -118,7 +128,11 @@ impl Job<'_> {
     }
 
     /// Says whether `done` was called. It is not if the other components have no solution.
-    fn count_units(&mut self, units: &[WorkUnit], done: &(impl Fn(usize, &Count) + Sync)) -> Result<bool> {
+    fn count_units(
+        &mut self,
+        units: &[WorkUnit],
+        done: &(impl Fn(usize, &Count) + Sync),
+    ) -> Result<bool> {
         if units.is_empty() {
             return Ok(true);
         }
@@ -139,7 +153,8 @@ impl Job<'_> {
         if units.iter().any(|unit| unit.weight > 1) {
             settings.record(&crate::Stats::of(Method::Symmetry));
         }
-        let (finished, report) = (std::sync::atomic::AtomicUsize::new(0), |at, count| done(at, &(count * &factor)));
+        let (finished, report) =
+            (std::sync::atomic::AtomicUsize::new(0), |at, count| done(at, &(count * &factor)));
         run(&mut self.engine, (&piece, share), tasks, settings, &|at, count| {
             report(at, count);
             finished.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
@@ -155,7 +170,8 @@ impl Task {
     /// The share of all assignments that the restrictions leave.
     fn share(&self, engine: &Engine) -> f64 {
         let left = |(view, domain): &(View, Domain)| {
-            engine.store.domain(*view).intersection(domain).size() as f64 / engine.store.size(*view) as f64
+            engine.store.domain(*view).intersection(domain).size() as f64
+                / engine.store.size(*view) as f64
         };
         self.restrictions.iter().map(left).product()
     }
@@ -166,7 +182,8 @@ impl Task {
         let mut weight = self.weight;
         for (view, domain) in self.restrictions {
             let allowed = engine.store.domain(view).intersection(&domain);
-            let Some(&(var, named)) = names.get(&view.var).filter(|_| !engine.store.is_fixed(view)) else {
+            let Some(&(var, named)) = names.get(&view.var).filter(|_| !engine.store.is_fixed(view))
+            else {
                 // Only a fixed variable can lack a name here, and its restriction is all or nothing.
                 weight = if allowed.is_empty() { Count::ZERO } else { weight };
                 continue;

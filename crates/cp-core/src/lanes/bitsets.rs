@@ -29,7 +29,13 @@ impl Tile {
 /// The sum, over each run of `width` numbers in `rows`, of the bits of `alive` that are in none
 /// of the `sets` with those numbers.
 #[allow(unsafe_code)]
-pub(crate) fn count_left(simd: Simd, alive: &Tile, sets: &[Tile], rows: &[u16], width: usize) -> u64 {
+pub(crate) fn count_left(
+    simd: Simd,
+    alive: &Tile,
+    sets: &[Tile],
+    rows: &[u16],
+    width: usize,
+) -> u64 {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::is_x86_feature_detected as has;

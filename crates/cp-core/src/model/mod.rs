@@ -286,7 +286,7 @@ impl Model {
         variable
     }
 
-    fn is_own(&self, var: Var) -> bool {
+    pub(crate) fn is_own(&self, var: Var) -> bool {
         var.owner == self.owner && var.id() < self.variables.len()
     }
 

@@ -202,6 +202,11 @@ impl Store {
         while self.next_change().is_some() {}
     }
 
+    /// Closes levels until `depth` are open.
+    pub(crate) fn pop_to(&mut self, depth: usize) {
+        (depth..self.depth()).for_each(|_| self.pop());
+    }
+
     /// A variable that has changed since the engine last asked, and how.
     #[inline]
     pub(crate) fn next_change(&mut self) -> Option<(VarId, Event)> {

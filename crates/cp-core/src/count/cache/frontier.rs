@@ -139,7 +139,8 @@ impl Frontiers {
                 residues: Vec::new(),
             }
         });
-        let mut all = Self { nodes: nodes.collect(), slots: 1, room: MOST_PARTS + 32 * graph.len() };
+        let mut all =
+            Self { nodes: nodes.collect(), slots: 1, room: MOST_PARTS + 32 * graph.len() };
         // By node: its highest ancestor in a constraint that is keyed by domains.
         let mut reach: Vec<u32> = (0..graph.len() as u32).collect();
         for (&constraint, scope) in graph.constraints.iter().zip(&graph.scopes) {

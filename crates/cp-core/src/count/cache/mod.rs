@@ -176,7 +176,9 @@ impl Walker<'_> {
             self.key.clear();
             node.write_key(engine, &self.shares, &mut self.key);
             if self.restricted.last().is_some_and(|&last| last as usize >= at) {
-                for &inside in self.restricted.iter().filter(|&&n| (at as u32..node.end).contains(&n)) {
+                for &inside in
+                    self.restricted.iter().filter(|&&n| (at as u32..node.end).contains(&n))
+                {
                     self.key.flag(true);
                     self.key.number((inside as usize - at) as u64);
                     nodes[inside as usize].own.write(&engine.store, &mut self.key);
@@ -192,7 +194,11 @@ impl Walker<'_> {
             let is_loose = branching::is_loose(engine, node.var());
             self.frames.push(Frame {
                 at,
-                next: Some(if is_loose { engine.store.max(node.var()) } else { engine.store.min(node.var()) }),
+                next: Some(if is_loose {
+                    engine.store.max(node.var())
+                } else {
+                    engine.store.min(node.var())
+                }),
                 sum: Count::ZERO,
                 ways: if is_loose { branching::ways_of(engine, node.var()) } else { Count::ONE },
                 taken: 0,
@@ -209,16 +215,16 @@ impl Walker<'_> {
     #[cold]
     fn abandon(&mut self, engine: &mut Engine, is_top_open: bool) -> Unfinished {
         (usize::from(!is_top_open)..self.frames.len()).for_each(|_| engine.store.pop());
-        let mut share = 0.0;
-        for frame in self.frames.drain(..) {
-            share -= (frame.possible.max(1) as f64).log2();
+        // The share is `done` times two to the `scale`, since it may be too small for a float.
+        let (mut done, mut scale) = (1.0, 0.0_f64);
+        for frame in self.frames.drain(..).rev() {
             if frame.taken > 1 {
-                share += ((frame.taken - 1) as f64).log2();
-                break;
+                (done, scale) = ((frame.taken - 1) as f64 + done * scale.exp2(), 0.0);
             }
+            scale -= (frame.possible.max(1) as f64).log2();
         }
         self.keys.clear();
-        Unfinished(share)
+        Unfinished(scale + f64::log2(done))
     }
 
     pub(super) fn stats(&self) -> Stats {

@@ -4,6 +4,7 @@ use super::super::graph::Graph;
 use super::shape::Shape;
 use super::width::Ties;
 use crate::engine::Engine;
+use crate::store::VarId;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
@@ -22,7 +23,12 @@ pub(in super::super) struct Layout {
 impl Layout {
     /// Tries orders while that costs little beside the best so far, and beside `rival`, the
     /// nanoseconds that another method needs.
-    pub(in super::super) fn new(engine: &Engine, graph: &Graph, separate: bool, rival: f64) -> Self {
+    pub(in super::super) fn new(
+        engine: &Engine,
+        graph: &Graph,
+        separate: bool,
+        rival: f64,
+    ) -> Self {
         let ties = Ties::new(engine, graph);
         let judge = |mut order: Vec<u32>| {
             order.sort_by_key(|&member| engine.problem.is_witness(graph.vars[member as usize]));
@@ -62,8 +68,8 @@ impl Layout {
     }
 
     /// The graph's variables, from the top of the tree.
-    pub(in super::super) fn order(&self) -> &[u32] {
-        &self.shape.members
+    pub(in super::super) fn order(&self, graph: &Graph) -> Vec<VarId> {
+        self.shape.members.iter().map(|&member| graph.vars[member as usize]).collect()
     }
 }
 
@@ -117,7 +123,10 @@ impl Sweeper {
         let mut states: Vec<_> = self.strands.iter().map(|s| (false, s.members.len())).collect();
         let mut growth = vec![0; len];
         for (strand, &state) in self.strands.iter().zip(&states) {
-            strand.members.iter().for_each(|&var| growth[var as usize] += strand.growth(state, var));
+            strand
+                .members
+                .iter()
+                .for_each(|&var| growth[var as usize] += strand.growth(state, var));
         }
         let (mut placed, mut met) = (vec![false; len], vec![i64::MAX; len]);
         let mut order = Vec::with_capacity(len);
@@ -181,13 +190,16 @@ fn by_elimination(ties: &Ties) -> Option<Vec<u32>> {
         }
     };
     for net in &ties.nets {
-        (net.members.len() <= MOST_NEIGHBOURS).then(|| tie_together(&mut neighbours, &net.members))?;
+        (net.members.len() <= MOST_NEIGHBOURS)
+            .then(|| tie_together(&mut neighbours, &net.members))?;
     }
     let mut waiting: BinaryHeap<_> =
         neighbours.iter().zip(0..).map(|(others, var)| Reverse((others.len(), var))).collect();
     let (mut order, mut gone) = (Vec::new(), vec![false; neighbours.len()]);
     while let Some(Reverse((degree, var))) = waiting.pop() {
-        if degree != neighbours[var as usize].len() || std::mem::replace(&mut gone[var as usize], true) {
+        if degree != neighbours[var as usize].len()
+            || std::mem::replace(&mut gone[var as usize], true)
+        {
             continue;
         }
         if degree > MOST_NEIGHBOURS {

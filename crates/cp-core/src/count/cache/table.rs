@@ -6,8 +6,6 @@ use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-
-
 #[derive(Clone, Copy)]
 struct Entry {
     /// A key of one word, or where a longer one starts in `Shelf::words`.
@@ -206,7 +204,8 @@ mod tests {
             table.insert(seed as usize % 2, &key(seed), &count(seed));
             assert!((0..3).map(|node| table.shelf(node).bytes()).sum::<usize>() <= budget);
         }
-        let kept = (0..3000).filter_map(|seed| Some((seed, table.get(seed as usize % 2, &key(seed))?)));
+        let kept =
+            (0..3000).filter_map(|seed| Some((seed, table.get(seed as usize % 2, &key(seed))?)));
         let kept: Vec<_> = kept.collect();
         assert!(kept.iter().all(|(seed, found)| *found == count(*seed)));
         assert_eq!(kept.len() as u64 + table.take_evictions(), 3000);

@@ -39,7 +39,9 @@ impl Ties {
                     ties.neighbours[a as usize].push(b);
                     ties.neighbours[b as usize].push(a);
                 }
-                _ => ties.add(engine, graph, &engine.problem.constraints[constraint as usize], scope),
+                _ => {
+                    ties.add(engine, graph, &engine.problem.constraints[constraint as usize], scope)
+                }
             }
         }
         for neighbours in &mut ties.neighbours {
@@ -141,7 +143,8 @@ impl Ties {
         let mut room = 64 * width.len();
         let mut latest = vec![u32::MAX; width.len()];
         for (&member, top) in shape.members.iter().zip(0..) {
-            let (neighbours, bits) = (&self.neighbours[member as usize], self.bits[member as usize]);
+            let (neighbours, bits) =
+                (&self.neighbours[member as usize], self.bits[member as usize]);
             // Next to a neighbour, it has lost a value or so.
             let tied_bits = (bits.exp2() - 1.0).max(1.5).log2();
             let below = neighbours.iter().map(|&other| shape.nodes[other as usize]);
@@ -152,7 +155,8 @@ impl Ties {
                         break;
                     }
                     room = room.checked_sub(1)?;
-                    width[node] += if neighbours.binary_search(&before).is_ok() { tied_bits } else { bits };
+                    width[node] +=
+                        if neighbours.binary_search(&before).is_ok() { tied_bits } else { bits };
                 }
             }
         }

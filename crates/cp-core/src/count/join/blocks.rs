@@ -44,7 +44,8 @@ pub(super) fn divisions(conflicts: &Conflicts) -> Vec<Division> {
         }
         if strength < last * GAP {
             let mut blocks = vec![Vec::new(); len];
-            (0..len).for_each(|member| blocks[clusters.leader(member as u32) as usize].push(member));
+            (0..len)
+                .for_each(|member| blocks[clusters.leader(member as u32) as usize].push(member));
             blocks.retain(|block| !block.is_empty());
             if blocks.len() <= MOST_BLOCKS {
                 found.push(Division::new(conflicts, &tightness, blocks));
@@ -65,12 +66,17 @@ impl Division {
         for (at, ((rows, nodes), block)) in measured.iter().enumerate() {
             listing += (nodes + rows * block.len() as f64) * LISTING_NANOS;
             let earlier = measured[..at].iter().flat_map(|other| &other.1);
-            let ties = earlier.flat_map(|&a| block.iter().map(move |&b| f64::from(tightness[a][b])));
+            let ties =
+                earlier.flat_map(|&a| block.iter().map(move |&b| f64::from(tightness[a][b])));
             combinations *= rows * ties.map(|tightness| 1.0 - tightness).product::<f64>();
-            let tiles = measured[at + 1..].iter().map(|later| (later.0.0 / Tile::BITS as f64).ceil());
+            let tiles =
+                measured[at + 1..].iter().map(|later| (later.0.0 / Tile::BITS as f64).ceil());
             let overhead = if at + 2 == measured.len() { 1.0 } else { 8.0 };
-            combining +=
-                combinations * tiles.sum::<f64>() * (block.len() + 2) as f64 * TILE_NANOS * overhead;
+            combining += combinations
+                * tiles.sum::<f64>()
+                * (block.len() + 2) as f64
+                * TILE_NANOS
+                * overhead;
         }
         let (rows, blocks) = measured.into_iter().map(|(size, block)| (size.0, block)).unzip();
         Self { blocks, rows, listing, combining }
@@ -83,13 +89,16 @@ fn size_of_list(conflicts: &Conflicts, block: &[usize]) -> (f64, f64) {
     let mut rng = fastrand::Rng::with_seed(0);
     let (mut rows, mut nodes) = (0.0, 0.0);
     for _ in 0..PROBES {
-        let mut left: Vec<_> = block.iter().map(|&member| (member, conflicts.domains[member])).collect();
+        let mut left: Vec<_> =
+            block.iter().map(|&member| (member, conflicts.domains[member])).collect();
         let mut weight = 1.0 / PROBES as f64;
         while let Some(tightest) = (0..left.len()).min_by_key(|&at| left[at].1.count_ones()) {
             let (member, bits) = left.swap_remove(tightest);
             weight *= f64::from(bits.count_ones());
             nodes += weight;
-            let Some(bit) = ones(bits).nth(rng.u32(..bits.count_ones().max(1)) as usize) else { break };
+            let Some(bit) = ones(bits).nth(rng.u32(..bits.count_ones().max(1)) as usize) else {
+                break;
+            };
             let excluded = conflicts.excluded_by(member, bit);
             left.iter_mut().for_each(|other| other.1 &= !excluded[other.0]);
         }

@@ -57,7 +57,8 @@ impl Join {
         let cost = |division: &blocks::Division| division.listing + division.combining * share;
         let fits = |division: &blocks::Division| {
             let lists = division.blocks.iter().zip(&division.rows);
-            lists.map(|(block, rows)| row_bytes(block) as f64 * rows).sum::<f64>() < 2.0 * memory as f64
+            lists.map(|(block, rows)| row_bytes(block) as f64 * rows).sum::<f64>()
+                < 2.0 * memory as f64
         };
         let division = (blocks::divisions(&conflicts).into_iter())
             .filter(|division| cost(division) < rival && fits(division))
@@ -164,7 +165,9 @@ fn list(
 impl Block {
     fn new(conflicts: &Conflicts, members: &[usize], rows: Vec<u16>) -> Self {
         let mut clashes = Vec::new();
-        for (&member, bit) in members.iter().flat_map(|m| ones(conflicts.domains[*m]).map(move |bit| (m, bit))) {
+        for (&member, bit) in
+            members.iter().flat_map(|m| ones(conflicts.domains[*m]).map(move |bit| (m, bit)))
+        {
             let others = conflicts.excluded_by(member, bit).iter().enumerate();
             for (other, &bits) in others.filter(|other| !members.contains(&other.0)) {
                 let own = conflicts.pair(member, bit);
