@@ -1,7 +1,6 @@
 //! The ways in which a command fails, and their exit statuses.
 
 use crate::output::note;
-use std::process::ExitCode;
 
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -38,12 +37,10 @@ impl From<cp_core::Error> for Failure {
 }
 
 /// Prints the failure's message, if it has one, and gives the status.
-pub(crate) fn exit_code(result: Result<()>) -> ExitCode {
-    let Err(failure) = result else { return ExitCode::SUCCESS };
+pub(crate) fn report(result: Result<()>) -> u8 {
+    let Err(failure) = result else { return 0 };
     if let Failure::Input(message) | Failure::Other(message) = &failure {
-        // Messages that quote their source line come with the label.
-        let label = if message.starts_with("error") { "" } else { "error: " };
-        note(format_args!("{label}{}", message.trim_end()));
+        note(format_args!("error: {}", message.trim_end()));
     }
-    ExitCode::from(failure.status())
+    failure.status()
 }

@@ -45,6 +45,9 @@ impl Interrupt {
             .map_err(failed)?;
 
         let interrupt = Self { cancel: flag.into(), signal };
+        if time_limit == Some(Duration::ZERO) {
+            interrupt.cancel.cancel();
+        }
         let watched = interrupt.clone();
         let watchdog = move || {
             while !watched.cancel.is_cancelled() {

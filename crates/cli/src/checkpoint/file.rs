@@ -31,7 +31,9 @@ impl<'a> LogFile<'a> {
         let file = file.map_err(|error| {
             let message = format!("cannot open {name}: {}", cause(&error));
             match error.kind() {
-                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Failure::Other(message),
+                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                    Failure::Other(message)
+                }
                 _ => Failure::Input(message),
             }
         })?;
@@ -49,7 +51,9 @@ impl<'a> LogFile<'a> {
                 // the checksums would show it.
                 Err(TryLockError::Error(error)) => {
                     let cause = cause(&error);
-                    note(format_args!("warning: cannot lock {name} ({cause}): run it only once at a time"));
+                    note(format_args!(
+                        "warning: cannot lock {name} ({cause}): run it only once at a time"
+                    ));
                     break;
                 }
             }

@@ -123,7 +123,9 @@ impl Log {
         }
         match self.done.entry(index).or_insert_with(|| count.clone()) {
             earlier if *earlier == count => Ok(()),
-            earlier => Err(format!("unit {index} has two counts that disagree: {earlier} and {count}")),
+            earlier => {
+                Err(format!("unit {index} has two counts that disagree: {earlier} and {count}"))
+            }
         }
     }
 
@@ -214,7 +216,10 @@ mod tests {
     #[test]
     fn a_repeated_unit_counts_once_unless_it_disagrees() {
         assert_eq!(total(sample() + &done(3, 7, "p")), 17);
-        assert_eq!(fault(sample() + &done(3, 8, "p")), "6: unit 3 has two counts that disagree: 7 and 8");
+        assert_eq!(
+            fault(sample() + &done(3, 8, "p")),
+            "6: unit 3 has two counts that disagree: 7 and 8"
+        );
     }
 
     #[test]

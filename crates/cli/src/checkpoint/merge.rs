@@ -59,19 +59,29 @@ impl Merger {
         } else if first.optimal != header.optimal {
             Some("only one was counted with --optimal".into())
         } else if (&first.plan, first.units) != (&header.plan, header.units) {
-            Some("they split the model into different units; begin all shards with one release".into())
+            Some(
+                "they split the model into different units; begin every shard with the same \
+                 release, and with `--without symmetry` for all or for none"
+                    .into(),
+            )
         } else {
             None
         };
         if let Some(difference) = difference {
-            return Err(format!("{} and {name} do not belong together: {difference}", self.names[0]));
+            return Err(format!(
+                "{} and {name} do not belong together: {difference}",
+                self.names[0]
+            ));
         }
         self.shards.insert(header.shard);
         for (unit, count) in log.done {
-            let (known, source) = self.done.entry(unit).or_insert((count.clone(), self.names.len()));
+            let (known, source) =
+                self.done.entry(unit).or_insert((count.clone(), self.names.len()));
             if *known != count {
                 let other = &self.names[*source];
-                return Err(format!("{other} and {name} disagree on unit {unit}: {known} and {count}"));
+                return Err(format!(
+                    "{other} and {name} disagree on unit {unit}: {known} and {count}"
+                ));
             }
         }
         self.names.push(name);
@@ -88,8 +98,16 @@ impl Merger {
         // Logs may share the units out in different ways. The finest leaves the least to redo.
         let of = self.shards.iter().map(|shard| shard.of).max().unwrap_or(1);
         let (unfinished, missing) = (1..=of)
-            .filter(|&number| Shard { number, of }.units(units).any(|u| !self.done.contains_key(&u)))
+            .filter(|&number| {
+                Shard { number, of }.units(units).any(|u| !self.done.contains_key(&u))
+            })
             .partition(|&number| self.shards.contains(&Shard { number, of }));
-        Merged::Incomplete(Gaps { shards: of, missing, unfinished, units, units_done: self.done.len() })
+        Merged::Incomplete(Gaps {
+            shards: of,
+            missing,
+            unfinished,
+            units,
+            units_done: self.done.len(),
+        })
     }
 }

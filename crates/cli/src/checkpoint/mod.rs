@@ -10,7 +10,7 @@ mod record;
 mod resume;
 mod shard;
 
-pub(crate) use merge::{Merged, merge};
+pub(crate) use merge::{Gaps, Merged, merge};
 pub(crate) use plan::Job;
 pub(crate) use resume::count;
 pub(crate) use shard::Shard;

@@ -8,12 +8,18 @@ use sha2::{Digest, Sha256};
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-/// The SHA-256 of what `show` prints, which no release changes, less its comment lines. Those
-/// hold symmetries, search options and redundant bounds, none of which changes a count.
+/// The SHA-256 of the model's text, which no release changes, less the comment lines that cannot
+/// change a count: symmetries, search options and redundant bounds.
 pub(super) fn fingerprint(model: &Model) -> String {
     let mut hash = Sha256::new();
     let text = model.to_string();
-    text.split_inclusive('\n').filter(|line| !line.starts_with('%')).for_each(|l| hash.update(l));
+    let is_objective =
+        |line: &str| line.starts_with("%! minimize(") || line.starts_with("%! maximize(");
+    for line in text.split_inclusive('\n') {
+        if !line.starts_with('%') || is_objective(line) {
+            hash.update(line);
+        }
+    }
     format!("{:x}", hash.finalize())
 }
 

@@ -8,7 +8,7 @@ use super::{is_utf16, line, read};
 use crate::failure::{Failure, Result};
 use crate::progress::Progress;
 use crate::session::Session;
-use crate::ticker::Ticker;
+use crate::ticker;
 use cp_core::{Count, Solver};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
@@ -59,17 +59,16 @@ pub(crate) fn count(
         file.keep(&bytes[..log.sound_length])?;
     }
 
-    let tally = Tally { units: log.done.len(), count: log.done.values().cloned().sum(), failure: None };
+    let tally =
+        Tally { units: log.done.len(), count: log.done.values().cloned().sum(), failure: None };
     let recorder = Recorder { file, header, tally: Mutex::new(tally), session };
     progress.resume(log.done.len() as f64 / log.units.len().max(1) as f64);
     recorder.advise(log.done.len());
     let counted = if units.is_empty() {
         Ok(())
     } else {
-        std::thread::scope(|scope| {
-            let _syncing = Ticker::scoped(scope, SYNC_INTERVAL, || recorder.sync());
-            solver.count_units(&units, |index, count| recorder.record(left[index].unit, count))
-        })
+        let record = |index: usize, count: &Count| recorder.record(left[index].unit, count);
+        ticker::every(SYNC_INTERVAL, || recorder.sync(), || solver.count_units(&units, record))
     };
     recorder.sync();
     let tally = recorder.tally.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -122,8 +121,7 @@ impl Recorder<'_> {
 
     /// Work that cannot be recorded would be lost, so the count ends.
     fn fail(&self, tally: &mut Tally, failure: Failure) {
-        tally.failure.get_or_insert(failure);
-        self.session.interrupt.cancel().cancel();
+        self.session.abort(tally.failure.get_or_insert(failure).clone());
     }
 
     fn advise(&self, finished: usize) {

@@ -1,0 +1,58 @@
+//! `tallyfd merge`
+
+use super::count::json;
+use crate::checkpoint::{self, Gaps, Merged};
+use crate::failure::{Failure, Result};
+use crate::{args, output};
+
+pub(super) fn merge(options: &args::Merge) -> Result<()> {
+    if options.json {
+        output::if_stopped(json(None, None).line())?;
+    }
+    match checkpoint::merge(&options.logs)? {
+        Merged::Total(count) if options.json => output::conclude(&json(None, Some(&count)).line()),
+        Merged::Total(count) => output::conclude(&format!("{count}\n")),
+        Merged::Incomplete(gaps) => {
+            if options.json {
+                let object = json(None, None).with("shards", gaps.shards);
+                let object =
+                    object.with("missing", &gaps.missing).with("unfinished", &gaps.unfinished);
+                output::conclude(&object.line())?;
+            }
+            Err(Failure::Input(describe(&gaps)))
+        }
+    }
+}
+
+fn describe(gaps: &Gaps) -> String {
+    let Gaps { shards, units, units_done, .. } = gaps;
+    if *shards == 0 {
+        return "no total yet: the logs are empty".into();
+    }
+    let mut text = format!("no total yet: {units_done} of {units} units are counted");
+    for (state, numbers) in [("missing", &gaps.missing), ("unfinished", &gaps.unfinished)] {
+        match numbers[..] {
+            [] => {}
+            [number] => text += &format!("\n{state}: shard {number}/{shards}"),
+            _ => text += &format!("\n{state}: shards {} of {shards}", runs(numbers)),
+        }
+    }
+    text
+}
+
+/// Ascending numbers as `sbatch --array` takes them: `2,5-7`.
+fn runs(numbers: &[usize]) -> String {
+    let runs = numbers.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+        [first, _, .., last] => format!("{first}-{last}"),
+        short => short.iter().map(usize::to_string).collect::<Vec<_>>().join(","),
+    });
+    runs.collect::<Vec<_>>().join(",")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn three_or_more_in_a_row_become_a_range() {
+        assert_eq!(super::runs(&[1, 2, 4, 6, 7, 8, 10]), "1,2,4,6-8,10");
+    }
+}

@@ -1,0 +1,169 @@
+//! `tallyfd solve` and `tallyfd sample`
+
+use super::listing::{Listing, prepare_to_stop};
+use crate::args::{Sample, SolutionFormat, Solve};
+use crate::failure::{Failure, Result};
+use crate::json::Object;
+use crate::output::{self, note};
+use crate::session::Session;
+use crate::source::{self, Purpose};
+use crate::ticker;
+use cp_core::{Solution, Solver};
+use cp_models::Task;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
+
+/// Solutions are buffered for speed, and none waits longer than this to be seen.
+const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
+
+const NO_SOLUTION: &str = "The model has no solution.";
+
+pub(super) fn solve(options: &Solve, session: &Session) -> Result<()> {
+    let Solve { common, solving, order, .. } = options;
+    common.check_format(options.format == SolutionFormat::List)?;
+    prepare_to_stop(common)?;
+    let wants_one = !options.all && options.limit.is_none() && !options.unique;
+    let task = if wants_one && !solving.optimal && order.labeling.is_none() {
+        Task::Optimum
+    } else {
+        Task::Other
+    };
+    let source =
+        source::load_one(&common.model, Purpose { task, prints_solutions: true }, session)?;
+    let model = source.model();
+    order.check_strategy(model.has_objective(), "a model with an objective")?;
+    let listing = Listing::new(source, options.format, common.json)?;
+    let solver = order.apply(solving.apply(common.solver(model, session))?).unique(options.unique);
+    common.measured((model, &solver), session.started, || {
+        if wants_one && model.has_objective() {
+            return optimise(&solver, &listing, common.stats, session);
+        }
+        let limit = if options.all { usize::MAX } else { options.limit.unwrap_or(1) };
+        list(solver.solutions()?, limit, listing, Object::new(), session)
+    })
+}
+
+pub(super) fn sample(options: &Sample, session: &Session) -> Result<()> {
+    let Sample { common, solving, .. } = options;
+    common.check_format(options.format == SolutionFormat::List)?;
+    prepare_to_stop(common)?;
+    let task = if solving.optimal { Task::Other } else { Task::Count };
+    let source =
+        source::load_one(&common.model, Purpose { task, prints_solutions: true }, session)?;
+    let listing = Listing::new(source, options.format, common.json)?;
+    // Short enough to type, and for any JSON reader to hold exactly.
+    let seed = options.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
+    if common.stats {
+        note(format_args!("seed: {seed}"));
+    }
+    let solver = solving.apply(common.solver(source.model(), session))?.seed(seed);
+    common.measured((source.model(), &solver), session.started, || {
+        list(solver.samples()?, options.limit, listing, Object::new().with("seed", seed), session)
+    })
+}
+
+fn list(
+    solutions: impl Iterator<Item = cp_core::Result<Solution>>,
+    limit: usize,
+    mut listing: Listing,
+    mut summary: Object,
+    session: &Session,
+) -> Result<()> {
+    let mut best = Vec::new();
+    let print_all = || {
+        solutions.take(limit).try_for_each(|solution| {
+            let solution = solution?;
+            if listing.length == 0 {
+                best = solution.objectives().to_vec();
+            }
+            listing.print(&solution)?;
+            session.interrupt.check()
+        })
+    };
+    let flush = || output::flush().unwrap_or_else(|failure| session.abort(failure));
+    let result = ticker::every(FLUSH_INTERVAL, flush, print_all);
+    if !best.is_empty() {
+        summary = listing.with_objectives(summary, &best);
+    }
+    match result {
+        Ok(()) => output::conclude(&listing.ending(&summary.with("complete", true)))?,
+        Err(Failure::Stopped) => {
+            output::if_stopped(listing.ending(&summary.with("complete", false)))?
+        }
+        Err(_) => {}
+    }
+    if result.is_ok() && listing.length == 0 && limit > 0 {
+        note(NO_SOLUTION);
+    }
+    result
+}
+
+fn optimise(solver: &Solver, listing: &Listing, stats: bool, session: &Session) -> Result<()> {
+    let reports = stats || io::stderr().is_terminal();
+    let mut next_save = Instant::now();
+    let optimum = solver.optimize(|better| {
+        let now = Instant::now();
+        if reports {
+            let (value, time) =
+                (objectives(listing, better), (now - session.started).as_secs_f64());
+            note(format_args!("found objective {value} after {time:.3} s"));
+        }
+        // In case the solver is too slow to stop. It may take a twentieth of the time.
+        if now >= next_save {
+            let _ = outcome(listing, Some(better), None, false).and_then(output::if_stopped);
+            next_save = now + 20 * now.elapsed();
+        }
+    })?;
+    let text = outcome(listing, optimum.best.as_ref(), optimum.bound, optimum.proven)?;
+    if optimum.proven {
+        if optimum.best.is_none() {
+            note(NO_SOLUTION);
+        }
+        return output::conclude(&text);
+    }
+    let verdict = optimum.best.map(|best| verdict(listing, &best, optimum.bound, false));
+    session.advise(
+        verdict.map_or("No solution was found yet.".into(), |v| format!("The best found has {v}.")),
+    );
+    output::if_stopped(text)?;
+    Err(Failure::Stopped)
+}
+
+fn objectives(listing: &Listing, solution: &Solution) -> String {
+    match solution.objectives() {
+        [only] => listing.objective(*only).to_string(),
+        several => format!("{several:?}"),
+    }
+}
+
+fn verdict(listing: &Listing, best: &Solution, bound: Option<i64>, proven: bool) -> String {
+    let standing = match bound {
+        _ if proven => "proven optimal".into(),
+        Some(bound) => format!("unproven; the bound is {}", listing.objective(bound)),
+        None => "unproven".into(),
+    };
+    format!("objective {}, {standing}", objectives(listing, best))
+}
+
+/// All that is printed about an optimisation that ended in this way.
+fn outcome(
+    listing: &Listing,
+    best: Option<&Solution>,
+    bound: Option<i64>,
+    proven: bool,
+) -> Result<String> {
+    let mut listing = listing.clone();
+    let mut text = best.map_or(Ok(String::new()), |best| listing.add(best))?;
+    if let Some(best) = best.filter(|_| listing.is_text()) {
+        text += &format!("% {}\n", verdict(&listing, best, bound, proven));
+    }
+    let summary = listing
+        .with_objectives(Object::new(), best.map_or(&[], Solution::objectives))
+        .with_json(
+            "bound",
+            bound.map_or("null".into(), |bound| listing.objective(bound).to_string()),
+        )
+        .with("complete", proven);
+    Ok(text + &listing.ending(&summary))
+}

@@ -1,0 +1,122 @@
+//! Turning the MODEL of a command line into a model.
+
+use crate::args::ModelChoice;
+use crate::failure::{Failure, Result};
+use crate::input;
+use crate::minizinc::{self, Decoder, Flattened};
+use crate::output::note;
+use crate::session::Session;
+use cp_core::Model;
+use cp_formats::ReadError;
+use cp_formats::clpfd;
+use cp_formats::flatzinc::{self, FlatZinc};
+use cp_models::{Instance, Instances, Request, Task, registry};
+use std::cell::RefCell;
+use std::path::Path;
+
+/// A model, with whatever its source knows about presenting it.
+pub(crate) enum Source {
+    BuiltIn(Instance),
+    Text(Model),
+    /// MiniZinc's solutions are decoded into the variables that its model declares.
+    FlatZinc(FlatZinc, Option<Box<RefCell<Decoder>>>),
+}
+
+impl Source {
+    pub(crate) fn model(&self) -> &Model {
+        match self {
+            Self::BuiltIn(instance) => instance.model(),
+            Self::Text(model) => model,
+            Self::FlatZinc(flatzinc, _) => flatzinc.model(),
+        }
+    }
+
+    pub(crate) fn instance(&self) -> Option<&Instance> {
+        if let Self::BuiltIn(instance) = self { Some(instance) } else { None }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Purpose {
+    pub(crate) task: Task,
+    pub(crate) prints_solutions: bool,
+}
+
+pub(crate) enum Loaded {
+    /// It is never freed: that would only delay the exit.
+    One(&'static Source),
+    /// Each size is built when its turn comes.
+    Sweep(Instances),
+}
+
+/// As [`load`], for the commands that take no sweep.
+pub(crate) fn load_one(
+    choice: &ModelChoice,
+    purpose: Purpose,
+    session: &Session,
+) -> Result<&'static Source> {
+    match load(choice, purpose, session)? {
+        Loaded::One(source) => Ok(source),
+        Loaded::Sweep(_) => {
+            Err(Failure::Input("only count takes a range of sizes: give one size".into()))
+        }
+    }
+}
+
+pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) -> Result<Loaded> {
+    let source = match choice {
+        ModelChoice::BuiltIn { recipe, values } => {
+            let mut request = Request::new(purpose.task);
+            for (argument, value) in values {
+                request.add(argument.name, value);
+            }
+            let mut instances =
+                recipe.instances(&request).map_err(|error| Failure::Input(error.to_string()))?;
+            if instances.is_sweep() {
+                return Ok(Loaded::Sweep(instances));
+            }
+            let instance = instances.next().expect("what is no sweep is one instance");
+            instance.warnings().iter().for_each(|warning| note(format_args!("warning: {warning}")));
+            Source::BuiltIn(instance)
+        }
+        ModelChoice::Text(path) => {
+            let bytes = input::read(path, clpfd::MAX_BYTES as u64)?;
+            let model = parse(&input::name(path), &bytes, clpfd::read);
+            Source::Text(model.map_err(|message| Failure::Input(message + &other_readers(path)))?)
+        }
+        ModelChoice::FlatZinc(path) => {
+            let bytes = input::read(path, flatzinc::MAX_BYTES as u64)?;
+            let flatzinc = parse(&input::name(path), &bytes, flatzinc::read);
+            Source::FlatZinc(flatzinc.map_err(Failure::Input)?, None)
+        }
+        ModelChoice::MiniZinc { model, data, definitions } => {
+            let request =
+                minizinc::Request { model, data, definitions, decoded: purpose.prints_solutions };
+            let Flattened { flatzinc, decoder } =
+                minizinc::flatten(&request, session.interrupt.cancel())?;
+            Source::FlatZinc(flatzinc, decoder.map(|decoder| Box::new(decoder.into())))
+        }
+    };
+    let source: &Source = Box::leak(Box::new(source));
+    source.model().validate()?;
+    session.interrupt.check()?;
+    Ok(Loaded::One(source))
+}
+
+fn parse<T>(name: &str, bytes: &[u8], read: fn(&str) -> Result<T, ReadError>) -> Result<T, String> {
+    let text = cp_formats::decode(bytes).map_err(|error| error.render(name, ""))?;
+    read(&text).map_err(|error| error.render(name, &text))
+}
+
+/// A hint for a file that was read as CLP(FD) text only because nothing said otherwise.
+fn other_readers(path: &Path) -> String {
+    if path == Path::new("-") || path.extension().is_some_and(|extension| extension == "pl") {
+        return String::new();
+    }
+    let names: Vec<_> = registry().iter().map(|recipe| recipe.name).collect();
+    format!(
+        "\nThe file was read as CLP(FD) text. If it is data for a built-in model, name that \
+         first: {}.",
+        names.join(", ")
+    )
+}
