@@ -4,9 +4,12 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+/// No command or wait takes this long unless it hangs.
+const PATIENCE: Duration = Duration::from_secs(300);
 
 /// The repository's root, where every command is run.
 pub fn root() -> &'static Path {
@@ -78,6 +81,13 @@ impl Outcome {
         assert_eq!((self.status, self.stdout.as_str()), (Some(2), ""), "{self:#?}");
         self.stderr
     }
+
+    /// The JSON on standard output, of a command that must have ended with this status.
+    #[track_caller]
+    pub fn json(self, status: i32) -> serde_json::Value {
+        assert_eq!(self.status, Some(status), "{self:#?}");
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:#?}"))
+    }
 }
 
 impl From<std::process::Output> for Outcome {
@@ -91,13 +101,18 @@ impl From<std::process::Output> for Outcome {
 /// Runs the command to its end with this standard input. One that hangs is killed.
 pub fn finish(command: Command, input: impl AsRef<[u8]>) -> Outcome {
     let mut command = assert_cmd::Command::from_std(command);
-    command.write_stdin(input.as_ref()).timeout(Duration::from_secs(300));
+    command.write_stdin(input.as_ref()).timeout(PATIENCE);
     command.output().expect("the program starts").into()
 }
 
 /// Runs `tallyfd` with these arguments.
 pub fn tallyfd(arguments: &[&str]) -> Outcome {
     tallyfd_with_input(arguments, "")
+}
+
+/// Runs `tallyfd` with the words of this line as its arguments.
+pub fn run(line: &str) -> Outcome {
+    tallyfd(&line.split_whitespace().collect::<Vec<_>>())
 }
 
 /// Runs `tallyfd` with these arguments and this standard input.
@@ -107,22 +122,54 @@ pub fn tallyfd_with_input(arguments: &[&str], input: impl AsRef<[u8]>) -> Outcom
     finish(command, input)
 }
 
-/// Runs a line of Bash, in which a pipeline fails if any part does.
-pub fn shell(line: &str) -> Outcome {
-    let mut command = program("bash");
-    command.args(["-o", "pipefail", "-c", line]);
-    finish(command, "")
+/// Starts `tallyfd`, with its output and its errors piped.
+pub fn start(arguments: &[&str]) -> Child {
+    let mut command = program("tallyfd");
+    command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.spawn().expect("tallyfd starts")
 }
 
-/// Whether an outside program is installed. A test that needs it returns early if not, and a
-/// note is printed. With `TALLYFD_REQUIRE_TOOLS` set, a missing program fails the test.
+/// Sends the child a signal, such as `TERM`.
+pub fn signal(child: &Child, name: &str) {
+    shell(&format!("kill -s {name} {}", child.id())).success();
+}
+
+/// Waits until the condition holds.
+#[track_caller]
+pub fn wait_for(mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < PATIENCE, "the condition never came to hold");
+        std::thread::sleep(Duration::from_millis(1) + started.elapsed() / 20);
+    }
+}
+
+fn bash(line: &str) -> Command {
+    let mut command = program("bash");
+    command.args(["-o", "pipefail", "-c", line]);
+    command
+}
+
+/// Runs a line of Bash, in which a pipeline fails if any part does.
+pub fn shell(line: &str) -> Outcome {
+    finish(bash(line), "")
+}
+
+/// Notes why a test cannot run here. With `TALLYFD_REQUIRE_TOOLS` set, that fails it.
+#[track_caller]
+pub fn skip(reason: &str) {
+    assert!(env::var_os("TALLYFD_REQUIRE_TOOLS").is_none(), "{reason}");
+    // Not `eprintln!`, whose output the test runner hides.
+    let _ = writeln!(std::io::stderr(), "note: a test is skipped: {reason}");
+}
+
+/// Whether an outside program is installed. If not, a test that needs it should return: this has
+/// called [`skip`].
 #[track_caller]
 pub fn has_tool(name: &str) -> bool {
     let found = search_path().iter().any(|folder| folder.join(name).is_file());
     if !found {
-        assert!(env::var_os("TALLYFD_REQUIRE_TOOLS").is_none(), "{name} is not installed");
-        // Not `eprintln!`, whose output the test runner hides.
-        let _ = writeln!(std::io::stderr(), "note: {name} is not installed, so a test is skipped");
+        skip(&format!("{name} is not installed"));
     }
     found
 }
@@ -142,6 +189,24 @@ impl Scratch {
         Self(tempfile::tempdir().expect("a temporary folder can be made"))
     }
 
+    /// A new folder in which the repository's samples and scripts have their usual paths.
+    #[cfg(unix)]
+    pub fn with_samples() -> Self {
+        let scratch = Self::new();
+        for name in ["bench", "cluster", "crates", "docs", "examples", "tests"] {
+            std::os::unix::fs::symlink(root().join(name), scratch.path(name))
+                .expect("a link is made");
+        }
+        scratch
+    }
+
+    /// As [`shell`], with this folder as both the current one and the home.
+    pub fn shell(&self, line: &str) -> Outcome {
+        let mut command = bash(line);
+        command.current_dir(self.0.path()).env("HOME", self.0.path());
+        finish(command, "")
+    }
+
     /// The path that a file of this name has in the folder.
     pub fn path(&self, name: &str) -> String {
         self.0.path().join(name).to_str().expect("the path is UTF-8").to_owned()
@@ -154,3 +219,6 @@ impl Scratch {
         path
     }
 }
+
+#[cfg(doctest)]
+include!(concat!(env!("OUT_DIR"), "/pages.rs"));

@@ -1,3 +1,9 @@
 //! End-to-end tests of the commands, one topic a module.
 
+mod checkpoint;
+mod cluster;
+mod counting;
+mod manual;
+mod solving;
+mod stopping;
 mod usage;

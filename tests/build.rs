@@ -1,0 +1,21 @@
+//! Makes the Rust blocks of the README and of every page of the manual into doctests.
+
+use std::path::Path;
+use std::{env, fs, io};
+
+fn main() -> io::Result<()> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    println!("cargo::rerun-if-changed=../docs");
+    let mut pages = vec![root.join("README.md")];
+    for entry in fs::read_dir(root.join("docs"))? {
+        pages.push(entry?.path());
+    }
+    pages.retain(|page| page.is_file() && page.extension().is_some_and(|end| end == "md"));
+    let module = |page: &Path| {
+        let stem = page.file_stem().unwrap_or_default().to_string_lossy();
+        let name = stem.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        format!("#[doc = include_str!({page:?})]\nmod {name}_md {{}}\n")
+    };
+    let modules: String = pages.iter().map(|page| module(page)).collect();
+    fs::write(Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("pages.rs"), modules)
+}

@@ -1,0 +1,313 @@
+//! `--checkpoint`, `--shard` and `tallyfd merge`
+#![cfg(unix)]
+
+use serde_json::{Value, json};
+use std::fs;
+use std::time::Duration;
+use tallyfd_tests::{Outcome, Scratch, root, run, shell, signal, start, tallyfd, wait_for};
+
+fn count(model: &str, log: &str) -> Outcome {
+    let words: Vec<_> = model.split(' ').collect();
+    tallyfd(&[&["count", "--checkpoint", log], &words[..]].concat())
+}
+
+fn text(log: &str) -> String {
+    fs::read_to_string(log).unwrap_or_default()
+}
+
+fn finished_units(log: &str) -> usize {
+    text(log).matches("{\"done\"").count()
+}
+
+/// The line with one member changed, and the checksum that the manual describes.
+fn changed(line: &str, key: &str, value: Value) -> String {
+    let mut record: serde_json::Map<_, _> = serde_json::from_str(line).unwrap();
+    record.shift_remove("crc");
+    record[key] = value;
+    let mut body = Value::Object(record).to_string();
+    body.pop();
+    format!("{body},\"crc\":\"{:08x}\"}}\n", crc32fast::hash(body.as_bytes()))
+}
+
+#[track_caller]
+fn assert_refused_untouched(model: &str, log: &str, cause: &str) {
+    let before = fs::read(log).unwrap();
+    let message = count(model, log).refusal();
+    assert!(message.contains(cause), "{message}");
+    assert_eq!(fs::read(log).unwrap(), before);
+}
+
+#[test]
+fn a_finished_log_gives_its_count_again_and_stays_as_it_is() {
+    let scratch = Scratch::new();
+    for (index, model) in [
+        "queens 0",
+        "queens 3",
+        "queens 9",
+        "queens --colours 2 --board examples/board.txt",
+        "colouring examples/petersen.col --colours 4",
+        "hamiltonian examples/grid.col",
+        "knapsack examples/knapsack.txt",
+        "knapsack examples/knapsack.txt --optimal",
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let (log, total) =
+            (scratch.path(&index.to_string()), run(&format!("count {model}")).success());
+        assert_eq!(count(model, &log).success(), total, "{model}");
+        let written = text(&log);
+        assert!(written.lines().all(|line| serde_json::from_str::<Value>(line).is_ok()));
+        assert_eq!(count(model, &log).success(), total);
+        assert_eq!(tallyfd(&["merge", &log]).success(), total);
+        assert_eq!(text(&log), written);
+    }
+}
+
+#[test]
+fn units_depend_on_the_model_alone() {
+    let scratch = Scratch::new();
+    let settings = [
+        "--threads 1",
+        "--threads 3 --memory 1K --simd portable --labeling ff,down --seed 5",
+        "--without lanes,cache,components,join",
+    ];
+    let logs = settings.map(|options| {
+        let log = scratch.path(options);
+        assert_eq!(count(&format!("queens 9 {options}"), &log).success(), "352\n");
+        let mut lines: Vec<_> = text(&log).lines().map(String::from).collect();
+        lines.sort();
+        lines
+    });
+    assert!(logs[0] == logs[1] && logs[0] == logs[2]);
+}
+
+#[test]
+fn a_run_killed_at_random_moments_ends_with_the_right_count() {
+    let scratch = Scratch::new();
+    let log = scratch.path("log");
+    let mut rng = fastrand::Rng::with_seed(7);
+    let mut kills = 0;
+    let outcome = loop {
+        let before = finished_units(&log);
+        let mut child =
+            start(&["count", "queens", "12", "--without", "lanes", "--checkpoint", &log]);
+        // Every other run gets further than the last. The rest die as they start, plan or resume.
+        if kills % 2 == 1 {
+            let units = text(&log).matches("{\"unit\"").count();
+            let goal = before + rng.usize(1..=1 + units / 8);
+            wait_for(|| finished_units(&log) >= goal || child.try_wait().unwrap().is_some());
+        }
+        std::thread::sleep(Duration::from_micros(rng.u64(..1 + 500 * kills)));
+        child.kill().unwrap();
+        let outcome = Outcome::from(child.wait_with_output().unwrap());
+        assert!(finished_units(&log) + 1 >= before, "work was lost");
+        if outcome.status.is_some() {
+            break outcome;
+        }
+        kills += 1;
+    };
+    assert!(kills > 0);
+    assert_eq!(outcome.success(), "14200\n");
+    assert_eq!(finished_units(&log), text(&log).matches("{\"unit\"").count(), "work was repeated");
+}
+
+#[test]
+fn a_log_cut_at_any_byte_resumes() {
+    let scratch = Scratch::new();
+    let log = scratch.path("log");
+    count("queens 8", &log).success();
+    let whole = fs::read(&log).unwrap();
+    let header = whole.iter().position(|&byte| byte == b'\n').unwrap();
+    let mut rng = fastrand::Rng::with_seed(1);
+    let random: Vec<_> = (0..20).map(|_| rng.usize(..whole.len())).collect();
+    for cut in
+        [0, 1, 40, header, header + 1, whole.len() - 9, whole.len() - 1].into_iter().chain(random)
+    {
+        fs::write(&log, &whole[..cut]).unwrap();
+        assert_eq!(count("queens 8", &log).success(), "92\n", "cut at {cut}");
+        assert_eq!(tallyfd(&["merge", &log]).success(), "92\n", "cut at {cut}");
+    }
+}
+
+#[test]
+fn a_full_disk_ends_the_run_and_loses_nothing() {
+    let scratch = Scratch::new();
+    let log = scratch.path("log");
+    count("queens 11", &log).success();
+    let (plan, all) = (text(&log).find("{\"done\"").unwrap(), text(&log).len());
+    for room in [plan / 2, (plan + all) / 2] {
+        fs::remove_file(&log).unwrap();
+        // A limit on the size of files fails a write part way through, as a full disk does.
+        let blocks = room / 1024;
+        let outcome =
+            shell(&format!("ulimit -f {blocks}; tallyfd count queens 11 --checkpoint '{log}'"));
+        assert_eq!((outcome.status, &*outcome.stdout), (Some(1), ""), "{outcome:?}");
+        assert!(outcome.stderr.contains("cannot write to") && outcome.stderr.contains("resume"));
+        let kept = text(&log);
+        assert_eq!(count("queens 11", &log).success(), "2680\n");
+        assert!(text(&log).starts_with(&kept[..kept.rfind('\n').unwrap_or(0)]));
+    }
+}
+
+#[test]
+fn a_second_process_is_refused_and_a_signal_says_how_to_resume() {
+    let scratch = Scratch::new();
+    let log = scratch.path("log");
+    let first = start(&["count", "queens", "24", "--threads", "1", "--checkpoint", &log]);
+    wait_for(|| !text(&log).is_empty());
+    let second = count("queens 24 --time-limit 10s", &log);
+    signal(&first, "TERM");
+    let first = Outcome::from(first.wait_with_output().unwrap());
+    assert!(second.refusal().contains("in use by another process"));
+    assert_eq!((first.status, &*first.stdout), (Some(3), ""));
+    assert!(first.stderr.contains("Run the same command again to resume"), "{first:?}");
+}
+
+#[test]
+fn a_wrong_log_is_refused_and_left_as_it_was() {
+    let scratch = Scratch::new();
+    let log = scratch.path("log");
+    count("queens 8", &log).success();
+    let good = text(&log);
+    // Torn, so that there is something that a careless refusal would mend.
+    fs::write(&log, &good[..good.len() - 9]).unwrap();
+    assert_refused_untouched("queens 9", &log, "another model: queens 8");
+    assert_refused_untouched("queens 8 --shard 1/2", &log, "shard 1/1, not of shard 1/2");
+
+    let lines: Vec<_> = good.split_inclusive('\n').collect();
+    let (header, last) = (lines[0], lines[lines.len() - 1]);
+    let first_done = good.lines().position(|line| line.starts_with("{\"done\"")).unwrap() + 1;
+    let corrupt = format!("log:{first_done}: the line is corrupt");
+    let cases = [
+        (good.replacen("\"count\":\"", "\"count\":\"1", 1), corrupt.as_str()),
+        (good.clone() + &changed(last, "count", json!("999")), "disagree"),
+        (good.replace(header, &changed(header, "version", json!(2))), "newer"),
+        (
+            good.replace(lines[1], &changed(lines[1], "where", json!([["Nobody", [[1, 1]]]])))
+                .split_inclusive('\n')
+                .take(first_done - 1)
+                .collect(),
+            "\"Nobody\", which the model lacks",
+        ),
+        ("my thesis".into(), "not a tallyfd log"),
+        ("{\"name\": \"other.jsonl\"}\n".into(), "not a tallyfd log"),
+    ];
+    for (contents, cause) in cases {
+        fs::write(&log, contents).unwrap();
+        assert_refused_untouched("queens 8", &log, cause);
+    }
+    assert!(count("queens 8", &scratch.path("")).refusal().contains("no ordinary file"));
+    assert!(count("queens 8", &scratch.path("no/folder")).refusal().contains("cannot open"));
+}
+
+#[test]
+fn a_log_belongs_to_what_its_model_says_and_not_to_its_file() {
+    let scratch = Scratch::new();
+    let log = scratch.path("log");
+    let model = scratch.write("m.pl", "[X, Y] ins 1..9, X #< Y, labeling([min(X)], [X, Y]).");
+    assert_eq!(count(&model, &log).success(), "36\n");
+    let copy = scratch.write("copy.pl", "% Same.\r\n[X,Y] ins 1..9,X#<Y,labeling([min(X)],[X,Y]).");
+    assert_eq!(count(&copy, &log).success(), "36\n");
+    assert_refused_untouched(&format!("{model} --optimal"), &log, "without --optimal");
+    scratch.write("m.pl", "[X, Y] ins 1..9, X #=< Y, labeling([min(X)], [X, Y]).");
+    assert_refused_untouched(&model, &log, "has changed");
+}
+
+#[test]
+fn a_refused_model_leaves_no_log() {
+    let scratch = Scratch::new();
+    count(&scratch.write("m.pl", "X #> 0."), &scratch.path("log")).refusal();
+    assert!(!fs::exists(scratch.path("log")).unwrap());
+}
+
+/// Each was half finished by the release that began its format. None may ever be made anew.
+#[test]
+fn the_logs_of_every_format_can_be_finished() {
+    let scratch = Scratch::new();
+    let cases = [
+        ("queens", "queens 9", "352\n"),
+        ("board", "queens --colours 2 --board tests/logs/format-1/board.txt", "@BOARD@\n"),
+        ("text", "tests/logs/format-1/model.pl", "@TEXT@\n"),
+        ("flatzinc", "tests/logs/format-1/model.fzn", "@FZN@\n"),
+    ];
+    for (name, model, total) in cases {
+        let old =
+            fs::read_to_string(root().join(format!("tests/logs/format-1/{name}.log"))).unwrap();
+        let log = scratch.write(name, &old);
+        assert!(tallyfd(&["merge", &log]).refusal().contains("unfinished"));
+        assert_eq!(count(model, &log).success(), total);
+        assert!(text(&log).starts_with(&old));
+    }
+}
+
+fn shards(scratch: &Scratch, model: &str, of: usize) -> Vec<String> {
+    let shard = |number| {
+        let log = scratch.path(&format!("{number}-of-{of}.log"));
+        assert_eq!(count(&format!("{model} --shard {number}/{of}"), &log).success(), "");
+        log
+    };
+    (1..=of).map(shard).collect()
+}
+
+fn merge<'a>(logs: impl IntoIterator<Item = &'a String>) -> Outcome {
+    tallyfd(&["merge"].into_iter().chain(logs.into_iter().map(String::as_str)).collect::<Vec<_>>())
+}
+
+#[test]
+fn shards_add_up_however_they_are_given() {
+    let scratch = Scratch::new();
+    let (quarters, halves) = (shards(&scratch, "queens 10", 4), shards(&scratch, "queens 10", 2));
+    assert_eq!(merge(quarters.iter().rev()).success(), "724\n");
+    assert_eq!(merge(quarters.iter().chain(&quarters).chain(&halves)).success(), "724\n");
+    assert_eq!(merge([&halves[0], &quarters[1], &quarters[3]]).success(), "724\n");
+    assert_eq!(merge(halves.iter().chain([&"--json".into()])).json(0)["count"], "724");
+
+    let part = |number: usize| {
+        let answer =
+            count(&format!("queens 10 --json --shard {number}/2"), &halves[number - 1]).json(0);
+        assert_eq!(answer["count"], json!(null));
+        answer["shard_count"].as_str().unwrap().parse::<u64>().unwrap()
+    };
+    assert_eq!(part(1) + part(2), 724);
+}
+
+#[test]
+fn there_may_be_more_shards_than_units() {
+    let scratch = Scratch::new();
+    assert_eq!(merge(&shards(&scratch, "queens 1", 3)).success(), "1\n");
+}
+
+#[test]
+fn merge_names_the_missing_and_the_unfinished_shards() {
+    let scratch = Scratch::new();
+    let logs = shards(&scratch, "queens 10", 6);
+    let torn = text(&logs[0]);
+    fs::write(&logs[0], &torn[..torn.len() - 9]).unwrap();
+    fs::write(&logs[1], "").unwrap();
+    let given = [&logs[0], &logs[1], &logs[4]];
+    let message = merge(given).refusal();
+    assert!(message.ends_with("missing: shards 2-4,6 of 6\nunfinished: shard 1/6\n"), "{message}");
+    assert_eq!(
+        merge(given.into_iter().chain([&"--json".into()])).json(2),
+        json!({"count": null, "complete": false, "shards": 6, "missing": [2, 3, 4, 6], "unfinished": [1]})
+    );
+    assert!(merge([&logs[1]]).refusal().contains("empty"));
+}
+
+#[test]
+fn merge_refuses_logs_that_disagree_or_do_not_belong_together() {
+    let (scratch, elsewhere) = (Scratch::new(), Scratch::new());
+    let (logs, others) = (shards(&scratch, "queens 8", 2), shards(&elsewhere, "queens 9", 2));
+    let message = merge([&logs[0], &others[1]]).refusal();
+    assert!(message.contains("different models, queens 8 and queens 9"), "{message}");
+
+    let second = text(&logs[1]);
+    let last = second.split_inclusive('\n').next_back().unwrap();
+    let liar = scratch.write("liar", second.replace(last, &changed(last, "count", json!("999"))));
+    assert!(merge([&logs[0], &logs[1], &liar]).refusal().contains("disagree on unit"));
+
+    let replanned: String = second.lines().map(|line| changed(line, "plan", json!("0"))).collect();
+    let replanned = scratch.write("replanned", replanned);
+    assert!(merge([&logs[0], &replanned]).refusal().contains("different units"));
+}

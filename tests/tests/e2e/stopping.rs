@@ -1,0 +1,136 @@
+//! Time limits and signals, in every phase of a run.
+#![cfg(unix)]
+
+use serde_json::json;
+use std::io::{BufRead, BufReader, Read};
+use std::process::Stdio;
+use tallyfd_tests::{
+    Outcome, Scratch, finish, has_tool, program, run, signal, start, tallyfd_with_input,
+};
+
+/// Pigeons in one hole too few, for so many that no search ends.
+fn pigeons(holes: usize, ending: &str) -> String {
+    let pigeons: Vec<_> = (0..=holes).map(|index| format!("P{index}")).collect();
+    let pairs =
+        cp_core::pairs(holes + 1).map(|(i, j)| format!("P{i} #\\= P{j} #\\/ Spare #= 1,\n"));
+    let pairs: String = pairs.collect();
+    format!("Ps = [{}], Ps ins 1..{holes}, Spare in 0..1,\n{pairs}{ending}.", pigeons.join(", "))
+}
+
+#[test]
+fn a_stopped_count_prints_no_number() {
+    for options in
+        ["", "--without lanes", "--without symmetry", "--colours 2", "--unique", "--estimate"]
+    {
+        let outcome = run(&format!("count queens 30 --time-limit 30ms {options}"));
+        assert_eq!((outcome.status, &*outcome.stdout), (Some(3), ""), "{options}: {outcome:?}");
+        assert!(outcome.stderr.starts_with("Stopped by the time limit."));
+    }
+    let outcome = run("count queens 30 --time-limit 0 --json");
+    assert_eq!(outcome.json(3), json!({"count": null, "complete": false}));
+}
+
+#[test]
+fn a_limit_that_is_not_reached_changes_nothing() {
+    assert_eq!(run("count queens 8 --time-limit 1h").success(), "92\n");
+}
+
+#[test]
+fn a_signal_stops_a_sweep_and_keeps_its_finished_sizes() {
+    for name in ["INT", "TERM"] {
+        let mut child = start(&["count", "queens", "8..40", "--json", "--threads", "1"]);
+        let (mut lines, mut output) = (String::new(), BufReader::new(child.stdout.take().unwrap()));
+        output.read_line(&mut lines).unwrap();
+        signal(&child, name);
+        output.read_to_string(&mut lines).unwrap();
+        let outcome = Outcome::from(child.wait_with_output().unwrap());
+        assert_eq!(outcome.status, Some(3));
+        assert!(
+            outcome.stderr.starts_with(&format!("Stopped by SIG{name}. To go on")),
+            "{outcome:?}"
+        );
+        assert!(lines.starts_with("{\"size\": 8, \"count\": \"92\""));
+    }
+}
+
+#[test]
+fn a_stopped_listing_is_still_one_json_object() {
+    let mut child = start(&["solve", "queens", "20", "--all", "--json", "--labeling", "ff"]);
+    let (mut text, mut output) = (vec![0], child.stdout.take().unwrap());
+    output.read_exact(&mut text).unwrap();
+    signal(&child, "INT");
+    output.read_to_end(&mut text).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(3));
+    let answer: serde_json::Value = serde_json::from_slice(&text).unwrap();
+    assert_eq!(answer["complete"], false);
+    assert_eq!(answer["solutions"][0]["Qs"].as_array().unwrap().len(), 20);
+}
+
+#[test]
+fn a_stopped_optimisation_gives_its_best_as_unproven() {
+    let scratch = Scratch::new();
+    let model =
+        scratch.write("m.pl", pigeons(20, "labeling([down, min(Spare)], [Spare]), label(Ps)"));
+    for json in [false, true] {
+        let mut child =
+            start(&["solve", &model, "--stats", if json { "--json" } else { "--threads=1" }]);
+        let (mut notes, mut errors) = (String::new(), BufReader::new(child.stderr.take().unwrap()));
+        errors.read_line(&mut notes).unwrap();
+        assert!(notes.starts_with("found objective 1"), "{notes}");
+        signal(&child, "TERM");
+        let outcome = Outcome::from(child.wait_with_output().unwrap());
+        if json {
+            let answer = outcome.json(3);
+            assert_eq!([&answer["objective"], &answer["bound"]], [1, 0]);
+            assert_eq!(answer["complete"], false);
+        } else {
+            assert_eq!(outcome.status, Some(3));
+            assert!(
+                outcome.stdout.ends_with("Spare = 1\n% objective 1, unproven; the bound is 0\n")
+            );
+        }
+    }
+}
+
+#[test]
+fn a_search_that_finds_nothing_stops() {
+    for command in ["solve", "why"] {
+        let arguments = [command, "-", "--json", "--time-limit", "50ms"];
+        assert_eq!(
+            tallyfd_with_input(&arguments, pigeons(20, "Spare #= 0")).json(3)["complete"],
+            false
+        );
+    }
+    assert_eq!(run("sample queens 40 --json --time-limit 50ms").json(3)["solutions"], json!([]));
+}
+
+#[test]
+fn a_run_that_waits_for_its_input_stops() {
+    let mut command = program("tallyfd");
+    command.args(["count", "-", "--json", "--time-limit", "10ms"]).stdin(Stdio::piped());
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let _held_open = child.stdin.take();
+    let outcome = Outcome::from(child.wait_with_output().unwrap());
+    assert_eq!(outcome.json(3), json!({"count": null, "complete": false}));
+}
+
+#[test]
+fn a_run_whose_reader_takes_nothing_stops() {
+    let mut child =
+        start(&["solve", "queens", "20", "--all", "--labeling=ff", "--time-limit=300ms"]);
+    assert_eq!(child.wait().unwrap().code(), Some(3));
+}
+
+#[test]
+fn flattening_stops_and_leaves_no_file() {
+    if !has_tool("minizinc") {
+        return;
+    }
+    let (scratch, temporary) = (Scratch::new(), Scratch::new());
+    let model = "var 0..sum(i in 1..1000)(sum(j in 1..1000)(sum(k in 1..1000)(i * j mod k))): x;";
+    let mut command = program("tallyfd");
+    command.args(["count", &scratch.write("slow.mzn", model), "--time-limit", "200ms"]);
+    command.env("TMPDIR", temporary.path(""));
+    assert_eq!(finish(command, "").status, Some(3));
+    assert_eq!(std::fs::read_dir(temporary.path("")).unwrap().count(), 0);
+}
