@@ -99,3 +99,19 @@ fn forward_checking_keeps_the_contract() {
         check: std::sync::Arc::new(|values| values[0] <= values[1] || values[2] == 0),
     });
 }
+
+#[test]
+fn a_constraint_is_checked_against_its_meaning_and_through_the_engine() {
+    let below = |values: &[i64]| values[0] < values[1];
+    let fault = |post: fn(&[Var]) -> Constraint| {
+        check_constraint([0..=2, 0..=2], post, below).err().map(|fault| fault.to_string())
+    };
+    assert_eq!(fault(|xs| xs[0].lt(xs[1])), None);
+    assert_eq!(fault(|xs| tuples_in([xs], [[0, 1], [0, 2], [1, 2], [5, 6]])), None);
+    assert_eq!(fault(|xs| custom(Below(xs[0], xs[1], 1, 1))), None);
+    assert_eq!(fault(|xs| xs[0].le(xs[1])).unwrap(), "the constraint accepts X1 = 0, X2 = 0");
+    assert_eq!(fault(|xs| (xs[0] + 1).eq(xs[1])).unwrap(), "the constraint rejects X1 = 0, X2 = 2");
+    assert!(fault(|xs| custom(Below(xs[0], xs[1], 2, 1))).unwrap().contains("was lost"));
+    assert!(fault(|xs| custom(Below(xs[0], xs[1], 0, 0))).unwrap().contains("non-solution"));
+    assert!(fault(|xs| !all_different(xs)).unwrap().contains("refused"));
+}
