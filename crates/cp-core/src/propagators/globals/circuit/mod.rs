@@ -158,6 +158,14 @@ mod tests {
     }
 
     #[test]
+    fn a_node_with_two_neighbours_lies_next_to_both() {
+        // Nodes 2 and 3 need node 1, which then has no room for 4 or 5.
+        let neighbours = [&[2, 3, 4, 5][..], &[1, 4], &[1, 5], &[1, 2, 5, 6], &[1, 3, 4, 6], &[4, 5]];
+        let engine = at_root(neighbours, Flat::Circuit).unwrap();
+        assert_eq!(engine.store.domain(VarId(0)), [2, 3].into());
+    }
+
+    #[test]
     fn the_order_inside_a_path_is_forgotten() {
         let engine = at_root(vec![1..=8; 8], Flat::Circuit).unwrap();
         let after = |arcs: [(u32, i64); 3]| {
