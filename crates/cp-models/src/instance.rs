@@ -141,6 +141,12 @@ impl Value {
         Self::Decimal(format!("{}{whole}.{fraction}", if value < 0 { "-" } else { "" }))
     }
 
+    /// A name from a file, which may be a number.
+    pub(crate) fn named(name: &str) -> Self {
+        let number = name.parse().ok().filter(|number: &i64| number.to_string() == name);
+        number.map_or_else(|| Self::Name(name.into()), Self::Integer)
+    }
+
     /// A place in a list, which users count from 1.
     pub(crate) fn position(index: usize) -> Self {
         Self::Integer(index as i64 + 1)

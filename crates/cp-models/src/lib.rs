@@ -14,11 +14,18 @@
 //! # Ok::<(), cp_models::Error>(())
 //! ```
 
+mod colouring;
+mod cycle;
+mod graph;
+mod hamiltonian;
 mod instance;
+mod knapsack;
 mod picture;
 mod queens;
 mod read;
 mod recipe;
+mod subset_sum;
+mod tsp;
 
 pub use instance::{Instance, Instances, Value};
 pub use picture::{Board, Network, Picture};
@@ -26,5 +33,12 @@ pub use recipe::{Argument, ArgumentKind, Error, Recipe, Request, Task};
 
 /// Every model.
 pub fn registry() -> &'static [Recipe] {
-    &[queens::RECIPE]
+    &[
+        queens::RECIPE,
+        colouring::RECIPE,
+        hamiltonian::RECIPE,
+        subset_sum::RECIPE,
+        knapsack::RECIPE,
+        tsp::RECIPE,
+    ]
 }

@@ -1,10 +1,14 @@
 //! What every reader shares: opening a file, cutting it into fields, and placing a fault.
 
+mod matrix;
 mod number;
 mod rows;
+mod tsplib;
 
+pub(crate) use matrix::{Matrix, is_missing};
 pub(crate) use number::{Decimal, common_scale, whole};
 pub(crate) use rows::{Row, rows};
+pub(crate) use tsplib::{Part, Tsplib, edge_list, node};
 
 use crate::Error;
 use cp_formats::{ReadError, decode};
@@ -32,6 +36,11 @@ impl<'a> Fault<'a> {
     /// A fault just after the last thing in `text`.
     pub(crate) fn after(text: &'a str, cause: impl Into<String>) -> Self {
         Self::new(&text[text.trim_end().len()..], cause)
+    }
+
+    /// The error for a fault in an argument, which has no line.
+    pub(crate) fn in_argument(self, argument: &str) -> Error {
+        Error::new(format!("{argument}: {}", self.cause))
     }
 
     pub(crate) fn locate(self, text: &str) -> ReadError {

@@ -69,6 +69,10 @@ impl<'a> Decimal<'a> {
         }
     }
 
+    pub(crate) fn is_negative(self) -> bool {
+        self.digits < 0
+    }
+
     pub(crate) fn integer(self) -> Option<i64> {
         (self.decimals == 0).then_some(self.digits)
     }

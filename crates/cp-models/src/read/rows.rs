@@ -10,7 +10,16 @@ pub(crate) struct Row<'a> {
     pub(crate) fields: Vec<&'a str>,
 }
 
-impl Row<'_> {
+impl<'a> Row<'a> {
+    /// The text from the first of some of its fields to the last.
+    pub(crate) fn span(&self, fields: &[&'a str]) -> &'a str {
+        let offset = |field: &str| field.as_ptr().addr() - self.text.as_ptr().addr();
+        match (fields.first(), fields.last()) {
+            (Some(first), Some(last)) => &self.text[offset(first)..offset(last) + last.len()],
+            _ => "",
+        }
+    }
+
     /// Whether it reads as a title or as column headings, and not as numbers with a slip in them.
     pub(crate) fn is_title(&self) -> bool {
         let numbers = self.fields.iter().filter(|field| Decimal::is_like(field)).count();

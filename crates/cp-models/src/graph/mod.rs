@@ -1,0 +1,95 @@
+//! Undirected graphs, and the files that hold them.
+
+mod dimacs;
+mod plain;
+#[cfg(test)]
+mod tests;
+
+use crate::read::{Fault, Reading, Tsplib, rows};
+use crate::{Argument, Error, Network, Request, Value};
+
+const MOST_VERTICES: usize = 1_000_000;
+
+pub(crate) const FILE: Argument =
+    Argument::file("A graph: DIMACS .col, an edge list or an adjacency matrix");
+
+/// A graph with no loops and no repeated edges, whose vertices are numbered from 0.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Graph {
+    /// Each vertex's neighbours, ascending.
+    pub(crate) neighbours: Vec<Vec<usize>>,
+    /// What the file calls each vertex. Empty if that is 1, 2, 3...
+    pub(crate) names: Vec<Value>,
+}
+
+impl Graph {
+    /// Drops loops and repeated edges.
+    pub(crate) fn new(size: usize, edges: impl IntoIterator<Item = (usize, usize)>) -> Self {
+        let mut neighbours = vec![Vec::new(); size];
+        for (a, b) in edges.into_iter().filter(|(a, b)| a != b) {
+            neighbours[a].push(b);
+            neighbours[b].push(a);
+        }
+        for list in &mut neighbours {
+            list.sort_unstable();
+            list.dedup();
+        }
+        Self { neighbours, names: Vec::new() }
+    }
+
+    /// The graph in the request's file, and the warnings about it.
+    pub(crate) fn load(request: &Request) -> Result<(Self, Vec<String>), Error> {
+        crate::read::load(request.file("the graph")?, read)
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.neighbours.len()
+    }
+
+    pub(crate) fn degree(&self, vertex: usize) -> usize {
+        self.neighbours[vertex].len()
+    }
+
+    /// Each edge once, with its lower end first, in order.
+    pub(crate) fn edges(&self) -> impl Iterator<Item = (usize, usize)> {
+        let from =
+            |a: usize| self.neighbours[a].iter().filter(move |&&b| a < b).map(move |&b| (a, b));
+        (0..self.size()).flat_map(from)
+    }
+
+    pub(crate) fn name(&self, vertex: usize) -> Value {
+        self.names.get(vertex).cloned().unwrap_or(Value::position(vertex))
+    }
+
+    pub(crate) fn network(&self) -> Network {
+        let labels = (0..self.size()).map(|vertex| self.name(vertex).label()).collect();
+        Network { labels, edges: self.edges().collect(), ..Network::default() }
+    }
+}
+
+fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Graph> {
+    let rows: Vec<_> = rows(text).collect();
+    if dimacs::is_like(&rows) {
+        dimacs::read(text, &rows, warnings)
+    } else if Tsplib::is_like(&rows) {
+        let file = Tsplib::read(text, rows, &["EDGE_DATA_SECTION"], warnings)?;
+        file.choice("TYPE", &[("HCP", ())])?;
+        let size = file.dimension(MOST_VERTICES)?;
+        let (place, edges) = (file.required("EDGE_DATA_SECTION")?.place, file.edge_data(size)?);
+        let edges = edges.unwrap_or_default();
+        warn_of_loops(edges.iter().filter(|(a, b)| a == b).map(|_| place), warnings);
+        Ok(Graph::new(size, edges))
+    } else {
+        plain::read(text, &rows, warnings)
+    }
+}
+
+/// One warning for all the loops, at the first.
+fn warn_of_loops<'a>(mut places: impl Iterator<Item = &'a str>, warnings: &mut Vec<Fault<'a>>) {
+    if let Some(first) = places.next() {
+        warnings.push(match places.count() {
+            0 => Fault::new(first, "dropped a self-loop"),
+            more => Fault::new(first, format!("dropped a self-loop here, and {more} more")),
+        });
+    }
+}

@@ -1,0 +1,119 @@
+use super::*;
+use crate::read::assert_refusals;
+
+/// The graph, and the warnings with their lines.
+fn graph(text: &str) -> (Graph, Vec<String>) {
+    let mut warnings = Vec::new();
+    let graph = read(text, &mut warnings).unwrap_or_else(|fault| panic!("{text:?}: {fault:?}"));
+    (graph, warnings.into_iter().map(|warning| warning.locate(text).to_string()).collect())
+}
+
+#[test]
+fn every_format_gives_the_same_graph() {
+    let kite = Graph::new(4, [(0, 1), (0, 2), (1, 2), (2, 3)]);
+    for text in [
+        "c a kite\np edge 4 4\ne 1 2\ne 1 3\ne 2 3\ne 3 4\n",
+        "A kite\np col 4 5\n\ne 1 2\ne 2 1\nc later\ne\t1\t3\nE 2 3\ne 4 3",
+        "p tw 4 4\n1 2\n1 3\n2 3\n3 4\n",
+        "1 2\n1 3\n2 3\n3 4\n",
+        "# from zero\n0 1 {}\n0 2 {}\n1 2 {}\n2 3 {}\n",
+        "My kite\nsource,target\n1,2\n1,3\n2,3\n3,4\n",
+        "4\n1-2\n1 -- 3\n2 - 3\n(3, 4)\n",
+        "4\n4\n0 1\n0 2\n1 2\n2 3\n",
+        "from;to\na;b\na;c\nb;c\nc;\"d d\"\n",
+        "start b\nstart c\nb c\nc e\n",
+        "0 1 1 0\n1 0 1 0\n1 1 0 1\n0 0 1 0\n",
+        "4\n0110\n1010\n1101\n0010\n",
+        "0,1,1,0\n0,0,1,0\n0,0,0,1\n0,0,0,0\n",
+        "0\n1 0\n1 1 0\n0 0 1 0\n",
+        ",a,b,c,d\na,0,1,1,0\nb,1,0,1,0\nc,1,1,0,1\nd,0.0,0.0,1.0,0.0\n",
+        "TYPE : HCP\nDIMENSION : 4\nEDGE_DATA_SECTION\n1 2\n1 3\n2 3\n3 4\n-1\nEOF\n",
+        "DIMENSION: 4\nEDGE_DATA_FORMAT: ADJ_LIST\nEDGE_DATA_SECTION\n1 2 3 -1\n3 2 4 -1\n-1\n",
+    ] {
+        let (graph, warnings) = graph(text);
+        assert_eq!((&graph.neighbours, warnings), (&kite.neighbours, vec![]), "{text:?}");
+    }
+}
+
+#[test]
+fn the_smallest_graphs_are_read() {
+    let cases = [
+        ("p edge 0 0", 0, 0),
+        ("p edge 1 0", 1, 0),
+        ("0", 1, 0),
+        ("3", 3, 0),
+        ("0 0\n0 0", 2, 0),
+        ("0 1\n1 0", 2, 1),
+        ("1 2", 2, 1),
+        ("0 1", 2, 1),
+        ("0 1\n1 2", 3, 2),
+        ("0 1\n1 2\n2 0", 3, 3),
+        ("0 1 1\n1 0 1\n1 1 0", 3, 3),
+        ("1 2 5\n2 3 5\n3 4 5", 4, 3),
+    ];
+    for (text, size, edges) in cases {
+        let graph = graph(text).0;
+        assert_eq!((graph.size(), graph.edges().count()), (size, edges), "{text:?}");
+    }
+}
+
+#[test]
+fn vertices_keep_their_names() {
+    let names = |text| Value::List(graph(text).0.names).to_string();
+    assert_eq!(names("20 10\n10 0\n0 20"), "[0, 10, 20]");
+    assert_eq!(names("b a\na c"), "['b', 'a', 'c']");
+    assert_eq!(names("2 1\n1 3\n3 2"), "[]");
+}
+
+#[test]
+fn what_is_dropped_or_guessed_gets_a_warning() {
+    let cases = [
+        (
+            "p edge 2 3\ne 1 2\ne 2 2\ne 1 1",
+            "line 3, column 1: dropped a self-loop here, and 1 more",
+        ),
+        ("p edge 3 7\ne 1 2", "the header says 7 edges, but the file has 1 edge"),
+        ("p edge 2 1\nn 1 5\ne 1 2", "line 2, column 1: weights are ignored"),
+        ("1 2 0.5\n2 3 0.7", "weights are ignored"),
+        ("1 2\n2 4", "no edge has the vertex 3"),
+        ("3 3\n1 2\n2 3\n3 1", "3 vertices and 3 edges"),
+        ("My graph\na b\nb c", "if it is a title"),
+        ("1 1 0\n1 0 1\n0 1 0", "self-loop"),
+    ];
+    for (text, words) in cases {
+        let warnings = graph(text).1;
+        assert!(matches!(&warnings[..], [one] if one.contains(words)), "{text:?}: {warnings:?}");
+    }
+}
+
+#[test]
+fn a_bad_graph_gets_its_line_and_cause() {
+    assert_refusals(
+        read,
+        &[
+            ("", 1, "there is no graph"),
+            ("p edge 1000000000 1\ne 1 2", 1, "past the limit"),
+            ("p edge 99999999999999999999999 1", 1, "past the limit"),
+            ("1000000000\n1 2", 1, "past the limit"),
+            ("1000000000 1\n1 2", 1, "past the limit"),
+            ("DIMENSION: 1000000000\nEDGE_DATA_SECTION\n-1", 1, "past the limit"),
+            ("c\ne 1 2", 2, "expected the line `p edge"),
+            ("p edge 3\ne 1 2", 1, "expected the line `p edge"),
+            ("p cnf 3 1\n1 2 0", 1, "`cnf` is no graph"),
+            ("p edge 3 1\ne 1 4", 2, "`4` is no vertex: they are numbered 1 to 3"),
+            ("p edge 3 1\ne 0 1", 2, "`0` is no vertex"),
+            ("p edge 3 1\ne 1", 2, "an edge has two ends"),
+            ("p edge 3 1\nf 1 2 3", 2, "expected an edge"),
+            ("p edge 3 1\np edge 3 1", 2, "second `p` line"),
+            ("1 2\n2 x\n3 1", 2, "a vertex must be a whole number"),
+            ("1 2\n2\n3 1", 2, "an edge has two ends"),
+            ("3\n1 2\n2 4", 3, "4 is not among the 3 vertices"),
+            ("3 2\n1 2\n1 3", 1, "ambiguous"),
+            ("0 1 0\n0 0 1\n1 0 0", 1, "must be undirected"),
+            ("0 2 1\n2 0 1\n1 1 0", 1, "holds 0 and 1"),
+            ("0 1 1\n1 0\n1 1 0", 2, "row 2 has 2 values"),
+            ("0 1 1 0\n1 0 1 0\n1 1 0 1", 3, "too few rows"),
+            ("DIMENSION: 3\nEDGE_DATA_SECTION\n1 2\n2 3", 4, "cut short"),
+        ],
+    );
+}

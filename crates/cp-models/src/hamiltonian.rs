@@ -1,0 +1,51 @@
+//! The Hamiltonian cycles of an undirected graph, each once whatever its start and direction.
+
+use crate::graph::{self, Graph};
+use crate::{Error, Instance, Instances, Network, Picture, Recipe, Request, Value, cycle};
+use cp_core::{Domain, Labeling, Model, Selection, circuit};
+use std::sync::Arc;
+
+pub(crate) const RECIPE: Recipe = Recipe {
+    name: "hamiltonian",
+    aliases: &[],
+    about: "Cycles that visit each vertex of a graph once",
+    examples: &["count hamiltonian examples/grid.col", "solve hamiltonian examples/grid.col"],
+    arguments: &[graph::FILE],
+    build,
+};
+
+fn build(request: &Request) -> Result<Instances, Error> {
+    let (graph, warnings) = Graph::load(request)?;
+    Ok(Instances::one(instance(graph).with_warnings(warnings)))
+}
+
+fn instance(graph: Graph) -> Instance {
+    let mut model = Model::new();
+    let successor = |(vertex, neighbours): (usize, &Vec<usize>)| {
+        let domain: Domain = neighbours.iter().map(|&other| other as i64 + 1).collect();
+        model.var(&format!("Next{}", vertex + 1), domain)
+    };
+    let next: Arc<[_]> = graph.neighbours.iter().enumerate().map(successor).collect();
+    model.list("Next", &*next);
+    model.post(circuit(&*next));
+    // The fewer neighbours the start has, the sooner the direction is settled.
+    match (0..graph.size()).min_by_key(|&vertex| graph.degree(vertex)) {
+        Some(start) => {
+            let neighbours = graph.neighbours[start].iter().copied();
+            cycle::post_one_direction(&mut model, &next, start, neighbours);
+        }
+        None => model.post(false),
+    }
+    model.labeling(Labeling::new().select(Selection::FirstFail), &*next);
+
+    let graph = Arc::new(graph);
+    let (named, successors) = (graph.clone(), next.clone());
+    Instance::new(model)
+        .with_details(move |solution| {
+            let names = cycle::order(solution, &successors).into_iter().map(|v| named.name(v));
+            vec![("Cycle", Value::List(names.collect()))]
+        })
+        .with_picture(move |solution| {
+            Picture::Network(Network { tour: cycle::order(solution, &next), ..graph.network() })
+        })
+}

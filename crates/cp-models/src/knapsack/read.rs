@@ -1,0 +1,149 @@
+//! Reads a knapsack: `n capacity`, then `value weight` for each item, then perhaps a solution.
+
+use super::{Item, Knapsack};
+use crate::read::{Decimal, Fault, Reading, Row, common_scale, refuse, rows, several, whole};
+
+const MOST_ITEMS: usize = 1_000_000;
+
+pub(super) fn read(text: &str) -> Reading<'_, Knapsack> {
+    let rows: Vec<_> = rows(text).collect();
+    let mut weight_first = false;
+    let rows = skip_titles(&rows, &mut weight_first);
+    let (count, capacity, rows) = match rows {
+        [] => return Err(Fault::after(text, "there is no knapsack: expected `n capacity`")),
+        [first, second, rest @ ..] if first.fields.len() == 1 && second.fields.len() == 1 => {
+            (first.fields[0], second.fields[0], rest.to_vec())
+        }
+        [first, rest @ ..] if first.fields.len() == 2 => {
+            (first.fields[0], first.fields[1], rest.to_vec())
+        }
+        [line] if line.fields.len() > 2 => {
+            let pair = |pair: &[_]| Row { text: pair[0], fields: pair.to_vec() };
+            (line.fields[0], line.fields[1], line.fields[2..].chunks(2).map(pair).collect())
+        }
+        [first, ..] => {
+            return refuse(first.text, "expected two numbers: how many items, and the capacity");
+        }
+    };
+    let count = whole(count, "the number of items", MOST_ITEMS)?;
+    let capacity = amount(capacity, "the capacity")?;
+
+    let rows = skip_titles(&rows, &mut weight_first);
+    let (mut values, mut weights) = (Vec::new(), Vec::new());
+    for row in rows.iter().take(count) {
+        let [mut value, mut weight] = row.fields[..] else {
+            let (found, place) = (several(row.fields.len(), "value"), values.len() + 1);
+            let cause =
+                format!("item {place} of {count} needs a value and a weight, but has {found}");
+            return refuse(row.text, cause);
+        };
+        if weight_first {
+            (value, weight) = (weight, value);
+        }
+        values.push(amount(value, "a value")?);
+        weights.push(amount(weight, "a weight")?);
+    }
+    if rows.len() < count {
+        let found = several(rows.len(), "item");
+        return Err(Fault::after(text, format!("the file ends after {found} of {count}")));
+    }
+    if let [first, rest @ ..] = &rows[count..]
+        && !(rest.is_empty() && is_solution(first, count))
+    {
+        return refuse(first.text, format!("there is more after the {}", several(count, "item")));
+    }
+
+    let value_decimals = common_scale(values.iter().copied());
+    let weight_decimals = common_scale(weights.iter().copied().chain([capacity]));
+    let values = scaled(&values, value_decimals, "values")?;
+    let weights = scaled(&weights, weight_decimals, "weights")?;
+    let items = values.into_iter().zip(weights).map(|(value, weight)| Item { value, weight });
+    let capacity = capacity.scaled(weight_decimals)?;
+    Ok(Knapsack { items: items.collect(), capacity, value_decimals, weight_decimals })
+}
+
+/// Skips titles and column headings, and notes if those put the weight before the value.
+fn skip_titles<'r, 'a>(rows: &'r [Row<'a>], weight_first: &mut bool) -> &'r [Row<'a>] {
+    let is_title = |row: &&Row| row.is_title();
+    let (titles, rest) = rows.split_at(rows.iter().take_while(is_title).count());
+    *weight_first |= titles.iter().any(|row| match row.fields[..] {
+        [first, _] => {
+            let first = first.to_lowercase();
+            first == "w" || first.starts_with("weight") && !row.fields[1].contains("limit")
+        }
+        _ => false,
+    });
+    rest
+}
+
+fn amount<'a>(field: &'a str, what: &str) -> Reading<'a, Decimal<'a>> {
+    let number = Decimal::read(field)?;
+    if number.is_negative() {
+        refuse(field, format!("{what} cannot be negative"))
+    } else {
+        Ok(number)
+    }
+}
+
+/// Whether the row has a 0 or 1 for each item, as published instances end.
+fn is_solution(row: &Row, count: usize) -> bool {
+    let bits = row.fields.concat();
+    bits.len() == count && bits.bytes().all(|bit| matches!(bit, b'0' | b'1'))
+}
+
+fn scaled<'a>(numbers: &[Decimal<'a>], decimals: u32, what: &str) -> Reading<'a, Vec<i64>> {
+    let mut total = 0_i64;
+    let scale = |number: &Decimal<'a>| {
+        let scaled = number.scaled(decimals)?;
+        total = total.checked_add(scaled).ok_or_else(|| {
+            Fault::new(
+                number.field,
+                format!("the {what} up to here add up to more than 64 bits hold"),
+            )
+        })?;
+        Ok(scaled)
+    };
+    numbers.iter().map(scale).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::read::assert_refusals;
+
+    #[test]
+    fn every_way_of_writing_it_gives_the_same_knapsack() {
+        let items = [(150, 20), (25, 35), (0, 0)].map(|(value, weight)| Item { value, weight });
+        let expected =
+            Knapsack { items: items.into(), capacity: 50, value_decimals: 2, weight_decimals: 1 };
+        for text in [
+            "3 5\n1.5 2\n0.25 3.5\n0 0",
+            "3 5\n1.5 2\n0.25 3.5\n0 0\n1 0 1\n",
+            "Camping trip\n3\n5.0\n\nvalue,weight\n1.50,2\n.25,3.5,,\n0,0\n101",
+            "3;5\nWeight;Profit\n2;1,5\n3,5;0,25\n0;0",
+            "3 5 1.5 2 0.25 3.5 0 0",
+        ] {
+            assert_eq!(read(text).unwrap(), expected, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_bad_knapsack_gets_its_line_and_cause() {
+        assert_refusals(
+            |text, _| read(text),
+            &[
+                ("", 1, "there is no knapsack"),
+                ("2\n1 1\n1 1", 1, "expected two numbers"),
+                ("1000000000 5\n1 1", 1, "past the limit"),
+                ("1 -5\n1 1", 1, "the capacity cannot be negative"),
+                ("2 5\n1 1\n1 -1", 3, "a weight cannot be negative"),
+                ("2 5\n1 1\n1 kg", 3, "expected a number"),
+                ("3 5\n1 1\n2 2", 3, "ends after 2 items of 3"),
+                ("3 5\n1 1\n2 2\n0 1 1", 4, "item 3 of 3 needs a value and a weight"),
+                ("1 5\n1 1\n2 2", 3, "there is more after the 1 item"),
+                ("2 5\n5e18 1\n5e18 1", 3, "add up to more than 64 bits"),
+                ("1 5\n1,234;1", 2, "ambiguous"),
+            ],
+        );
+    }
+}
