@@ -136,7 +136,7 @@ fn take_size<'a>(rows: &mut Vec<Row<'a>>) -> Reading<'a, Option<usize>> {
                     || field.len() > 1 && head.fields.get(1).is_some_and(|next| next.len() == 1)
             })
     } else {
-        let among_cells = !alone && rows.len() > 1 && width(&rows[1]) == head.fields.len();
+        let among_cells = !alone && rows.len() > 1 && width(&rows[1]) == head.fields.concat().len();
         Decimal::is_like(field) && !among_cells && !(fits_as_row && field.len() > 2)
     };
     if !is_size {
