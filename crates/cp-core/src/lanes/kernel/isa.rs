@@ -1,0 +1,65 @@
+//! What the kernel needs from an instruction set.
+
+use std::cell::Cell;
+
+/// The lanes that one operation handles: several vectors, so that loops cost little.
+pub(super) const BLOCK: usize = 128;
+/// The most nodes that one step expands.
+pub(in crate::lanes) const BATCH: usize = 512;
+/// The longest table that is looked up with shuffles.
+pub(in crate::lanes) const SHUFFLE_ENTRIES: usize = 128;
+
+/// One byte of each of `N` nodes. Cells, because an operation may read and write the same row.
+pub(super) type Bytes<const N: usize> = [Cell<u8>; N];
+
+/// Bytewise operations on [`BLOCK`] lanes. Holding a value proves that the processor has them.
+pub(super) trait Isa: Copy {
+    type Block: Copy;
+    /// Some lanes of a batch, in the form that packs fastest.
+    type Selection;
+
+    fn load(self, from: &Bytes<BLOCK>) -> Self::Block;
+    fn store(self, to: &Bytes<BLOCK>, block: Self::Block);
+    fn splat(self, byte: u8) -> Self::Block;
+
+    fn and(self, a: Self::Block, b: Self::Block) -> Self::Block;
+    fn or(self, a: Self::Block, b: Self::Block) -> Self::Block;
+    fn xor(self, a: Self::Block, b: Self::Block) -> Self::Block;
+    /// Wraps.
+    fn add(self, a: Self::Block, b: Self::Block) -> Self::Block;
+    /// `a - b`, or zero if that is negative.
+    fn monus(self, a: Self::Block, b: Self::Block) -> Self::Block;
+    fn min(self, a: Self::Block, b: Self::Block) -> Self::Block;
+    /// All ones where `a` is zero, and zero elsewhere.
+    fn where_zero(self, a: Self::Block) -> Self::Block;
+    fn count_ones(self, a: Self::Block) -> Self::Block;
+    /// `table[index]` where `index < len`, and anything elsewhere.
+    fn lookup(self, table: &[u8; SHUFFLE_ENTRIES], len: usize, index: Self::Block) -> Self::Block;
+
+    /// A bit for each lane that is not zero.
+    fn nonzero(self, a: Self::Block) -> u128;
+    fn sum(self, a: Self::Block) -> u64;
+
+    /// The lanes whose bits are set, from a word for each block of one batch.
+    fn select(self, lanes: &[u128]) -> Self::Selection;
+    /// Copies the selected bytes to the start of `to`, in order, and may spoil the rest of it.
+    /// The two rows either start at the same place or do not overlap.
+    fn pack(self, selection: &Self::Selection, from: &Bytes<BATCH>, to: &Bytes<BATCH>);
+}
+
+/// Defines methods of [`Isa`] that apply one intrinsic to each vector of two blocks.
+#[cfg(target_arch = "x86_64")]
+macro_rules! vectorwise {
+    ($($method:ident = $intrinsic:ident,)*) => {$(
+        #[inline(always)]
+        fn $method(self, mut a: Self::Block, b: Self::Block) -> Self::Block {
+            for at in 0..a.len() {
+                // SAFETY: `self` proves that the processor has the instruction.
+                a[at] = unsafe { $intrinsic(a[at], b[at]) };
+            }
+            a
+        }
+    )*};
+}
+#[cfg(target_arch = "x86_64")]
+pub(super) use vectorwise;

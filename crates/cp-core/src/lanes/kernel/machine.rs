@@ -1,0 +1,217 @@
+//! The queues of waiting nodes, one for each level, and the order in which they are served.
+
+use super::Backend;
+use super::isa::{BATCH, BLOCK};
+use super::program::{Input, Level, Place, Program};
+use super::step::{COLUMN, LaneSet, Outcome, Step, TEMPORARY};
+use crate::Simd;
+use crate::stop::Stop;
+use std::cell::Cell;
+
+const CACHE_LINE: usize = 64;
+/// How many steps pass between two looks at the clock and the cancel flag.
+const POLL_INTERVAL: u64 = 1 << 8;
+const EVERY_LANE: LaneSet = [u128::MAX; BATCH / BLOCK];
+
+/// Receives each solution of a listing program as its last columns. False ends the run.
+pub(in crate::lanes) type Visitor<'a> = &'a mut dyn FnMut(&[u8]) -> bool;
+
+/// One thread's memory for running a program. Its size depends on the program alone.
+pub(in crate::lanes) struct Machine<'a> {
+    program: &'a Program,
+    backend: Backend,
+    /// The program's tables, with the inputs filled in.
+    tables: Vec<u8>,
+    /// The ramp, the temporary rows and the queues.
+    arena: Vec<u8>,
+    /// Where the arena's first cache line starts.
+    origin: usize,
+    /// Where each level's queue starts. One more holds what the last level passes on.
+    queues: Vec<usize>,
+    waiting: Vec<usize>,
+    steps: u64,
+    /// How many values have been tried.
+    pub(in crate::lanes) nodes: u64,
+    /// A step adds under 2^17, so no run lasts long enough to overflow this.
+    pub(in crate::lanes) solutions: u128,
+}
+
+impl<'a> Machine<'a> {
+    /// Falls back to portable code if the processor lacks `simd`.
+    pub(in crate::lanes) fn new(program: &'a Program, simd: Simd) -> Self {
+        let mut end = 2 * BLOCK + program.temporaries * TEMPORARY;
+        let listed = program.levels.last().map_or(0, |level| level.passed.len());
+        let widths = program.levels.iter().map(|level| level.columns).chain([listed]);
+        let queues: Vec<usize> = widths
+            .map(|columns| {
+                let start = end;
+                end += columns * COLUMN;
+                start
+            })
+            .collect();
+        // A queue with no columns still has positions.
+        let mut arena = vec![0; end + COLUMN + CACHE_LINE];
+        let origin = arena.as_ptr().addr().wrapping_neg() % CACHE_LINE;
+        arena[origin..][..BLOCK].fill(u8::MAX);
+        Self {
+            program,
+            backend: Backend::detect(simd).unwrap_or(Backend::Portable),
+            tables: program.tables.clone(),
+            arena,
+            origin,
+            waiting: vec![0; queues.len()],
+            queues,
+            steps: 0,
+            nodes: 0,
+            solutions: 0,
+        }
+    }
+
+    /// Takes the result of [`Program::settings`]. No node may be waiting.
+    pub(in crate::lanes) fn configure(&mut self, mut settings: &[u8]) {
+        for Input::Plane { table, .. } | Input::Meets { table, .. } in &self.program.inputs {
+            let (entries, rest) = settings.split_at(table.len as usize);
+            self.tables[table.range()].copy_from_slice(entries);
+            settings = rest;
+        }
+    }
+
+    /// Searches below each root node. False if the run was stopped, by `stop` or the visitor.
+    pub(in crate::lanes) fn search<'r>(
+        &mut self,
+        roots: impl Iterator<Item = &'r [u8]>,
+        stop: &Stop,
+        visit: Visitor,
+    ) -> bool {
+        let mut going = true;
+        for root in roots {
+            self.push_root(root);
+            going = going && self.serve(0, BATCH, stop, visit);
+            if !going {
+                break;
+            }
+        }
+        // Part-filled batches wait until nothing above can fill them.
+        going = going && (0..self.queues.len()).all(|top| self.serve(top, 1, stop, visit));
+        self.waiting.fill(0);
+        going
+    }
+
+    fn push_root(&mut self, root: &[u8]) {
+        for (column, &byte) in root.iter().enumerate() {
+            self.arena[self.origin + self.queues[0] + column * COLUMN + self.waiting[0]] = byte;
+        }
+        self.waiting[0] += 1;
+    }
+
+    /// Steps until fewer than `least` nodes wait at `top`, and less than a batch anywhere below.
+    /// The deepest full batch goes first, which keeps every queue under two batches.
+    fn serve(&mut self, top: usize, least: usize, stop: &Stop, visit: Visitor) -> bool {
+        let mut depth = top;
+        loop {
+            if self.waiting[depth] < if depth == top { least } else { BATCH } {
+                if depth == top {
+                    return true;
+                }
+                depth -= 1;
+            } else if let Some(level) = self.program.levels.get(depth) {
+                self.solutions += u128::from(self.expand(depth, level, EVERY_LANE).solutions);
+                self.steps += 1;
+                if self.steps.is_multiple_of(POLL_INTERVAL) && stop.poll() {
+                    return false;
+                }
+                depth += 1;
+            } else if !self.deliver(visit) {
+                return false;
+            }
+        }
+    }
+
+    /// Runs one step on the last batch of a queue.
+    fn expand(&mut self, depth: usize, level: &Level, wanted: LaneSet) -> Outcome {
+        let first = self.waiting[depth].saturating_sub(BATCH).next_multiple_of(CACHE_LINE);
+        let count = self.waiting[depth] - first;
+        let children = self.queues[depth + 1] + self.waiting[depth + 1];
+        let outcome = self.step(level, self.queues[depth] + first, children, count, wanted);
+        self.waiting[depth] = first + outcome.stayed;
+        self.waiting[depth + 1] += outcome.children;
+        self.nodes += count as u64;
+        outcome
+    }
+
+    fn step(
+        &mut self,
+        level: &Level,
+        parents: usize,
+        children: usize,
+        count: usize,
+        wanted: LaneSet,
+    ) -> Outcome {
+        let arena = Cell::from_mut(&mut self.arena[self.origin..]).as_slice_of_cells();
+        let (ramp, temporaries) = arena.split_at(2 * BLOCK);
+        let (parents, children) = (&arena[parents..], &arena[children..]);
+        let tables = &self.tables;
+        self.backend.run(&Step {
+            level,
+            tables,
+            ramp,
+            temporaries,
+            parents,
+            children,
+            count,
+            wanted,
+        })
+    }
+
+    /// Hands the visitor what the last level has passed on.
+    fn deliver(&mut self, visit: Visitor) -> bool {
+        let last = self.program.levels.len();
+        let queue = &self.arena[self.origin + self.queues[last]..];
+        let mut solution = vec![0; self.program.levels[last - 1].passed.len()];
+        (0..std::mem::take(&mut self.waiting[last])).all(|node| {
+            for (column, byte) in solution.iter_mut().enumerate() {
+                *byte = queue[column * COLUMN + node];
+            }
+            visit(&solution)
+        })
+    }
+
+    /// Estimates how many values each level tries below `root`, by Knuth's method with a crowd:
+    /// whenever a level has more than `crowd` nodes, a random half of them stand for them all.
+    /// The result is the same with any instruction set.
+    pub(in crate::lanes) fn sample(
+        &mut self,
+        root: &[u8],
+        crowd: usize,
+        random: &mut fastrand::Rng,
+    ) -> Vec<f64> {
+        let crowd = crowd.min(BATCH / 2);
+        let mut half_of = |lanes: LaneSet| lanes.map(|word| word & random.u128(..));
+        self.push_root(root);
+        let mut weight = 1.0;
+        let mut tried = Vec::new();
+        for (depth, level) in self.program.levels.iter().enumerate() {
+            let (before, mut halvings) = (self.nodes, 0);
+            while self.waiting[depth] > 0 {
+                let wanted = (0..halvings).fold(EVERY_LANE, |lanes, _| half_of(lanes));
+                self.expand(depth, level, wanted);
+                while self.waiting[depth + 1] > crowd {
+                    self.thin(depth + 1, level.passed.len(), half_of(EVERY_LANE));
+                    halvings += 1;
+                }
+            }
+            tried.push(weight * (self.nodes - before) as f64);
+            weight *= 2_f64.powi(halvings);
+        }
+        self.waiting.fill(0);
+        tried
+    }
+
+    /// Keeps only the wanted nodes of a queue that holds at most one batch.
+    fn thin(&mut self, depth: usize, columns: usize, wanted: LaneSet) {
+        let passed = (0..columns as u16).map(Place::Column).collect();
+        let copy = Level { passed, ..Level::default() };
+        let (queue, count) = (self.queues[depth], self.waiting[depth]);
+        self.waiting[depth] = self.step(&copy, queue, queue, count, wanted).children;
+    }
+}

@@ -1,0 +1,160 @@
+//! What the kernel runs: for each level of the tree, straight-line code over rows of bytes.
+//!
+//! A row holds one byte of each node. A value is its index in its variable's numbering, and a set
+//! of values is cut into *planes* of eight.
+
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// A run of [`Program::tables`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::lanes) struct Table {
+    pub(in crate::lanes) start: u32,
+    pub(in crate::lanes) len: u32,
+}
+
+impl Table {
+    pub(in crate::lanes) fn range(self) -> Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::lanes) enum Binary {
+    And,
+    /// Wraps.
+    Add,
+    /// Subtraction that stops at zero.
+    Monus,
+    Min,
+    /// Adds the top bit of the second argument to the first.
+    AddCarry,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::lanes) enum Op {
+    Constant(u8),
+    /// The table's one entry, which the state being counted supplies.
+    Given(Table),
+    /// The index of the value that the level branches on.
+    Choice,
+    /// `table[index]`
+    Lookup(Table),
+    /// `table[index]`, in a table that the state being counted supplies.
+    LookupGiven(Table),
+    /// `set & table[index]`
+    Narrow(Table),
+    /// `table[row * stride + column]`, for a table of any size.
+    Gather {
+        table: Table,
+        stride: u16,
+    },
+    Binary(Binary),
+    /// `if value == old { new } else { value }`
+    Replace,
+    /// The bitwise or of the arguments.
+    Union,
+    /// How many bits the arguments have.
+    Size,
+    /// The index of the lowest bit in the set whose planes are the arguments.
+    Lowest,
+}
+
+/// Where a row is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::lanes) enum Place {
+    /// In the queue of the level.
+    Column(u16),
+    Temporary(u16),
+}
+
+impl Place {
+    pub(in crate::lanes) const CHOICE: Self = Self::Temporary(0);
+}
+
+pub(in crate::lanes) struct Instruction {
+    pub(in crate::lanes) op: Op,
+    pub(in crate::lanes) args: SmallVec<[Place; 4]>,
+    pub(in crate::lanes) out: Place,
+}
+
+/// What happens to the nodes at one depth.
+#[derive(Default)]
+pub(in crate::lanes) struct Level {
+    /// How many bytes a waiting node has.
+    pub(in crate::lanes) columns: usize,
+    /// The first columns are the planes of the domain to branch on, which is not empty. The
+    /// root level has none, and gives each node one child.
+    pub(in crate::lanes) branch_planes: usize,
+    pub(in crate::lanes) instructions: Vec<Instruction>,
+    /// Groups of rows, the last of each marked. A child needs a bit set in every group.
+    pub(in crate::lanes) checks: Vec<(Place, bool)>,
+    /// The rows that become the next level's columns.
+    pub(in crate::lanes) passed: Vec<Place>,
+    /// At the last level of a count, how many solutions each child stands for.
+    pub(in crate::lanes) tally: Option<Place>,
+}
+
+impl Level {
+    /// About how many nanoseconds one node takes to try one value, with 256-bit vectors.
+    pub(in crate::lanes) fn cost(&self) -> f64 {
+        let cycles = |instruction: &Instruction| match instruction.op {
+            Op::Lookup(table) | Op::LookupGiven(table) | Op::Narrow(table) => {
+                1 + table.len.div_ceil(16) as usize
+            }
+            Op::Gather { .. } => 48,
+            Op::Size | Op::Lowest => 3 * instruction.args.len(),
+            _ => 1 + instruction.args.len() / 2,
+        };
+        let per_vector = 30
+            + 4 * self.branch_planes
+            + self.instructions.iter().map(cycles).sum::<usize>()
+            + self.checks.len()
+            + 3 * (self.columns + self.passed.len());
+        per_vector as f64 / 32.0 / 3.0
+    }
+}
+
+/// How the domain of one variable, in the state being counted, reaches the program.
+pub(in crate::lanes) enum Input {
+    /// One of its planes, as the table's one entry.
+    Plane { slot: usize, plane: usize, table: Table },
+    /// Whether it meets each of the sets, as the table's entries.
+    Meets { slot: usize, sets: Vec<u64>, table: Table },
+}
+
+#[derive(Default)]
+pub(in crate::lanes) struct Program {
+    pub(in crate::lanes) levels: Vec<Level>,
+    pub(in crate::lanes) temporaries: usize,
+    /// Every table's entries, then padding as long as a shuffle reads.
+    pub(in crate::lanes) tables: Vec<u8>,
+    /// The variable and plane in each column of the root level. These may differ within a batch.
+    pub(in crate::lanes) roots: Vec<(usize, usize)>,
+    /// Domains that matter only deep in the tree, where carrying them would cost too much.
+    /// Only states that agree on them can share a batch.
+    pub(in crate::lanes) inputs: Vec<Input>,
+}
+
+impl Program {
+    /// The entries that the inputs' tables have for these domains, end to end.
+    pub(in crate::lanes) fn settings(&self, domains: &[u64]) -> Vec<u8> {
+        let mut entries = Vec::new();
+        for input in &self.inputs {
+            match input {
+                Input::Plane { slot, plane, .. } => {
+                    entries.push(domains[*slot].to_le_bytes()[*plane])
+                }
+                Input::Meets { slot, sets, .. } => {
+                    entries.extend(sets.iter().map(|set| u8::from(set & domains[*slot] != 0)));
+                }
+            }
+        }
+        entries
+    }
+
+    /// The root node for these domains.
+    pub(in crate::lanes) fn root(&self, domains: &[u64]) -> impl Iterator<Item = u8> {
+        self.roots.iter().map(|&(slot, plane)| domains[slot].to_le_bytes()[plane])
+    }
+}
