@@ -1,7 +1,8 @@
 //! Propagation to a fixpoint.
 
 use crate::compile::Problem;
-use crate::propagators::State;
+use crate::creep::CreepWatch;
+use crate::propagators::{Cost, State, Watchers};
 use crate::stop::Stop;
 use crate::store::{Cell, Event, Failed, Store, VarId};
 use std::collections::VecDeque;
@@ -33,18 +34,19 @@ struct Agenda {
     /// One queue for each cost.
     queues: [VecDeque<u32>; 3],
     queued: Vec<bool>,
-    newly_fixed: Vec<VarId>,
+    /// Changed variables whose rules and direct calls are still due, and whether each is fixed.
+    changed: Vec<(VarId, bool)>,
 }
 
 impl Agenda {
-    #[inline]
-    fn schedule(&mut self, problem: &Problem, filter: u32) {
+    #[inline(always)]
+    fn schedule(&mut self, filter: u32, cost: Cost) {
         if !std::mem::replace(&mut self.queued[filter as usize], true) {
-            self.queues[problem.watchers.costs[filter as usize] as usize].push_back(filter);
+            self.queues[cost as usize].push_back(filter);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_filter(&mut self) -> Option<u32> {
         let filter = self.queues.iter_mut().find_map(VecDeque::pop_front)?;
         self.queued[filter as usize] = false;
@@ -52,19 +54,49 @@ impl Agenda {
     }
 
     /// Turns the store's changes into work, for every filter but `except`.
-    #[inline]
-    fn collect(&mut self, problem: &Problem, store: &mut Store, except: u32) {
+    #[inline(always)]
+    fn collect(&mut self, watchers: &Watchers, store: &mut Store, except: u32) {
         while let Some((var, event)) = store.next_change() {
-            for filter in problem.watchers.woken_by(var, event) {
+            for &(filter, cost) in watchers.woken_by(var, event) {
                 if filter != except && store.cell(Cell(filter)) == 0 {
-                    self.schedule(problem, filter);
+                    self.schedule(filter, cost);
                 }
             }
-            if event == Event::Fixed {
-                self.newly_fixed.push(var);
+            if event == Event::Fixed || !watchers.rules(var).is_empty() {
+                self.changed.push((var, event == Event::Fixed));
             }
         }
     }
+}
+
+/// Does what a change to `var` calls for at once. The error is the filter that failed.
+#[inline(always)]
+fn react(problem: &Problem, store: &mut Store, var: VarId, is_fixed: bool) -> Result<(), u32> {
+    let bits = store.raw_bits(var);
+    for rule in problem.watchers.rules(var) {
+        if bits & rule.lost == 0 && store.cell(Cell(rule.filter)) == 0 {
+            store.keep_bits(rule.target, rule.kept).map_err(|_| rule.filter)?;
+            store.set_cell(Cell(rule.filter), 1);
+        }
+    }
+    if !is_fixed {
+        return Ok(());
+    }
+    for clash in problem.watchers.clashes(var) {
+        if store.cell(Cell(clash.filter)) == 0 {
+            store.keep_bits(clash.target, clash.kept(bits)).map_err(|_| clash.filter)?;
+            store.set_cell(Cell(clash.filter), 1);
+        }
+    }
+    for &(filter, tag) in problem.watchers.told_of_fixing(var) {
+        if store.cell(Cell(filter)) == 0
+            && problem.filters[filter as usize].fixed(store, tag).map_err(|_| filter)?
+                == State::Entailed
+        {
+            store.set_cell(Cell(filter), 1);
+        }
+    }
+    Ok(())
 }
 
 impl Engine {
@@ -76,10 +108,11 @@ impl Engine {
         let mut store = problem.initial.clone();
         store.stop = stop.clone();
         let count = problem.filters.len();
-        let newly_fixed = store.variables().filter(|&var| store.is_fixed(var)).collect();
-        let mut agenda =
-            Agenda { queues: Default::default(), queued: vec![false; count], newly_fixed };
-        (0..count as u32).for_each(|filter| agenda.schedule(&problem, filter));
+        let changed = store.variables().map(|var| (var, store.is_fixed(var))).collect();
+        let mut agenda = Agenda { queues: Default::default(), queued: vec![false; count], changed };
+        for (filter, index) in problem.filters.iter().zip(0..) {
+            agenda.schedule(index, filter.cost());
+        }
         let failures = vec![0; count];
         let mut engine =
             Self { problem, store, agenda, failures, last_failed: None, nodes: 0, steps: 0 };
@@ -115,7 +148,7 @@ impl Engine {
                 *failures = failures.saturating_add(1);
                 self.last_failed = Some(culprit);
             }
-            self.agenda.newly_fixed.clear();
+            self.agenda.changed.clear();
             while self.agenda.next_filter().is_some() {}
             Failed
         })
@@ -125,31 +158,30 @@ impl Engine {
     #[inline]
     fn run_agenda(&mut self) -> Result<(), u32> {
         let Self { problem, store, agenda, steps, .. } = self;
-        let mut stable = NO_FILTER;
+        let problem = &**problem;
+        let (mut stable, mut creep) = (NO_FILTER, CreepWatch::new(problem));
         loop {
             *steps += 1;
             if steps.is_multiple_of(POLL_INTERVAL) && store.stop.poll() {
                 return Err(NO_FILTER);
             }
-            agenda.collect(problem, store, std::mem::replace(&mut stable, NO_FILTER));
-            if let Some(var) = agenda.newly_fixed.pop() {
-                for &(filter, tag) in problem.watchers.told_of_fixing(var) {
-                    if store.cell(Cell(filter)) == 0
-                        && problem.filters[filter as usize].fixed(store, tag).map_err(|_| filter)?
-                            == State::Entailed
-                    {
-                        store.set_cell(Cell(filter), 1);
-                    }
-                }
+            agenda.collect(&problem.watchers, store, std::mem::replace(&mut stable, NO_FILTER));
+            if let Some((var, is_fixed)) = agenda.changed.pop() {
+                react(problem, store, var, is_fixed)?;
                 continue;
             }
             let Some(filter) = agenda.next_filter() else { return Ok(()) };
-            if store.cell(Cell(filter)) == 0 {
-                match problem.filters[filter as usize].propagate(store).map_err(|_| filter)? {
-                    State::Active => {}
-                    State::Stable => stable = filter,
-                    State::Entailed => store.set_cell(Cell(filter), 1),
-                }
+            if store.cell(Cell(filter)) != 0 {
+                continue;
+            }
+            match problem.filters[filter as usize].propagate(store).map_err(|_| filter)? {
+                State::Active => {}
+                State::Stable => stable = filter,
+                State::Entailed => store.set_cell(Cell(filter), 1),
+            }
+            if creep.is_suspicious() {
+                creep.observe(problem, store, filter).map_err(|_| filter)?;
+                stable = NO_FILTER;
             }
         }
     }

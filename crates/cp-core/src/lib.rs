@@ -19,6 +19,7 @@
 
 mod compile;
 mod count;
+mod creep;
 mod engine;
 mod error;
 mod lanes;
@@ -26,6 +27,8 @@ mod model;
 mod options;
 mod print;
 mod propagators;
+#[cfg(test)]
+mod random_models;
 mod search;
 mod solver;
 mod stop;

@@ -3,7 +3,7 @@
 //! Propagators are built from these, and the counting methods read them to find structure.
 
 use crate::model::{Automaton, Operator, Propagator};
-use crate::store::{VarId, View};
+use crate::store::{Store, VarId, View, ones};
 use crate::{Domain, Relation};
 use std::sync::Arc;
 
@@ -141,6 +141,25 @@ impl Linear {
         let total: i128 =
             self.terms.iter().map(|&(a, x)| i128::from(a) * i128::from(value(x))).sum();
         self.relation.holds(total, self.rhs)
+    }
+}
+
+impl Masks {
+    /// The relation that `holds` gives for the values that the variables have in `store`.
+    pub(crate) fn tabulate(
+        store: &Store,
+        vars: [VarId; 2],
+        mut holds: impl FnMut(i64, i64) -> bool,
+    ) -> Self {
+        let [(xs, x_base), (ys, y_base)] = vars.map(|var| (store.bits(var), store.base(var)));
+        let mut supports = [xs, ys].map(|bits| vec![0; bits.ilog2() as usize + 1]);
+        for x in ones(xs) {
+            for y in ones(ys).filter(|&y| holds(x_base + x as i64, y_base + y as i64)) {
+                supports[0][x] |= 1 << y;
+                supports[1][y] |= 1 << x;
+            }
+        }
+        Self { vars, supports }
     }
 }
 

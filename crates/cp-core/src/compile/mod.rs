@@ -19,6 +19,8 @@ mod problem;
 mod roles;
 mod simplify;
 mod terms;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use flat::{Check, Flat, Job, Linear, Masks};
 pub(crate) use interval::Interval;

@@ -1,7 +1,7 @@
 //! The contract between the engine and a built-in propagator.
 
 use crate::count::Key;
-use crate::store::{Event, Failed, Store, VarId, View};
+use crate::store::{Failed, Store, VarId};
 
 /// What a filter that has not failed says of its constraint.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,10 +29,10 @@ pub(crate) enum Cost {
 /// It may remove only values that have no support in its own constraint, and with its whole
 /// scope fixed it must fail unless the constraint holds.
 pub(crate) trait Filter: Send + Sync {
-    /// Runs once at the root, and after any event that it [watches](Setup::watch).
+    /// Runs once at the root, and after any event that it [watches](super::Setup::watch).
     fn propagate(&self, store: &mut Store) -> Outcome;
 
-    /// Runs exactly once on each branch for each [`Setup::on_fixed`] whose variable is fixed,
+    /// Runs exactly once on each branch for each [`on_fixed`](super::Setup::on_fixed) whose variable is fixed,
     /// at the root too, unless entailed. Other variables may be fixed and not yet announced.
     fn fixed(&self, store: &mut Store, _tag: u32) -> Outcome {
         self.propagate(store)
@@ -56,80 +56,5 @@ pub(crate) trait Filter: Send + Sync {
         for &var in scope.iter().filter(|&&var| store.is_fixed(var)) {
             key.number(store.min(var).abs_diff(store.base(var)));
         }
-    }
-}
-
-/// Who is told of a change to each variable.
-#[derive(Default)]
-pub(crate) struct Watchers {
-    /// By variable: the filters to schedule, those for `Any` first and for `Fixed` last.
-    queued: Vec<Vec<(u32, Event)>>,
-    /// By variable: the filters to call, with their tags, when it is fixed.
-    direct: Vec<Vec<(u32, u32)>>,
-    pub(crate) costs: Vec<Cost>,
-}
-
-impl Watchers {
-    #[inline]
-    pub(crate) fn woken_by(&self, var: VarId, event: Event) -> impl Iterator<Item = u32> {
-        self.queued[var.index()]
-            .iter()
-            .take_while(move |watch| watch.1 <= event)
-            .map(|watch| watch.0)
-    }
-
-    #[inline]
-    pub(crate) fn told_of_fixing(&self, var: VarId) -> &[(u32, u32)] {
-        &self.direct[var.index()]
-    }
-}
-
-/// Lets a new filter read the first domains, add cells and scratch, and ask to be woken.
-pub(crate) struct Setup<'a> {
-    pub(crate) store: &'a mut Store,
-    watchers: Watchers,
-}
-
-impl<'a> Setup<'a> {
-    pub(crate) fn new(store: &'a mut Store) -> Self {
-        let count = store.variable_count();
-        let watchers = Watchers {
-            queued: vec![Vec::new(); count],
-            direct: vec![Vec::new(); count],
-            costs: Vec::new(),
-        };
-        Self { store, watchers }
-    }
-
-    /// Schedules [`Filter::propagate`] after `event`, or a stronger one, on `x`.
-    pub(crate) fn watch(&mut self, x: impl Into<View>, event: Event) {
-        let (var, filter) = (x.into().var, self.watchers.costs.len() as u32);
-        if !self.store.is_fixed(var) {
-            self.watchers.queued[var.index()].push((filter, event));
-        }
-    }
-
-    pub(crate) fn watch_all(&mut self, views: &[View], event: Event) {
-        views.iter().for_each(|&view| self.watch(view, event));
-    }
-
-    /// Calls [`Filter::fixed`] with `tag` when `x` is fixed, before any scheduled filter runs.
-    pub(crate) fn on_fixed(&mut self, x: impl Into<View>, tag: u32) {
-        let filter = self.watchers.costs.len() as u32;
-        self.watchers.direct[x.into().var.index()].push((filter, tag));
-    }
-
-    pub(crate) fn install(
-        &mut self,
-        build: impl FnOnce(&mut Self) -> Box<dyn Filter>,
-    ) -> Box<dyn Filter> {
-        let filter = build(self);
-        self.watchers.costs.push(filter.cost());
-        filter
-    }
-
-    pub(crate) fn finish(mut self) -> Watchers {
-        self.watchers.queued.iter_mut().for_each(|list| list.sort_by_key(|watch| watch.1));
-        self.watchers
     }
 }

@@ -4,8 +4,10 @@ mod arithmetic;
 mod filter;
 mod globals;
 mod opaque;
+mod watchers;
 
-pub(crate) use filter::{Cost, Filter, Outcome, Setup, State, Watchers};
+pub(crate) use filter::{Cost, Filter, Outcome, State};
+pub(crate) use watchers::{Setup, Watchers};
 
 use crate::compile::Flat;
 

@@ -68,6 +68,18 @@ impl Store {
         self.slots[var.index()].bits
     }
 
+    /// A small variable's `bits`. For a wide one the word means nothing.
+    #[inline(always)]
+    pub(crate) fn raw_bits(&self, var: VarId) -> u64 {
+        self.slots[var.index()].bits
+    }
+
+    /// The bits of a small variable's domain at which its view passes `test`.
+    pub(crate) fn bits_where(&self, x: View, test: impl Fn(i64) -> bool) -> u64 {
+        let passes = |&bit: &usize| test(x.of(self.base(x.var) + bit as i64));
+        ones(self.bits(x.var)).filter(passes).fold(0, |mask, bit| mask | 1 << bit)
+    }
+
     /// The least value of the variable's first domain.
     #[inline(always)]
     pub(crate) fn base(&self, var: VarId) -> i64 {

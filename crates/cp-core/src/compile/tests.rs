@@ -1,0 +1,59 @@
+//! Compiled models have exactly the solutions that brute force finds.
+
+use super::{Purpose, Role, compile};
+use crate::engine::Engine;
+use crate::random_models::random_model;
+use crate::stop::Stop;
+use crate::testing::brute_force;
+use crate::Model;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// Calls `visit` with every full assignment.
+fn search(engine: &mut Engine, visit: &mut impl FnMut(&Engine)) {
+    let Some(var) = engine.store.variables().find(|&var| !engine.store.is_fixed(var)) else {
+        return visit(engine);
+    };
+    let (min, max) = engine.store.bounds(var);
+    let middle = min + (max.abs_diff(min) / 2) as i64;
+    for (lo, hi) in [(min, middle), (middle + 1, max)] {
+        if engine.descend(|store| store.set_bounds(var, lo, hi)) {
+            search(engine, visit);
+            engine.store.pop();
+        }
+    }
+}
+
+/// The solutions on the counted variables. Also checks that they determine what they should.
+fn solutions(model: &Model, purpose: Purpose) -> Vec<Vec<i64>> {
+    let problem = compile(model, purpose, &Stop::default()).unwrap_or_else(|e| panic!("{e}\n{model}"));
+    let Ok(mut engine) = Engine::new(Arc::new(problem), &Stop::default()) else { return Vec::new() };
+    let (mut found, mut extended, counted) = (BTreeSet::new(), BTreeSet::new(), model.counted());
+    search(&mut engine, &mut |Engine { store, problem, .. }| {
+        found.insert(Vec::from_iter(counted.iter().map(|var| store.min(problem.views[var.id()]))));
+        let visible = store.variables().filter(|var| problem.roles[var.index()] != Role::Witness);
+        extended.insert(Vec::from_iter(visible.map(|var| store.min(var))));
+        if purpose.every_value {
+            let values: Vec<_> = problem.views.iter().map(|&view| store.min(view)).collect();
+            let holds = |constraint| crate::testing::try_holds(constraint, &values) == Some(true);
+            assert!(model.constraints.iter().all(|posted| holds(&posted.constraint)), "{model}");
+        }
+    });
+    assert_eq!(found.len(), extended.len(), "a variable is wrongly taken as determined in\n{model}");
+    found.into_iter().collect()
+}
+
+#[test]
+fn random_models_keep_their_solutions() {
+    let rounds = std::env::var("TALLYFD_TEST_ROUNDS").map_or(4000, |text| text.parse().unwrap());
+    let mut satisfiable = 0;
+    for seed in 0..rounds {
+        let model = random_model(&mut fastrand::Rng::with_seed(seed));
+        let expected = brute_force(&model);
+        for purpose in [Purpose::COUNT, Purpose::LIST] {
+            assert_eq!(solutions(&model, purpose), expected, "seed {seed}, {purpose:?}\n{model}");
+        }
+        satisfiable += u64::from(!expected.is_empty());
+    }
+    assert!(satisfiable * 2 > rounds, "only {satisfiable} models have solutions");
+}
