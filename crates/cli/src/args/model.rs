@@ -51,7 +51,7 @@ impl Args for ModelChoice {
         };
         let options = options().into_iter().map(|option| {
             let arg = match option.kind {
-                ArgumentKind::Flag => word(option.name).num_args(0).default_missing_value(""),
+                ArgumentKind::Flag => Arg::new(option.name).action(ArgAction::SetTrue),
                 _ => word(option.name).value_name(option.value_name),
             };
             let hint =
@@ -86,7 +86,11 @@ impl FromArgMatches for ModelChoice {
         let words: Vec<_> =
             words.into_iter().flatten().flatten().map(OsString::as_os_str).collect();
         let given = options().into_iter().filter_map(|option| {
-            Some((option.name, matches.get_one::<OsString>(option.name)?.as_os_str()))
+            let value = match option.kind {
+                ArgumentKind::Flag => matches.get_flag(option.name).then(|| OsStr::new("")),
+                _ => matches.get_one::<OsString>(option.name).map(OsString::as_os_str),
+            };
+            Some((option.name, value?))
         });
         let definitions = matches.get_many::<String>("definition").into_iter().flatten();
         choose(&words, given.collect(), definitions.cloned().collect())
