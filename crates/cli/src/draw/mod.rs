@@ -1,18 +1,45 @@
-//! Pictures of solutions and of search trees.
+//! Pictures of solutions and of search trees, as text, DOT and SVG. All end in a newline.
 
-use cp_core::Tree;
+mod board;
+mod canvas;
+mod layout;
+mod network;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod tree_svg;
+
+pub(crate) use tree::{tree_dot, tree_text};
+pub(crate) use tree_svg::tree_svg;
+
+use canvas::Canvas;
 use cp_models::Picture;
 
+const UNKNOWN: &str = "this version cannot draw that kind of picture";
+
+/// A solution for the terminal.
 pub(crate) fn text(picture: &Picture) -> String {
-    format!("{picture:?}\n")
+    match picture {
+        Picture::Board(board) => board::text(board),
+        Picture::Network(network) => network::text(network),
+        _ => format!("{UNKNOWN}\n"),
+    }
 }
 
+/// One document that shows every solution, side by side in rows.
 pub(crate) fn svg(pictures: &[Picture]) -> String {
-    pictures.iter().map(text).collect()
+    // The solutions of one instance share their graph, so its layout is worked out once.
+    let mut places = None;
+    let panel = |picture: &Picture| match picture {
+        Picture::Board(board) => board::panel(board),
+        Picture::Network(network) => {
+            network::panel(network, places.get_or_insert_with(|| layout::place(network)))
+        }
+        _ => Canvas::note(UNKNOWN),
+    };
+    let panels: Vec<_> = pictures.iter().map(panel).collect();
+    let sheet =
+        if panels.is_empty() { Canvas::note("no solution") } else { Canvas::tiled(&panels) };
+    let has_boards = pictures.iter().any(|picture| matches!(picture, Picture::Board(_)));
+    sheet.document(if has_boards { board::DEFINITIONS } else { "" })
 }
-
-pub(crate) fn tree_text(tree: &Tree) -> String {
-    format!("{tree:#?}\n")
-}
-
-pub(crate) use {tree_text as tree_dot, tree_text as tree_svg};
