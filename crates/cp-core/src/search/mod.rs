@@ -2,6 +2,7 @@
 
 mod brancher;
 mod choice;
+mod descent;
 mod frontier;
 mod optimize;
 mod plain;
@@ -9,6 +10,8 @@ mod ranking;
 mod solution;
 mod solutions;
 mod space;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod walk;
 mod why;
@@ -16,7 +19,8 @@ mod why;
 pub use optimize::Optimum;
 pub(crate) use solution::SolutionLayout;
 pub use solution::{Binding, Solution};
+pub(crate) use solutions::Order;
 pub use solutions::Solutions;
 pub use tree::{Decision, NodeKind, Tree, TreeNode, TreeOptions};
-pub(crate) use walk::find_witness;
+pub(crate) use walk::{assign, find_witness};
 pub use why::Conflict;

@@ -1,21 +1,17 @@
-//! Branch and bound.
+//! Optimisation of a model's objectives, one after another.
 
-use super::brancher::{Brancher, Cursor, Halving, Stage, stages_of};
-use super::choice::Choice;
-use super::frontier::{Frontier, Navigator, Path};
-use super::walk::{Progress, Restarts, Walk};
+use super::brancher::{Brancher, Halving, Stage, stages_of};
+use super::descent::{Descent, Target};
+use super::solutions::Order;
+use super::walk::{Progress, Walk, assign};
 use super::{Solution, SolutionLayout};
 use crate::compile::Purpose;
 use crate::engine::Engine;
 use crate::solver::Settings;
 use crate::store::{Store, View};
-use crate::{Error, Labeling, Model, Relation, Result, Solver, Stats, Strategy, ValueOrder};
+use crate::{Error, Model, Result, Solver, Stats, Var};
 use std::sync::Arc;
 
-/// After this many improvements, and again each time they double, the search tries long leaps.
-const IMPROVEMENTS_BEFORE_LEAPING: u64 = 16;
-/// The failures that a leap may always spend.
-const LEAST_LEAP_EFFORT: u64 = 64;
 /// The failures that completing a suggestion may spend.
 const SUGGESTION_EFFORT: u64 = 1 << 12;
 
@@ -34,46 +30,6 @@ pub struct Optimum {
 
 impl Optimum {
     pub(super) const UNKNOWN: Self = Self { best: None, bound: None, proven: false };
-}
-
-/// An objective as a cost to minimise.
-#[derive(Clone, Copy)]
-pub(super) struct Target {
-    pub(super) view: View,
-    maximize: bool,
-}
-
-impl Target {
-    pub(super) fn all(model: &Model, engine: &Engine) -> Vec<Self> {
-        let objectives = model.objectives.iter().zip(&engine.problem.objectives);
-        objectives.map(|(objective, &view)| Self { view, maximize: objective.maximize }).collect()
-    }
-
-    /// The least cost that is still possible.
-    pub(super) fn least(self, store: &Store) -> i128 {
-        let (min, max) = store.bounds(self.view);
-        self.cost(if self.maximize { max } else { min })
-    }
-
-    pub(super) fn cost(self, value: i64) -> i128 {
-        if self.maximize { -i128::from(value) } else { value.into() }
-    }
-
-    pub(super) fn value(self, cost: i128) -> i64 {
-        (if self.maximize { -cost } else { cost }) as i64
-    }
-
-    /// The demand to beat `cost`.
-    pub(super) fn below(self, cost: i128) -> Choice {
-        let relation = if self.maximize { Relation::Gt } else { Relation::Lt };
-        Choice { view: self.view, relation, value: self.value(cost) }
-    }
-
-    /// Labels the objective from its good end.
-    pub(super) fn stage(self) -> Stage<View> {
-        let order = if self.maximize { ValueOrder::Down } else { ValueOrder::Up };
-        Stage { items: vec![self.view], labeling: Labeling::new().order(order) }
-    }
 }
 
 impl Model {
@@ -110,8 +66,7 @@ impl Solver<'_> {
 
     fn improve(&self, optimum: &mut Optimum, on_better: &mut dyn FnMut(&Solution)) -> Result<()> {
         if !self.model.has_objective() {
-            let settings = Settings::clone(&self.settings);
-            let mut solutions = Solver::with(self.model, settings).optimal(false).solutions()?;
+            let mut solutions = self.distinct(Order::Labeling)?;
             optimum.best = solutions.next().transpose()?.inspect(|first| on_better(first));
             return Ok(());
         }
@@ -119,81 +74,7 @@ impl Solver<'_> {
         let Ok(mut engine) = Engine::new(self.problem(Purpose::OPTIMIZE, &stop)?, &stop) else {
             return stop.result();
         };
-        let layout = SolutionLayout::new(self.model);
-        optimum.best = self.suggested(&mut engine, &layout).inspect(|first| on_better(first));
-        self.optimize_below(&mut engine, &layout, optimum, on_better)
-    }
-
-    /// A solution with the values that the model suggests, if one is found soon.
-    fn suggested(&self, engine: &mut Engine, layout: &Arc<SolutionLayout>) -> Option<Solution> {
-        let (suggestion, problem) = (&self.model.suggestion, engine.problem.clone());
-        let follow = |store: &mut Store| {
-            suggestion
-                .iter()
-                .try_for_each(|(var, value)| store.fix(problem.views[var.id()], *value))
-        };
-        if suggestion.is_empty() || !engine.descend(follow) {
-            return None;
-        }
-        let mut walk = self.walk_towards(&Target::all(self.model, engine), engine);
-        let found = walk.advance(engine, SUGGESTION_EFFORT) == Progress::Solution;
-        let solution = found.then(|| Solution::read(layout, engine));
-        walk.reset(engine);
-        engine.store.pop();
-        solution
-    }
-
-    /// Follows the model's stages and then takes every other variable. Objectives that no goal
-    /// names come last.
-    fn walk_towards(&self, targets: &[Target], engine: &Engine) -> Walk {
-        let stages = stages_of(self.model, self.settings.labeling);
-        let mut stages: Vec<_> = stages.iter().map(|stage| stage.compiled(engine)).collect();
-        stages.push(Stage::rest(&engine.store));
-        for stage in &mut stages[self.model.phases.len()..] {
-            stage.items.retain(|view| targets.iter().all(|target| target.view.var != view.var));
-        }
-        stages.extend(targets.iter().map(|target| target.stage()));
-        Walk::new(Brancher::new(stages, &engine.store, Halving::Always, self.settings.seed), None)
-    }
-
-    /// Improves `optimum` in each objective in turn, and fixes them at the engine's level.
-    pub(super) fn optimize_below(
-        &self,
-        engine: &mut Engine,
-        layout: &Arc<SolutionLayout>,
-        optimum: &mut Optimum,
-        on_better: &mut dyn FnMut(&Solution),
-    ) -> Result<()> {
-        let (targets, stop) = (Target::all(self.model, engine), engine.store.stop.clone());
-        for (rank, &target) in targets.iter().enumerate() {
-            let mut descent = Descent {
-                walk: self.walk_towards(&targets, engine),
-                target,
-                floor: target.least(&engine.store),
-                ceiling: optimum.best.as_ref().map(|best| target.cost(best.objectives[rank])),
-                best: &mut optimum.best,
-                improvements: 0,
-                on_better,
-                layout,
-                settings: &self.settings,
-            };
-            descent.run(engine);
-            let Descent { floor, ceiling, walk: Walk { failures, .. }, .. } = descent;
-            let nodes = std::mem::take(&mut engine.nodes);
-            self.settings.record(&Stats { nodes, failures, ..Stats::default() });
-            let finished = stop.result();
-            if rank == 0 {
-                let bound = if finished.is_ok() { ceiling } else { Some(floor) };
-                optimum.bound = bound.map(|cost| target.value(cost));
-            }
-            finished?;
-            let Some(cost) = ceiling.filter(|_| rank + 1 < targets.len()) else { break };
-            let fixed = engine.store.fix(target.view, target.value(cost));
-            if fixed.and_then(|()| engine.propagate()).is_err() {
-                break;
-            }
-        }
-        stop.result()
+        Optimizer::new(self, &engine).improve(&mut engine, optimum, on_better)
     }
 
     /// The optimal value of each objective, or `None` if there is no solution.
@@ -226,158 +107,134 @@ impl Solver<'_> {
     }
 }
 
-/// The search for the least cost of one objective.
-struct Descent<'a> {
-    walk: Walk,
-    target: Target,
-    /// No solution costs less.
-    floor: i128,
-    /// What the best solution costs.
-    ceiling: Option<i128>,
-    best: &'a mut Option<Solution>,
-    improvements: u64,
-    on_better: &'a mut dyn FnMut(&Solution),
-    layout: &'a Arc<SolutionLayout>,
-    settings: &'a Settings,
+/// Optimises below any state of one problem. Each method leaves the engine as it found it.
+pub(super) struct Optimizer {
+    pub(super) targets: Vec<Target>,
+    /// The model's stages, then every other variable, and last the objectives that no goal names.
+    stages: Vec<Stage<View>>,
+    suggestion: Vec<(Var, i64)>,
+    layout: Arc<SolutionLayout>,
+    settings: Settings,
 }
 
-impl Descent<'_> {
-    /// The engine is as it was afterwards.
-    fn run(&mut self, engine: &mut Engine) {
-        let depth = engine.store.depth();
-        let root = Root { depth, brancher: self.walk.brancher.clone() };
-        self.walk.bound = self.ceiling.map(|cost| self.target.below(cost));
-        match self.settings.strategy {
-            Strategy::DepthFirst => self.depth_first(engine, &root),
-            strategy => self.by_frontier(engine, &root, strategy),
+impl Optimizer {
+    /// The engine must be at the root.
+    pub(super) fn new(solver: &Solver, engine: &Engine) -> Self {
+        let (model, settings) = (solver.model, solver.settings.clone());
+        let targets = Target::all(model, engine);
+        let stages = stages_of(model, settings.labeling);
+        let mut stages: Vec<_> = stages.iter().map(|stage| stage.compiled(engine)).collect();
+        stages.push(Stage::rest(&engine.store));
+        for stage in &mut stages[model.phases.len()..] {
+            stage.items.retain(|view| targets.iter().all(|target| target.view.var != view.var));
         }
-        self.walk.brancher.pop_to(&mut engine.store, depth);
-    }
-
-    fn can_improve(&self, cost: i128) -> bool {
-        self.ceiling.is_none_or(|ceiling| cost.max(self.floor) < ceiling)
-    }
-
-    fn accept(&mut self, solved: &Engine) {
-        let cost = self.target.least(&solved.store);
-        self.ceiling = Some(cost);
-        self.walk.bound = Some(self.target.below(cost));
-        (self.on_better)(self.best.insert(Solution::read(self.layout, solved)));
-    }
-
-    fn found(&mut self, solved: &Engine, root: &Root) {
-        self.accept(solved);
-        self.improvements += 1;
-        if self.improvements >= IMPROVEMENTS_BEFORE_LEAPING && self.improvements.is_power_of_two() {
-            self.leap(solved, root);
+        stages.extend(targets.iter().map(|target| target.stage()));
+        Self {
+            targets,
+            stages,
+            suggestion: model.suggestion.clone(),
+            layout: SolutionLayout::new(model),
+            settings,
         }
     }
 
-    /// Searches all that lies below the engine's state.
-    fn depth_first(&mut self, engine: &mut Engine, root: &Root) {
-        let mut restarts = Restarts::new(self.settings.restarts, &self.walk);
-        while self.can_improve(self.floor) && restarts.advance(&mut self.walk, engine) {
-            if restarts.are_on() {
-                self.walk.brancher.prefer(&engine.store);
-            }
-            self.found(engine, root);
-        }
-        self.walk.reset(engine);
+    fn walk(&self, store: &Store) -> Walk {
+        Walk::new(
+            Brancher::new(self.stages.clone(), store, Halving::Always, self.settings.seed),
+            None,
+        )
     }
 
-    /// Halves the gap between the floor and the ceiling with short searches from the root, so that
-    /// a wide objective is not walked down one unit at a time.
-    fn leap(&mut self, engine: &Engine, root: &Root) {
-        let mut scout = engine.clone();
-        while scout.store.depth() > root.depth {
-            scout.store.pop();
+    /// A solution with the values that the model suggests, if one is found soon.
+    fn suggested(&self, engine: &mut Engine) -> Option<Solution> {
+        if self.suggestion.is_empty() || !assign(engine, self.suggestion.iter().copied()) {
+            return None;
         }
-        let mut walk = Walk::new(root.brancher.clone(), None);
-        let effort = LEAST_LEAP_EFFORT + self.walk.failures / 64;
-        let mut hopeless = self.floor;
-        while let Some(ceiling) = self.ceiling.filter(|ceiling| ceiling - hopeless > 1) {
-            let aim = hopeless + (ceiling - hopeless) / 2;
-            walk.bound = Some(self.target.below(aim));
-            match walk.advance(&mut scout, walk.failures + effort) {
-                _ if scout.store.stop.result().is_err() => return,
-                Progress::Solution => self.accept(&scout),
-                Progress::Paused => hopeless = aim,
-                Progress::Finished => (hopeless, self.floor) = (aim, aim),
-            }
-            walk.reset(&mut scout);
-        }
+        let mut walk = self.walk(&engine.store);
+        let found = walk.advance(engine, SUGGESTION_EFFORT) == Progress::Solution;
+        let solution = found.then(|| Solution::read(&self.layout, engine));
+        walk.reset(engine);
+        engine.store.pop();
+        solution
     }
 
-    /// Once the waiting nodes fill the memory budget, each is searched depth first in its turn.
-    fn by_frontier(&mut self, engine: &mut Engine, root: &Root, strategy: Strategy) {
-        let (mut frontier, mut navigator) = (Frontier::new(strategy), Navigator::new(engine));
-        frontier.push(self.floor, (Path::default(), Cursor::default()));
-        while let Some((cost, (path, cursor))) = frontier.pop() {
-            if self.can_improve(cost) && navigator.visit(engine, &mut self.walk.brancher, &path) {
-                if frontier.bytes() + navigator.bytes() > self.settings.memory {
-                    self.depth_first(engine, root);
-                } else {
-                    let mut children = self.expand(engine, root, cursor);
-                    if strategy == Strategy::BestFirst {
-                        children.reverse();
-                    }
-                    for (cost, choice, cursor) in children.into_iter().flatten() {
-                        frontier.push(cost, (navigator.extend(&path, choice), cursor));
-                    }
+    /// The best solution below the engine's state.
+    pub(super) fn best(&self, engine: &mut Engine) -> Result<Option<Solution>> {
+        let mut optimum = Optimum::UNKNOWN;
+        self.improve(engine, &mut optimum, &mut |_| {}).map(|()| optimum.best)
+    }
+
+    /// The best solution whose objectives rank after `values`.
+    pub(super) fn next_best(
+        &self,
+        engine: &mut Engine,
+        values: &[i64],
+    ) -> Result<Option<Solution>> {
+        for (rank, target) in self.targets.iter().enumerate().rev() {
+            let worse = target.above(target.cost(values[rank]));
+            if engine
+                .descend(|store| self.fix(store, &values[..rank]).and_then(|()| worse.apply(store)))
+            {
+                let best = self.best(engine);
+                engine.store.pop();
+                if !matches!(best, Ok(None)) {
+                    return best;
                 }
             }
-            if engine.store.stop.result().is_err() {
-                let least =
-                    frontier.least_cost().into_iter().chain(self.ceiling).fold(cost, i128::min);
-                self.floor = self.floor.max(least);
-                return;
-            }
         }
+        engine.store.stop.result().map(|()| None)
     }
 
-    /// The branches of the engine's state that may hold a better solution, with their costs.
-    fn expand(
-        &mut self,
+    /// Gives the first objectives these values.
+    pub(super) fn fix(&self, store: &mut Store, values: &[i64]) -> Result<(), crate::Failed> {
+        self.targets
+            .iter()
+            .zip(values)
+            .try_for_each(|(target, &value)| store.fix(target.view, value))
+    }
+
+    fn improve(
+        &self,
         engine: &mut Engine,
-        root: &Root,
-        mut cursor: Cursor,
-    ) -> [Option<Child>; 2] {
-        if !self.descend(engine, None) {
-            return [None; 2];
+        optimum: &mut Optimum,
+        on_better: &mut dyn FnMut(&Solution),
+    ) -> Result<()> {
+        optimum.best = self.suggested(engine).inspect(|first| on_better(first));
+        for (rank, &target) in self.targets.iter().enumerate() {
+            let nodes_before = engine.nodes;
+            let settled = optimum.best.as_ref().map_or(&[][..], |best| &best.objectives[..rank]);
+            if (rank > 0 && optimum.best.is_none())
+                || !engine.descend(|store| self.fix(store, settled))
+            {
+                break;
+            }
+            let mut descent = Descent {
+                walk: self.walk(&engine.store),
+                target,
+                floor: target.least(&engine.store),
+                ceiling: optimum.best.as_ref().map(|best| target.cost(best.objectives[rank])),
+                best: &mut optimum.best,
+                improvements: 0,
+                on_better,
+                layout: &self.layout,
+                settings: &self.settings,
+            };
+            descent.run(engine);
+            engine.store.pop();
+            let Descent { floor, ceiling, walk: Walk { failures, .. }, .. } = descent;
+            self.settings.record(&Stats {
+                nodes: engine.nodes - nodes_before,
+                failures,
+                ..Stats::default()
+            });
+            engine.nodes = nodes_before;
+            let finished = engine.store.stop.result();
+            if rank == 0 {
+                let bound = if finished.is_ok() { ceiling } else { Some(floor) };
+                optimum.bound = bound.map(|cost| target.value(cost));
+            }
+            finished?;
         }
-        let Some(pick) = self.walk.brancher.pick(engine, &mut cursor) else {
-            self.found(engine, root);
-            return [None; 2];
-        };
-        let first = self.walk.brancher.choose(&engine.store, pick);
-        [first, first.opposite()].map(|choice| {
-            let depth = engine.store.depth();
-            self.descend(engine, Some(choice)).then(|| {
-                let cost = self.target.least(&engine.store);
-                self.walk.brancher.pop_to(&mut engine.store, depth);
-                (cost, choice, cursor)
-            })
-        })
+        engine.store.stop.result()
     }
-
-    /// Opens a level with the choice and the current bound, unless they fail.
-    fn descend(&mut self, engine: &mut Engine, choice: Option<Choice>) -> bool {
-        let mut choices = choice.into_iter().chain(self.walk.bound);
-        let consistent = engine.descend(|store| choices.try_for_each(|choice| choice.apply(store)));
-        if consistent {
-            self.walk.brancher.notice(&engine.store, engine.store.depth());
-        } else {
-            self.walk.failures += 1;
-            self.walk.brancher.learn(engine);
-        }
-        consistent
-    }
-}
-
-type Child = (i128, Choice, Cursor);
-
-/// What it takes to start another search at the top.
-struct Root {
-    depth: usize,
-    brancher: Brancher,
 }

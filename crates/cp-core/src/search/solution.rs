@@ -110,7 +110,7 @@ impl Solution {
         })
     }
 
-    /// The value of each objective. It is empty unless the solution was asked for as an optimum.
+    /// The value of each objective. Samples, which ignore objectives, have none.
     pub fn objectives(&self) -> &[i64] {
         &self.objectives
     }

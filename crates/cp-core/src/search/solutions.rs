@@ -1,13 +1,14 @@
 //! The lazy list of a model's solutions.
 
 use super::brancher::{Brancher, Halving, Stage, stages_of};
+use super::optimize::Optimizer;
 use super::walk::{Progress, Restarts, Walk};
 use super::{Solution, SolutionLayout};
 use crate::compile::Purpose;
 use crate::engine::Engine;
 use crate::solver::Settings;
-use crate::store::{VarId, View};
-use crate::symmetry::Classes;
+use crate::store::{Store, VarId, View};
+use crate::symmetry::{Classes, LeastTest};
 use crate::{Model, Result, Solver, Stats};
 use std::sync::Arc;
 
@@ -25,6 +26,26 @@ pub struct Solutions {
     search: Option<Box<Listing>>,
 }
 
+impl Solutions {
+    const NONE: Self = Self { search: None };
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Order {
+    Labeling,
+    /// By the objectives, and where they tie by the labeling.
+    BestFirst,
+}
+
+/// Solutions come in tiers that tie in the objectives, the best first.
+struct Tiers {
+    optimizer: Optimizer,
+    /// If uncounted variables can put a solution in several tiers, this finds its best.
+    scout: Option<Engine>,
+    /// Whether the engine's first level fixes the objectives.
+    is_open: bool,
+}
+
 struct Listing {
     engine: Engine,
     walk: Walk,
@@ -32,9 +53,11 @@ struct Listing {
     /// Taken by the first solution, which starting over after that would repeat.
     restarts: Option<Restarts>,
     repeats: Option<Repeats>,
-    classes: Option<Classes>,
+    tiers: Option<Tiers>,
+    least: Option<LeastTest>,
     layout: Arc<SolutionLayout>,
-    optimum: Vec<i64>,
+    /// Those of the solutions being listed.
+    objectives: Vec<i64>,
     settings: Settings,
     recorded: (u64, u64),
 }
@@ -55,7 +78,8 @@ impl Model {
 }
 
 impl Solver<'_> {
-    /// The solutions in labeling order, one for each assignment to the counted variables.
+    /// The solutions in labeling order, one for each assignment to the counted variables. With an
+    /// objective the best come first, as in Prolog.
     ///
     /// ```
     /// let mut model = cp_core::Model::new();
@@ -67,21 +91,31 @@ impl Solver<'_> {
     /// ```
     pub fn solutions(&self) -> Result<Solutions> {
         if !self.settings.optimal {
-            return self.list(Vec::new());
+            let order = if self.model.has_objective() { Order::BestFirst } else { Order::Labeling };
+            return self.distinct(order);
         }
-        match self.optimal_values()? {
-            Some(optimum) => {
-                Solver::with(&self.model_at(&optimum), self.settings.clone()).list(optimum)
-            }
-            None => Ok(Solutions { search: None }),
-        }
+        let Some(optimum) = self.optimal_values()? else { return Ok(Solutions::NONE) };
+        let mut optima = Solver::with(&self.model_at(&optimum), self.settings.clone())
+            .distinct(Order::Labeling)?;
+        optima.search.iter_mut().for_each(|listing| listing.objectives.clone_from(&optimum));
+        Ok(optima)
     }
 
-    fn list(&self, optimum: Vec<i64>) -> Result<Solutions> {
-        let classes = self.settings.unique.then(|| Classes::new(self)).transpose()?;
+    /// Every solution or, if classes are asked for, the least of each.
+    pub(super) fn distinct(&self, order: Order) -> Result<Solutions> {
+        if !self.settings.unique {
+            return self.list(order, None);
+        }
+        Classes::new(self)?
+            .map_or(Ok(Solutions::NONE), |classes| classes.least_members(self, order))
+    }
+
+    /// Every solution that passes the test, whatever the settings say of classes and optima.
+    pub(crate) fn list(&self, order: Order, least: Option<LeastTest>) -> Result<Solutions> {
         let stop = self.settings.stop();
-        let Ok(engine) = Engine::new(self.problem(Purpose::LIST, &stop)?, &stop) else {
-            return stop.result().map(|()| Solutions { search: None });
+        let purpose = if order == Order::BestFirst { Purpose::OPTIMIZE } else { Purpose::LIST };
+        let Ok(engine) = Engine::new(self.problem(purpose, &stop)?, &stop) else {
+            return stop.result().map(|()| Solutions::NONE);
         };
         let views = &engine.problem.views;
         let counted: Vec<_> = self.model.counted().iter().map(|var| views[var.id()].var).collect();
@@ -92,16 +126,23 @@ impl Solver<'_> {
             met: 0,
             fallback: Some(fallback),
         });
-        let walk = walk_over(stages, &counted, &engine, self.settings.seed);
+        let tiers = (order == Order::BestFirst).then(|| {
+            let optimizer = Optimizer::new(self, &engine);
+            let wavers =
+                optimizer.targets.iter().any(|target| engine.problem.is_witness(target.view.var));
+            Tiers { optimizer, scout: wavers.then(|| engine.clone()), is_open: false }
+        });
+        let walk = walk_over(stages, &counted, &engine.store, self.settings.seed);
         let listing = Listing {
             restarts: Some(Restarts::new(self.settings.restarts, &walk)),
             engine,
             walk,
             counted,
             repeats,
-            classes,
+            tiers,
+            least,
             layout: SolutionLayout::new(self.model),
-            optimum,
+            objectives: Vec::new(),
             settings: self.settings.clone(),
             recorded: (0, 0),
         };
@@ -109,9 +150,9 @@ impl Solver<'_> {
     }
 }
 
-fn walk_over(mut stages: Vec<Stage<View>>, counted: &[VarId], engine: &Engine, seed: u64) -> Walk {
-    stages.push(Stage::rest(&engine.store));
-    let brancher = Brancher::new(stages, &engine.store, Halving::WhereOrderIsKept, seed);
+fn walk_over(mut stages: Vec<Stage<View>>, counted: &[VarId], root: &Store, seed: u64) -> Walk {
+    stages.push(Stage::rest(root));
+    let brancher = Brancher::new(stages, root, Halving::WhereOrderIsKept, seed);
     Walk::new(brancher, Some(counted.to_vec()))
 }
 
@@ -139,23 +180,61 @@ fn witnesses_last(
 
 impl Listing {
     fn next(&mut self) -> Result<Option<Solution>> {
-        loop {
+        while self.open_tier()? {
             let found = match self.restarts.take() {
                 Some(mut restarts) => restarts.advance(&mut self.walk, &mut self.engine),
                 None => self.walk.advance(&mut self.engine, u64::MAX) == Progress::Solution,
             };
             self.engine.store.stop.result()?;
             if !found {
-                return Ok(None);
+                let Some(tiers) = &mut self.tiers else { break };
+                tiers.is_open = false;
+                self.walk.brancher.pop_to(&mut self.engine.store, 0);
+                continue;
             }
             let mut solution = Solution::read(&self.layout, &self.engine);
-            solution.objectives.clone_from(&self.optimum);
-            if !self.is_repeat()
-                && self.classes.as_ref().is_none_or(|classes| classes.is_least(&solution.values))
+            solution.objectives.clone_from(&self.objectives);
+            if !self.belongs_to_a_better_tier()?
+                && !self.is_repeat()
+                && self.least.as_mut().map_or(Ok(true), |least| least.passes(&solution.values))?
             {
                 return Ok(Some(solution));
             }
         }
+        Ok(None)
+    }
+
+    /// Fixes the objectives at their next best values, if that is due. Says whether any are left.
+    fn open_tier(&mut self) -> Result<bool> {
+        let Self { engine, objectives, .. } = self;
+        let Some(Tiers { optimizer, is_open: is_open @ false, .. }) = &mut self.tiers else {
+            return Ok(true);
+        };
+        let best = if objectives.is_empty() {
+            optimizer.best(engine)
+        } else {
+            optimizer.next_best(engine, objectives)
+        };
+        let Some(best) = best? else { return Ok(false) };
+        *objectives = best.objectives;
+        *is_open = engine.descend(|store| optimizer.fix(store, objectives));
+        self.walk.brancher.notice(&engine.store, 1);
+        engine.store.stop.result().map(|()| *is_open)
+    }
+
+    fn belongs_to_a_better_tier(&mut self) -> Result<bool> {
+        let Some(Tiers { optimizer, scout: Some(scout), .. }) = &mut self.tiers else {
+            return Ok(false);
+        };
+        let solved = &self.engine.store;
+        if !scout.descend(|store| {
+            self.counted.iter().try_for_each(|&var| store.fix(var, solved.min(var)))
+        }) {
+            return solved.stop.result().map(|()| false);
+        }
+        let best = optimizer.best(scout)?;
+        scout.store.pop();
+        Ok(best.is_some_and(|best| best.objectives != self.objectives))
     }
 
     fn is_repeat(&mut self) -> bool {
@@ -171,8 +250,8 @@ impl Listing {
         if let Some(stages) = fallback.take_if(|_| bytes > self.settings.memory || *met > tolerated)
         {
             self.walk.reset(&mut self.engine);
-            let failures = self.walk.failures;
-            self.walk = walk_over(stages, &self.counted, &self.engine, self.settings.seed);
+            let (failures, root) = (self.walk.failures, &self.engine.problem.initial);
+            self.walk = walk_over(stages, &self.counted, root, self.settings.seed);
             self.walk.failures = failures;
         }
         repeated

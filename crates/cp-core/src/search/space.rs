@@ -2,10 +2,11 @@
 
 use super::brancher::{Brancher, Cursor, Halving, stages_of};
 use super::choice::{Choice, ordered_values};
+use super::descent::Target;
 use super::frontier::{Navigator, Path};
-use super::optimize::{Optimum, Target};
+use super::optimize::Optimizer;
 use super::plain::{Tests, unconstrained};
-use super::{Decision, Solution, SolutionLayout, find_witness};
+use super::{Decision, Solution, SolutionLayout, assign, find_witness};
 use crate::compile::Purpose;
 use crate::engine::Engine;
 use crate::stop::Stop;
@@ -32,6 +33,7 @@ pub(super) struct Space<'s> {
     labelled: Vec<Var>,
     named: foldhash::HashMap<View, Var>,
     layout: Arc<SolutionLayout>,
+    optimizer: Option<Optimizer>,
 }
 
 struct Plain<'s> {
@@ -46,6 +48,10 @@ impl<'s> Space<'s> {
         let model = solver.model;
         let purpose = if model.has_objective() { Purpose::OPTIMIZE } else { Purpose::LIST };
         let full = Engine::new(solver.problem(purpose, stop)?, stop).ok();
+        let optimizer = full
+            .as_ref()
+            .filter(|_| model.has_objective())
+            .map(|full| Optimizer::new(solver, full));
         let (engine, plain) = if plain {
             let bare = unconstrained(model, full.as_ref(), stop);
             (bare, Some(Plain { tests: Tests::new(model), completer: full }))
@@ -66,12 +72,24 @@ impl<'s> Space<'s> {
         let stages = stages.iter().map(|stage| stage.compiled(&engine)).collect();
         let brancher = Brancher::new(stages, &engine.store, Halving::Never, solver.settings.seed);
         let (navigator, layout) = (Navigator::new(&engine), SolutionLayout::new(model));
-        Ok(Some(Self { solver, engine, plain, brancher, navigator, labelled, named, layout }))
+        Ok(Some(Self {
+            solver,
+            engine,
+            plain,
+            brancher,
+            navigator,
+            labelled,
+            named,
+            layout,
+            optimizer,
+        }))
     }
 
     /// `None` for a dead end.
     pub(super) fn judge(&mut self, path: &Path) -> Option<Verdict> {
-        let Self { solver, engine, plain, brancher, navigator, labelled, layout, .. } = self;
+        let Self {
+            solver, engine, plain, brancher, navigator, labelled, layout, optimizer, ..
+        } = self;
         if !navigator.visit(engine, brancher, path)
             || plain.as_mut().is_some_and(|plain| !plain.tests.pass(&engine.store))
         {
@@ -91,12 +109,12 @@ impl<'s> Space<'s> {
             Some(plain) => plain.completer.as_mut()?,
             None => engine,
         };
-        let (depth, problem) = (completer.store.depth(), completer.problem.clone());
-        let consistent = completer.descend(|store| {
-            let mut pairs = labelled.iter().zip(values);
-            pairs.try_for_each(|(var, value)| store.fix(problem.views[var.id()], value))
-        });
-        let solution = consistent.then(|| complete(solver, completer, layout)).flatten();
+        let depth = completer.store.depth();
+        let solution = match optimizer {
+            _ if !assign(completer, labelled.iter().copied().zip(values)) => None,
+            Some(optimizer) => optimizer.best(completer).ok().flatten(),
+            None => find_witness(completer).then(|| Solution::read(layout, completer)),
+        };
         while completer.store.depth() > depth {
             completer.store.pop();
         }
@@ -136,18 +154,4 @@ impl<'s> Space<'s> {
         };
         choices.into_iter().map(branch).collect()
     }
-}
-
-/// The best values for the variables that are still free. It may leave levels open.
-fn complete(
-    solver: &Solver,
-    engine: &mut Engine,
-    layout: &Arc<SolutionLayout>,
-) -> Option<Solution> {
-    if !solver.model.has_objective() {
-        return find_witness(engine).then(|| Solution::read(layout, engine));
-    }
-    let mut optimum = Optimum::UNKNOWN;
-    solver.optimize_below(engine, layout, &mut optimum, &mut |_| {}).ok()?;
-    optimum.best
 }

@@ -5,7 +5,7 @@ use super::choice::Choice;
 use crate::compile::Purpose;
 use crate::engine::Engine;
 use crate::store::VarId;
-use crate::{Branching, Relation, Result, Solver, Stats};
+use crate::{Branching, Relation, Result, Solver, Stats, Var};
 
 /// Under a ranking, a level with more changes than this is not reused: it would be read again.
 const MOST_CHANGES_REREAD: usize = 32;
@@ -168,6 +168,14 @@ impl Restarts {
             }
         }
     }
+}
+
+/// Opens a level in which variables of the model have these values, unless that fails.
+pub(crate) fn assign(engine: &mut Engine, values: impl IntoIterator<Item = (Var, i64)>) -> bool {
+    let views = engine.problem.views.clone();
+    engine.descend(|store| {
+        values.into_iter().try_for_each(|(var, value)| store.fix(views[var.id()], value))
+    })
 }
 
 /// Looks for any solution. On success every variable is fixed, with levels open for the caller to

@@ -1,30 +1,24 @@
-//! Symmetry: which permutations an instance has, and how they save work.
+//! Symmetry: which permutations of (variable, value) pairs an instance has, and what they save.
+//!
+//! A count uses the automorphisms of a [`graph`] of the compiled constraints, so it never depends
+//! on a declaration being true. Classes use the part of the [`declared`] group that is [`kept`].
 
-use crate::engine::Engine;
-use crate::{Count, Domain, Error, Model, Result, Solver, Var};
+mod automorphisms;
+mod burnside;
+mod chain;
+mod classes;
+mod declared;
+mod encode;
+mod graph;
+mod kept;
+mod least;
+mod permutation;
+mod region;
+mod split;
+#[cfg(test)]
+mod tests;
 
-/// A count as a weighted sum of the counts under some restrictions.
-pub(crate) struct Split {
-    pub(crate) parts: Vec<(Vec<(Var, Domain)>, Count)>,
-    pub(crate) group_size: u64,
-}
-
-pub(crate) fn split(_model: &Model, _engine: &mut Engine) -> Option<Split> {
-    None
-}
-
-pub(crate) fn count_classes(solver: &Solver) -> Result<Count> {
-    Classes::new(solver).map(|_| Count::ZERO)
-}
-
-pub(crate) struct Classes;
-
-impl Classes {
-    pub(crate) fn new(_solver: &Solver) -> Result<Self> {
-        Err(Error::Unsupported("classes are not written yet".into()))
-    }
-
-    pub(crate) fn is_least(&self, _values: &[i64]) -> bool {
-        true
-    }
-}
+pub(crate) use burnside::count_classes;
+pub(crate) use classes::Classes;
+pub(crate) use least::LeastTest;
+pub(crate) use split::{Split, Symmetries, split};

@@ -1,0 +1,401 @@
+//! From an engine's state to its [`Graph`].
+
+use super::graph::{CONFLICT, Graph, Points};
+use crate::Relation;
+use crate::compile::{Flat, Linear};
+use crate::engine::Engine;
+use crate::store::{Store, VarId, View};
+
+/// A constraint with at most this many assignments is described by those that satisfy it, which
+/// shows every symmetry that it has.
+const MOST_TABULATED: u64 = 1 << 10;
+/// The same for a constraint that has no other description.
+const MOST_TABULATED_OPAQUE: u64 = 1 << 14;
+/// The label of an edge that only says "belongs to".
+const PART: u64 = 1;
+
+/// What a vertex that is no point stands for. It leads the vertex's colour.
+#[derive(Clone, Copy)]
+enum Kind {
+    ExactlyOne,
+    /// The labels of its true points add up as its colour says.
+    Sum,
+    /// All the points of some `Tuple` beside it are true.
+    Table,
+    Tuple,
+    /// The true points are arcs, which form one cycle through the `Node`s beside it.
+    Circuit,
+    Node,
+    FixedArc,
+    /// Each of its true points is labelled with an argument's role and value.
+    Call,
+}
+
+/// Which variables matter in what way, by `VarId`.
+pub(super) struct Focus {
+    pub(super) counted: Vec<bool>,
+    /// The counted variables whose points come first, and are mapped among themselves.
+    pub(super) of_interest: Vec<bool>,
+    /// The points of a counted variable with at most this many values conflict in pairs. That
+    /// costs more edges, but lets a symmetry scatter them over several variables.
+    pub(super) widest_scattered: u64,
+}
+
+/// The graph of the engine's state, unless it takes more than `budget` steps to build.
+pub(super) fn encode(engine: &Engine, focus: &Focus, budget: usize) -> Option<Graph> {
+    let Engine { problem, store, .. } = engine;
+    let free = || store.variables().filter(|&var| !store.is_fixed(var));
+    let active =
+        || (0..problem.constraints.len()).filter(|&index| !engine.is_entailed(index as u32));
+    let scopes = active().flat_map(|index| problem.scopes[index].iter().copied());
+    let least_work = free().chain(scopes).try_fold(0, |work: u64, var| {
+        work.checked_add(store.size(var)).filter(|&work| work <= budget as u64)
+    })?;
+    let mut points = Points { ranges: vec![0..0; store.variable_count()], ..Points::default() };
+    let mut colours = Vec::new();
+    let class = |var: VarId| {
+        2 - u32::from(focus.counted[var.index()]) - u32::from(focus.of_interest[var.index()])
+    };
+    for colour in 0..3 {
+        for var in free().filter(|&var| class(var) == colour) {
+            let start = points.pairs.len() as u32;
+            points.pairs.extend(store.values(var).map(|value| (var, value)));
+            points.ranges[var.index()] = start..points.pairs.len() as u32;
+        }
+        colours.resize(points.pairs.len(), colour);
+        if colour == 0 {
+            points.of_interest = points.pairs.len();
+        }
+    }
+    let mut encoder = Encoder {
+        store,
+        points,
+        colours,
+        palette: foldhash::HashMap::default(),
+        labels: foldhash::HashMap::default(),
+        edges: Vec::new(),
+        values: store.variables().map(|var| store.min(var)).collect(),
+        budget: budget - least_work as usize,
+    };
+    for var in free() {
+        encoder.variable(
+            var,
+            focus.counted[var.index()] && store.size(var) <= focus.widest_scattered,
+        )?;
+    }
+    for index in active() {
+        encoder.constraint(index, &problem.constraints[index], &problem.scopes[index])?;
+    }
+    Some(Graph::new(encoder.points, encoder.colours, &encoder.edges))
+}
+
+/// Its methods give `None` once the budget is spent.
+struct Encoder<'e> {
+    store: &'e Store,
+    points: Points,
+    colours: Vec<u32>,
+    palette: foldhash::HashMap<Vec<i128>, u32>,
+    labels: foldhash::HashMap<(usize, i128), u64>,
+    edges: Vec<(u32, u32, u64)>,
+    /// By variable: the value being tried.
+    values: Vec<i64>,
+    budget: usize,
+}
+
+impl Encoder<'_> {
+    fn spend(&mut self, work: u64) -> Option<()> {
+        self.budget = self.budget.checked_sub(usize::try_from(work).ok()?)?;
+        Some(())
+    }
+
+    fn vertex(&mut self, kind: Kind, details: &[i128]) -> u32 {
+        const POINT_COLOURS: u32 = 3;
+        let unused = POINT_COLOURS + self.palette.len() as u32;
+        self.colours
+            .push(*self.palette.entry([&[kind as i128], details].concat()).or_insert(unused));
+        self.colours.len() as u32 - 1
+    }
+
+    fn join(&mut self, a: u32, b: u32, role: usize, value: i128) {
+        let unused = PART + 1 + self.labels.len() as u64;
+        self.edges.push((a, b, *self.labels.entry((role, value)).or_insert(unused)));
+    }
+
+    fn exclude_each_other(&mut self, points: &[u32]) -> Option<()> {
+        self.spend((points.len() as u64).pow(2) / 2)?;
+        self.edges
+            .extend(crate::pairs(points.len()).map(|(a, b)| (points[a], points[b], CONFLICT)));
+        Some(())
+    }
+
+    fn variable(&mut self, var: VarId, scattered: bool) -> Option<()> {
+        if scattered {
+            return self.exclude_each_other(&self.points.of(var).collect::<Vec<_>>());
+        }
+        let vertex = self.vertex(Kind::ExactlyOne, &[]);
+        self.edges.extend(self.points.of(var).map(|point| (vertex, point, PART)));
+        Some(())
+    }
+
+    fn constraint(&mut self, index: usize, flat: &Flat, scope: &[VarId]) -> Option<()> {
+        let free: Vec<_> = scope.iter().copied().filter(|&var| !self.store.is_fixed(var)).collect();
+        let assignments =
+            free.iter().fold(1, |product: u64, &var| product.saturating_mul(self.store.size(var)));
+        let positional = |views: &[View]| views.iter().copied().enumerate().collect::<Vec<_>>();
+        let with_result = |items: &[View], result: &[View]| {
+            items
+                .iter()
+                .map(|&item| (0, item))
+                .chain(result.iter().map(|&view| (1, view)))
+                .collect()
+        };
+        let (details, arguments): (Vec<i128>, Vec<(usize, View)>) = match flat {
+            Flat::AllDifferent { items, .. } => return self.all_different(items),
+            Flat::Table { items, rows } if free.len() != 2 => return self.table(items, rows),
+            Flat::Table { items, rows } => {
+                return self.binary_table(items, rows, [free[0], free[1]]);
+            }
+            Flat::Circuit(items)
+                if items.iter().filter(|&&item| !self.store.is_fixed(item)).count()
+                    == free.len() =>
+            {
+                return self.circuit(items);
+            }
+            _ if free.len() == 2 && assignments <= MOST_TABULATED_OPAQUE => {
+                return self.tabulate(flat, &free, assignments * scope.len() as u64);
+            }
+            Flat::Linear(linear) => return self.linear(linear, None),
+            Flat::Cardinality { items, counts } => return self.cardinality(items, counts),
+            Flat::Clause(literals) => (vec![0], with_result(literals, &[])),
+            Flat::Disjunction { literals, result } => (vec![1], with_result(literals, &[*result])),
+            Flat::Parity(literals) => (vec![2], with_result(literals, &[])),
+            Flat::Automaton { items, automaton } => {
+                let arcs = automaton
+                    .arcs
+                    .iter()
+                    .flat_map(|arc| [arc.0 as i128, arc.1 as i128, arc.2 as i128]);
+                let ends =
+                    automaton.sources.iter().chain(&automaton.sinks).map(|&state| state as i128);
+                let lengths = [3, automaton.sources.len() as i128, automaton.sinks.len() as i128];
+                (lengths.into_iter().chain(ends).chain(arcs).collect(), positional(items))
+            }
+            _ if assignments <= MOST_TABULATED => {
+                return self.tabulate(flat, &free, assignments * scope.len() as u64);
+            }
+            Flat::Reified { linear, literal, half } => {
+                return self.linear(linear, Some((*literal, *half)));
+            }
+            Flat::Maximum { items, result } => (vec![4], with_result(items, &[*result])),
+            Flat::Arithmetic { operator, x, y, result } => {
+                (vec![5, *operator as i128], positional(&[*x, *y, *result]))
+            }
+            Flat::Element { index, items, value } => {
+                (vec![6], positional(&[&[*index, *value], &items[..]].concat()))
+            }
+            Flat::Lex { left, right } => (vec![7], positional(&[&left[..], right].concat())),
+            _ if assignments <= MOST_TABULATED_OPAQUE => {
+                return self.tabulate(flat, &free, assignments * scope.len() as u64);
+            }
+            // A colour of its own and a label for each point keep all of them in place.
+            _ => (vec![8, index as i128], free.iter().map(|&var| var.into()).enumerate().collect()),
+        };
+        self.call(details, &arguments)
+    }
+
+    /// Arguments with the same role may be exchanged.
+    fn call(&mut self, mut details: Vec<i128>, arguments: &[(usize, View)]) -> Option<()> {
+        self.spend(
+            arguments.iter().map(|argument| self.store.size(argument.1)).sum::<u64>()
+                + details.len() as u64,
+        )?;
+        let mut constants: Vec<_> = arguments
+            .iter()
+            .filter_map(|&(role, view)| Some([role as i128, self.store.value(view)?.into()]))
+            .collect();
+        constants.sort_unstable();
+        details.extend(constants.iter().flatten().chain(&[constants.len() as i128]));
+        let vertex = self.vertex(Kind::Call, &details);
+        for &(role, view) in arguments {
+            for point in self.points.of(view.var) {
+                self.join(vertex, point, role, view.of(self.points.value(point)).into());
+            }
+        }
+        Some(())
+    }
+
+    fn tabulate(&mut self, flat: &Flat, free: &[VarId], work: u64) -> Option<()> {
+        self.spend(work / 8)?;
+        let table = (free.len() != 2).then(|| self.vertex(Kind::Table, &[]));
+        let mut tuple: Vec<u32> = free.iter().map(|&var| self.points.of(var).start).collect();
+        loop {
+            free.iter()
+                .zip(&tuple)
+                .for_each(|(var, &point)| self.values[var.index()] = self.points.value(point));
+            match (table, flat.holds(self.store, &|var| self.values[var.index()])) {
+                (Some(table), true) => self.tuple(table, &tuple)?,
+                (None, false) => self.exclude_each_other(&tuple)?,
+                _ => {}
+            }
+            let Some(place) =
+                (0..free.len()).find(|&at| tuple[at] + 1 < self.points.of(free[at]).end)
+            else {
+                return Some(());
+            };
+            tuple[place] += 1;
+            (0..place).for_each(|earlier| tuple[earlier] = self.points.of(free[earlier]).start);
+        }
+    }
+
+    fn tuple(&mut self, table: u32, points: &[u32]) -> Option<()> {
+        let vertex = self.vertex(Kind::Tuple, &[]);
+        self.edges.extend(points.iter().chain([&table]).map(|&other| (vertex, other, PART)));
+        self.spend(points.len() as u64 + 2)
+    }
+
+    /// The points of each row that is still possible, sorted and without repeats.
+    fn rows(&mut self, items: &[View], rows: &[Vec<i64>]) -> Option<Vec<Vec<u32>>> {
+        self.spend((rows.len() * items.len() / 4) as u64)?;
+        let possible = rows.iter().filter(|row| {
+            items.iter().zip(*row).all(|(&item, &value)| self.store.contains(item, value))
+        });
+        let points_of = |row: &Vec<i64>| {
+            let found = items
+                .iter()
+                .zip(row)
+                .filter_map(|(item, &value)| self.points.find(item.var, item.inverse(value)));
+            let mut points: Vec<_> = found.collect();
+            points.sort_unstable();
+            points.dedup();
+            points
+        };
+        let mut tuples: Vec<_> = possible.map(points_of).collect();
+        tuples.sort_unstable();
+        tuples.dedup();
+        Some(tuples)
+    }
+
+    fn table(&mut self, items: &[View], rows: &[Vec<i64>]) -> Option<()> {
+        let table = self.vertex(Kind::Table, &[]);
+        self.rows(items, rows)?.iter().try_for_each(|points| self.tuple(table, points))
+    }
+
+    fn binary_table(
+        &mut self,
+        items: &[View],
+        rows: &[Vec<i64>],
+        [x, y]: [VarId; 2],
+    ) -> Option<()> {
+        let allowed = self.rows(items, rows)?;
+        self.spend(self.store.size(x).saturating_mul(self.store.size(y)))?;
+        for (a, b) in self.points.of(x).flat_map(|a| self.points.of(y).map(move |b| (a, b))) {
+            if allowed.binary_search_by(|row| row[..].cmp(&[a.min(b), a.max(b)])).is_err() {
+                self.edges.push((a, b, CONFLICT));
+            }
+        }
+        Some(())
+    }
+
+    fn all_different(&mut self, items: &[View]) -> Option<()> {
+        self.spend(items.iter().map(|&item| self.store.size(item)).sum())?;
+        let mut taken: Vec<_> = items.iter().filter_map(|&item| self.store.value(item)).collect();
+        taken.sort_unstable();
+        let offers = items.iter().flat_map(|item| {
+            self.points.of(item.var).map(|point| (item.of(self.points.value(point)), point))
+        });
+        let mut offers: Vec<_> = offers.collect();
+        offers.sort_unstable();
+        for rivals in offers.chunk_by(|a, b| a.0 == b.0) {
+            let points: Vec<_> = rivals.iter().map(|offer| offer.1).collect();
+            if taken.binary_search(&rivals[0].0).is_ok() {
+                self.edges.extend(points.iter().map(|&point| (point, point, CONFLICT)));
+            }
+            self.exclude_each_other(&points)?;
+        }
+        Some(())
+    }
+
+    /// No variable may stand in it twice. It is described both ways round, to show reversal.
+    fn circuit(&mut self, successors: &[View]) -> Option<()> {
+        self.all_different(successors)?;
+        let mut arcs = Vec::new();
+        for (from, &view) in successors.iter().enumerate() {
+            if let Some(to) = self.store.value(view) {
+                arcs.push((self.vertex(Kind::FixedArc, &[]), from, to));
+            }
+            arcs.extend(
+                self.points
+                    .of(view.var)
+                    .map(|point| (point, from, view.of(self.points.value(point)))),
+            );
+        }
+        self.spend(4 * arcs.len() as u64)?;
+        for [leaves, enters] in [[0, 1], [1, 0]] {
+            let circuit = self.vertex(Kind::Circuit, &[]);
+            let nodes: Vec<_> = successors.iter().map(|_| self.vertex(Kind::Node, &[])).collect();
+            self.edges.extend(nodes.iter().map(|&node| (circuit, node, PART)));
+            for &(arc, from, to) in &arcs {
+                self.join(nodes[from], arc, leaves, 0);
+                match usize::try_from(to).ok().and_then(|to| nodes.get(to.checked_sub(1)?)) {
+                    Some(&node) => self.join(node, arc, enters, 0),
+                    None => self.edges.push((arc, arc, CONFLICT)),
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn linear(&mut self, linear: &Linear, reified: Option<(View, bool)>) -> Option<()> {
+        let terms: Vec<_> = linear.terms.iter().map(|&(_, var)| View::from(var)).collect();
+        let worth = |term: usize, value: i64| i128::from(linear.terms[term].0) * i128::from(value);
+        self.sum(&terms, worth, linear.relation, linear.rhs, reified)
+    }
+
+    fn cardinality(&mut self, items: &[View], counts: &[(i64, View)]) -> Option<()> {
+        let keys: foldhash::HashSet<_> = counts.iter().map(|count| count.0).collect();
+        self.sum(items, |_, value| (!keys.contains(&value)).into(), Relation::Eq, 0, None)?;
+        counts.iter().try_for_each(|&(key, count)| {
+            let worth = |term, value| {
+                if term < items.len() { (value == key).into() } else { -i128::from(value) }
+            };
+            self.sum(&[items, &[count]].concat(), worth, Relation::Eq, 0, None)
+        })
+    }
+
+    /// Each term is measured from its least worth, so that shifting a variable shows no difference.
+    /// An equation is described with both signs, so that negating it shows none.
+    fn sum(
+        &mut self,
+        terms: &[View],
+        worth: impl Fn(usize, i64) -> i128,
+        relation: Relation,
+        rhs: i128,
+        reified: Option<(View, bool)>,
+    ) -> Option<()> {
+        let signs: &[i128] = if relation == Relation::Le { &[1] } else { &[1, -1] };
+        for &sign in signs {
+            self.spend(terms.iter().map(|&term| self.store.size(term)).sum())?;
+            let (mut rest, mut excesses) = (rhs.checked_mul(sign)?, Vec::new());
+            for (place, &term) in terms.iter().enumerate() {
+                let least =
+                    self.store.values(term).map(|value| sign * worth(place, value)).min()?;
+                rest = rest.checked_sub(least)?;
+                for point in self.points.of(term.var) {
+                    let excess = (sign * worth(place, term.of(self.points.value(point))))
+                        .checked_sub(least)?;
+                    excesses.extend((excess != 0).then_some((point, excess)));
+                }
+            }
+            let mode = reified.map_or([-1; 2], |(literal, half)| {
+                [half.into(), self.store.value(literal).unwrap_or(-1).into()]
+            });
+            let vertex = self.vertex(Kind::Sum, &[relation as i128, rest, mode[0], mode[1]]);
+            excesses.into_iter().for_each(|(point, excess)| self.join(vertex, point, 0, excess));
+            if let Some((literal, _)) = reified {
+                for point in self.points.of(literal.var) {
+                    self.join(vertex, point, 1, literal.of(self.points.value(point)).into());
+                }
+            }
+        }
+        Some(())
+    }
+}

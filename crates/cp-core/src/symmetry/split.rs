@@ -1,0 +1,116 @@
+//! A count as a weighted sum of smaller counts, one for each set of symmetric subproblems.
+
+use super::automorphisms::Finder;
+use super::encode::{Focus, encode};
+use super::graph::Graph;
+use super::region::{Divider, Group, Region};
+use crate::engine::Engine;
+use crate::store::{VarId, View};
+use crate::{Count, Domain, Model, Var};
+
+/// The steps that building the graph may take, and how many times more the search of it may.
+const GRAPH_BUDGET: usize = 1 << 17;
+const SEARCH_FACTOR: usize = 64;
+/// How many times more is spent on a model that declares a symmetry.
+const DECLARED_FACTOR: usize = 16;
+const DIVISION_BUDGET: usize = 1 << 24;
+const MOST_PARTS: usize = 2048;
+/// A region with less of the work that is left is not worth dividing.
+const LEAST_SHARE: f64 = 1.0 / 128.0;
+
+/// The total is the sum of each part's weight times the count under its restrictions.
+pub(crate) struct Split {
+    pub(crate) parts: Vec<(Vec<(Var, Domain)>, Count)>,
+    pub(crate) group_size: u64,
+}
+
+/// Splits the count of the engine's state by all the symmetry that can be found in it.
+pub(crate) fn split(model: &Model, engine: &mut Engine) -> Option<Split> {
+    Symmetries::find(model, engine, None)?.split(MOST_PARTS)
+}
+
+/// Permutations that are proven to map the solutions of an engine's state to each other.
+pub(crate) struct Symmetries {
+    graph: Graph,
+    group: Group,
+    order: f64,
+    /// By `VarId`: a counted variable of the model that stands for it.
+    handles: Vec<Option<(Var, View)>>,
+}
+
+impl Symmetries {
+    /// With `within`, only the symmetries that map those variables among themselves, and then
+    /// splits restrict no others. What is found depends on the state alone, unless the run is stopped.
+    pub(crate) fn find(model: &Model, engine: &Engine, within: Option<&[VarId]>) -> Option<Self> {
+        let budget = GRAPH_BUDGET * if model.symmetries.is_empty() { 1 } else { DECLARED_FACTOR };
+        if engine.store.variable_count() > budget {
+            return None;
+        }
+        let mut handles = vec![None; engine.store.variable_count()];
+        for var in model.counted() {
+            let view = engine.problem.views[var.id()];
+            handles[view.var.index()].get_or_insert((var, view));
+        }
+        let counted: Vec<_> = handles.iter().map(Option::is_some).collect();
+        let mut of_interest = counted.clone();
+        if let Some(vars) = within {
+            of_interest.fill(false);
+            vars.iter().for_each(|var| of_interest[var.index()] = counted[var.index()]);
+        }
+        let graph = encode(engine, &Focus { counted, of_interest, widest_scattered: 40 }, budget)?;
+        let (generators, order) =
+            Finder::new(&graph, SEARCH_FACTOR * budget, &engine.store.stop).generators();
+        (!generators.is_empty()).then(|| Self {
+            graph,
+            group: Group::Generated(generators, order),
+            order,
+            handles,
+        })
+    }
+
+    /// At most `most_parts` parts, or `None` if that many save nothing.
+    pub(crate) fn split(&self, most_parts: usize) -> Option<Split> {
+        let mut divider = Divider::new(&self.graph);
+        let (mut open, mut done) = (vec![divider.whole(self.group.clone())], Vec::new());
+        let mut total_share = 1.0;
+        while let Some(largest) =
+            (0..open.len()).max_by(|&a, &b| open[a].share.total_cmp(&open[b].share))
+            && open[largest].share >= LEAST_SHARE * total_share
+            && divider.work < DIVISION_BUDGET
+        {
+            let mut region = open.swap_remove(largest);
+            let room = most_parts.saturating_sub(open.len() + done.len());
+            let Some(parts) = divider.divide(&mut region, room) else {
+                done.push(region);
+                continue;
+            };
+            for part in parts {
+                if part.group.is_trivial() { &mut done } else { &mut open }.push(part);
+            }
+            total_share = open.iter().chain(&done).map(|region| region.share).sum();
+        }
+        done.append(&mut open);
+        done.sort_by(|a, b| b.share.total_cmp(&a.share));
+        let saves = done.is_empty() || done.iter().any(|region| region.weight != Count::ONE);
+        saves.then(|| Split {
+            parts: done
+                .into_iter()
+                .map(|region| (self.restrictions(&region), region.weight))
+                .collect(),
+            group_size: self.order as u64,
+        })
+    }
+
+    fn restrictions(&self, region: &Region) -> Vec<(Var, Domain)> {
+        let points = &self.graph.points;
+        let mut narrowed: Vec<_> =
+            region.refused.ones().map(|point| points.pairs[point].0).collect();
+        narrowed.dedup();
+        let restriction = |var: VarId| {
+            let (handle, view) = self.handles[var.index()]?;
+            let alive = points.of(var).filter(|&point| region.alive[point as usize]);
+            Some((handle, alive.map(|point| view.of(points.value(point))).collect()))
+        };
+        narrowed.into_iter().filter_map(restriction).collect()
+    }
+}
