@@ -22,6 +22,8 @@ const LEAST_SHARE: f64 = 1.0 / 128.0;
 pub(crate) struct Split {
     pub(crate) parts: Vec<(Vec<(Var, Domain)>, Count)>,
     pub(crate) group_size: u64,
+    /// Roughly how much of a plain enumeration the parts take together.
+    pub(crate) share: f64,
 }
 
 /// Splits the count of the engine's state by all the symmetry that can be found in it.
@@ -92,7 +94,15 @@ impl Symmetries {
         done.append(&mut open);
         done.sort_by(|a, b| b.share.total_cmp(&a.share));
         let saves = done.is_empty() || done.iter().any(|region| region.weight != Count::ONE);
+        let sum = |worth: fn(&Region) -> f64| done.iter().map(worth).sum::<f64>();
+        let share =
+            sum(|region| region.share) / sum(|region| region.share * region.weight.to_f64());
         saves.then(|| Split {
+            share: if share.is_normal() {
+                share
+            } else {
+                self.order.recip().max(f64::MIN_POSITIVE)
+            },
             parts: done
                 .into_iter()
                 .map(|region| (self.restrictions(&region), region.weight))
