@@ -218,13 +218,12 @@ impl<'p> Enumerator<'p> {
 /// Descends into the first branch after `last` that propagation accepts, if there is one.
 #[inline]
 fn take_branch(engine: &mut Engine, var: VarId, last: &mut Option<i64>) -> bool {
-    while let Some((lo, hi)) = next_branch(&engine.store, var, *last) {
+    while engine.store.stop.result().is_ok()
+        && let Some((lo, hi)) = next_branch(&engine.store, var, *last)
+    {
         *last = Some(hi);
         if engine.descend(|store| store.set_bounds(var, lo, hi)) {
             return true;
-        }
-        if engine.store.stop.result().is_err() {
-            break;
         }
     }
     false

@@ -10,6 +10,7 @@ use std::sync::{Mutex, PoisonError};
 
 /// A second thread cannot pay for itself below this.
 const ALONE_NANOS: f64 = 500e3;
+const NARROW_NANOS: f64 = 100e3;
 const SMALLEST_TASK_NANOS: f64 = 50e3;
 /// Tasks of about this length keep a report of progress steady.
 const REPORTED_TASK_NANOS: f64 = 4e6;
@@ -24,7 +25,10 @@ pub(super) fn run(
     done: &(dyn Fn(usize, Count) + Sync),
 ) {
     let cost = piece.cost * share;
-    let threads = if cost < ALONE_NANOS && !settings.testing.eager { 1 } else { settings.threads };
+    // Along a narrow frontier, threads would only repeat each other's work.
+    let is_narrow = piece.is_cached() && cost < piece.graph.len() as f64 * NARROW_NANOS;
+    let is_alone = (cost < ALONE_NANOS || is_narrow) && !settings.testing.eager;
+    let threads = if is_alone { 1 } else { settings.threads };
     let mut sums: Vec<_> = tasks.iter().map(|_| (0, Count::ZERO)).collect();
     let target = task_target(piece, cost, threads, settings);
     let mut tasks =
