@@ -126,6 +126,10 @@ pub fn tallyfd_with_input(arguments: &[&str], input: impl AsRef<[u8]>) -> Outcom
 pub fn start(arguments: &[&str]) -> Child {
     let mut command = program("tallyfd");
     command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
+    // A test that fails must not leave it running for days.
+    if !arguments.iter().any(|argument| argument.starts_with("--time-limit")) {
+        command.arg(format!("--time-limit={}", PATIENCE.as_secs()));
+    }
     command.spawn().expect("tallyfd starts")
 }
 

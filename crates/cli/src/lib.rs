@@ -19,14 +19,20 @@ mod ticker;
 
 pub use checkpoint::fuzz_log;
 
+use failure::Failure;
 use session::Session;
+use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 
 /// Runs `tallyfd`.
 pub fn main() -> ExitCode {
     let command = args::parse();
     match Session::start(command.time_limit()) {
-        Ok(session) => session.exit(commands::run(&command, &session)),
+        Ok(session) => {
+            let result = panic::catch_unwind(AssertUnwindSafe(|| commands::run(&command, &session)));
+            let fault = |_| Err(Failure::Other("this is a fault in tallyfd, not in its input".into()));
+            session.exit(result.unwrap_or_else(fault))
+        }
         Err(failure) => failure::report(Err(failure)).into(),
     }
 }

@@ -221,22 +221,30 @@ fn a_refused_model_leaves_no_log() {
     assert!(!fs::exists(scratch.path("log")).unwrap());
 }
 
-/// Each was half finished by the release that began its format. None may ever be made anew.
+/// Each was half finished by the release that began its format. None may be made anew: a
+/// refusal here means that a model prints differently, and that users' logs of it are stranded.
 #[test]
 fn the_logs_of_every_format_can_be_finished() {
     let scratch = Scratch::new();
     let cases = [
-        ("queens", "queens 9", "352\n"),
-        ("board", "queens --colours 2 --board tests/logs/format-1/board.txt", "@BOARD@\n"),
-        ("text", "tests/logs/format-1/model.pl", "@TEXT@\n"),
-        ("flatzinc", "tests/logs/format-1/model.fzn", "@FZN@\n"),
+        ("queens", "queens 8", 92),
+        ("board", "queens --colours 2 --board @/board.txt", 24),
+        ("colouring", "colouring @/graph.col --colours 4", 24),
+        ("hamiltonian", "hamiltonian @/graph.col", 3),
+        ("subset-sum", "subset-sum --target 4 1 2 3 4 -1", 4),
+        ("knapsack", "knapsack @/items.txt", 12),
+        ("tsp", "tsp @/cities.txt", 3),
+        ("optimal", "tsp @/cities.txt --optimal", 3),
+        ("text", "@/model.pl", 75),
+        ("flatzinc", "@/model.fzn", 12),
     ];
     for (name, model, total) in cases {
         let old =
             fs::read_to_string(root().join(format!("tests/logs/format-1/{name}.log"))).unwrap();
         let log = scratch.write(name, &old);
         assert!(tallyfd(&["merge", &log]).refusal().contains("unfinished"));
-        assert_eq!(count(model, &log).success(), total);
+        let model = model.replace('@', "tests/logs/format-1");
+        assert_eq!(count(&model, &log).success(), format!("{total}\n"), "{name}");
         assert!(text(&log).starts_with(&old));
     }
 }
