@@ -1,7 +1,7 @@
 //! Reading a log: what it holds, and how much of it a crash has torn.
 
 use super::line;
-use super::record::{Done, Header, OPENING, Unit, VERSION};
+use super::record::{Done, FORMAT, Header, OPENING, Unit, VERSION};
 use cp_core::Count;
 use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 pub(super) const MAX_BYTES: u64 = 1 << 30;
 
 const NO_LOG: &str = "this is not a tallyfd log";
+const REWRITTEN: &str = "the log is corrupt, or another program has laid out its JSON anew";
 
 #[derive(Debug, Default)]
 pub(super) struct Log {
@@ -44,7 +45,10 @@ fn parse<T: DeserializeOwned>(text: &[u8], expected: &str) -> Result<T, String> 
 }
 
 fn parse_header(text: &[u8]) -> Result<Header, String> {
-    let rest = text.strip_prefix(OPENING.as_bytes()).ok_or(NO_LOG)?;
+    let Some(rest) = text.strip_prefix(OPENING.as_bytes()) else {
+        let named = text.windows(FORMAT.len()).any(|word| word == FORMAT.as_bytes());
+        return Err(if named { REWRITTEN } else { NO_LOG }.into());
+    };
     let digits = rest.iter().take(9).take_while(|byte| byte.is_ascii_digit());
     let version = digits.fold(0, |number, digit| number * 10 + u64::from(digit - b'0'));
     if version > VERSION {
@@ -138,7 +142,6 @@ impl Log {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::checkpoint::record::FORMAT;
 
     fn done(index: usize, count: u32, plan: &str) -> String {
         line::seal(&Done { done: index, count: count.into(), plan: plan.into() })
@@ -238,6 +241,7 @@ mod tests {
         for text in ["hello", "hello\n", "{}", "{\"form\":1", "\0\0\0\0", "\n4\n"] {
             assert!(fault(text).ends_with(NO_LOG), "{text:?}");
         }
+        assert!(fault(sample().replace("\":", "\": ")).ends_with(REWRITTEN));
         assert!(fault(sample().replace('\n', " ")).contains("corrupt"));
         assert!(fault(sample().replace("\"version\":1", "\"version\":2")).contains("newer"));
     }

@@ -100,14 +100,15 @@ fn list(
 }
 
 fn optimise(solver: &Solver, listing: &Listing, stats: bool, session: &Session) -> Result<()> {
-    let reports = stats || io::stderr().is_terminal();
+    let on_terminal = io::stderr().is_terminal();
     let mut next_save = Instant::now();
     let optimum = solver.optimize(|better| {
         let now = Instant::now();
-        if reports {
+        if stats || on_terminal {
             let (value, time) =
                 (objectives(listing, better), (now - session.started).as_secs_f64());
-            note(format_args!("found objective {value} after {time:.3} s"));
+            let report = format!("found objective {value} after {time:.3} s");
+            if stats { note(report) } else { output::status(&report) }
         }
         // In case the solver is too slow to stop. It may take a twentieth of the time.
         if now >= next_save {
@@ -115,6 +116,7 @@ fn optimise(solver: &Solver, listing: &Listing, stats: bool, session: &Session) 
             next_save = now + 20 * now.elapsed();
         }
     })?;
+    output::status("");
     let text = outcome(listing, optimum.best.as_ref(), optimum.bound, optimum.proven)?;
     if optimum.proven {
         if optimum.best.is_none() {
