@@ -1,5 +1,6 @@
 //! Seeded random models over the whole vocabulary, small enough for brute force.
 
+use crate::testing::try_holds;
 use crate::{
     Automaton, Constraint, Domain, Expr, Model, Relation, Task, Var, all_different, all_distinct,
     automaton, chain, circuit, cumulative, element, global_cardinality, lex_chain, max, min,
@@ -12,24 +13,35 @@ const RELATIONS: [Relation; 6] =
 
 /// A model of a few variables, some of them uncounted. About two in three have solutions.
 pub(crate) fn random_model(rng: &mut Rng) -> Model {
-    let mut maker = Maker { rng, model: Model::new(), vars: Vec::new(), truths: Vec::new(), is_huge: false };
+    let mut maker = Maker::new(rng);
     maker.is_huge = maker.rng.u8(..8) == 0;
     (0..maker.rng.usize(1..=5)).for_each(|index| maker.declare(index));
-    // A constraint that one chosen assignment violates is usually drawn again.
-    let planted = maker.model.variables.iter().map(|var| maker.rng.choice(Vec::from_iter(var.domain.values())));
-    let planted: Vec<_> = planted.flatten().collect();
+    let planted = maker.plant();
     for _ in 0..maker.rng.usize(1..=4) {
-        let mut constraint = maker.constraint();
-        for _ in 0..4 {
-            if crate::testing::try_holds(&constraint, &planted) != Some(true) {
-                constraint = maker.constraint();
-            }
-        }
-        maker.model.post(constraint);
+        maker.post(&planted, Maker::constraint);
     }
     if maker.rng.u8(..4) == 0 {
         let labelled: Vec<_> = maker.model.variables().filter(|_| maker.rng.bool()).collect();
         maker.model.label(labelled);
+    }
+    maker.model
+}
+
+/// A model as flattening leaves it: simple constraints, on auxiliaries that others define.
+pub(crate) fn random_flattened_model(rng: &mut Rng) -> Model {
+    let mut maker = Maker::new(rng);
+    (0..maker.rng.usize(2..=4)).for_each(|index| maker.declare(index));
+    let mut planted = maker.plant();
+    for _ in 0..maker.rng.usize(2..=6) {
+        let definition = maker.define();
+        let values = maker.model.variables[planted.len()].domain.values();
+        let fits =
+            |&value: &i64| try_holds(&definition, &[&planted[..], &[value]].concat()) == Some(true);
+        planted.push(values.into_iter().find(fits).unwrap_or(0));
+        maker.model.post(definition);
+    }
+    for _ in 0..maker.rng.usize(0..=3) {
+        maker.post(&planted, Maker::simple_constraint);
     }
     maker.model
 }
@@ -44,7 +56,62 @@ struct Maker<'a> {
     is_huge: bool,
 }
 
-impl Maker<'_> {
+impl<'a> Maker<'a> {
+    fn new(rng: &'a mut Rng) -> Self {
+        Self { rng, model: Model::new(), vars: Vec::new(), truths: Vec::new(), is_huge: false }
+    }
+
+    /// A value for each variable.
+    fn plant(&mut self) -> Vec<i64> {
+        let domains = self.model.variables.iter().map(|var| Vec::from_iter(var.domain.values()));
+        domains.filter_map(|values| self.rng.choice(values)).collect()
+    }
+
+    /// A constraint that the planted values violate is usually drawn again.
+    fn post(&mut self, planted: &[i64], make: fn(&mut Self) -> Constraint) {
+        let mut constraint = make(self);
+        for _ in 0..4 {
+            if try_holds(&constraint, planted) != Some(true) {
+                constraint = make(self);
+            }
+        }
+        self.model.post(constraint);
+    }
+
+    /// Declares an auxiliary, and returns its definition.
+    fn define(&mut self) -> Constraint {
+        let is_truth = self.rng.bool();
+        let reach = self.pick(&[3, 12, 40]);
+        let var = self.model.hidden(if is_truth { 0..=1 } else { -reach..=reach });
+        let definition = match self.rng.u8(..6) {
+            0 if is_truth => var.is_true().implies(self.simple_constraint()),
+            _ if is_truth => var.is_true().iff(self.simple_constraint()),
+            0 => element(self.var(), self.list(3, Self::leaf), var),
+            1 | 2 => var.eq(self.leaf() - self.var() * self.rng.i64(-2..=2) + self.leaf()),
+            _ => var.eq(self.expr(1)),
+        };
+        self.vars.push(var);
+        self.truths.extend(is_truth.then_some(var));
+        definition
+    }
+
+    fn simple_constraint(&mut self) -> Constraint {
+        let relation = self.pick(&RELATIONS);
+        match self.rng.u8(..6) {
+            0..=2 if self.truths.len() > 1 => {
+                let len = self.rng.usize(2..=3);
+                let literals = self.list(len, |this| {
+                    let truth = this.pick(&this.truths.clone()).is_true();
+                    if this.rng.bool() { truth } else { !truth }
+                });
+                let join = self.pick::<fn(_, _) -> _>(&[|a, b| a | b, |a, b| a | b, |a, b| a ^ b]);
+                literals.into_iter().reduce(join).unwrap_or(true.into())
+            }
+            3 => relation.between(self.var() + self.leaf(), self.var() * self.rng.i64(-2..=2)),
+            _ => relation.between(self.var(), self.leaf()),
+        }
+    }
+
     fn declare(&mut self, index: usize) {
         let lo = self.rng.i64(-3..=2);
         let domain = match self.rng.u8(..10) {
@@ -123,7 +190,8 @@ impl Maker<'_> {
     }
 
     fn table(&mut self, item: fn(&mut Self) -> Expr) -> Constraint {
-        let (width, tuples, rows) = (self.rng.usize(1..=3), self.rng.usize(1..=2), self.rng.usize(..14));
+        let (width, tuples, rows) =
+            (self.rng.usize(1..=3), self.rng.usize(1..=2), self.rng.usize(..14));
         let rows = self.list(rows, |this| this.list(width, |this| this.rng.i64(-1..=3)));
         tuples_in(self.list(tuples, |this| this.list(width, item)), rows)
     }
@@ -157,7 +225,9 @@ impl Maker<'_> {
             0..=2 => self.pick(&RELATIONS).between(self.expr(3), self.expr(1)),
             3 => self.var().eq(self.expr(2)),
             4 => (self.var() - self.var()).abs().ne(self.rng.i64(-1..=3)),
-            5 if !self.truths.is_empty() => self.pick(&self.truths.clone()).is_true().iff(self.formula(1)),
+            5 if !self.truths.is_empty() => {
+                self.pick(&self.truths.clone()).is_true().iff(self.formula(1))
+            }
             5..=7 => self.formula(2),
             _ => self.global(),
         }
@@ -170,7 +240,12 @@ impl Maker<'_> {
             0 => all_different(items),
             1 => all_distinct(items),
             2 => sum(items, relation, self.item()),
-            3 => scalar_product(self.list(len, |this| this.rng.i64(-4..=4)), items, relation, self.item()),
+            3 => scalar_product(
+                self.list(len, |this| this.rng.i64(-4..=4)),
+                items,
+                relation,
+                self.item(),
+            ),
             4 => element(self.item(), items, self.item()),
             5 => self.table(Self::item),
             6 => {
@@ -179,7 +254,9 @@ impl Maker<'_> {
                 global_cardinality(narrow, counts)
             }
             7 => circuit(narrow),
-            8 => lex_chain([items, self.list(len, Self::item), narrow].into_iter().take(self.rng.usize(1..=3))),
+            8 => lex_chain(
+                [items, self.list(len, Self::item), narrow].into_iter().take(self.rng.usize(1..=3)),
+            ),
             9 => chain(items, self.pick(&RELATIONS[..5])),
             10 => {
                 let tasks: Vec<_> = narrow.into_iter().map(|start| self.task(start)).collect();
@@ -187,7 +264,8 @@ impl Maker<'_> {
             }
             11 => serialized(narrow, self.list(len, |this| this.rng.i64(0..=2))),
             12 => {
-                let mut machine = Automaton::new().source(0).source(self.rng.u8(..3)).sink(self.rng.u8(..3));
+                let mut machine =
+                    Automaton::new().source(0).source(self.rng.u8(..3)).sink(self.rng.u8(..3));
                 for _ in 0..10 {
                     machine = machine.arc(self.rng.u8(..3), self.rng.i64(-1..=2), self.rng.u8(..3));
                 }
@@ -196,7 +274,9 @@ impl Maker<'_> {
             _ => {
                 let salt = self.rng.i64(1..9);
                 let mix = move |sum: i64, value: &i64| (sum * salt + value % 7) % 5;
-                predicate("mix", self.list(len, Self::var), move |values| values.iter().fold(1, mix) % 2 != 0)
+                predicate("mix", self.list(len, Self::var), move |values| {
+                    values.iter().fold(1, mix) % 2 != 0
+                })
             }
         }
     }

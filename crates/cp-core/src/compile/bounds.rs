@@ -122,11 +122,11 @@ impl Inference {
             Goal::Connect(connective, sides) => {
                 match (connective, self.truth(&sides[0]), self.truth(&sides[1])) {
                     (Connective::Iff, left, right) => Some(left? == right?),
-                    (Connective::Implies, cause, effect) | (Connective::ImpliedBy, effect, cause) => {
-                        (cause == Some(false) || effect == Some(true))
-                            .then_some(true)
-                            .or(cause.and(effect))
-                    }
+                    (Connective::Implies, cause, effect)
+                    | (Connective::ImpliedBy, effect, cause) => (cause == Some(false)
+                        || effect == Some(true))
+                    .then_some(true)
+                    .or(cause.and(effect)),
                 }
             }
             _ => None,
@@ -155,9 +155,7 @@ impl Inference {
                 if truth || total { self.confine(expr, range) } else { Ok(()) }
             }
             Goal::Not(inner) => self.follow(inner, !truth),
-            Goal::Chain(Junction::Xor, parts) => {
-                self.parity(parts, truth)
-            }
+            Goal::Chain(Junction::Xor, parts) => self.parity(parts, truth),
             Goal::Chain(junction, parts) if (*junction == Junction::And) == truth => {
                 parts.iter().try_for_each(|part| self.follow(part, truth))
             }
@@ -261,21 +259,19 @@ impl Inference {
                     _ => self.confine(value, hull(chosen.iter().map(|item| self.range(item)))),
                 }
             }
-            Global::TuplesIn { tuples, rows } => {
-                (0..tuples.first().map_or(0, Vec::len)).try_for_each(|column| {
+            Global::TuplesIn { tuples, rows } => (0..tuples.first().map_or(0, Vec::len))
+                .try_for_each(|column| {
                     let range = hull(rows.iter().map(|row| Interval::point(row[column])));
                     tuples.iter().try_for_each(|tuple| self.confine(&tuple[column], range))
-                })
-            }
+                }),
             Global::Cardinality { items, counts } => {
                 self.confine_all(items, hull(counts.iter().map(|count| Interval::point(count.0))))?;
                 let range = Interval::new(0, items.len() as i128);
                 counts.iter().try_for_each(|(_, count)| self.confine(count, range))
             }
             Global::Circuit(items) => self.confine_all(items, up_to(items.len())),
-            Global::Automaton(items, automaton) => {
-                self.confine_all(items, hull(automaton.arcs.iter().map(|arc| Interval::point(arc.1))))
-            }
+            Global::Automaton(items, automaton) => self
+                .confine_all(items, hull(automaton.arcs.iter().map(|arc| Interval::point(arc.1)))),
             Global::Chain(items, relation) => {
                 let mut both_ways = items.windows(2).chain(items.windows(2).rev());
                 both_ways.try_for_each(|pair| self.compare(&pair[0], *relation, &pair[1]))

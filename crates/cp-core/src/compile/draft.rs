@@ -2,10 +2,10 @@
 
 use super::simplify::Definition;
 use super::{Flat, Interval, Parts, Problem, Role};
+use crate::Domain;
 use crate::engine::Engine;
 use crate::stop::Stop;
 use crate::store::{VarId, View};
-use crate::Domain;
 use foldhash::HashMap;
 use std::sync::Arc;
 
@@ -14,6 +14,8 @@ pub(super) const ZERO: VarId = VarId(0);
 
 /// Only values this near zero go through views, so that no chain of offsets can overflow.
 const VIEW_LIMIT: i128 = 1 << 60;
+
+const MOST_RANGES_EDITED: usize = 32;
 
 pub(super) fn constant(value: i64) -> View {
     View { var: ZERO, negated: false, offset: value }
@@ -44,6 +46,10 @@ pub(super) struct Draft {
     pub(super) infeasible: bool,
     /// Whether a variable has been fixed or merged, so that earlier constraints may be simpler.
     stale: bool,
+    /// While frozen, no variables are merged, so every constraint stays on roots.
+    frozen: bool,
+    /// Values still to be cut out of domains that have too many holes to edit one at a time.
+    pending_holes: Vec<(VarId, i64)>,
 }
 
 impl Draft {
@@ -55,6 +61,8 @@ impl Draft {
             definitions: HashMap::default(),
             infeasible: false,
             stale: false,
+            frozen: false,
+            pending_holes: Vec::new(),
         }
     }
 
@@ -84,7 +92,8 @@ impl Draft {
         loop {
             let parent = self.parents[view.var.index()];
             if parent.var == view.var {
-                return if view.var == ZERO { constant(view.offset) } else { view };
+                let (min, max) = self.span(view.var);
+                return if min == max { constant(view.of(min)) } else { view };
             }
             let grandparent = compose(parent, self.parents[parent.var.index()]);
             self.parents[view.var.index()] = grandparent;
@@ -138,15 +147,31 @@ impl Draft {
 
     /// Replaces a root's domain by a subset of it.
     pub(super) fn set_domain(&mut self, var: VarId, domain: Domain) {
-        match *domain.pairs() {
-            [] => return self.infeasible = true,
-            [(lo, hi)] if lo == hi && var != ZERO => {
-                self.parents[var.index()] = constant(lo);
-                self.stale = true;
-            }
-            _ => {}
+        if domain.is_empty() {
+            return self.infeasible = true;
         }
+        self.stale |= var != ZERO && domain.min() == domain.max();
         self.domains[var.index()] = domain;
+    }
+
+    /// Removes a value from a root's domain, perhaps only when the draft settles.
+    pub(super) fn remove(&mut self, var: VarId, value: i64) {
+        if self.domain(var).pairs().len() > MOST_RANGES_EDITED && !self.frozen {
+            self.pending_holes.push((var, value));
+        } else {
+            self.restrict(var.into(), &Domain::from([value]).complement());
+        }
+    }
+
+    fn cut_holes(&mut self) {
+        let mut holes = std::mem::take(&mut self.pending_holes);
+        holes.sort_unstable();
+        for run in holes.chunk_by(|a, b| a.0 == b.0) {
+            self.restrict(
+                run[0].0.into(),
+                &run.iter().map(|hole| hole.1).collect::<Domain>().complement(),
+            );
+        }
     }
 
     pub(super) fn confine(&mut self, view: View, range: Interval) {
@@ -168,7 +193,7 @@ impl Draft {
             return self.fix(newer, older.offset);
         }
         let ranges = [a, b, a.var.into(), b.var.into()].map(|view| self.range(view));
-        if a.var == b.var || !ranges.into_iter().all(suits_views) {
+        if self.frozen || a.var == b.var || !ranges.into_iter().all(suits_views) {
             return self.post_equation(a, b);
         }
         let values = self.values(newer);
@@ -182,6 +207,7 @@ impl Draft {
     pub(super) fn settle(&mut self) {
         // The cap keeps the time linear. Propagation does whatever is left.
         for _ in 0..3 {
+            self.cut_holes();
             if self.stale && !self.infeasible {
                 self.repost();
             }
@@ -200,31 +226,50 @@ impl Draft {
         let (parts, roots) = self.take_parts(views, &[], false);
         let problem = Arc::new(Problem::new(parts));
         let Ok(engine) = Engine::new(problem.clone(), stop) else { return self.infeasible = true };
+        let mut narrowed = false;
         for (var, &root) in engine.store.variables().zip(&roots) {
-            self.set_domain(root, engine.store.domain(var));
+            let left = engine.store.domain(var);
+            if left != *self.domain(root) {
+                self.set_domain(root, left);
+                narrowed = true;
+            }
         }
-        let entailed: Vec<_> = (0..problem.filters.len() as u32).map(|c| engine.is_entailed(c)).collect();
+        let entailed: Vec<_> =
+            (0..problem.filters.len() as u32).map(|c| engine.is_entailed(c)).collect();
         drop(engine);
         let constraints = Arc::into_inner(problem).map_or_else(Vec::new, |own| own.constraints);
         for (mut flat, _) in constraints.into_iter().zip(entailed).filter(|(_, done)| !done) {
             flat.rename(|var| roots[var.index()]);
             self.constraints.push(flat);
         }
-        self.stale = true;
-        self.settle();
+        self.stale |= narrowed;
+        self.thaw();
     }
 
-    /// Makes every constraint speak of roots alone, whatever merges it has missed.
-    pub(super) fn resolve_constraints(&mut self) {
-        let is_root = |draft: &Self, var: VarId| draft.parents[var.index()].var == var;
-        while self.stale && !self.infeasible {
-            self.stale = false;
-            for flat in std::mem::take(&mut self.constraints) {
-                let mut resolved = true;
-                flat.for_each_var(|var| resolved &= is_root(self, var));
-                if resolved { self.constraints.push(flat) } else { self.post(flat) }
-            }
+    pub(super) fn is_root(&self, var: VarId) -> bool {
+        self.parents[var.index()].var == var
+    }
+
+    pub(super) fn is_frozen(&self) -> bool {
+        self.frozen
+    }
+
+    pub(super) fn mark_stale(&mut self) {
+        self.stale = true;
+    }
+
+    /// Makes every constraint speak of roots alone, and keeps it so until [`thaw`](Self::thaw).
+    pub(super) fn freeze(&mut self) {
+        self.cut_holes();
+        self.frozen = true;
+        if self.stale {
+            self.repost();
         }
+    }
+
+    pub(super) fn thaw(&mut self) {
+        self.frozen = false;
+        self.settle();
     }
 
     /// Hands the constraints over, with the roots in use renumbered, and says which root each was.
@@ -234,8 +279,9 @@ impl Draft {
         objectives: &[View],
         is_final: bool,
     ) -> (Parts, Vec<VarId>) {
-        self.resolve_constraints();
-        let mut resolved = |views: &[View]| views.iter().map(|&v| self.resolve(v)).collect::<Vec<_>>();
+        self.freeze();
+        let mut resolved =
+            |views: &[View]| views.iter().map(|&v| self.resolve(v)).collect::<Vec<_>>();
         let (mut views, mut objectives) = (resolved(views), resolved(objectives));
         let mut constraints = std::mem::take(&mut self.constraints);
         if self.infeasible {
@@ -246,17 +292,17 @@ impl Draft {
         constraints.iter().for_each(|flat| flat.for_each_var(|var| used[var.index()] = true));
         // The constant goes last, so that a plain model's variables keep their numbers.
         let order = (1..used.len()).chain([0]).filter(|&index| used[index]);
-        let roots: Vec<_> = order
-            .filter(|&index| self.parents[index].var.index() == index)
-            .map(|index| VarId(index as u32))
-            .collect();
+        let roots: Vec<_> =
+            order.map(|index| VarId(index as u32)).filter(|&var| self.is_root(var)).collect();
         let mut numbers = vec![ZERO; used.len()];
         roots.iter().zip(0..).for_each(|(root, number)| numbers[root.index()] = VarId(number));
         views.iter_mut().chain(&mut objectives).for_each(|v| v.var = numbers[v.var.index()]);
         let views: Arc<[View]> = views.into();
         for flat in &mut constraints {
             flat.rename(|var| numbers[var.index()]);
-            flat.bind_custom(&views);
+            if let Flat::Custom { views: own, .. } = flat {
+                *own = views.clone();
+            }
         }
         let parts = Parts {
             domains: roots.iter().map(|&root| self.domain(root).clone()).collect(),

@@ -3,7 +3,8 @@
 use super::Interval;
 use super::narrow::Bounds;
 use crate::model::{Operator, Sign, Term};
-use crate::{Constraint, Domain, Domains, Error, Expr, Failed, Propagator, Relation, Status, Var};
+use crate::stop::Stop;
+use crate::{Constraint, Domain, Domains, Error, Expr, Failed, Relation, Status, Var};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Signed, ToPrimitive, Zero};
@@ -18,7 +19,7 @@ pub(super) enum Test {
 }
 
 /// The last variable of the scope is 1 exactly when `subject` passes `test`.
-pub(super) struct Exact {
+pub(crate) struct Exact {
     subject: Expr,
     test: Test,
     /// Variables are numbered by their place in the scope.
@@ -53,8 +54,8 @@ impl Exact {
         }
     }
 
-    /// Whether the test is passed, unless a number is too large to work out.
-    fn passes(&self, values: &[i64]) -> Option<bool> {
+    /// Whether the test is passed. A number too large to work out ends the run with an error.
+    fn passes(&self, values: &[i64], stop: &Stop) -> bool {
         let exactly = || {
             let subject = evaluate(&self.subject, values)?;
             Ok(match &self.test {
@@ -66,47 +67,45 @@ impl Exact {
                 },
             })
         };
-        self.decide(&Assignment(values)).or_else(|| match exactly() {
-            Ok(truth) => Some(truth),
-            Err(NoValue::Undefined) => Some(false),
-            Err(NoValue::TooLarge) => None,
+        self.decide(&Assignment(values)).unwrap_or_else(|| {
+            exactly().unwrap_or_else(|cause| {
+                if let NoValue::TooLarge = cause {
+                    let cause = format!("a power or product would need more than {MOST_BITS} bits");
+                    stop.raise(Error::Unsupported(cause));
+                }
+                false
+            })
         })
     }
-}
 
-impl Propagator for Exact {
-    fn scope(&self) -> Vec<Var> {
-        (0..=self.truth.id()).map(place).collect()
+    pub(super) fn holds(&self, values: &[i64], stop: &Stop) -> bool {
+        self.passes(values, stop) == (values[self.truth.id()] == 1)
     }
 
-    fn propagate(&self, domains: &mut Domains<'_>) -> Result<Status, Failed> {
-        let values: Option<Vec<_>> = (0..self.truth.id()).map(|i| domains.value(place(i))).collect();
+    /// Narrows the scope by bounds.
+    pub(crate) fn propagate(&self, domains: &mut Domains<'_>) -> Result<Status, Failed> {
+        let values: Option<Vec<_>> =
+            (0..self.truth.id()).map(|i| domains.value(place(i))).collect();
         let known = match values {
             None => self.decide(domains),
-            Some(values) => Some(self.passes(&values).ok_or_else(|| {
-                let cause = format!("a power or product would need more than {MOST_BITS} bits");
-                domains.store.stop.raise(Error::Unsupported(cause));
-                Failed
-            })?),
+            Some(values) => Some(self.passes(&values, &domains.store.stop)),
         };
         if let Some(truth) = known {
             return domains.fix(self.truth, truth.into()).map(|()| Status::Entailed);
         }
         match (&self.test, domains.value(self.truth)) {
-            (Test::Compare(relation, other), Some(1)) => domains.compare(&self.subject, *relation, other)?,
-            (Test::Compare(relation, other), Some(_)) => domains.refute(&self.subject, *relation, other)?,
-            (Test::In(domain), Some(1)) => domains.confine(&self.subject, Interval::around(domain))?,
+            (Test::Compare(relation, other), Some(1)) => {
+                domains.compare(&self.subject, *relation, other)?
+            }
+            (Test::Compare(relation, other), Some(_)) => {
+                domains.refute(&self.subject, *relation, other)?
+            }
+            (Test::In(domain), Some(1)) => {
+                domains.confine(&self.subject, Interval::around(domain))?
+            }
             _ => {}
         }
         Ok(Status::Active)
-    }
-
-    fn check(&self, values: &[i64]) -> bool {
-        self.passes(values) == Some(values[self.truth.id()] == 1)
-    }
-
-    fn goal(&self, names: &[&str]) -> String {
-        format!("exact_comparison({})", names.join(", "))
     }
 }
 
@@ -160,7 +159,8 @@ fn evaluate(expr: &Expr, values: &[i64]) -> Result<BigInt, NoValue> {
             let right = evaluate(&sides[1], values)?;
             let left = match (operator, &sides[0].term) {
                 (Operator::Mod, Term::Binary(Operator::Power, power)) if !right.is_zero() => {
-                    let (base, exponent) = (evaluate(&power[0], values)?, evaluate(&power[1], values)?);
+                    let (base, exponent) =
+                        (evaluate(&power[0], values)?, evaluate(&power[1], values)?);
                     if !exponent.is_negative() {
                         return Ok(base.modpow(&exponent, &right));
                     }

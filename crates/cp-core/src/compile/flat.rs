@@ -2,6 +2,7 @@
 //!
 //! Propagators are built from these, and the counting methods read them to find structure.
 
+use super::Exact;
 use crate::model::{Automaton, Operator, Propagator};
 use crate::store::{Store, VarId, View, ones};
 use crate::{Domain, Relation};
@@ -128,7 +129,12 @@ pub(crate) enum Flat {
         items: Vec<View>,
         check: Check,
     },
-    /// `items` are the propagator's scope, and `views` gives them by `Var::id`.
+    /// A comparison whose intermediate values need more than 64 bits. The last item is its truth.
+    Exact {
+        items: Vec<View>,
+        exact: Arc<Exact>,
+    },
+    /// `items` are the propagator's scope, and `views` those of every model variable.
     Custom {
         items: Vec<View>,
         views: Arc<[View]>,
@@ -191,6 +197,7 @@ macro_rules! visit {
             | Flat::Table { items, .. }
             | Flat::Automaton { items, .. }
             | Flat::Opaque { items, .. }
+            | Flat::Exact { items, .. }
             | Flat::Custom { items, .. } => items.$iter().for_each($view),
             Flat::Cardinality { items, counts } => {
                 items.$iter().chain(counts.$iter().map(|(_, count)| count)).for_each($view)
@@ -229,13 +236,5 @@ impl Flat {
         let (of_view, of_var) =
             (|view: &mut View| view.var = name(view.var), |var: &mut VarId| *var = name(*var));
         visit!(self, iter_mut, of_view, of_var);
-    }
-
-    /// Lets a custom propagator see its items through the variables of its scope.
-    pub(super) fn bind_custom(&mut self, model_views: &Arc<[View]>) {
-        if let Self::Custom { items, views, propagator } = self {
-            let by_place = propagator.scope().iter().enumerate().all(|(i, var)| var.id() == i);
-            *views = if by_place { items.as_slice().into() } else { model_views.clone() };
-        }
     }
 }

@@ -68,9 +68,9 @@ impl Lowering<'_> {
                 let jobs = tasks.iter().map(|task| self.job(task)).collect::<Result<_, _>>()?;
                 Flat::Cumulative { jobs, limit: *limit }
             }
-            Global::Serialized { starts, durations } => {
-                Flat::Serialized(self.views_of(starts)?.into_iter().zip(durations.clone()).collect())
-            }
+            Global::Serialized { starts, durations } => Flat::Serialized(
+                self.views_of(starts)?.into_iter().zip(durations.clone()).collect(),
+            ),
         };
         self.draft.post(flat);
         Ok(())
@@ -110,20 +110,29 @@ impl Lowering<'_> {
         self.went_wide = true;
         match global {
             Global::AllDifferent(items) | Global::AllDistinct(items) => {
-                pairs(items.len()).for_each(|(a, b)| self.compare(&items[a], Relation::Ne, &items[b]));
+                pairs(items.len())
+                    .for_each(|(a, b)| self.compare(&items[a], Relation::Ne, &items[b]));
             }
-            Global::Sum(items, relation, total) => self.compare(&items.iter().sum(), *relation, total),
+            Global::Sum(items, relation, total) => {
+                self.compare(&items.iter().sum(), *relation, total)
+            }
             Global::ScalarProduct(weights, items, relation, total) => {
-                let sum = weights.iter().zip(items).map(|(&weight, item)| weight * item.clone()).sum();
+                let sum =
+                    weights.iter().zip(items).map(|(&weight, item)| weight * item.clone()).sum();
                 self.compare(&sum, *relation, total);
             }
             Global::Element { index, items, value } => {
-                let rows = items.iter().zip(1_i64..).map(|(item, place)| [(index, place.into()), (value, item.clone())]);
+                let rows = items
+                    .iter()
+                    .zip(1_i64..)
+                    .map(|(item, place)| [(index, place.into()), (value, item.clone())]);
                 self.post_some_row(rows);
             }
             Global::TuplesIn { tuples, rows } => {
                 for tuple in tuples {
-                    self.post_some_row(rows.iter().map(|row| tuple.iter().zip(row.iter().map(Expr::from))));
+                    self.post_some_row(
+                        rows.iter().map(|row| tuple.iter().zip(row.iter().map(Expr::from))),
+                    );
                 }
             }
             Global::LexChain(lists) => {
@@ -149,7 +158,8 @@ impl Lowering<'_> {
         rows: impl Iterator<Item = impl IntoIterator<Item = (&'e Expr, Expr)>>,
     ) {
         let literals = rows.map(|row| {
-            let equal = row.into_iter().map(|(a, b)| self.comparison(a, Relation::Eq, &b)).collect();
+            let equal =
+                row.into_iter().map(|(a, b)| self.comparison(a, Relation::Eq, &b)).collect();
             self.all(equal)
         });
         let clause = Flat::Clause(literals.collect());

@@ -25,9 +25,10 @@ fn demand(constraint: &Constraint, truth: bool) -> Option<Demand<'_>> {
         Goal::Not(inner) => (vec![(&**inner, !truth)], true),
         Goal::Chain(Junction::Xor, parts) => return Some(Demand::Parity(parts, truth)),
         Goal::Connect(Connective::Iff, sides) => return Some(Demand::Parity(&sides[..], !truth)),
-        Goal::Chain(junction, parts) => {
-            (parts.iter().map(|part| (part, truth)).collect(), (*junction == Junction::And) == truth)
-        }
+        Goal::Chain(junction, parts) => (
+            parts.iter().map(|part| (part, truth)).collect(),
+            (*junction == Junction::And) == truth,
+        ),
         Goal::Connect(connective, sides) => {
             let left = (*connective == Connective::ImpliedBy) == truth;
             (vec![(&sides[0], left), (&sides[1], !left)], !truth)
@@ -104,8 +105,7 @@ impl Lowering<'_> {
     pub(super) fn exact(&mut self, subject: &Expr, test: Test, truth: View) {
         let (exact, vars) = Exact::new(subject, test);
         let items: Vec<_> = vars.iter().map(|var| self.views[var.id()]).chain([truth]).collect();
-        let (views, propagator) = (Arc::default(), Arc::new(exact));
-        self.draft.post(Flat::Custom { items, views, propagator });
+        self.draft.post(Flat::Exact { items, exact: Arc::new(exact) });
         self.went_wide = true;
     }
 
@@ -166,7 +166,9 @@ impl Lowering<'_> {
 
     pub(super) fn comparison(&mut self, left: &Expr, relation: Relation, right: &Expr) -> View {
         self.guarded(|this| this.difference(left, relation, right).map(|linear| this.holds(linear)))
-            .unwrap_or_else(|TooWide| self.exact_literal(left, Test::Compare(relation, right.clone())))
+            .unwrap_or_else(|TooWide| {
+                self.exact_literal(left, Test::Compare(relation, right.clone()))
+            })
     }
 
     fn exact_literal(&mut self, subject: &Expr, test: Test) -> View {

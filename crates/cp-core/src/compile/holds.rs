@@ -3,13 +3,14 @@
 use super::Flat;
 use crate::pairs;
 use crate::store::{Store, VarId, View};
+use smallvec::SmallVec;
 
 impl Flat {
     /// Whether the constraint holds when each variable takes `value`, from its first domain.
     pub(crate) fn holds(&self, store: &Store, value: &dyn Fn(VarId) -> i64) -> bool {
         let of = |view: &View| view.of(value(view.var));
         let wide = |view: &View| i128::from(of(view));
-        let all = |views: &[View]| views.iter().map(of).collect::<Vec<_>>();
+        let all = |views: &[View]| views.iter().map(of).collect::<SmallVec<[_; 8]>>();
         match self {
             Self::Linear(linear) => linear.holds(value),
             Self::Reified { linear, literal, half } => {
@@ -43,7 +44,10 @@ impl Flat {
             Self::Element { index, items, value } => {
                 at(items, of(index)).is_some_and(|item| of(item) == of(value))
             }
-            Self::Table { items, rows } => rows.contains(&all(items)),
+            Self::Table { items, rows } => {
+                let values = all(items);
+                rows.iter().any(|row| row[..] == values[..])
+            }
             Self::Automaton { items, automaton } => {
                 let mut states = automaton.sources.clone();
                 for symbol in items.iter().map(of) {
@@ -81,6 +85,7 @@ impl Flat {
                 pairs(tasks.len()).all(|(a, b)| before(a, b) || before(b, a))
             }
             Self::Opaque { items, check } => check(&all(items)),
+            Self::Exact { items, exact } => exact.holds(&all(items), &store.stop),
             Self::Custom { items, propagator, .. } => propagator.check(&all(items)),
         }
     }

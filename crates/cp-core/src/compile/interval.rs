@@ -121,7 +121,12 @@ impl Interval {
     }
 
     /// The quotients by a positive divisor, with each end rounded in its own way.
-    fn divided(self, by: Self, low: fn(&i128, &i128) -> i128, high: fn(&i128, &i128) -> i128) -> Self {
+    fn divided(
+        self,
+        by: Self,
+        low: fn(&i128, &i128) -> i128,
+        high: fn(&i128, &i128) -> i128,
+    ) -> Self {
         let lo = low(&self.lo, if self.lo < 0 { &by.lo } else { &by.hi });
         let hi = high(&self.hi, if self.hi > 0 { &by.lo } else { &by.hi });
         Self::new(
@@ -285,7 +290,8 @@ impl Interval {
         }
         let base = x.abs();
         if base.lo > 1 {
-            let most = if size.is_finite() { size.hi.max(1).ilog(base.lo).into() } else { INFINITY };
+            let most =
+                if size.is_finite() { size.hi.max(1).ilog(base.lo).into() } else { INFINITY };
             y = y.meet(Self::new(0, most));
         }
         if base.is_finite() && base.hi > 1 && size.lo > 1 {

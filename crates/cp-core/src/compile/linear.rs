@@ -1,6 +1,6 @@
 //! Linear constraints in their normal form, and the cheaper constraints that some of them are.
 
-use super::draft::{Draft, ZERO, constant, minus, suits_views};
+use super::draft::{Draft, ZERO, suits_views};
 use super::simplify::Definition;
 use super::{Flat, Interval, Linear};
 use crate::store::{VarId, View};
@@ -120,15 +120,18 @@ impl Draft {
             return self.infeasible |= !truth;
         }
         match (&linear.terms[..], linear.relation, i64::try_from(linear.rhs)) {
+            (&[(_, var)], Relation::Ne, Ok(value)) => return self.remove(var, value),
             (&[(_, var)], ..) => return self.restrict(var.into(), &linear.solutions()),
             (&[(1, x), (b @ (1 | -1), y)], Relation::Eq, Ok(offset)) => {
                 let (of_x, of_y) = (self.range(x.into()), self.range(y.into()));
                 let image = Interval::point(offset) - Interval::point(b) * of_y;
-                if [of_x, of_y, image].into_iter().all(suits_views) {
+                if !self.is_frozen() && [of_x, of_y, image].into_iter().all(suits_views) {
                     return self.unify(x.into(), View { var: y, negated: b == 1, offset });
                 }
             }
-            (&[(1, x), (-1, y)], Relation::Ne, Ok(gap)) => return self.post_differ(x, y, vec![gap]),
+            (&[(1, x), (-1, y)], Relation::Ne, Ok(gap)) => {
+                return self.post_differ(x, y, vec![gap]);
+            }
             _ => {}
         }
         match self.as_clause(&linear) {
@@ -152,8 +155,17 @@ impl Draft {
         }
         let possible = self.range(x.into()) - self.range(y.into());
         gaps.retain(|&gap| possible.contains(gap.into()));
-        if !gaps.is_empty() {
-            self.constraints.push(Flat::Differ { x, y, gaps });
+        // The two sides of `|x - y| ≠ d` arrive one after the other.
+        match self.constraints.last_mut() {
+            _ if gaps.is_empty() => {}
+            Some(Flat::Differ { x: a, y: b, gaps: known })
+                if (*a, *b) == (x, y) && known.len() < 8 =>
+            {
+                known.extend(gaps);
+                known.sort_unstable();
+                known.dedup();
+            }
+            _ => self.constraints.push(Flat::Differ { x, y, gaps }),
         }
     }
 
@@ -168,7 +180,11 @@ impl Draft {
         }
         if let [(_, var)] = linear.terms[..] {
             let truth = if half { self.fresh_literal() } else { literal };
-            self.post(Flat::Member { item: var.into(), domain: linear.solutions(), literal: truth });
+            self.post(Flat::Member {
+                item: var.into(),
+                domain: linear.solutions(),
+                literal: truth,
+            });
             if half {
                 self.post(Flat::Clause(vec![literal.opposite(), truth]));
             }
@@ -198,7 +214,8 @@ impl Draft {
 
 /// `Σ coefficient × view  relation  rhs`, not yet in normal form.
 pub(super) fn combination(terms: &[(i64, View)], relation: Relation, rhs: i128) -> Linear {
-    let offsets: i128 = terms.iter().map(|&(a, view)| i128::from(a) * i128::from(view.offset)).sum();
+    let offsets: i128 =
+        terms.iter().map(|&(a, view)| i128::from(a) * i128::from(view.offset)).sum();
     let terms = terms.iter().map(|&(a, view)| (if view.negated { -a } else { a }, view.var));
     Linear { terms: terms.collect(), relation, rhs: rhs - offsets }
 }

@@ -3,10 +3,11 @@
 //! The steps: bound every variable (`bounds`); lower expressions and goals into a `draft`
 //! (`terms`, `goals`, `globals`), which simplifies and shares what it is given (`simplify`,
 //! `linear`); propagate; `eliminate` variables that nobody reads; merge the constraints on each
-//! pair (`pairs`); and find each variable's role (`roles`).
+//! pair (`tabulate`); and find each variable's role (`roles`).
 
 mod bounds;
 mod draft;
+mod eliminate;
 mod exact;
 mod flat;
 mod globals;
@@ -16,12 +17,18 @@ mod interval;
 mod linear;
 mod narrow;
 mod problem;
+mod project;
 mod roles;
 mod simplify;
+#[cfg(test)]
+mod structure_tests;
+mod tabulate;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod unfold;
 
+pub(crate) use exact::Exact;
 pub(crate) use flat::{Check, Flat, Job, Linear, Masks};
 pub(crate) use interval::Interval;
 pub(crate) use problem::{Parts, Problem, Role};
@@ -60,7 +67,8 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
     let mut lowered = None;
     if domains.iter().all(Domain::is_bounded) {
         // Tighter bounds may let the ordinary propagators do everything.
-        lowered = Lowered::new(model, &domains, purpose, stop).ok().filter(|first| !first.went_wide);
+        lowered =
+            Lowered::new(model, &domains, purpose, stop).ok().filter(|first| !first.went_wide);
     }
     let Lowered { mut draft, mut views, objectives, .. } = match lowered {
         Some(lowered) => lowered,
@@ -73,8 +81,13 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
     let kept: Vec<_> = read.chain(objectives.iter().copied()).collect();
     reduce(&mut draft, &views, &kept, stop);
     stop.result()?;
-    views.iter_mut().zip(is_read).filter(|(_, read)| !read).for_each(|(view, _)| *view = constant(0));
+    views
+        .iter_mut()
+        .zip(is_read)
+        .filter(|(_, read)| !read)
+        .for_each(|(view, _)| *view = constant(0));
     let (mut parts, _) = draft.take_parts(&views, &objectives, true);
+    tabulate::tabulate(&mut parts);
     let counted: Vec<_> = model.counted().iter().map(|var| parts.views[var.id()]).collect();
     roles::assign(&mut parts, counted.into_iter());
     Ok(Problem::new(parts))
@@ -86,13 +99,21 @@ fn read_variables(model: &Model) -> impl Iterator<Item = Var> {
     let moved = model.symmetries.iter().flat_map(|symmetry| symmetry.mentioned());
     let constraints = model.constraints.iter().map(|posted| &posted.constraint);
     let custom = constraints.filter(|constraint| matches!(constraint.goal, Goal::Custom(_)));
-    model.counted().into_iter().chain(searched).chain(moved).chain(custom.flat_map(|c| c.variables()))
+    model
+        .counted()
+        .into_iter()
+        .chain(searched)
+        .chain(moved)
+        .chain(custom.flat_map(|c| c.variables()))
 }
 
 /// Simplifies the draft as far as it can while the `kept` views keep their solutions.
-fn reduce(draft: &mut Draft, views: &[View], _kept: &[View], stop: &Stop) {
+fn reduce(draft: &mut Draft, views: &[View], kept: &[View], stop: &Stop) {
     draft.settle();
+    // Before propagation too, since afterwards a definition's domain reflects its uses.
+    eliminate::eliminate(draft, kept);
     draft.propagate(views, stop);
+    eliminate::eliminate(draft, kept);
 }
 
 /// Bounds every domain, and says whether there may still be a solution.
@@ -136,7 +157,9 @@ impl Lowered {
     fn new(model: &Model, domains: &[Domain], purpose: Purpose, stop: &Stop) -> Result<Self> {
         let mut draft = Draft::new();
         let is_complete = domains.iter().all(Domain::is_bounded);
-        let view = |domain: &Domain| if domain.is_bounded() { draft.fresh(domain.clone()) } else { constant(0) };
+        let view = |domain: &Domain| {
+            if domain.is_bounded() { draft.fresh(domain.clone()) } else { constant(0) }
+        };
         let views: Vec<_> = domains.iter().map(view).collect();
         let mut lowering = Lowering::new(&mut draft, &views);
         for (index, posted) in model.constraints.iter().enumerate() {
@@ -162,7 +185,13 @@ impl Lowered {
     fn infeasible(model: &Model, purpose: Purpose) -> Self {
         let mut draft = Draft::new();
         draft.infeasible = true;
-        let objectives = vec![constant(0); if purpose.objectives { model.objectives.len() } else { 0 }];
-        Self { draft, views: vec![constant(0); model.variables.len()], objectives, went_wide: false }
+        let objectives =
+            vec![constant(0); if purpose.objectives { model.objectives.len() } else { 0 }];
+        Self {
+            draft,
+            views: vec![constant(0); model.variables.len()],
+            objectives,
+            went_wide: false,
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Bounds reasoning on expressions as they were written, whatever their size.
 
 use super::Interval;
-use crate::model::{Sign, Term};
+use crate::model::{Operator, Sign, Term};
 use crate::{Domain, Expr, Failed, Relation, Var};
 
 /// The bounds of a model's variables, and all that follows from them for its expressions.
@@ -21,6 +21,9 @@ pub(super) trait Bounds {
             Term::Sum(terms) => terms.iter().fold(Interval::point(0), |sum, (sign, term)| {
                 sum + signed(*sign, self.evaluate(term, total))
             }),
+            Term::Binary(Operator::Times, sides) if is_square(sides) => {
+                self.range(&sides[0]).apply(Operator::Power, Interval::point(2))
+            }
             Term::Binary(operator, sides) => {
                 let (x, y) = (self.evaluate(&sides[0], total), self.evaluate(&sides[1], total));
                 *total &= x.is_total(*operator, y);
@@ -48,6 +51,13 @@ pub(super) trait Bounds {
                 let allowed = summands(ranges.collect(), range);
                 let mut parts = terms.iter().zip(allowed);
                 parts.try_for_each(|((sign, term), range)| self.confine(term, signed(*sign, range)))
+            }
+            Term::Binary(Operator::Times, sides) if is_square(sides) => {
+                let (base, two) = (self.range(&sides[0]), Interval::point(2));
+                self.confine(
+                    &sides[0],
+                    range.meet(Interval::at_least(0)).operands(Operator::Power, base, two).0,
+                )
             }
             Term::Binary(operator, sides) => {
                 let (x, y) = (self.range(&sides[0]), self.range(&sides[1]));
@@ -89,6 +99,10 @@ pub(super) trait Bounds {
         let inside = values.intersection(domain);
         if inside.is_empty() { Some(false) } else { (total && inside == values).then_some(true) }
     }
+}
+
+fn is_square(sides: &[Expr; 2]) -> bool {
+    sides[0].as_var().zip(sides[1].as_var()).is_some_and(|(a, b)| a.id() == b.id())
 }
 
 fn signed(sign: Sign, range: Interval) -> Interval {

@@ -35,7 +35,8 @@ pub(super) fn assign(parts: &mut Parts, counted: impl Iterator<Item = View>) {
             unknowns[index] += 1;
         }
     }
-    let mut knowledge = Knowledge { domains, told_apart: vec![HashSet::default(); known.len()], known };
+    let mut knowledge =
+        Knowledge { domains, told_apart: vec![HashSet::default(); known.len()], known };
     let mut waiting: Vec<_> = (0..constraints.len()).rev().collect();
     while let Some(index) = waiting.pop() {
         let flat = &constraints[index];
@@ -61,7 +62,8 @@ impl Knowledge<'_> {
     /// Variables that have at most one value in `flat` for each assignment to the known ones.
     fn determined_by(&mut self, flat: &Flat) -> Vec<VarId> {
         let all_known = |views: &[View]| views.iter().all(|view| self.knows(view));
-        let given = |inputs_known: bool, output: &View| Vec::from_iter(inputs_known.then_some(output.var));
+        let given =
+            |inputs_known: bool, output: &View| Vec::from_iter(inputs_known.then_some(output.var));
         match flat {
             Flat::Linear(linear) if linear.relation == Relation::Eq => self.digits(linear),
             Flat::Reified { linear, literal, half: false } => {
@@ -71,7 +73,9 @@ impl Knowledge<'_> {
             Flat::Member { item, domain, literal } if self.knows(literal) && domain.size() == 1 => {
                 let told_apart = &mut self.told_apart[item.var.index()];
                 let values = &self.domains[item.var.index()];
-                told_apart.extend(domain.values().map(|v| item.inverse(v)).filter(|&v| values.contains(v)));
+                told_apart.extend(
+                    domain.values().map(|v| item.inverse(v)).filter(|&v| values.contains(v)),
+                );
                 given(told_apart.len() as u128 + 1 >= values.size(), item)
             }
             Flat::Masks(masks) => (0..2)
@@ -79,24 +83,44 @@ impl Knowledge<'_> {
                 .filter(|&side| masks.supports[side].iter().all(|row| row.count_ones() <= 1))
                 .map(|side| masks.vars[1 - side])
                 .collect(),
-            Flat::Differ { x, y, gaps } => [(x, y), (y, x)]
+            Flat::Differ { x, y, gaps } => [(x, y, 1), (y, x, -1)]
                 .into_iter()
-                .filter(|(from, to)| self.known[from.index()] && self.domains[to.index()].size() == 2)
-                .filter(|_| gaps.len() == 1 && gaps[0] == 0 && self.domains[x.index()] == self.domains[y.index()])
-                .map(|(_, to)| *to)
+                .filter(|(from, to, sign)| {
+                    let [ours, theirs] = [from, to].map(|var| &self.domains[var.index()]);
+                    let clash = |a: i64, b: i64| {
+                        gaps.iter()
+                            .any(|&gap| i128::from(gap) == sign * (i128::from(a) - i128::from(b)))
+                    };
+                    self.known[from.index()]
+                        && ours.size().max(theirs.size()) <= 8
+                        && ours
+                            .values()
+                            .all(|a| theirs.values().filter(|&b| !clash(a, b)).count() <= 1)
+                })
+                .map(|(_, to, _)| *to)
                 .collect(),
             Flat::Disjunction { literals: items, result } | Flat::Maximum { items, result } => {
                 given(all_known(items), result)
             }
             Flat::Parity(items) | Flat::Circuit(items) => self.last_unknown(items),
-            Flat::AllDifferent { items, .. } if self.is_permutation(items) => self.last_unknown(items),
+            Flat::AllDifferent { items, .. } if self.is_permutation(items) => {
+                self.last_unknown(items)
+            }
             Flat::Arithmetic { x, y, result, .. } if all_known(&[*x, *y]) => vec![result.var],
             Flat::Arithmetic { operator: Operator::Times, x, y, result } if self.knows(result) => {
-                let divides = |by: &View| self.knows(by) && self.values(by).all(|r| !(r.0..=r.1).contains(&0));
-                [(x, y), (y, x)].into_iter().filter(|pair| divides(pair.0)).map(|pair| pair.1.var).collect()
+                let divides = |by: &View| {
+                    self.knows(by) && self.values(by).all(|r| !(r.0..=r.1).contains(&0))
+                };
+                [(x, y), (y, x)]
+                    .into_iter()
+                    .filter(|pair| divides(pair.0))
+                    .map(|pair| pair.1.var)
+                    .collect()
             }
             Flat::Abs { x, result } => given(self.knows(x), result),
-            Flat::Element { index, items, value } if self.knows(index) => given(all_known(items), value),
+            Flat::Element { index, items, value } if self.knows(index) => {
+                given(all_known(items), value)
+            }
             Flat::Element { index, items, value } if self.knows(value) => {
                 let taken = Domain::from_pairs(items.iter().flat_map(|item| self.values(item)));
                 let sizes = items.iter().map(|item| self.domains[item.var.index()].size());
@@ -118,17 +142,20 @@ impl Knowledge<'_> {
     }
 
     fn is_permutation(&self, items: &[View]) -> bool {
-        Domain::from_pairs(items.iter().flat_map(|item| self.values(item))).size() == items.len() as u128
+        Domain::from_pairs(items.iter().flat_map(|item| self.values(item))).size()
+            == items.len() as u128
     }
 
     fn last_unknown(&self, items: &[View]) -> Vec<VarId> {
-        let unknown: Vec<_> = items.iter().filter(|item| !self.knows(item)).map(|item| item.var).collect();
+        let unknown: Vec<_> =
+            items.iter().filter(|item| !self.knows(item)).map(|item| item.var).collect();
         if unknown.len() == 1 { unknown } else { Vec::new() }
     }
 
     /// The unknowns of an equation, if each outweighs all the lighter ones as a digit does.
     fn digits(&self, linear: &Linear) -> Vec<VarId> {
-        let mut unknown: Vec<_> = linear.terms.iter().filter(|term| !self.known[term.1.index()]).collect();
+        let mut unknown: Vec<_> =
+            linear.terms.iter().filter(|term| !self.known[term.1.index()]).collect();
         unknown.sort_unstable_by_key(|term| term.0.unsigned_abs());
         let mut reach = 0;
         for &&(a, var) in &unknown {
@@ -142,7 +169,8 @@ impl Knowledge<'_> {
     }
 
     fn dependent_columns(&self, items: &[View], rows: &[Vec<i64>]) -> Vec<VarId> {
-        let (inputs, mut outputs): (Vec<_>, Vec<_>) = (0..items.len()).partition(|&c| self.knows(&items[c]));
+        let (inputs, mut outputs): (Vec<_>, Vec<_>) =
+            (0..items.len()).partition(|&c| self.knows(&items[c]));
         let mut first_row = foldhash::HashMap::<Vec<i64>, &[i64]>::default();
         for row in rows {
             let first = *first_row.entry(inputs.iter().map(|&c| row[c]).collect()).or_insert(row);

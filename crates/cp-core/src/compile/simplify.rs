@@ -23,6 +23,9 @@ pub(super) enum Definition {
 impl Draft {
     /// Whether the function was posted before. Either way, `result` is its value from now on.
     pub(super) fn is_known(&mut self, definition: Definition, result: View) -> bool {
+        if self.is_frozen() {
+            return false;
+        }
         match self.definitions.entry(definition) {
             Entry::Occupied(known) => {
                 let known = *known.get();
@@ -149,7 +152,11 @@ impl Draft {
                 None => return self.infeasible = true,
             },
             (Operator::Times, _, Some(factor)) if is_light(factor) => {
-                return self.post_linear(combination(&[(factor, x), (-1, result)], Relation::Eq, 0));
+                return self.post_linear(combination(
+                    &[(factor, x), (-1, result)],
+                    Relation::Eq,
+                    0,
+                ));
             }
             (Operator::Times, ..) if self.is_literal(x) && self.is_literal(y) => {
                 let literals = vec![x.opposite(), y.opposite()];

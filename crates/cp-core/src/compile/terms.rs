@@ -39,17 +39,25 @@ impl Sum {
     /// `self relation 0`, with each variable once.
     pub(super) fn compared(mut self, relation: Relation) -> Result<Linear, TooWide> {
         let weights = self.terms.iter().map(|term| term.0.unsigned_abs());
-        if weights.fold(0, u128::saturating_add) >= MOST_WEIGHT || self.constant.unsigned_abs() > 1 << 120 {
+        if weights.fold(0, u128::saturating_add) >= MOST_WEIGHT
+            || self.constant.unsigned_abs() > 1 << 120
+        {
             return Err(TooWide);
         }
         self.terms.sort_unstable_by_key(|term| term.1);
         let sign = if matches!(relation, Relation::Gt | Relation::Ge) { -1 } else { 1 };
         let runs = self.terms.chunk_by(|a, b| a.1 == b.1);
-        let terms = runs.map(|run| ((sign * run.iter().map(|t| t.0).sum::<i128>()) as i64, run[0].1));
+        let terms =
+            runs.map(|run| ((sign * run.iter().map(|t| t.0).sum::<i128>()) as i64, run[0].1));
         Ok(Linear {
             terms: terms.filter(|term| term.0 != 0).collect(),
-            rhs: -sign * self.constant - i128::from(matches!(relation, Relation::Lt | Relation::Gt)),
-            relation: if matches!(relation, Relation::Eq | Relation::Ne) { relation } else { Relation::Le },
+            rhs: -sign * self.constant
+                - i128::from(matches!(relation, Relation::Lt | Relation::Gt)),
+            relation: if matches!(relation, Relation::Eq | Relation::Ne) {
+                relation
+            } else {
+                Relation::Le
+            },
         })
     }
 }
@@ -84,9 +92,11 @@ impl<'a> Lowering<'a> {
             }
             Term::Binary(Operator::Times, sides) => {
                 let (left, right) = (self.sum(&sides[0])?, self.sum(&sides[1])?);
-                let (left, right) = if left.terms.is_empty() { (right, left) } else { (left, right) };
+                let (left, right) =
+                    if left.terms.is_empty() { (right, left) } else { (left, right) };
                 if right.terms.is_empty() {
-                    return sum.add_scaled(factor.checked_mul(right.constant).ok_or(TooWide)?, &left);
+                    return sum
+                        .add_scaled(factor.checked_mul(right.constant).ok_or(TooWide)?, &left);
                 }
                 let (x, y) = (self.sum_view(left)?, self.sum_view(right)?);
                 self.binary(Operator::Times, x, y)?
@@ -150,7 +160,8 @@ impl<'a> Lowering<'a> {
         if let [(1, var)] = terms[..] {
             return Ok(View { var, negated, offset });
         }
-        let total = self.result(if negated { Interval::new(-hi, -lo) } else { Interval::new(lo, hi) })?;
+        let total =
+            self.result(if negated { Interval::new(-hi, -lo) } else { Interval::new(lo, hi) })?;
         if !self.draft.is_known(Definition::Sum(terms.clone()), total) {
             terms.push((-1, total.var));
             self.draft.post_linear(Linear { terms, relation: Relation::Eq, rhs: 0 });
@@ -174,7 +185,9 @@ impl<'a> Lowering<'a> {
         let (mut items, mut waiting) = (Vec::new(), vec![expr]);
         while let Some(expr) = waiting.pop() {
             match &expr.term {
-                Term::Binary(same, sides) if *same == operator => waiting.extend(sides.iter().rev()),
+                Term::Binary(same, sides) if *same == operator => {
+                    waiting.extend(sides.iter().rev())
+                }
                 _ => items.push(self.view(expr)?),
             }
         }
@@ -202,7 +215,8 @@ impl<'a> Lowering<'a> {
         }
         let (defined, operand);
         if is_power {
-            let literals = vec![self.member(y, Domain::from(0..)), self.member(x, Domain::from([-1, 1]))];
+            let literals =
+                vec![self.member(y, Domain::from(0..)), self.member(x, Domain::from([-1, 1]))];
             defined = self.any(literals);
             operand = self.binary(Operator::Times, y, defined)?;
         } else {

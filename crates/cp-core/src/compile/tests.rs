@@ -1,11 +1,11 @@
 //! Compiled models have exactly the solutions that brute force finds.
 
 use super::{Purpose, Role, compile};
+use crate::Model;
 use crate::engine::Engine;
-use crate::random_models::random_model;
+use crate::random_models::{random_flattened_model, random_model};
 use crate::stop::Stop;
 use crate::testing::brute_force;
-use crate::Model;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -26,8 +26,11 @@ fn search(engine: &mut Engine, visit: &mut impl FnMut(&Engine)) {
 
 /// The solutions on the counted variables. Also checks that they determine what they should.
 fn solutions(model: &Model, purpose: Purpose) -> Vec<Vec<i64>> {
-    let problem = compile(model, purpose, &Stop::default()).unwrap_or_else(|e| panic!("{e}\n{model}"));
-    let Ok(mut engine) = Engine::new(Arc::new(problem), &Stop::default()) else { return Vec::new() };
+    let problem =
+        compile(model, purpose, &Stop::default()).unwrap_or_else(|e| panic!("{e}\n{model}"));
+    let Ok(mut engine) = Engine::new(Arc::new(problem), &Stop::default()) else {
+        return Vec::new();
+    };
     let (mut found, mut extended, counted) = (BTreeSet::new(), BTreeSet::new(), model.counted());
     search(&mut engine, &mut |Engine { store, problem, .. }| {
         found.insert(Vec::from_iter(counted.iter().map(|var| store.min(problem.views[var.id()]))));
@@ -39,16 +42,19 @@ fn solutions(model: &Model, purpose: Purpose) -> Vec<Vec<i64>> {
             assert!(model.constraints.iter().all(|posted| holds(&posted.constraint)), "{model}");
         }
     });
-    assert_eq!(found.len(), extended.len(), "a variable is wrongly taken as determined in\n{model}");
+    assert_eq!(
+        found.len(),
+        extended.len(),
+        "a variable is wrongly taken as determined in\n{model}"
+    );
     found.into_iter().collect()
 }
 
-#[test]
-fn random_models_keep_their_solutions() {
-    let rounds = std::env::var("TALLYFD_TEST_ROUNDS").map_or(4000, |text| text.parse().unwrap());
+fn check(make: fn(&mut fastrand::Rng) -> Model) {
+    let rounds = std::env::var("TALLYFD_TEST_ROUNDS").map_or(2000, |text| text.parse().unwrap());
     let mut satisfiable = 0;
     for seed in 0..rounds {
-        let model = random_model(&mut fastrand::Rng::with_seed(seed));
+        let model = make(&mut fastrand::Rng::with_seed(seed));
         let expected = brute_force(&model);
         for purpose in [Purpose::COUNT, Purpose::LIST] {
             assert_eq!(solutions(&model, purpose), expected, "seed {seed}, {purpose:?}\n{model}");
@@ -56,4 +62,14 @@ fn random_models_keep_their_solutions() {
         satisfiable += u64::from(!expected.is_empty());
     }
     assert!(satisfiable * 2 > rounds, "only {satisfiable} models have solutions");
+}
+
+#[test]
+fn random_models_keep_their_solutions() {
+    check(random_model);
+}
+
+#[test]
+fn flattened_models_keep_their_solutions() {
+    check(random_flattened_model);
 }

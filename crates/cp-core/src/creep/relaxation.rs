@@ -1,10 +1,10 @@
 //! The linear consequences of flat constraints, in the current domains.
 
 use super::system::{Form, System};
+use crate::Relation;
 use crate::compile::{Flat, Interval, Linear};
 use crate::model::Operator;
 use crate::store::{Failed, Store, VarId, View};
-use crate::Relation;
 
 /// The most combinations of cases that are tried.
 const MOST_CASES: usize = 32;
@@ -27,7 +27,12 @@ pub(super) struct Relaxation<'a> {
 
 impl<'a> Relaxation<'a> {
     pub(super) fn new(store: &'a Store) -> Self {
-        Self { store, facts: Vec::new(), choices: Vec::new(), unknowns: store.variable_count() as u32 }
+        Self {
+            store,
+            facts: Vec::new(),
+            choices: Vec::new(),
+            unknowns: store.variable_count() as u32,
+        }
     }
 
     /// `constant + Σ coefficient × view` is zero, or at most zero.
@@ -58,7 +63,8 @@ impl<'a> Relaxation<'a> {
 
     fn linear(&mut self, linear: &Linear) {
         if linear.relation != Relation::Ne {
-            let terms: Vec<_> = linear.terms.iter().map(|&(a, var)| (a.into(), var.into())).collect();
+            let terms: Vec<_> =
+                linear.terms.iter().map(|&(a, var)| (a.into(), var.into())).collect();
             self.facts.push(self.fact(&terms, -linear.rhs, linear.relation == Relation::Eq));
         }
     }
@@ -83,7 +89,9 @@ impl<'a> Relaxation<'a> {
                 _ => {}
             },
             Flat::Abs { x, result } => {
-                let sides = |is_equation| [1, -1].map(|sign| self.fact(&[(sign, x), (-1, result)], 0, is_equation));
+                let sides = |is_equation| {
+                    [1, -1].map(|sign| self.fact(&[(sign, x), (-1, result)], 0, is_equation))
+                };
                 let (bounds, cases) = (sides(false), sides(true));
                 self.facts.extend(bounds);
                 let possible = [store.max(x) >= 0, store.min(x) < 0];
@@ -97,16 +105,20 @@ impl<'a> Relaxation<'a> {
                 self.one_of(chosen.map(|&item| self.equal(item, value)).collect());
             }
             Flat::Lex { ref left, ref right } => {
-                let is_tie = |a, b| a == b || store.value(a).is_some_and(|v| store.value(b) == Some(v));
+                let is_tie =
+                    |a, b| a == b || store.value(a).is_some_and(|v| store.value(b) == Some(v));
                 let mut rest = left.iter().zip(right).filter(|(a, b)| !is_tie(**a, **b));
                 if let Some((&a, &b)) = rest.next() {
                     let is_strict = rest.next().is_some_and(|(&c, &d)| store.min(c) > store.max(d));
                     self.facts.push(self.before(a, is_strict.into(), b));
                 }
             }
-            Flat::Serialized(ref tasks) => self.disjoint(tasks.iter().map(|&(s, d)| (s, d, 1)).collect(), 1),
+            Flat::Serialized(ref tasks) => {
+                self.disjoint(tasks.iter().map(|&(s, d)| (s, d, 1)).collect(), 1)
+            }
             Flat::Cumulative { ref jobs, limit } => {
-                let least = jobs.iter().map(|j| (j.start, store.min(j.duration), store.min(j.demand)));
+                let least =
+                    jobs.iter().map(|j| (j.start, store.min(j.duration), store.min(j.demand)));
                 self.disjoint(least.collect(), limit);
             }
             _ => {}
@@ -120,7 +132,9 @@ impl<'a> Relaxation<'a> {
                 let orders = [(a, b), (b, a)].into_iter().filter(|(first, second)| {
                     self.store.min(first.0).saturating_add(first.1) <= self.store.max(second.0)
                 });
-                self.one_of(orders.map(|(first, second)| self.before(first.0, first.1, second.0)).collect());
+                self.one_of(
+                    orders.map(|(first, second)| self.before(first.0, first.1, second.0)).collect(),
+                );
             }
         }
     }
@@ -133,9 +147,14 @@ impl<'a> Relaxation<'a> {
             (Operator::Min, _) => self.extremum(-1, &[x, y], result),
             (Operator::Times, _) => {
                 // A factor's distance from one of its bounds has a known sign, so such products do.
-                for (a, a_sign) in [(of_x.lo, 1), (of_x.hi, -1)].into_iter().filter(|end| is_moderate(end.0)) {
-                    for (b, b_sign) in [(of_y.lo, 1), (of_y.hi, -1)].into_iter().filter(|end| is_moderate(end.0)) {
-                        let (sign, is_exact) = (a_sign * b_sign, of_x.value().or(of_y.value()).is_some());
+                for (a, a_sign) in
+                    [(of_x.lo, 1), (of_x.hi, -1)].into_iter().filter(|end| is_moderate(end.0))
+                {
+                    for (b, b_sign) in
+                        [(of_y.lo, 1), (of_y.hi, -1)].into_iter().filter(|end| is_moderate(end.0))
+                    {
+                        let (sign, is_exact) =
+                            (a_sign * b_sign, of_x.value().or(of_y.value()).is_some());
                         let terms = [(sign * b, x), (sign * a, y), (-sign, result)];
                         self.facts.push(self.fact(&terms, -sign * a * b, is_exact));
                     }
@@ -147,8 +166,11 @@ impl<'a> Relaxation<'a> {
                 self.unknowns += 1;
                 self.facts.push(fact);
             }
-            (Operator::Quotient | Operator::FloorQuotient, Some(divisor)) if divisor != 0 && is_moderate(divisor) => {
-                let rest = if operator == Operator::Quotient { Operator::Rem } else { Operator::Mod };
+            (Operator::Quotient | Operator::FloorQuotient, Some(divisor))
+                if divisor != 0 && is_moderate(divisor) =>
+            {
+                let rest =
+                    if operator == Operator::Quotient { Operator::Rem } else { Operator::Mod };
                 let remainders = of_x.apply(rest, of_y);
                 self.facts.push(self.fact(&[(1, x), (-divisor, result)], -remainders.hi, false));
                 self.facts.push(self.fact(&[(-1, x), (divisor, result)], remainders.lo, false));
@@ -166,21 +188,26 @@ impl<'a> Relaxation<'a> {
             is_affordable
         });
         let all_facts = self.facts.iter().chain(self.choices.iter().flatten());
-        let mut vars: Vec<_> = all_facts.flat_map(|fact| &fact.form.terms).map(|term| term.0).collect();
+        let mut vars: Vec<_> =
+            all_facts.flat_map(|fact| &fact.form.terms).map(|term| term.0).collect();
         vars.retain(|&var| (var as usize) < self.store.variable_count());
         vars.sort_unstable();
         vars.dedup();
-        let ranges: Vec<_> = vars.iter().map(|&var| (var, self.store.bounds(VarId(var)).into())).collect();
+        let ranges: Vec<_> =
+            vars.iter().map(|&var| (var, self.store.bounds(VarId(var)).into())).collect();
         let solve_case = |mut number: usize| {
             let chosen = self.choices.iter().map(|choice| {
                 let place = number % choice.len();
                 number /= choice.len();
                 &choice[place]
             });
-            let facts = self.facts.iter().chain(chosen).map(|fact| (fact.form.clone(), fact.is_equation));
+            let facts =
+                self.facts.iter().chain(chosen).map(|fact| (fact.form.clone(), fact.is_equation));
             System::bounds(facts, &ranges, budget / cases).ok()
         };
-        let hull = |a: Vec<Interval>, b: Vec<Interval>| a.into_iter().zip(b).map(|(a, b)| a.hull(b)).collect();
+        let hull = |a: Vec<Interval>, b: Vec<Interval>| {
+            a.into_iter().zip(b).map(|(a, b)| a.hull(b)).collect()
+        };
         let bounds = (0..cases).filter_map(solve_case).reduce(hull).ok_or(Failed)?;
         Ok(vars.into_iter().map(VarId).zip(bounds).collect())
     }

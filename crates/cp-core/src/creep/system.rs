@@ -32,10 +32,14 @@ impl Form {
 
     /// `a × self + b × other`, unless the numbers grow too large.
     fn combined(&self, a: i128, other: &Self, b: i128) -> Option<Self> {
-        let times = |x: i128, y: i128| x.checked_mul(y).filter(|product| product.unsigned_abs() < 1 << 122);
+        let times =
+            |x: i128, y: i128| x.checked_mul(y).filter(|product| product.unsigned_abs() < 1 << 122);
         let scaled = self.terms.iter().map(|t| (t, a)).chain(other.terms.iter().map(|t| (t, b)));
         let terms = scaled.map(|(term, factor)| Some((term.0, times(term.1, factor)?)));
-        Some(Self::new(terms.collect::<Option<_>>()?, times(self.constant, a)? + times(other.constant, b)?))
+        Some(Self::new(
+            terms.collect::<Option<_>>()?,
+            times(self.constant, a)? + times(other.constant, b)?,
+        ))
     }
 
     /// Divides by the coefficients' common divisor, rounding the constant up. Says if it was exact.
@@ -83,14 +87,20 @@ impl System {
         rows.drain(equation_rows.start..).flatten().try_for_each(|form| system.require(form))?;
         for (form, (_, range)) in rows.iter().zip(ranges) {
             for (sign, end) in [(1, range.hi), (-1, range.lo)] {
-                let bound = form.as_ref().and_then(|form| form.combined(sign, &Form::new(vec![], end), -sign));
+                let bound = form
+                    .as_ref()
+                    .and_then(|form| form.combined(sign, &Form::new(vec![], end), -sign));
                 bound.map_or(Ok(()), |bound| system.require(bound))?;
             }
         }
-        let mut order: Vec<_> = system.uses.iter().map(|(&unknown, uses)| (uses.len(), unknown)).collect();
+        let mut order: Vec<_> =
+            system.uses.iter().map(|(&unknown, uses)| (uses.len(), unknown)).collect();
         order.sort_unstable();
         order.into_iter().try_for_each(|(_, unknown)| system.eliminate(unknown))?;
-        Ok(rows.iter().map(|form| form.as_ref().map_or(Interval::ALL, |form| system.range(form))).collect())
+        Ok(rows
+            .iter()
+            .map(|form| form.as_ref().map_or(Interval::ALL, |form| system.range(form)))
+            .collect())
     }
 
     fn range(&self, form: &Form) -> Interval {
@@ -100,7 +110,9 @@ impl System {
     }
 
     fn push(&mut self, form: Form) {
-        form.terms.iter().for_each(|term| self.uses.entry(term.0).or_default().push(self.rows.len()));
+        form.terms
+            .iter()
+            .for_each(|term| self.uses.entry(term.0).or_default().push(self.rows.len()));
         self.rows.push(Some(form));
     }
 
@@ -114,12 +126,14 @@ impl System {
             if !form.reduce() {
                 return Err(Failed);
             }
-            let lightest = form.terms.iter().min_by_key(|term| (term.1.abs(), self.uses[&term.0].len()));
+            let lightest =
+                form.terms.iter().min_by_key(|term| (term.1.abs(), self.uses[&term.0].len()));
             let Some(&(unknown, a)) = lightest else { return Ok(()) };
             // With a unit coefficient this substitutes the unknown away. Otherwise it shifts the
             // unknown by a multiple of each other one, leaving them only their remainders.
             let shifts = form.terms.iter().filter(|term| term.0 != unknown || a.abs() == 1);
-            let shift = Form::new(shifts.map(|term| (term.0, term.1 / a)).collect(), form.constant / a);
+            let shift =
+                Form::new(shifts.map(|term| (term.0, term.1 / a)).collect(), form.constant / a);
             if !self.can_afford(self.uses[&unknown].len() * shift.terms.len()) {
                 self.rows[row] = None;
                 break;
@@ -144,7 +158,10 @@ impl System {
         match form.terms[..] {
             [] => return if form.constant > 0 { Err(Failed) } else { Ok(()) },
             [(unknown, sign)] => {
-                let (range, most) = (self.ranges.entry(unknown).or_insert(Interval::ALL), Interval::at_most(-form.constant));
+                let (range, most) = (
+                    self.ranges.entry(unknown).or_insert(Interval::ALL),
+                    Interval::at_most(-form.constant),
+                );
                 *range = range.meet(if sign > 0 { most } else { -most });
                 if range.is_empty() {
                     return Err(Failed);
@@ -163,13 +180,20 @@ impl System {
     }
 
     fn eliminate(&mut self, unknown: u32) -> Result<(), Failed> {
-        let rows = self.uses.remove(&unknown).into_iter().flatten().filter_map(|row| self.rows[row].take());
+        let rows = self
+            .uses
+            .remove(&unknown)
+            .into_iter()
+            .flatten()
+            .filter_map(|row| self.rows[row].take());
         let (upper, lower): (Vec<_>, Vec<_>) = rows.partition(|form| form.coefficient(unknown) > 0);
         for (above, below) in upper.iter().flat_map(|a| lower.iter().map(move |b| (a, b))) {
             if !self.can_afford((above.terms.len() + below.terms.len()) / 2) {
                 break;
             }
-            if let Some(sum) = above.combined(-below.coefficient(unknown), below, above.coefficient(unknown)) {
+            if let Some(sum) =
+                above.combined(-below.coefficient(unknown), below, above.coefficient(unknown))
+            {
                 self.require(sum)?;
             }
         }

@@ -14,5 +14,5 @@ use crate::compile::Flat;
 pub(crate) fn build(flat: &Flat, setup: &mut Setup) -> Box<dyn Filter> {
     arithmetic::build(flat, setup)
         .or_else(|| globals::build(flat, setup))
-        .unwrap_or_else(|| opaque::build(flat, setup))
+        .unwrap_or_else(|| Box::new(opaque::ForwardCheck::new(flat, setup)))
 }

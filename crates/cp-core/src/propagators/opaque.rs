@@ -1,10 +1,8 @@
-//! Constraints that the engine cannot see into: a test of full assignments, or a user's propagator.
+//! Forward checking, for a constraint known only by a test of full assignments.
 
 use super::{Cost, Filter, Outcome, Setup, State};
 use crate::compile::Flat;
-use crate::store::{Event, Failed, Store, VarId, View};
-use crate::{Domains, Propagator, Status};
-use std::sync::Arc;
+use crate::store::{Event, Failed, Store, VarId};
 
 /// A last variable with more values than this is left for the search to split.
 const MOST_VALUES_TRIED: u64 = 1 << 12;
@@ -41,34 +39,4 @@ impl Filter for ForwardCheck {
     fn cost(&self) -> Cost {
         Cost::Heavy
     }
-}
-
-struct Custom {
-    items: Vec<View>,
-    views: Arc<[View]>,
-    propagator: Arc<dyn Propagator>,
-}
-
-impl Filter for Custom {
-    fn propagate(&self, store: &mut Store) -> Outcome {
-        let status = self.propagator.propagate(&mut Domains { store, views: &self.views })?;
-        if self.items.iter().all(|&item| store.is_fixed(item)) {
-            let values: Vec<_> = self.items.iter().map(|&item| store.min(item)).collect();
-            return if self.propagator.check(&values) { Ok(State::Entailed) } else { Err(Failed) };
-        }
-        Ok(if status == Status::Entailed { State::Entailed } else { State::Active })
-    }
-
-    fn cost(&self) -> Cost {
-        Cost::Heavy
-    }
-}
-
-/// A filter that serves for any constraint.
-pub(super) fn build(flat: &Flat, setup: &mut Setup) -> Box<dyn Filter> {
-    let Flat::Custom { items, views, propagator } = flat.clone() else {
-        return Box::new(ForwardCheck::new(flat, setup));
-    };
-    setup.watch_all(&items, Event::Any);
-    Box::new(Custom { items, views, propagator })
 }

@@ -158,7 +158,8 @@ impl<'a> Setup<'a> {
 
     pub(crate) fn finish(mut self) -> Watchers {
         let count = self.store.variable_count();
-        let with_cost = |&(list, filter): &(usize, u32)| (list, (filter, self.costs[filter as usize]));
+        let with_cost =
+            |&(list, filter): &(usize, u32)| (list, (filter, self.costs[filter as usize]));
         // Rules that apply together stand together, so that the processor can predict them.
         self.rules.sort_by_key(|(list, rule)| (*list, rule.lost));
         Watchers {

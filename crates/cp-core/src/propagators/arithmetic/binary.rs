@@ -31,7 +31,9 @@ impl Filter for WideDiffer {
     fn fixed(&self, store: &mut Store, side: u32) -> Outcome {
         let (value, other) = (store.min(self.vars[side as usize]), self.vars[1 - side as usize]);
         for &gap in &self.gaps {
-            if let Some(taken) = if side == 0 { value.checked_sub(gap) } else { value.checked_add(gap) } {
+            if let Some(taken) =
+                if side == 0 { value.checked_sub(gap) } else { value.checked_add(gap) }
+            {
                 store.remove(other, taken)?;
             }
         }
@@ -49,6 +51,20 @@ impl Filter for WideDiffer {
 
 /// Keeps the values that have a support.
 pub(super) fn masks(masks: Masks, setup: &mut Setup) -> Box<dyn Filter> {
+    let [x, y] = masks.vars;
+    let conflicts = |bit: usize| setup.store.bits(y) & !masks.supports[0][bit];
+    let xs = ones(setup.store.bits(x))
+        .filter(|&bit| conflicts(bit) != 0)
+        .fold(0, |xs, bit| xs | 1 << bit);
+    let ys = ones(xs).map(conflicts).next().unwrap_or(0);
+    if ones(xs).all(|bit| conflicts(bit) == ys) {
+        // It only says that x is not among `xs` or y is not among `ys`.
+        for (var, bits, other, other_bits) in [(x, xs, y, ys), (y, ys, x, xs)] {
+            setup.rule(var, bits, var, u64::MAX);
+            setup.rule(var, !bits, other, !other_bits);
+        }
+        return Box::new(ByRules);
+    }
     masks.vars.iter().for_each(|&var| setup.watch(var, Event::Any));
     Box::new(Supports(masks))
 }
@@ -84,10 +100,10 @@ impl Filter for Supports {
 
 #[cfg(test)]
 mod tests {
+    use crate::Domain;
     use crate::compile::{Flat, Masks};
     use crate::store::Store;
     use crate::testing::{Sketch, check_flats};
-    use crate::Domain;
 
     fn domain(sketch: &mut Sketch, reach: i64) -> Domain {
         let base = sketch.rng.i64(-70..70);
@@ -100,7 +116,8 @@ mod tests {
             let reach = [3, 61, 200][sketch.rng.usize(..3)];
             let domains = [domain(sketch, reach), domain(sketch, 61)];
             let mut gap = || {
-                let [a, b] = domains.each_ref().map(|d| sketch.rng.choice(Vec::from_iter(d.values())));
+                let [a, b] =
+                    domains.each_ref().map(|d| sketch.rng.choice(Vec::from_iter(d.values())));
                 a.unwrap() - b.unwrap()
             };
             let gaps = vec![gap(), gap(), gap() + 1, i64::MIN];
@@ -119,7 +136,10 @@ mod tests {
                 store.add_variable(&domain);
                 sketch.var(domain)
             });
-            Flat::Masks(Masks::tabulate(&store, vars, |a, b| (a * salt + b * b) % 3 == 0))
+            Flat::Masks(Masks::tabulate(&store, vars, |a, b| match salt % 2 {
+                0 => (a * salt + b * b) % 3 == 0,
+                _ => a % 2 == 0 || b % 3 == 0,
+            }))
         });
     }
 }

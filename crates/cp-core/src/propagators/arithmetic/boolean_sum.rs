@@ -34,13 +34,21 @@ pub(super) fn build(linear: &Linear, setup: &mut Setup) -> Option<Box<dyn Filter
         let (min, max) = store.bounds(var);
         let light = if a > 0 { min } else { max };
         rise -= a * light;
-        terms.push(Term { weight: a.abs() * (max - min), var, light: (light - store.base(var)) as u32 });
+        terms.push(Term {
+            weight: a.abs() * (max - min),
+            var,
+            light: (light - store.base(var)) as u32,
+        });
     }
     terms.sort_by_key(|term| -term.weight);
     terms.iter().zip(0..).for_each(|(term, place)| setup.on_fixed(term.var, place));
     let fall = terms.iter().map(|term| term.weight).sum::<i64>() - rise;
     let cells = setup.store.add_cells([rise, fall, 0]);
-    Some(Box::new(BooleanSum { terms: terms.into(), is_equation: linear.relation == Relation::Eq, cells }))
+    Some(Box::new(BooleanSum {
+        terms: terms.into(),
+        is_equation: linear.relation == Relation::Eq,
+        cells,
+    }))
 }
 
 impl Filter for BooleanSum {

@@ -88,7 +88,9 @@ impl Filter for Clause {
 
     fn fixed(&self, store: &mut Store, place: u32) -> Outcome {
         if place == RESULT {
-            let Some((result, parts)) = self.disjunction.as_deref() else { return Ok(State::Stable) };
+            let Some((result, parts)) = self.disjunction.as_deref() else {
+                return Ok(State::Stable);
+            };
             if store.min(*result) == 1 {
                 return Ok(State::Stable);
             }
@@ -97,7 +99,8 @@ impl Filter for Clause {
         let Some(watches) = self.watches else { return self.propagate(store) };
         let [first, second] = [0, 1].map(|which| store.cell(watches.at(which)) as usize);
         if [first, second].contains(&(place as usize))
-            && let Some(places) = self.support(store, [first].into_iter().chain(second..self.literals.len()))?
+            && let Some(places) =
+                self.support(store, [first].into_iter().chain(second..self.literals.len()))?
         {
             store.set_cell(watches, places[0] as i64);
             store.set_cell(watches.at(1), places[1] as i64);
@@ -132,6 +135,9 @@ mod tests {
 
     #[test]
     fn disjunctions() {
-        check_flats(400, |sketch| Flat::Disjunction { literals: literals(sketch), result: sketch.literal() });
+        check_flats(400, |sketch| Flat::Disjunction {
+            literals: literals(sketch),
+            result: sketch.literal(),
+        });
     }
 }

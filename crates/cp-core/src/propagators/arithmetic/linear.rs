@@ -69,18 +69,21 @@ pub(super) mod tests {
 
     /// A constraint over `count` new variables of up to `size` values, near to being met.
     pub(crate) fn random_linear(sketch: &mut Sketch, count: usize, size: i64) -> Linear {
-        let (scale, weight) = [(1, 1), (1, 1), (1, 5), (40, 3), (1 << 60, 5)][sketch.rng.usize(..5)];
+        let (scale, weight) =
+            [(1, 1), (1, 1), (1, 5), (40, 3), (1 << 60, 5)][sketch.rng.usize(..5)];
         let scale = if size == 2 { 1 } else { scale };
         let mut rhs = i128::from(sketch.rng.i64(-1..=2) / 2);
         let mut terms = Vec::new();
         for _ in 0..count {
             let base = sketch.rng.i64(-3..2);
-            let values: Vec<_> = (0..=size).map(|_| (base + sketch.rng.i64(0..size)) * scale).collect();
+            let values: Vec<_> =
+                (0..=size).map(|_| (base + sketch.rng.i64(0..size)) * scale).collect();
             let a = sketch.rng.i64(1..=weight) * if sketch.rng.bool() { 1 } else { -1 };
             rhs += i128::from(a) * i128::from(values[0]);
             terms.push((a, sketch.var(values)));
         }
-        let relation = [Relation::Eq, Relation::Eq, Relation::Ne, Relation::Le][sketch.rng.usize(..4)];
+        let relation =
+            [Relation::Eq, Relation::Eq, Relation::Ne, Relation::Le][sketch.rng.usize(..4)];
         Linear { terms, relation, rhs }
     }
 

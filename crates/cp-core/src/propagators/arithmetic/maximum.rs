@@ -8,7 +8,8 @@ use crate::store::{Event, Failed, Store, VarId, View};
 pub(super) fn build(items: &[View], result: View, setup: &mut Setup) -> Box<dyn Filter> {
     setup.watch_all(items, Event::Bounds);
     setup.watch(result, Event::Bounds);
-    let is_shared = shares_variable(setup.store, items.iter().chain([&result]).map(|view| view.var));
+    let is_shared =
+        shares_variable(setup.store, items.iter().chain([&result]).map(|view| view.var));
     Box::new(Maximum { items: items.into(), result, is_shared })
 }
 

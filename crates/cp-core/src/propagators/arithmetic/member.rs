@@ -43,7 +43,9 @@ impl WideMember {
 impl Filter for WideMember {
     fn propagate(&self, store: &mut Store) -> Outcome {
         match (0..2).find(|&side| !self.meets(store, &self.sides[side])) {
-            Some(impossible) => store.remove(self.literal, impossible as i64).map(|()| State::Entailed),
+            Some(impossible) => {
+                store.remove(self.literal, impossible as i64).map(|()| State::Entailed)
+            }
             None => Ok(State::Stable),
         }
     }
@@ -73,7 +75,8 @@ mod tests {
         check_flats(900, |sketch| {
             sketch.expect_domain_consistency();
             let some: Domain = (0..sketch.rng.usize(..4)).map(|_| sketch.rng.i64(-3..4)).collect();
-            let domain = [some.complement(), some, Domain::from(1..)][sketch.rng.usize(..3)].clone();
+            let domain =
+                [some.complement(), some, Domain::from(1..)][sketch.rng.usize(..3)].clone();
             Flat::Member { literal: sketch.literal(), item: sketch.view(-3, 3), domain }
         });
     }

@@ -4,6 +4,7 @@ mod abs;
 mod binary;
 mod boolean_sum;
 mod clause;
+mod exact;
 mod linear;
 mod maximum;
 mod member;
@@ -33,6 +34,7 @@ pub(super) fn build(flat: &Flat, setup: &mut Setup) -> Option<Box<dyn Filter>> {
         }
         Flat::Abs { x, result } => abs::build(*x, *result, setup),
         Flat::Maximum { items, result } => maximum::build(items, *result, setup),
+        Flat::Exact { items, exact } => exact::build(items, exact, setup),
         _ => return None,
     })
 }

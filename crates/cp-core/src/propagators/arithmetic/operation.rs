@@ -11,14 +11,23 @@ const MOST_VALUES_TRIED: u64 = 1 << 10;
 
 pub(super) fn build(operator: Operator, views: [View; 3], setup: &mut Setup) -> Box<dyn Filter> {
     let store = &*setup.store;
-    let mut free: Vec<_> = views.iter().map(|view| view.var).filter(|&v| !store.is_fixed(v)).collect();
+    let mut free: Vec<_> =
+        views.iter().map(|view| view.var).filter(|&v| !store.is_fixed(v)).collect();
     free.sort_unstable();
     free.dedup();
     if let [first, second] = free[..]
         && free.iter().all(|&var| store.is_small(var))
     {
         let holds = |a, b| {
-            let value = |var| if var == first { a } else if var == second { b } else { store.min(var) };
+            let value = |var| {
+                if var == first {
+                    a
+                } else if var == second {
+                    b
+                } else {
+                    store.min(var)
+                }
+            };
             let [x, y, result] = views.map(|view| view.of(value(view.var)));
             operator.apply(x, y) == Some(result)
         };
@@ -75,7 +84,9 @@ impl Operation {
         let (period, dividends) = (i128::from(divisor).abs(), Interval::from(store.bounds(x)));
         let remainders = Interval::from(store.bounds(result));
         let slack = remainders.hi - remainders.lo;
-        let step = |past: i128| Some(past.rem_euclid(period)).filter(|&p| p > slack).map_or(0, |p| period - p);
+        let step = |past: i128| {
+            Some(past.rem_euclid(period)).filter(|&p| p > slack).map_or(0, |p| period - p)
+        };
         let lo = dividends.lo + step(dividends.lo - remainders.lo);
         store.set_wide_bounds(x, lo, dividends.hi - step(remainders.hi - dividends.hi))
     }
@@ -106,7 +117,9 @@ impl Filter for Operation {
             return Ok(State::Stable);
         }
         let (all_x, all_y) = (Interval::from(of_x), Interval::from(of_y));
-        if all_x.is_total(self.operator, all_y) && all_x.apply(self.operator, all_y).value().is_some() {
+        if all_x.is_total(self.operator, all_y)
+            && all_x.apply(self.operator, all_y).value().is_some()
+        {
             return Ok(State::Entailed);
         }
         let last = if store.is_fixed(x) { y } else { x };

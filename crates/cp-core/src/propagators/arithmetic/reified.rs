@@ -32,7 +32,12 @@ impl Control {
     }
 }
 
-pub(super) fn build(linear: &Linear, literal: View, half: bool, setup: &mut Setup) -> Box<dyn Filter> {
+pub(super) fn build(
+    linear: &Linear,
+    literal: View,
+    half: bool,
+    setup: &mut Setup,
+) -> Box<dyn Filter> {
     let control = match linear.relation {
         Relation::Ne => Control { literal: literal.opposite(), demands: [true, !half] },
         _ => Control { literal, demands: [!half, true] },
@@ -69,7 +74,8 @@ impl<N: Number> Reified<N> {
     #[inline(always)]
     fn truth(&self, store: &Store, extent: Extent<N>) -> Option<bool> {
         if !self.is_equation {
-            return (extent.lo.is_positive() || !extent.hi.is_positive()).then(|| !extent.hi.is_positive());
+            return (extent.lo.is_positive() || !extent.hi.is_positive())
+                .then(|| !extent.hi.is_positive());
         }
         if extent.lo.is_positive() || extent.hi.is_negative() || extent.lo == extent.hi {
             return Some(extent.lo.is_zero() && extent.hi.is_zero());
@@ -159,7 +165,11 @@ mod tests {
     fn whole_and_half_reification() {
         check_flats(1500, |sketch| {
             let (literal, count) = (sketch.literal(), [1, 2, 2, 2, 3, 4][sketch.rng.usize(..6)]);
-            Flat::Reified { linear: random_linear(sketch, count, 4), literal, half: sketch.rng.bool() }
+            Flat::Reified {
+                linear: random_linear(sketch, count, 4),
+                literal,
+                half: sketch.rng.bool(),
+            }
         });
     }
 

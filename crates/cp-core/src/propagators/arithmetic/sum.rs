@@ -9,7 +9,9 @@ use num_traits::Signed;
 use smallvec::SmallVec;
 
 /// The integers that a sum is worked out in: 64 bits where that cannot overflow, or else 128.
-pub(super) trait Number: Integer + Signed + Copy + From<i64> + Into<i128> + Send + Sync + 'static {
+pub(super) trait Number:
+    Integer + Signed + Copy + From<i64> + Into<i128> + Send + Sync + 'static
+{
     /// The value, which must fit.
     fn cut(value: i128) -> Self;
 
@@ -86,7 +88,8 @@ impl<N: Number> Sum<N> {
             let (min, max) = (N::from(min), N::from(max));
             if (max - min) * weight > tightest {
                 let (up, down) = if a > 0 { (rise, fall) } else { (fall, rise) };
-                let (up, down) = if weight.is_one() { (up, down) } else { (up / weight, down / weight) };
+                let (up, down) =
+                    if weight.is_one() { (up, down) } else { (up / weight, down / weight) };
                 store.set_bounds(var, min.max(max - down).low(), max.min(min + up).low())?;
             }
         }
@@ -149,7 +152,11 @@ impl<N: Number> Sum<N> {
 
     /// If one variable is free: it, and any integer that makes the sum zero, which `extent` spans.
     #[inline(always)]
-    pub(super) fn last_root(&self, store: &Store, extent: Extent<N>) -> Option<(VarId, Option<i64>)> {
+    pub(super) fn last_root(
+        &self,
+        store: &Store,
+        extent: Extent<N>,
+    ) -> Option<(VarId, Option<i64>)> {
         if extent.hi - extent.lo != extent.widest {
             return None;
         }
@@ -161,7 +168,8 @@ impl<N: Number> Sum<N> {
 
     /// Writes what the free terms must make up.
     pub(super) fn residue(&self, store: &Store, key: &mut Key) {
-        let fixed = self.terms.iter().filter_map(|&(a, var)| Some(N::from(a) * N::from(store.value(var)?)));
+        let fixed =
+            self.terms.iter().filter_map(|&(a, var)| Some(N::from(a) * N::from(store.value(var)?)));
         key.signed(fixed.fold(self.rhs, |rest, term| rest - term).into());
     }
 }

@@ -34,7 +34,14 @@ pub(super) fn build(linear: &Linear, setup: &mut Setup) -> Option<Box<dyn Filter
     let solved = |first: usize| {
         let [(a, pivot), (b, y), (c, z)] = [0, 1, 2].map(|turn| terms[(first + turn) % 3]);
         let offset = rest * b.signum() - if b == c { 63 } else { 0 };
-        (b.abs() == 1 && c.abs() == 1).then(|| Solved { pivot, y, z, reversed: b == c, step: a * b, offset })
+        (b.abs() == 1 && c.abs() == 1).then(|| Solved {
+            pivot,
+            y,
+            z,
+            reversed: b == c,
+            step: a * b,
+            offset,
+        })
     };
     let ways: Box<[_]> = (0..3).filter_map(solved).collect();
     ways.first()?;
@@ -55,7 +62,9 @@ pub(super) fn shifted(bits: u64, distance: i64) -> u64 {
 impl Filter for Ternary {
     fn propagate(&self, store: &mut Store) -> Outcome {
         let fewest = self.ways.iter().min_by_key(|way| store.bits(way.pivot).count_ones());
-        let Some(&Solved { pivot, y, z, reversed, step, offset }) = fewest else { return Ok(State::Stable) };
+        let Some(&Solved { pivot, y, z, reversed, step, offset }) = fewest else {
+            return Ok(State::Stable);
+        };
         let orient = |bits: u64| if reversed { bits.reverse_bits() } else { bits };
         let (ys, zs) = (store.bits(y), orient(store.bits(z)));
         let (mut kept, mut kept_y, mut kept_z) = (0_u64, 0_u64, 0);
@@ -69,7 +78,11 @@ impl Filter for Ternary {
         store.keep_bits(pivot, kept)?;
         store.keep_bits(y, kept_y)?;
         store.keep_bits(z, orient(kept_z))?;
-        Ok(if kept.is_power_of_two() && kept_y.is_power_of_two() { State::Entailed } else { State::Stable })
+        Ok(if kept.is_power_of_two() && kept_y.is_power_of_two() {
+            State::Entailed
+        } else {
+            State::Stable
+        })
     }
 
     fn cost(&self) -> Cost {
@@ -96,7 +109,8 @@ mod tests {
             let (mut rhs, heavy) = (0, sketch.rng.usize(..5));
             let mut term = |place: usize| {
                 let base = sketch.rng.i64(-70..70);
-                let values = [(); 7].map(|()| base + sketch.rng.i64(0..5) + 59 * sketch.rng.i64(0..2));
+                let values =
+                    [(); 7].map(|()| base + sketch.rng.i64(0..5) + 59 * sketch.rng.i64(0..2));
                 let a = if place == heavy { 3 } else { 1 } * if sketch.rng.bool() { 1 } else { -1 };
                 rhs += i128::from(a * values[0]);
                 (a, sketch.var(values))

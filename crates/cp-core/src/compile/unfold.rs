@@ -1,0 +1,216 @@
+//! Restates a constraint on auxiliaries as one on the one or two small variables that they are
+//! functions of, as in `X*Y mod 3 = 1 or X < Y`. The definitions stay, for `eliminate` to drop.
+
+use super::Flat;
+use super::draft::{Draft, ZERO};
+use super::project::relation;
+use crate::store::{Store, VarId};
+use smallvec::SmallVec;
+
+/// The work allowed, in evaluations.
+const BUDGET: usize = 1 << 22;
+/// A variable behind more definitions than this stands for itself.
+const MOST_DEPTH: usize = 24;
+
+/// One or two small variables, ascending.
+type Bases = SmallVec<[VarId; 2]>;
+
+#[derive(Clone)]
+enum Origin {
+    Itself,
+    /// This constraint may define it. It has not been followed yet.
+    Candidate(usize),
+    /// Its definition is being followed. To meet it again, in a cycle, makes it stand for itself.
+    Pending,
+    /// This constraint defines it, in the end as a function of the bases.
+    Function {
+        definition: usize,
+        bases: Bases,
+        height: usize,
+    },
+}
+
+struct Unfolder<'a> {
+    draft: &'a mut Draft,
+    constraints: &'a [Flat],
+    origins: Vec<Origin>,
+    /// A function's value for each assignment to its bases, once it is needed.
+    tables: foldhash::HashMap<VarId, Vec<Option<i64>>>,
+    budget: usize,
+}
+
+/// The draft must be frozen.
+pub(super) fn unfold(draft: &mut Draft, is_kept: &[bool]) {
+    let constraints = std::mem::take(&mut draft.constraints);
+    let mut origins = vec![Origin::Itself; is_kept.len()];
+    for (index, flat) in constraints.iter().enumerate() {
+        let is_open =
+            |var: &VarId| !is_kept[var.index()] && matches!(origins[var.index()], Origin::Itself);
+        if let Some(var) = flat.likely_output().filter(is_open).filter(|&var| flat.defines(var)) {
+            origins[var.index()] = Origin::Candidate(index);
+        }
+    }
+    let tables = Default::default();
+    let mut unfolder =
+        Unfolder { draft, constraints: &constraints, origins, tables, budget: BUDGET };
+    (0..is_kept.len() as u32).for_each(|var| unfolder.follow(VarId(var), 0));
+    let is_restated: Vec<_> =
+        (0..constraints.len()).map(|c| unfolder.restate(c).is_some()).collect();
+    let restated = std::mem::take(&mut draft.constraints);
+    let others = constraints.into_iter().zip(is_restated).filter(|(_, gone)| !gone);
+    draft.constraints = others.map(|(flat, _)| flat).chain(restated).collect();
+}
+
+impl Unfolder<'_> {
+    /// Decides whether a candidate is a function of few enough variables.
+    fn follow(&mut self, var: VarId, depth: usize) {
+        let Origin::Candidate(index) = self.origins[var.index()] else {
+            if let Origin::Pending = self.origins[var.index()] {
+                self.origins[var.index()] = Origin::Itself;
+            }
+            return;
+        };
+        let flat = &self.constraints[index];
+        self.origins[var.index()] = Origin::Pending;
+        if depth < MOST_DEPTH {
+            flat.for_each_var(|input| {
+                if input != var {
+                    self.follow(input, depth + 1);
+                }
+            });
+        }
+        let is_acyclic = depth < MOST_DEPTH && matches!(self.origins[var.index()], Origin::Pending);
+        let bases = self.bases(flat, var).filter(|_| is_acyclic);
+        let height = self.height(flat) + 1;
+        self.origins[var.index()] = match bases {
+            Some(bases) if height <= MOST_DEPTH => {
+                Origin::Function { definition: index, bases, height }
+            }
+            _ => Origin::Itself,
+        };
+    }
+
+    /// The longest chain of definitions behind a variable of the constraint.
+    fn height(&self, flat: &Flat) -> usize {
+        let mut most = 0;
+        flat.for_each_var(|var| {
+            if let Origin::Function { height, .. } = self.origins[var.index()] {
+                most = height.max(most);
+            }
+        });
+        most
+    }
+
+    /// What the constraint's variables other than `except` come down to, if that is small.
+    fn bases(&self, flat: &Flat, except: VarId) -> Option<Bases> {
+        let mut found = SmallVec::<[VarId; 4]>::new();
+        flat.for_each_var(|var| {
+            if var != except && var != ZERO && found.len() <= 2 {
+                match &self.origins[var.index()] {
+                    Origin::Function { bases, .. } => found.extend_from_slice(bases),
+                    _ => found.push(var),
+                }
+                found.sort_unstable();
+                found.dedup();
+            }
+        });
+        let fits =
+            (1..=2).contains(&found.len()) && found.iter().all(|&var| self.draft.is_small(var));
+        fits.then(|| found[..].into())
+    }
+
+    /// Where the table of a function of `own` has the cell for these values of `bases`.
+    fn cell(&self, own: &Bases, bases: &Bases, values: [i64; 2]) -> usize {
+        own.iter().fold(0, |cell, var| {
+            let value = values[usize::from(*var != bases[0])];
+            cell * 64 + (value - self.draft.span(*var).0) as usize
+        })
+    }
+
+    /// The value of each variable of `flat` but `except`, given those of the bases.
+    fn inputs(
+        &self,
+        flat: &Flat,
+        except: VarId,
+        bases: &Bases,
+        values: [i64; 2],
+    ) -> Option<SmallVec<[(VarId, i64); 4]>> {
+        let mut inputs = Some(SmallVec::new());
+        flat.for_each_var(|var| {
+            let value = match &self.origins[var.index()] {
+                _ if var == except || var == ZERO => Some(0),
+                Origin::Function { bases: own, .. } => {
+                    self.tables[&var].get(self.cell(own, bases, values)).copied().flatten()
+                }
+                _ => Some(values[usize::from(var != bases[0])]),
+            };
+            match (value, &mut inputs) {
+                (Some(value), Some(list)) => list.push((var, value)),
+                _ => inputs = None,
+            }
+        });
+        inputs
+    }
+
+    fn spend(&mut self, flat: &Flat, bases: &Bases) -> Option<()> {
+        let cells: u128 = bases.iter().map(|&var| self.draft.domain(var).size()).product();
+        let work = flat.evaluation_cost()?.saturating_mul(2 * cells as usize);
+        self.budget.checked_sub(work).map(|left| self.budget = left)
+    }
+
+    fn tabulate_inputs(&mut self, flat: &Flat, except: VarId) -> Option<()> {
+        flat.scope().into_iter().filter(|&var| var != except).try_for_each(|var| self.tabulate(var))
+    }
+
+    fn tabulate(&mut self, var: VarId) -> Option<()> {
+        let Origin::Function { definition: index, bases, .. } = self.origins[var.index()].clone()
+        else {
+            return Some(());
+        };
+        if self.tables.contains_key(&var) {
+            return Some(());
+        }
+        let flat = &self.constraints[index];
+        self.spend(flat, &bases)?;
+        self.tabulate_inputs(flat, var)?;
+        let mut table = Vec::new();
+        let seconds: Vec<_> =
+            bases.get(1).map_or(vec![0], |&y| self.draft.domain(y).values().collect());
+        for values in
+            self.draft.domain(bases[0]).values().flat_map(|a| seconds.iter().map(move |&b| [a, b]))
+        {
+            let value = self.inputs(flat, var, &bases, values).and_then(|inputs| {
+                let own = flat.output(var, &|other| value_in(&inputs, other))?;
+                self.draft.domain(var).contains(own).then_some(own)
+            });
+            table.resize(self.cell(&bases, &bases, values), None);
+            table.push(value);
+        }
+        self.tables.insert(var, table);
+        Some(())
+    }
+
+    fn restate(&mut self, index: usize) -> Option<()> {
+        let (flat, mut functions, mut is_definition) = (&self.constraints[index], 0, false);
+        flat.for_each_var(|var| {
+            if let Origin::Function { definition, .. } = self.origins[var.index()] {
+                functions += 1;
+                is_definition |= definition == index;
+            }
+        });
+        let bases = (functions > 0 && !is_definition).then(|| self.bases(flat, ZERO))??;
+        self.spend(flat, &bases)?;
+        self.tabulate_inputs(flat, ZERO)?;
+        let store = Store::default();
+        let restated = relation(self.draft, &bases, |values| {
+            let inputs = self.inputs(flat, ZERO, &bases, values);
+            inputs.is_some_and(|inputs| flat.holds(&store, &|var| value_in(&inputs, var)))
+        });
+        self.draft.constraints.extend(restated);
+        Some(())
+    }
+}
+
+fn value_in(inputs: &[(VarId, i64)], var: VarId) -> i64 {
+    inputs.iter().find(|input| input.0 == var).map_or(0, |input| input.1)
+}
