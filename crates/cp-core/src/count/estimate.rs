@@ -55,7 +55,7 @@ impl Job<'_> {
                 _ => (self.planner.plan(&mut self.engine, vars, |_| 1.0), Workload::whole()),
             };
             self.engine.store.stop.result()?;
-            let again = Workload { tasks: workload.tasks.clone(), share: workload.share };
+            let again = workload.clone();
             match self.within(EXACT_TIME / haste, |job| job.total(&piece, again, &settings))? {
                 Some(count) => {
                     exact.push(count);

@@ -2,7 +2,7 @@
 
 use super::Count;
 use super::graph::components;
-use super::piece::Piece;
+use super::piece::{Piece, Plan};
 use super::plan::Planner;
 use super::run::run;
 use super::tasks::Task;
@@ -10,8 +10,11 @@ use crate::compile::Purpose;
 use crate::engine::Engine;
 use crate::solver::Settings;
 use crate::store::VarId;
-use crate::{Method, Model, Result, Solver, Stats, symmetry};
+use crate::symmetry::{Split, Symmetries};
+use crate::{Method, Model, Result, Solver, Stats};
 use std::sync::{Mutex, PoisonError};
+
+const MOST_SYMMETRIC_PARTS: usize = 2048;
 
 pub(super) struct Job<'m> {
     model: &'m Model,
@@ -21,6 +24,7 @@ pub(super) struct Job<'m> {
 }
 
 /// Tasks that add up to a piece's count, and the share of its plain enumeration that they take.
+#[derive(Clone)]
 pub(super) struct Workload {
     pub(super) tasks: Vec<Task>,
     pub(super) share: f64,
@@ -91,23 +95,41 @@ impl<'m> Job<'m> {
 
     pub(super) fn plan_with_symmetry(&mut self, vars: Vec<VarId>) -> (Piece, Workload) {
         let (model, settings) = (self.model, &self.planner.settings);
-        let mut symmetric = None;
+        let (mut found, mut split) = (None, None);
         let piece = self.planner.plan(&mut self.engine, vars.clone(), |engine| {
-            symmetric = symmetric_parts(model, engine, &vars, settings);
-            symmetric.as_ref().map_or(1.0, |found| found.0.share)
+            found = find_symmetries(model, engine, &vars, settings);
+            split = found.as_ref().and_then(|found| found.split(MOST_SYMMETRIC_PARTS));
+            split.as_ref().map_or(1.0, |split| split.share)
         });
-        // Restrictions all over the tree would cost the cache more than they save.
-        match symmetric.filter(|_| !piece.is_cached() || settings.testing.eager) {
-            Some((workload, stats)) => {
-                settings.record(&stats);
-                (piece, workload)
+        match (&piece.plan, found) {
+            (_, None) => {}
+            // The cache would lose more by many parts, with keys of their own, than they save. And
+            // a trial may have finished the whole already.
+            (Plan::Cached(_), Some(found)) => split = found.split(1).filter(|_| piece.cost > 0.0),
+            (Plan::Join(join, _), Some(_)) => {
+                if let Some(outer) = join.outer_vars() {
+                    let found = find_symmetries(model, &self.engine, &outer, settings);
+                    split = found.and_then(|found| found.split(MOST_SYMMETRIC_PARTS));
+                }
             }
-            None => (piece, Workload::whole()),
+            _ => {}
         }
+        (piece, split.map_or_else(Workload::whole, |split| self.workload(split)))
     }
 
-    pub(super) fn symmetric_parts(&mut self, vars: &[VarId]) -> Option<(Workload, Stats)> {
-        symmetric_parts(self.model, &mut self.engine, vars, &self.planner.settings)
+    /// One task for each class of symmetric subproblems, which restrict only `vars`.
+    pub(super) fn symmetric_workload(&self, vars: &[VarId]) -> Workload {
+        let found = find_symmetries(self.model, &self.engine, vars, &self.planner.settings);
+        let split = found.and_then(|found| found.split(MOST_SYMMETRIC_PARTS));
+        split.map_or_else(Workload::whole, |split| self.workload(split))
+    }
+
+    fn workload(&self, split: Split) -> Workload {
+        let stats = Stats { symmetries: Some(split.group_size), ..Stats::of(Method::Symmetry) };
+        self.planner.settings.record(&stats);
+        let parts = split.parts.into_iter().enumerate();
+        let tasks = parts.map(|(at, part)| Task::new(&self.engine, &part.0, part.1, at));
+        Workload { tasks: tasks.collect(), share: split.share }
     }
 
     pub(super) fn total(
@@ -130,19 +152,11 @@ impl Drop for Job<'_> {
     }
 }
 
-/// One task for each class of symmetric subproblems, if those restrict only `vars`, which ascend.
-fn symmetric_parts(
+fn find_symmetries(
     model: &Model,
-    engine: &mut Engine,
+    engine: &Engine,
     vars: &[VarId],
     settings: &Settings,
-) -> Option<(Workload, Stats)> {
-    let split = settings.allows(Method::Symmetry).then(|| symmetry::split(model, engine))??;
-    let parts = split.parts.into_iter().enumerate();
-    let tasks: Vec<_> = parts.map(|(at, part)| Task::new(engine, &part.0, part.1, at)).collect();
-    let is_inside = |var: VarId| engine.store.is_fixed(var) || vars.binary_search(&var).is_ok();
-    let stats = Stats { symmetries: Some(split.group_size), ..Stats::of(Method::Symmetry) };
-    let share = 1.0 / split.group_size as f64;
-    let suits = tasks.iter().flat_map(Task::vars).all(is_inside);
-    suits.then_some((Workload { tasks, share }, stats))
+) -> Option<Symmetries> {
+    settings.allows(Method::Symmetry).then(|| Symmetries::find(model, engine, Some(vars)))?
 }

@@ -8,6 +8,7 @@ use super::graph::Graph;
 use super::join::Join;
 use crate::engine::Engine;
 use crate::lanes::{Counter, Lanes};
+use crate::stop::Stop;
 use crate::store::VarId;
 use crate::{Method, Simd, Stats};
 
@@ -45,6 +46,14 @@ impl Piece {
             }
         };
         (!engine.problem.is_witness(var)).then_some(var)
+    }
+
+    /// Lets the kernel look for a better order, given the `share` of its work that will be run.
+    pub(super) fn tune(&mut self, share: f64, stop: &Stop) {
+        if let Plan::Kernel(lanes, _) = &mut self.plan {
+            lanes.tune(share, stop);
+            (self.cost, self.order) = (lanes.cost(), lanes.order().to_vec());
+        }
     }
 
     pub(super) fn is_cached(&self) -> bool {

@@ -24,6 +24,8 @@ const LONGEST_TRIAL_NANOS: f64 = 500e6;
 
 pub(super) struct Planner {
     pub(super) settings: Settings,
+    /// The part of the whole count that this process does.
+    pub(super) portion: f64,
     priorities: Priorities,
     simd: Simd,
 }
@@ -31,7 +33,7 @@ pub(super) struct Planner {
 impl Planner {
     pub(super) fn new(model: &Model, engine: &Engine, settings: Settings) -> Self {
         let simd = settings.simd.unwrap_or_else(Simd::best);
-        Self { settings, priorities: Priorities::new(model, engine), simd }
+        Self { settings, portion: 1.0, priorities: Priorities::new(model, engine), simd }
     }
 
     /// Refuses settings that this processor cannot follow.
@@ -43,7 +45,7 @@ impl Planner {
     }
 
     /// Plans the count of `vars`. If that is worth asking, `share` says how much of an
-    /// enumeration would really be done.
+    /// enumeration symmetry leaves.
     pub(super) fn plan(
         &self,
         engine: &mut Engine,
@@ -54,16 +56,16 @@ impl Planner {
         let eager = self.settings.testing.eager;
         if eager && piece.graph.len() > 0 {
             piece.cost = HOPELESS;
-        } else if piece.cost < QUICK_NANOS {
+        } else if piece.cost * self.portion < QUICK_NANOS {
             return piece;
         }
         let layout = self.settings.allows(Method::Cache).then(|| self.layout(engine, &piece));
         let promise = layout.as_ref().map_or(f64::INFINITY, |layout| layout.cost);
         // Where the cache is far ahead, neither symmetry nor the join would catch up.
         let share = if promise * 1e3 < piece.cost && promise < 1e10 && !eager {
-            1.0
+            self.portion
         } else {
-            share(engine)
+            self.portion * share(engine)
         };
         let rival = piece.cost * share;
         if self.settings.allows(Method::Join)
@@ -81,12 +83,15 @@ impl Planner {
         {
             piece.order = layout.order(&piece.graph);
             (piece.plan, piece.cost) = (Plan::Cached(cache), cost);
+        } else {
+            piece.tune(share, &engine.store.stop);
         }
         piece
     }
 
     pub(super) fn layout(&self, engine: &Engine, piece: &Piece) -> Layout {
-        Layout::new(engine, &piece.graph, self.settings.allows(Method::Components), piece.cost)
+        let separate = self.settings.allows(Method::Components);
+        Layout::new(engine, &piece.graph, separate, piece.cost * self.portion)
     }
 
     /// The better of the kernel and the general engine.
@@ -107,17 +112,20 @@ impl Planner {
             Some(lanes) => (lanes.cost(), lanes.order().to_vec(), Plan::Kernel(lanes, self.simd)),
             None => {
                 let rule = rules.next().unwrap_or_default();
-                let cost =
-                    if is_tiny { 0.0 } else { search_cost(engine, &graph, &rule, f64::INFINITY) };
+                let cost = if is_tiny {
+                    0.0
+                } else {
+                    search_cost(engine, &graph, &rule, f64::INFINITY, self.portion)
+                };
                 (cost, Vec::new(), Plan::Search(rule, shortcuts))
             }
         };
         for rule in rules {
-            if eager || !(QUICK_NANOS * 50.0..HOPELESS).contains(&best.0) {
+            if eager || !(QUICK_NANOS * 50.0..HOPELESS).contains(&(best.0 * self.portion)) {
                 break;
             }
             // A few descents tend to miss the large subtrees, so a challenger needs a clear lead.
-            let cost = search_cost(engine, &graph, &rule, best.0);
+            let cost = search_cost(engine, &graph, &rule, best.0, self.portion);
             if cost * 2.5 < best.0 {
                 best = (cost, Vec::new(), Plan::Search(rule, shortcuts));
             }
@@ -146,7 +154,7 @@ impl Planner {
     /// Runs the cache in slices that double, while its projected time promises to beat `rival`.
     /// What it has counted stays in the table.
     fn try_out(&self, engine: &mut Engine, cache: &Cache, rival: f64) -> Option<f64> {
-        let (mut walker, began) = (cache.walker(), engine.steps);
+        let (mut walker, began) = (cache.trial_walker(), engine.steps);
         let mut allowed = (rival * 0.002).min(2e6);
         // Times are logarithms here, since a projection can be astronomical.
         let mut previous = f64::INFINITY;
@@ -159,12 +167,14 @@ impl Planner {
             let projected = allowed.log2() - share;
             let (gain, doublings) = (previous - projected, (rival / allowed).log2() - 1.0);
             let is_ahead = projected < rival.log2() || rival >= HOPELESS && gain > 0.0;
-            if is_ahead && allowed > LONGEST_TRIAL_NANOS {
+            if is_ahead && allowed > LONGEST_TRIAL_NANOS && walker.saving() > 3.0 {
                 break projected.exp2().min(HOPELESS);
             }
             let is_gaining =
                 gain > 0.5 && doublings > 1.0 && projected - gain * doublings < rival.log2();
-            if !(is_ahead && doublings > 0.0 || is_gaining) {
+            // The first branches may just be small ones, so a long trial must also show real hits.
+            let is_saving = walker.saving() > 1.0 + (allowed / rival * 30.0).min(2.0);
+            if !(is_saving && (is_ahead && doublings > 0.0 || is_gaining)) {
                 return None;
             }
             (previous, allowed) = (projected, allowed * 2.0);

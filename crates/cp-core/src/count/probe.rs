@@ -49,9 +49,15 @@ pub(super) fn probe(
     probe
 }
 
-/// The nanoseconds that search by `rule` is expected to take. It spends a small share of that, or
-/// of `rival` if that is less, and gives the same answer on any machine.
-pub(super) fn search_cost(engine: &mut Engine, graph: &Graph, rule: &Rule, rival: f64) -> f64 {
+/// The nanoseconds that search by `rule` is expected to take. It spends little beside the
+/// `portion` of that, or of `rival`, that will be run, and gives the same answer on any machine.
+pub(super) fn search_cost(
+    engine: &mut Engine,
+    graph: &Graph,
+    rule: &Rule,
+    rival: f64,
+    portion: f64,
+) -> f64 {
     let mut rng = fastrand::Rng::with_seed(0);
     let (depth, began, nodes) = (engine.store.depth(), engine.steps, engine.nodes);
     let (mut total, mut probes) = (0.0, 0);
@@ -72,7 +78,8 @@ pub(super) fn search_cost(engine: &mut Engine, graph: &Graph, rule: &Rule, rival
         probes += 1;
         let (cost, spent) = (total / f64::from(probes), (engine.steps - began) as f64 * STEP_NANOS);
         let is_clear = cost > rival * 4.0 || cost > HOPELESS || spent > cost;
-        let is_enough = probes >= FEWEST_PROBES && spent > cost.min(rival).min(2e9) * 0.004;
+        let is_enough =
+            probes >= FEWEST_PROBES && spent > (cost.min(rival) * portion).min(2e9) * 0.004;
         if is_clear || is_enough || probes == MOST_PROBES || engine.store.stop.result().is_err() {
             engine.nodes = nodes;
             return cost;

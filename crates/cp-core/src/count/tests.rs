@@ -68,7 +68,7 @@ fn layered(rng: &mut Rng) -> Model {
 }
 
 fn any_model(rng: &mut Rng) -> Model {
-    if rng.u8(..4) == 0 { layered(rng) } else { banded(rng) }
+    [layered, banded, banded, random_models::random_model][rng.usize(..4)](rng)
 }
 
 /// A solver with some methods off, that uses the others even on a small model.
@@ -97,7 +97,7 @@ fn every_combination_of_methods_agrees_with_brute_force() {
         }
     }
     assert!(all.cache_hits > 1000 && all.cache_evictions > 1000, "{all:?}");
-    for method in [Method::Lanes, Method::Cache, Method::Components, Method::Join] {
+    for method in METHODS {
         assert!(all.methods.contains(&method), "{method} was never used");
     }
 }
@@ -209,6 +209,12 @@ fn samples_of_a_huge_count_repeat_by_seed_and_spread_evenly() {
     for place in [0, 100, 199] {
         assert!((65..135).contains(&samples.iter().filter(|values| values[place] == 1).count()));
     }
+}
+
+#[test]
+fn a_model_with_nothing_to_choose_has_one_unit() {
+    let model = Model::new();
+    assert_eq!(unit_counts(&model.solver(), &model.solver().work_units().unwrap()), [Count::ONE]);
 }
 
 #[test]

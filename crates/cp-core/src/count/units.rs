@@ -14,6 +14,7 @@ use foldhash::{HashMap, HashSet};
 const UNIT_NANOS: f64 = 4e6;
 const FEWEST_UNITS: usize = 256;
 const MOST_UNITS: usize = 1 << 16;
+const SMALL_SHARD: f64 = 1.0 / 64.0;
 
 /// The solutions in which some variables are restricted, each counted `weight` times.
 #[derive(Debug, Clone)]
@@ -102,20 +103,17 @@ type Names = HashMap<VarId, (Var, View)>;
 impl Job<'_> {
     fn unit_tasks(&mut self, names: &Names) -> Vec<Task> {
         let main = self.components().swap_remove(0);
-        let piece = self.planner.enumeration(&mut self.engine, main.clone());
+        // Every shard repeats this, so it must cost little beside one shard's work.
+        self.planner.portion = SMALL_SHARD;
+        let mut piece = self.planner.enumeration(&mut self.engine, main.clone());
         let layout = self.planner.layout(&self.engine, &piece);
-        let (workload, order, target) = if layout.cost * 2.0 < piece.cost {
+        let (workload, order, target) = if layout.cost * 2.0 < piece.cost.min(1e15) {
             // The cache would lose by more units, since shards cannot share it.
             (Workload::whole(), layout.order(&piece.graph), FEWEST_UNITS)
         } else {
-            let is_named = |var: VarId| names.contains_key(&var) || self.engine.store.is_fixed(var);
-            let is_named: HashSet<_> =
-                self.engine.store.variables().filter(|&var| is_named(var)).collect();
-            let workload = (self.symmetric_parts(&main).map(|found| found.0))
-                .filter(|workload| {
-                    workload.tasks.iter().flat_map(Task::vars).all(|var| is_named.contains(&var))
-                })
-                .unwrap_or_else(Workload::whole);
+            let named: Vec<_> = main.into_iter().filter(|var| names.contains_key(var)).collect();
+            let workload = self.symmetric_workload(&named);
+            piece.tune(workload.share * SMALL_SHARD, &self.engine.store.stop);
             let target = (piece.cost * workload.share / UNIT_NANOS) as usize;
             (workload, piece.order.clone(), target.clamp(FEWEST_UNITS, MOST_UNITS))
         };
@@ -148,7 +146,8 @@ impl Job<'_> {
             return Ok(false);
         }
         let share = tasks.iter().map(|task| task.share(&self.engine)).sum::<f64>().min(1.0);
-        let piece = self.planner.plan(&mut self.engine, touched.concat(), |_| share);
+        self.planner.portion = share;
+        let piece = self.planner.plan(&mut self.engine, touched.concat(), |_| 1.0);
         let settings = &self.planner.settings;
         if units.iter().any(|unit| unit.weight > 1) {
             settings.record(&crate::Stats::of(Method::Symmetry));

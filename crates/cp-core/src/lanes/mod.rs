@@ -49,10 +49,10 @@ impl Lanes {
         Some(lanes)
     }
 
-    /// Looks for a better order, for a few percent of [`Lanes::cost`] and at most 0.2 s.
-    pub(crate) fn tune(&mut self, stop: &Stop) {
+    /// Looks for a better order, for a few percent of `share` of the cost, and at most 0.2 s.
+    pub(crate) fn tune(&mut self, share: f64, stop: &Stop) {
         if let Some(plan) = &mut self.plan {
-            plan.tune(&self.network, stop);
+            plan.tune(&self.network, share, stop);
         }
         self.note_order();
     }

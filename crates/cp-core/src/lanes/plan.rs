@@ -69,11 +69,11 @@ impl Plan {
     }
 
     /// Tries other orders while that is cheap beside the count itself.
-    pub(super) fn tune(&mut self, network: &Network, stop: &Stop) {
+    pub(super) fn tune(&mut self, network: &Network, share: f64, stop: &Stop) {
         let mut planner = Planner::new(network, self.output);
         let foresights = foresights(network);
         for round in 0_usize.. {
-            if planner.spent > TUNING_LIMIT.min(EFFORT * self.cost) || stop.poll() {
+            if planner.spent > TUNING_LIMIT.min(EFFORT * share * self.cost) || stop.poll() {
                 break;
             }
             let Planner { structure, random, .. } = &mut planner;

@@ -52,9 +52,16 @@ impl Cache {
             key: Key::default(),
             keys: Vec::new(),
             frames: Vec::new(),
+            sizes: Vec::new(),
+            uncached_nodes: 0.0,
             hits: 0,
             stores: 0,
         }
+    }
+
+    /// A walker that also measures its [saving](Walker::saving). It must be the table's first.
+    pub(super) fn trial_walker(&self) -> Walker<'_> {
+        Walker { sizes: vec![(0.0, 0.0); self.frontiers.nodes.len()], ..self.walker() }
     }
 
     pub(super) fn all_nodes(&self) -> Range<usize> {
@@ -79,6 +86,7 @@ struct Frame {
     taken: u64,
     possible: u64,
     key_start: usize,
+    uncached_before: f64,
     /// The product that it is a factor of, and where the nodes of that end.
     outer: (Count, usize),
 }
@@ -93,6 +101,10 @@ pub(super) struct Walker<'c> {
     /// The keys of the frames.
     keys: Vec<u64>,
     frames: Vec<Frame>,
+    /// In a trial, by node: the total size of the subtrees that it stored, and their number.
+    sizes: Vec<(f64, f64)>,
+    /// About how many nodes the walk would have opened without the table.
+    uncached_nodes: f64,
     hits: u64,
     stores: u64,
 }
@@ -141,13 +153,19 @@ impl Walker<'_> {
                 (product, range) = (Count::ONE, frame.at + 1..node.end as usize);
                 continue;
             }
-            let Some(Frame { at, sum, ways, key_start, outer, .. }) = self.frames.pop() else {
+            let Some(Frame { at, sum, ways, key_start, uncached_before, outer, .. }) =
+                self.frames.pop()
+            else {
                 return Ok(Count::ZERO);
             };
             let count = ways * sum;
             self.cache.table.insert(at, &self.keys[key_start..], &count);
             self.keys.truncate(key_start);
             self.stores += 1;
+            if let Some((total, number)) = self.sizes.get_mut(at) {
+                *total = (*total + self.uncached_nodes - uncached_before).min(1e200);
+                *number += 1.0;
+            }
             (product, range) = (outer.0 * count, node.end as usize..outer.1);
         }
     }
@@ -188,6 +206,9 @@ impl Walker<'_> {
             let key = self.key.finish();
             if let Some(count) = self.cache.table.get(at, key) {
                 self.hits += 1;
+                if let Some((total, number)) = self.sizes.get(at) {
+                    self.uncached_nodes += total / number;
+                }
                 *product *= count;
                 continue;
             }
@@ -204,9 +225,11 @@ impl Walker<'_> {
                 taken: 0,
                 possible: if is_loose { 1 } else { engine.store.size(node.var()) },
                 key_start: self.keys.len(),
+                uncached_before: self.uncached_nodes,
                 outer: (std::mem::take(product), range.end),
             });
             self.keys.extend(key);
+            self.uncached_nodes += 1.0;
             return true;
         }
         false
@@ -225,6 +248,11 @@ impl Walker<'_> {
         }
         self.keys.clear();
         Unfinished(scale + f64::log2(done))
+    }
+
+    /// How many times more nodes the walk would have needed without the table.
+    pub(super) fn saving(&self) -> f64 {
+        self.uncached_nodes / (self.stores + 1) as f64
     }
 
     pub(super) fn stats(&self) -> Stats {

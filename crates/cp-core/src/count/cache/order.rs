@@ -56,7 +56,7 @@ impl Layout {
         let price = graph.size() as f64 * ORDERING_NANOS;
         for (candidate, tried) in candidates.iter().zip(1..) {
             let spent = price * f64::from(tried);
-            if spent * 4.0 > best.cost || spent * 100.0 > rival || engine.store.stop.poll() {
+            if spent * 4.0 >= best.cost || spent * 100.0 > rival || engine.store.stop.poll() {
                 break;
             }
             // The measure is rough, and people tend to declare variables in a good order.

@@ -11,7 +11,7 @@ const GAP: f32 = 0.8;
 const PROBES: usize = 48;
 const LISTING_NANOS: f64 = 12.0;
 /// For one bit set of one tile.
-const TILE_NANOS: f64 = 0.8;
+const TILE_NANOS: f64 = 1.0;
 
 /// A way to divide the variables, and what is expected of it.
 pub(super) struct Division {

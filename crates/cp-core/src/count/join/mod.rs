@@ -80,6 +80,17 @@ impl Join {
         members.map(|&member| self.vars[member]).collect()
     }
 
+    /// With two blocks, the variables of the shorter list. Restricting both would save nothing,
+    /// since a row meets whole tiles of the other list.
+    pub(super) fn outer_vars(&self) -> Option<Vec<VarId>> {
+        let shortest = self
+            .blocks
+            .iter()
+            .map(|block| (block.len(), block.members.len()))
+            .min_by_key(|block| block.0)?;
+        (self.blocks.len() == 2).then(|| self.order()[..shortest.1].to_vec())
+    }
+
     pub(super) fn count(&self, engine: &Engine) -> Count {
         let alive = self.blocks.iter().map(|block| {
             let removed = block.members.iter().flat_map(|&member| {

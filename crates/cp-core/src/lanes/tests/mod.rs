@@ -216,7 +216,7 @@ fn costas(size: usize) -> Engine {
 fn trees_many_batches_wide_give_the_published_counts() {
     for (engine, expected) in [(queens(10), 724), (costas(7), 200)] {
         let mut lanes = plan(&engine).unwrap();
-        lanes.tune(&Stop::default());
+        lanes.tune(1.0, &Stop::default());
         levels().for_each(|simd| assert_eq!(count(&lanes, &engine, simd), expected));
     }
     assert!(check_orders(&queens(9), 352, &mut Rng::with_seed(0), 0));
