@@ -1,6 +1,6 @@
 //! What Hamiltonian cycles and tours share: a successor for each vertex, from 1.
 
-use cp_core::{Model, Solution, Var};
+use cp_core::{Model, Var};
 
 /// Keeps one direction of each cycle: `start` goes on to a lower vertex than it is reached from.
 ///
@@ -18,7 +18,7 @@ pub(crate) fn post_one_direction(
 }
 
 /// The vertices in the order visited, from vertex 0.
-pub(crate) fn order(solution: &Solution, next: &[Var]) -> Vec<usize> {
-    let step = |&vertex: &usize| Some(solution.value(next[vertex]) as usize - 1);
+pub(crate) fn order(next: &[i64]) -> Vec<usize> {
+    let step = |&vertex: &usize| Some(next[vertex] as usize - 1);
     std::iter::successors(Some(0), step).take(next.len()).collect()
 }

@@ -42,10 +42,14 @@ fn instance(graph: Graph) -> Instance {
     let (named, successors) = (graph.clone(), next.clone());
     Instance::new(model)
         .with_details(move |solution| {
-            let names = cycle::order(solution, &successors).into_iter().map(|v| named.name(v));
+            let names =
+                cycle::order(&solution.values(&*successors)).into_iter().map(|v| named.name(v));
             vec![("Cycle", Value::List(names.collect()))]
         })
         .with_picture(move |solution| {
-            Picture::Network(Network { tour: cycle::order(solution, &next), ..graph.network() })
+            Picture::Network(Network {
+                tour: cycle::order(&solution.values(&*next)),
+                ..graph.network()
+            })
         })
 }

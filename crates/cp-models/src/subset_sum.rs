@@ -1,6 +1,9 @@
 //! The subsets of a list of weights that have a given sum.
 
-use crate::read::{Decimal, Fault, Reading, Row, common_scale, load, refuse, rows};
+use crate::read::{
+    Decimal, Fault, Reading, Row, after_titles, check_decimal_marks, common_scale, load, refuse,
+    rows,
+};
 use crate::{Argument, ArgumentKind, Error, Instance, Instances, Recipe, Request, Value};
 use cp_core::{Labeling, Model, Relation, ValueOrder, scalar_product};
 
@@ -40,27 +43,28 @@ fn build(request: &Request) -> Result<Instances, Error> {
     let target = target.to_string_lossy();
     let target = Decimal::read(target.trim()).map_err(|fault| fault.in_argument("--target"))?;
     let given: Vec<_> = request.all("weights").map(|weight| weight.to_string_lossy()).collect();
-    let sum = match (request.get("file"), given.is_empty()) {
+    let (sum, warnings) = match (request.get("file"), given.is_empty()) {
         (None, true) => return Err(Error::new("give the weights, or --file FILE")),
         (Some(_), false) => {
             return Err(Error::new("give the weights or --file FILE, but not both"));
         }
-        (Some(path), true) => load(path, |text, _| scaled(&read(text)?, target))?.0,
+        (Some(path), true) => load(path, |text, warnings| scaled(&read(text, warnings)?, target))?,
         (None, false) => {
             let fields = given.iter().flat_map(|list| list.split([',', ' ', '\t', '\n', ';']));
             let fields = fields.filter(|field| !field.is_empty());
             let weights = fields.map(Decimal::read).collect::<Reading<Vec<_>>>();
             let sum = weights.and_then(|weights| scaled(&weights, target));
-            sum.map_err(|fault| fault.in_argument("the weights"))?
+            (sum.map_err(|fault| fault.in_argument("the weights"))?, Vec::new())
         }
     };
-    Ok(Instances::one(instance(sum)))
+    Ok(Instances::one(instance(sum).with_warnings(warnings)))
 }
 
 fn scaled<'a>(weights: &[Decimal<'a>], target: Decimal) -> Reading<'a, Sum> {
     if let Some(extra) = weights.get(MOST_WEIGHTS) {
         return refuse(extra.field, format!("this is past the limit of {MOST_WEIGHTS} weights"));
     }
+    check_decimal_marks(weights.iter().copied())?;
     let decimals = common_scale(weights.iter().copied()).max(common_scale([target]));
     let target = target.scaled(decimals).map_err(|_| {
         let finest = weights.iter().max_by_key(|&&weight| common_scale([weight]));
@@ -72,8 +76,9 @@ fn scaled<'a>(weights: &[Decimal<'a>], target: Decimal) -> Reading<'a, Sum> {
 }
 
 /// Every number in the file, after any title.
-fn read(text: &str) -> Reading<'_, Vec<Decimal<'_>>> {
-    let rows: Vec<_> = rows(text).skip_while(Row::is_title).collect();
+fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Vec<Decimal<'a>>> {
+    let rows: Vec<_> = rows(text).collect();
+    let rows = after_titles(&rows, Row::is_title, warnings);
     if rows.is_empty() {
         return Err(Fault::after(text, "there are no weights"));
     }
@@ -115,7 +120,7 @@ mod tests {
     use crate::read::assert_refusals;
 
     fn sum(text: &str) -> Reading<'_, Sum> {
-        scaled(&read(text)?, Decimal::read("3").unwrap())
+        scaled(&read(text, &mut Vec::new())?, Decimal::read("3").unwrap())
     }
 
     #[test]
@@ -138,6 +143,8 @@ mod tests {
                 ("12\n1,234\n7", 2, "ambiguous"),
                 ("1,5\n2,5\n3,5", 1, "ambiguous"),
                 ("1,5 2", 1, "ambiguous"),
+                ("weight\nNaN\n2", 2, "found `NaN`"),
+                ("1\n(2)", 2, "found `(2)`"),
                 ("1,050,000", 1, "ambiguous"),
                 ("1\n99999999999999999999", 2, "64 bits"),
                 ("0.001\n9000000000000000000", 2, "64 bits"),

@@ -134,6 +134,15 @@ impl Canvas {
         self.add(format_args!(r#"<polyline points="{}" {style}/>"#, points.join(" ")));
     }
 
+    /// A parabola through three points, the second half way.
+    pub(super) fn curve(&mut self, [from, middle, to]: [Point; 3]) {
+        let control =
+            (2.0 * middle.0 - (from.0 + to.0) / 2.0, 2.0 * middle.1 - (from.1 + to.1) / 2.0);
+        let [from, control, to] =
+            [from, control, to].map(|(x, y)| format!("{} {}", Short(x), Short(y)));
+        self.add(format_args!(r#"<path d="M{from}Q{control} {to}"/>"#));
+    }
+
     /// A whole file, on white so that it can be read on a dark page too.
     pub(super) fn document(&self, definitions: &str) -> String {
         let (width, height) = (self.width.ceil(), self.height.ceil());

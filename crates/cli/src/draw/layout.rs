@@ -85,6 +85,29 @@ pub(super) fn distance(a: Point, b: Point) -> f64 {
     ((a.0 - b.0).powi(2) + (a.1 - b.1).powi(2)).sqrt()
 }
 
+/// Nudges the points apart until ellipses of this size around them barely overlap.
+pub(super) fn spread(points: &mut [Point], (width, height): Point) {
+    for _ in 0..100 {
+        let mut has_moved = false;
+        for (a, b) in pairs(points.len()) {
+            let (x, y) =
+                ((points[b].0 - points[a].0) / width, (points[b].1 - points[a].1) / height);
+            let apart = distance((0.0, 0.0), (x, y));
+            if apart < 0.98 {
+                let (x, y) =
+                    if apart > 1e-6 { (x / apart, y / apart) } else { (b as f64).sin_cos() };
+                let (x, y) = (x * width * (1.0 - apart) / 2.0, y * height * (1.0 - apart) / 2.0);
+                points[a] = (points[a].0 - x, points[a].1 - y);
+                points[b] = (points[b].0 + x, points[b].1 + y);
+                has_moved = true;
+            }
+        }
+        if !has_moved {
+            break;
+        }
+    }
+}
+
 /// Points whose distances come near those given for each pair: the least stress of a few runs of
 /// stochastic gradient descent, which moves one pair at a time.
 fn fitted(n: usize, distances: &[f64]) -> Vec<Point> {

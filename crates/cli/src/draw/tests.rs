@@ -42,6 +42,17 @@ fn a_grid_is_laid_out_as_a_grid() {
 }
 
 #[test]
+fn no_vertex_hides_another_or_an_edge() {
+    let mut points = [(5.0, 5.0); 9];
+    layout::spread(&mut points, (30.0, 30.0));
+    assert!(pairs(9).all(|(a, b)| layout::distance(points[a], points[b]) > 28.0));
+
+    let (from, to) = ((0.0, 0.0), (200.0, 0.0));
+    assert_eq!(network::route(from, to, &[from, to, (100.0, 40.0)])[1], (100.0, 0.0));
+    assert_eq!(network::route(from, to, &[from, to, (100.0, 3.0)])[1], (100.0, -16.0));
+}
+
+#[test]
 fn degenerate_graphs_have_finite_coordinates() {
     for size in 0..6 {
         let mut networks = [(); 4].map(|()| network(size, []));

@@ -70,7 +70,11 @@ fn instance(graph: Graph, colours: Option<usize>, task: Task) -> Instance {
         // Any colouring can be renamed to start so, and the search would start so anyway.
         clique_vars.zip(1_usize..).for_each(|(var, colour)| model.post(var.eq(colour)));
     }
-    model.labeling(Labeling::new().select(Selection::FirstFail), labelled);
+    match task {
+        // A checkpoint log knows its model by the printed text, so no heuristic may shape that.
+        Task::Count => model.label(&cs),
+        _ => model.labeling(Labeling::new().select(Selection::FirstFail), labelled),
+    }
 
     let names = graph.names.clone();
     Instance::new(model)

@@ -2,7 +2,9 @@
 
 use super::{Graph, MOST_VERTICES, warn_of_loops};
 use crate::Value;
-use crate::read::{Decimal, Fault, Matrix, Reading, Row, quoted, refuse, several, whole};
+use crate::read::{
+    Decimal, Fault, Matrix, Reading, Row, after_titles, quoted, refuse, several, whole,
+};
 use std::collections::HashMap;
 
 /// What the first column of an edge list is commonly headed, without digits.
@@ -109,7 +111,7 @@ fn edge_list<'a>(
     let is_numbered = |row: &&Row| edge_fields(row).first().is_some_and(|f| Decimal::is_like(f));
     let numbered = 2 * rows.iter().filter(is_numbered).count() >= rows.len()
         || rows.last().filter(is_numbered).is_some();
-    let is_title = |row: &&Row| {
+    let is_title = |row: &Row| {
         let first = row.fields[0].to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
         let is_edge = match edge_fields(row)[..] {
             [_, _] => true,
@@ -117,11 +119,11 @@ fn edge_list<'a>(
             _ => false,
         };
         let is_heading = HEADINGS.contains(&first.as_str())
-            && std::ptr::eq(*row, &rows[0])
+            && row.text == rows[0].text
             && !is_mentioned_again(rows);
         row.is_title() && (numbered || !is_edge || is_heading)
     };
-    let mut rows = &rows[rows.iter().take_while(is_title).count()..];
+    let mut rows = after_titles(rows, is_title, warnings);
 
     // A line with the number of vertices, and perhaps one with the number of edges.
     let mut size = None;

@@ -75,6 +75,7 @@ fn what_is_dropped_or_guessed_gets_a_warning() {
         ("p edge 3 7\ne 1 2", "the header says 7 edges, but the file has 1 edge"),
         ("p edge 2 1\nn 1 5\ne 1 2", "line 2, column 1: weights are ignored"),
         ("1 2 0.5\n2 3 0.7", "weights are ignored"),
+        ("from,to\nabout 1,2\n1,2", "line 2, column 1: this line is skipped as a title"),
         ("1 2\n2 4", "no edge has the vertex 3"),
         ("3 3\n1 2\n2 3\n3 1", "3 vertices and 3 edges"),
         ("My graph\na b\nb c", "if it is a title"),

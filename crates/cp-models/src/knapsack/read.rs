@@ -1,7 +1,9 @@
 //! Reads a knapsack: `n capacity`, then `value weight` for each item, then perhaps a solution.
 
 use super::{Item, Knapsack};
-use crate::read::{Decimal, Fault, Reading, Row, common_scale, refuse, rows, several, whole};
+use crate::read::{
+    Decimal, Fault, Reading, Row, check_decimal_marks, common_scale, refuse, rows, several, whole,
+};
 
 const MOST_ITEMS: usize = 1_000_000;
 
@@ -53,6 +55,7 @@ pub(super) fn read(text: &str) -> Reading<'_, Knapsack> {
         return refuse(first.text, format!("there is more after the {}", several(count, "item")));
     }
 
+    check_decimal_marks(values.iter().chain(&weights).copied().chain([capacity]))?;
     let value_decimals = common_scale(values.iter().copied());
     let weight_decimals = common_scale(weights.iter().copied().chain([capacity]));
     let values = scaled(&values, value_decimals, "values")?;
@@ -143,6 +146,7 @@ mod tests {
                 ("1 5\n1 1\n2 2", 3, "there is more after the 1 item"),
                 ("2 5\n5e18 1\n5e18 1", 3, "add up to more than 64 bits"),
                 ("1 5\n1,234;1", 2, "ambiguous"),
+                ("2;5\n1,5;1\n1.300;1", 3, "`1.300` is ambiguous beside `1,5`"),
             ],
         );
     }

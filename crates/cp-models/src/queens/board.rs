@@ -72,10 +72,9 @@ fn cells<'a>(row: &Row<'a>) -> Reading<'a, Vec<bool>> {
     let mut cells = Vec::new();
     for &field in &row.fields {
         // Beside other fields, `1.0` is what a spreadsheet makes of 1, and not three cells.
-        let is_fraction = field.as_bytes().get(1) == Some(&b'.')
-            && field.as_bytes().get(2).is_some_and(u8::is_ascii_digit)
-            && Decimal::is_like(field);
-        if is_fraction && row.fields.len() > 1 {
+        let is_number =
+            matches!(field.as_bytes(), [_, b'.', b'0'..=b'9', ..] | [_, b'e' | b'E', ..]);
+        if is_number && Decimal::is_like(field) && row.fields.len() > 1 {
             match Decimal::read(field)?.integer() {
                 Some(value @ 0..=1) => cells.push(value == 1),
                 _ => return Err(no_cell(field)),
@@ -240,7 +239,7 @@ mod tests {
                         }
                     }
                 }
-                let text = head + &written(&board, ["1.0", "0.0"], ",", "\n");
+                let text = head + &written(&board, ["1.0", "0.0"], ", ", "\n");
                 assert_eq!(read(&text).ok().as_ref(), Some(&board), "{text:?}");
             }
         }

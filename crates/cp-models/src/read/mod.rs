@@ -6,8 +6,8 @@ mod rows;
 mod tsplib;
 
 pub(crate) use matrix::{Matrix, is_missing};
-pub(crate) use number::{Decimal, common_scale, whole};
-pub(crate) use rows::{Row, rows};
+pub(crate) use number::{Decimal, check_decimal_marks, common_scale, whole};
+pub(crate) use rows::{Row, after_titles, rows};
 pub(crate) use tsplib::{Part, Tsplib, edge_list, node};
 
 use crate::Error;

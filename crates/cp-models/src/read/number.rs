@@ -95,6 +95,25 @@ pub(crate) fn common_scale<'a>(numbers: impl IntoIterator<Item = Decimal<'a>>) -
     numbers.into_iter().map(|number| number.decimals).max().unwrap_or(0)
 }
 
+/// Beside decimal commas, a point may mark thousands.
+pub(crate) fn check_decimal_marks<'a>(
+    numbers: impl Iterator<Item = Decimal<'a>> + Clone,
+) -> Reading<'a, ()> {
+    let with = |mark| numbers.clone().map(|number| number.field).find(|field| field.contains(mark));
+    match (with(','), with('.')) {
+        (Some(comma), Some(point)) => {
+            let (found, other) = (quoted(point), quoted(comma));
+            refuse(
+                point,
+                format!(
+                    "{found} is ambiguous beside {other}: use one decimal mark, and none for thousands"
+                ),
+            )
+        }
+        _ => Ok(()),
+    }
+}
+
 /// A whole number from 0 to `most`. `what` names it, as in "the number of items".
 pub(crate) fn whole<'a>(field: &'a str, what: &str, most: usize) -> Reading<'a, usize> {
     let number = Decimal::read(field).ok().and_then(Decimal::integer);

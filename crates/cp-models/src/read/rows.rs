@@ -1,6 +1,6 @@
 //! Lines cut into fields, whether a person, a program or a spreadsheet wrote them.
 
-use super::Decimal;
+use super::{Decimal, Fault};
 
 /// A line that holds at least one field.
 #[derive(Debug, Clone)]
@@ -24,8 +24,10 @@ impl<'a> Row<'a> {
     pub(crate) fn is_title(&self) -> bool {
         let numbers = self.fields.iter().filter(|field| Decimal::is_like(field)).count();
         let is_word = |field: &&str| field.chars().filter(|c| c.is_alphabetic()).count() > 1;
-        let has_digit = |field: &&str| field.contains(|c: char| c.is_ascii_digit());
-        if Decimal::is_like(self.fields[0]) {
+        let has_digit = |field: &&str| field.contains(char::is_numeric);
+        if self.fields.iter().any(|field| is_failed_cell(field)) {
+            false
+        } else if Decimal::is_like(self.fields[0]) {
             self.fields.iter().any(is_word)
         } else {
             self.fields.iter().any(is_word)
@@ -36,8 +38,31 @@ impl<'a> Row<'a> {
     }
 }
 
+/// The rows after those that `is_title` accepts. Where nothing else checks how many rows there
+/// are, a title that holds a number could be lost data, so it gets a warning.
+pub(crate) fn after_titles<'r, 'a>(
+    rows: &'r [Row<'a>],
+    is_title: impl Fn(&Row<'a>) -> bool,
+    warnings: &mut Vec<Fault<'a>>,
+) -> &'r [Row<'a>] {
+    let (titles, rest) = rows.split_at(rows.iter().take_while(|row| is_title(row)).count());
+    let doubtful =
+        titles.iter().rfind(|row| row.fields.iter().any(|field| Decimal::is_like(field)));
+    warnings.extend(doubtful.map(|row| Fault::new(row.text, "this line is skipped as a title")));
+    rest
+}
+
+/// What spreadsheets and programs write where a value should be.
+fn is_failed_cell(field: &str) -> bool {
+    let words =
+        ["nan", "n/a", "#n/a", "na", "null", "none", "inf", "-inf", "infinity", "-infinity"];
+    words.iter().any(|word| field.eq_ignore_ascii_case(word))
+        || field.starts_with('#') && field.len() > 2 && field.ends_with(['!', '?'])
+}
+
 fn is_separator(c: char) -> bool {
-    c.is_whitespace()
+    // The narrow space groups a number's thousands.
+    c.is_whitespace() && c != '\u{202f}'
         || matches!(c, ',' | ';' | '|' | '[' | ']' | '(' | ')' | '{' | '}')
         || matches!(c, '\u{200b}' | '\u{feff}')
 }
@@ -45,9 +70,9 @@ fn is_separator(c: char) -> bool {
 /// The lines of `text` that hold anything but separators and comments (`#`, `%`, `//`).
 pub(crate) fn rows(text: &str) -> impl Iterator<Item = Row<'_>> {
     text.lines().filter_map(|line| {
-        let text = without_comment(line).trim_matches(is_separator);
+        let text = without_comment(line).trim_matches(|c| is_separator(c) && c != '(' && c != ')');
         let fields = fields(text);
-        (!fields.is_empty()).then_some(Row { text, fields })
+        (!fields.is_empty() && !text.starts_with("```")).then_some(Row { text, fields })
     })
 }
 
@@ -55,12 +80,9 @@ fn without_comment(line: &str) -> &str {
     let mut starts = line.match_indices(['#', '%', '/']).map(|(at, _)| at);
     let start = starts.find(|&at| {
         let (before, rest) = line.split_at(at);
-        // A spreadsheet writes `#N/A` and `#REF!` where a value should be.
-        let is_failed_cell = rest.starts_with("#N/A")
-            || rest.split(is_separator).next().is_some_and(|word| word.ends_with(['!', '?']));
         (!rest.starts_with('/') || rest.starts_with("//"))
             && before.chars().next_back().is_none_or(char::is_whitespace)
-            && !is_failed_cell
+            && !rest.split(is_separator).next().is_some_and(is_failed_cell)
     });
     &line[..start.unwrap_or(line.len())]
 }
@@ -83,7 +105,11 @@ fn split(text: &str, keep_commas: bool) -> (Vec<&str>, bool) {
             Some(length) => (rest[1..=length].trim(), &rest[length + 2..]),
             None => rest.split_at(field_length(rest, keep_commas)),
         };
-        if !field.is_empty() {
+        let start = text.len() - rest.len();
+        if text[..start].ends_with('(') && after.starts_with(')') && Decimal::is_like(field) {
+            // An accountant's negative number must not lose its brackets and pass as positive.
+            fields.push(&text[start - 1..=text.len() - after.len()]);
+        } else if !field.is_empty() {
             fields.push(field);
         }
         rest = after.trim_start_matches(is_separator);
@@ -106,7 +132,8 @@ mod tests {
 
     #[test]
     fn lines_are_cut_at_whatever_separates_them() {
-        let cases: [(&str, &[&str]); 8] = [
+        let cases: [(&str, &[&str]); 9] = [
+            ("(3.5) 2", &["(3.5)", "2"]),
             ("1,2, 3,,", &["1", "2", "3"]),
             ("1,5;2,5;", &["1,5", "2,5"]),
             ("\t1\u{a0} 2 # two", &["1", "2"]),
@@ -129,6 +156,9 @@ mod tests {
             ["value,weight", "Week 12", "2024 orders", "v w", "x1 x2", "n = 4"].map(is_title)
                 == [true; 6]
         );
-        assert!(["1O 20", "10 2O", "l0 20", "1 2"].map(is_title) == [false; 4]);
+        assert!(
+            ["1O 20", "10 2O", "l0 20", "1 2", "NaN 2", "#REF!", "１２"].map(is_title)
+                == [false; 7]
+        );
     }
 }

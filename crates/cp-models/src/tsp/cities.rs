@@ -1,7 +1,10 @@
 //! The distances of a travelling salesman problem.
 
 use crate::Value;
-use crate::read::{Decimal, Fault, Matrix, Reading, Row, common_scale, is_missing, quoted, refuse};
+use crate::read::{
+    Decimal, Fault, Matrix, Reading, Row, check_decimal_marks, common_scale, is_missing, quoted,
+    refuse,
+};
 use cp_core::pairs;
 
 pub(super) const MOST_CITIES: usize = 1_000;
@@ -38,6 +41,7 @@ impl Cities {
             (at % (count + 1) != 0 && !is_missing(cell)).then(|| Decimal::read(cell)).transpose()
         };
         let numbers = cells.iter().enumerate().map(number).collect::<Reading<Vec<_>>>()?;
+        check_decimal_marks(numbers.iter().flatten().copied())?;
         let decimals = common_scale(numbers.iter().flatten().copied());
         let scale = |number: Decimal<'a>| match number.scaled(decimals) {
             Ok(distance) if (-LONGEST..=LONGEST).contains(&distance) => Ok(distance),
@@ -72,6 +76,12 @@ impl Cities {
     /// Each city that can follow `from`, with its distance.
     pub(super) fn roads(&self, from: usize) -> impl Iterator<Item = (usize, i64)> {
         (0..self.count).filter_map(move |to| Some((to, self.distance(from, to)?)))
+    }
+
+    /// Whether every order of the cities is a tour.
+    pub(super) fn is_unrestricted(&self) -> bool {
+        self.fixed.is_empty()
+            && self.distances.iter().flatten().count() == self.count * (self.count - 1)
     }
 
     /// The largest distance, whatever its sign, and at least 1.

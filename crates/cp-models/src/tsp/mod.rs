@@ -3,6 +3,7 @@
 mod assignment;
 mod bound;
 mod cities;
+mod insertion;
 mod local_search;
 mod one_tree;
 mod tsplib;
@@ -29,7 +30,11 @@ pub(crate) const RECIPE: Recipe = Recipe {
 
 fn build(request: &Request) -> Result<Instances, Error> {
     let (cities, warnings) = load(request.file("the distances")?, read)?;
-    Ok(Instances::one(instance(Arc::new(cities), request.task).with_warnings(warnings)))
+    let instance = match request.task {
+        Task::Count if cities.is_unrestricted() => insertion::instance(cities),
+        task => instance(Arc::new(cities), task),
+    };
+    Ok(Instances::one(instance.with_warnings(warnings)))
 }
 
 fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Cities> {
@@ -67,11 +72,12 @@ fn instance(cities: Arc<Cities>, task: Task) -> Instance {
     Instance::new(model)
         .with_decimals(cities.decimals)
         .with_details(move |solution| {
-            let names = cycle::order(solution, &successors).into_iter().map(|c| named.name(c));
+            let names =
+                cycle::order(&solution.values(&*successors)).into_iter().map(|c| named.name(c));
             vec![("Tour", Value::List(names.collect()))]
         })
         .with_picture(move |solution| {
-            Picture::Network(network(&cities, cycle::order(solution, &next)))
+            Picture::Network(network(&cities, cycle::order(&solution.values(&*next))))
         })
 }
 
