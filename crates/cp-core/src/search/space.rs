@@ -1,6 +1,6 @@
 //! What a tree's nodes hold and how they branch, with propagation or without.
 
-use super::brancher::{Brancher, Cursor, Halving, stages_of};
+use super::brancher::{Brancher, Cursor, Halving, Pick, stages_of};
 use super::choice::{Choice, ordered_values};
 use super::descent::Target;
 use super::frontier::{Navigator, Path};
@@ -13,6 +13,20 @@ use crate::stop::Stop;
 use crate::store::View;
 use crate::{Branching, Relation, Result, Selection, Solver, Var};
 use std::sync::Arc;
+
+/// How many of a variable's values are put in order at first. A domain may be far too wide for all.
+const FIRST_VALUES: usize = 16;
+
+/// The branches of a node.
+pub(super) struct Fan {
+    pick: Pick,
+    /// Never advanced, so that a random order is the same each time it is worked out further.
+    rng: fastrand::Rng,
+    size: u64,
+    taken: usize,
+    /// The next branches, last first.
+    ready: Vec<Choice>,
+}
 
 /// What is known of a node that is no dead end.
 pub(super) struct Verdict {
@@ -126,32 +140,35 @@ impl<'s> Space<'s> {
         Some(Verdict { costs, bound, solution: Some(solution) })
     }
 
-    /// At least the first `most` branches of a node that is no leaf.
-    pub(super) fn branches(&mut self, path: &Path, most: usize) -> Vec<(Decision, Path)> {
-        let Self { solver, engine, brancher, navigator, named, .. } = self;
-        let visited = navigator.visit(engine, brancher, path);
-        let Some(pick) = brancher.pick(engine, &mut Cursor::default()).filter(|_| visited) else {
-            return Vec::new();
-        };
-        let choices = if pick.branching == Branching::Enumerate {
-            let values =
-                ordered_values(&mut engine.store, pick.view, pick.order, &mut brancher.rng, most);
-            values
-                .into_iter()
-                .map(|value| Choice { view: pick.view, relation: Relation::Eq, value })
-                .collect()
+    /// How a node that is no leaf branches.
+    pub(super) fn fan(&mut self, path: &Path) -> Option<Fan> {
+        let Self { engine, brancher, navigator, .. } = self;
+        navigator.visit(engine, brancher, path).then_some(())?;
+        let pick = brancher.pick(engine, &mut Cursor::default())?;
+        let (size, ready) = if pick.branching == Branching::Enumerate {
+            (engine.store.size(pick.view), Vec::new())
         } else {
             let first = brancher.choose(&engine.store, pick);
-            vec![first, first.opposite()]
+            (2, vec![first.opposite(), first])
         };
-        let variable = solver.model.var_text(named[&pick.view]);
-        let branch = |choice: Choice| {
-            let Choice { relation, value, .. } = choice;
-            (
-                Decision { variable: variable.clone(), relation, value },
-                navigator.extend(path, choice),
-            )
-        };
-        choices.into_iter().map(branch).collect()
+        Some(Fan { pick, rng: brancher.rng.fork(), size, taken: 0, ready })
+    }
+
+    pub(super) fn next_branch(&mut self, path: &Path, fan: &mut Fan) -> Option<(Decision, Path)> {
+        let Self { solver, engine, brancher, navigator, named, .. } = self;
+        let Pick { view, order, .. } = fan.pick;
+        if fan.ready.is_empty()
+            && (fan.taken as u64) < fan.size
+            && navigator.visit(engine, brancher, path)
+        {
+            let most = 2 * fan.taken + FIRST_VALUES;
+            let values = ordered_values(&mut engine.store, view, order, &mut fan.rng.clone(), most);
+            let choice = |&value: &i64| Choice { view, relation: Relation::Eq, value };
+            fan.ready.extend(values[fan.taken..].iter().rev().map(choice));
+        }
+        let choice @ Choice { relation, value, .. } = fan.ready.pop()?;
+        fan.taken += 1;
+        let variable = solver.model.var_text(named[&view]);
+        Some((Decision { variable, relation, value }, navigator.extend(path, choice)))
     }
 }

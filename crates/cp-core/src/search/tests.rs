@@ -290,9 +290,26 @@ fn the_plain_tree_of_four_queens_is_the_textbooks() {
 }
 
 #[test]
+fn a_tree_orders_the_values_of_a_wide_domain_as_it_goes() {
+    let mut model = Model::new();
+    model.var("X", 1..=1_000_000_000);
+    for order in ORDERS {
+        let solver = model.solver().labeling(order.parse().unwrap());
+        let tree = solver.tree(TreeOptions::new().max_nodes(101)).unwrap();
+        let distinct = std::collections::BTreeSet::from_iter(leaves(&model, &tree));
+        assert_eq!((distinct.len(), tree.truncated), (100, true));
+    }
+}
+
+#[test]
 fn conflicts_are_minimal() {
-    let mut conflicts = 0;
-    for model in models(5, 800) {
+    let (mut rng, mut conflicts) = (Rng::with_seed(5), 0);
+    for mut model in models(5, 400) {
+        let vars: Vec<_> = model.variables().collect();
+        for _ in 0..3 {
+            let [a, b] = [(); 2].map(|()| *rng.choice(&vars).unwrap());
+            model.post(if a.id() == b.id() { a.ge(rng.i64(-2..=2)) } else { a.lt(b) });
+        }
         let has_solution = |indices: &[usize]| {
             let mut subset = model.clone();
             subset.constraints =
@@ -311,6 +328,17 @@ fn conflicts_are_minimal() {
         conflicts += usize::from(conflict.is_minimal());
     }
     assert!(conflicts > 100);
+}
+
+#[test]
+fn an_undecided_subset_is_admitted() {
+    let mut model = Model::new();
+    let [x, y] = ["X", "Y"].map(|name| model.var(name, 1..));
+    for constraint in [(x * x).eq(y * y * 2), x.le(20), y.le(20)] {
+        model.post(constraint);
+    }
+    let conflict = model.why().unwrap().unwrap();
+    assert!(conflict.constraints().len() == 2 && !conflict.is_minimal());
 }
 
 #[test]

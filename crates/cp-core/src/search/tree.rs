@@ -2,7 +2,7 @@
 
 use super::Solution;
 use super::frontier::{Frontier, Path};
-use super::space::{Space, Verdict};
+use super::space::{Fan, Space, Verdict};
 use crate::{Model, Relation, Result, Solver, Stats, Strategy};
 use std::fmt;
 
@@ -175,8 +175,8 @@ struct Live {
     index: usize,
     path: Path,
     costs: Vec<i128>,
-    /// The branches left, last first. `None` before the node's first turn.
-    branches: Option<Vec<(Decision, Path)>>,
+    /// `None` before the node's first turn.
+    fan: Option<Fan>,
 }
 
 impl Growth {
@@ -196,7 +196,7 @@ impl Growth {
             } else {
                 node.kind = NodeKind::Unexplored;
                 let (index, cost) = (self.tree.nodes.len(), costs.first().copied().unwrap_or(0));
-                self.frontier.push(cost, Live { index, path, costs, branches: None });
+                self.frontier.push(cost, Live { index, path, costs, fan: None });
             }
         }
         self.tree.nodes.push(node);
@@ -207,25 +207,26 @@ impl Growth {
     fn step(&mut self, space: &mut Space, depth_first: bool, max_nodes: usize) -> bool {
         let Some((cost, mut live)) = self.frontier.pop() else { return false };
         let index = live.index;
-        if live.branches.is_none() && self.is_beaten(&live.costs) {
-            self.tree.nodes[index].kind = NodeKind::Cut;
-            return true;
+        if live.fan.is_none() {
+            if self.is_beaten(&live.costs) {
+                self.tree.nodes[index].kind = NodeKind::Cut;
+                return true;
+            }
+            live.fan = space.fan(&live.path);
         }
-        let room = max_nodes - self.tree.nodes.len();
-        let mut branches = live.branches.take().unwrap_or_else(|| {
-            space.branches(&live.path, room.saturating_add(1)).into_iter().rev().collect()
-        });
-        let turn =
-            branches.split_off(if depth_first { branches.len().saturating_sub(1) } else { 0 });
-        if !branches.is_empty() {
-            self.frontier.push(cost, Live { branches: Some(branches), ..live });
-        }
-        for (decision, path) in turn.into_iter().rev() {
+        while let Some(fan) = &mut live.fan
+            && let Some((decision, path)) = space.next_branch(&live.path, fan)
+        {
             if self.tree.nodes.len() == max_nodes {
                 self.tree.truncated = true;
                 return false;
             }
             self.tree.nodes[index].kind = NodeKind::Branch;
+            if depth_first {
+                self.frontier.push(cost, live);
+                self.add(space, Some((index, decision)), path);
+                break;
+            }
             self.add(space, Some((index, decision)), path);
         }
         true

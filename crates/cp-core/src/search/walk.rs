@@ -2,10 +2,9 @@
 
 use super::brancher::{Brancher, Cursor, Halving, Pick, Stage};
 use super::choice::Choice;
-use crate::compile::Purpose;
 use crate::engine::Engine;
 use crate::store::VarId;
-use crate::{Branching, Relation, Result, Solver, Stats, Var};
+use crate::{Branching, Relation, Var};
 
 /// Under a ranking, a level with more changes than this is not reused: it would be read again.
 const MOST_CHANGES_REREAD: usize = 32;
@@ -138,7 +137,7 @@ impl Walk {
 /// The failures allowed before each restart. They grow without end, so the search stays complete.
 pub(super) struct Restarts {
     allowance: Option<u64>,
-    pub(super) failure_limit: u64,
+    failure_limit: u64,
 }
 
 impl Restarts {
@@ -156,11 +155,20 @@ impl Restarts {
 
     /// As [`Walk::advance`], but starts over instead of pausing. Says whether it found a solution.
     pub(super) fn advance(&mut self, walk: &mut Walk, engine: &mut Engine) -> bool {
+        self.advance_until(walk, engine, u64::MAX) == Progress::Solution
+    }
+
+    /// The same, but pauses once the walk has failed `last_failure` times.
+    fn advance_until(
+        &mut self,
+        walk: &mut Walk,
+        engine: &mut Engine,
+        last_failure: u64,
+    ) -> Progress {
         loop {
-            match walk.advance(engine, self.failure_limit) {
-                Progress::Solution => return true,
-                Progress::Finished => return false,
-                Progress::Paused => walk.reset(engine),
+            match walk.advance(engine, self.failure_limit.min(last_failure)) {
+                Progress::Paused if walk.failures < last_failure => walk.reset(engine),
+                progress => return progress,
             }
             if let Some(allowance) = &mut self.allowance {
                 *allowance = allowance.saturating_add(*allowance / 2);
@@ -181,24 +189,15 @@ pub(crate) fn assign(engine: &mut Engine, values: impl IntoIterator<Item = (Var,
 /// Looks for any solution. On success every variable is fixed, with levels open for the caller to
 /// pop. Otherwise the engine is as it was; a stopped run fails too.
 pub(crate) fn find_witness(engine: &mut Engine) -> bool {
-    let rest = Stage::rest(&engine.store);
-    if rest.items.is_empty() {
-        return true;
-    }
-    let mut walk = Walk::new(Brancher::new(vec![rest], &engine.store, Halving::Always, 0), None);
-    Restarts::new(true, &walk).advance(&mut walk, engine)
+    seek_witness(engine, u64::MAX).0 == Progress::Solution
 }
 
-impl Solver<'_> {
-    /// Whether there is any solution, by whatever order is likeliest to tell soon.
-    pub(crate) fn has_solution(&self) -> Result<bool> {
-        let stop = self.settings.stop();
-        let problem = self.problem(Purpose::LIST, &stop)?;
-        let found = Engine::new(problem, &stop).is_ok_and(|mut engine| {
-            let found = find_witness(&mut engine);
-            self.settings.record(&Stats { nodes: engine.nodes, ..Stats::default() });
-            found
-        });
-        stop.result().map(|()| found)
+/// As [`find_witness`], but pauses after `most_failures`. Also says how many there were.
+pub(super) fn seek_witness(engine: &mut Engine, most_failures: u64) -> (Progress, u64) {
+    let rest = Stage::rest(&engine.store);
+    if rest.items.is_empty() {
+        return (Progress::Solution, 0);
     }
+    let mut walk = Walk::new(Brancher::new(vec![rest], &engine.store, Halving::Always, 0), None);
+    (Restarts::new(true, &walk).advance_until(&mut walk, engine, most_failures), walk.failures)
 }

@@ -1,12 +1,17 @@
 //! Why a model has no solution.
 
+use super::walk::{Progress, seek_witness};
+use crate::compile::{Purpose, compile};
+use crate::engine::Engine;
 use crate::model::Posted;
 use crate::solver::Settings;
-use crate::{Domain, Error, Model, Result, Solver};
+use crate::{Domain, Error, Model, Result, Solver, Stats};
 use std::fmt;
 
 /// An unbounded variable is looked for within these distances of zero, the nearest first.
 const WINDOWS: [i64; 4] = [1 << 6, 1 << 15, 1 << 30, 1 << 61];
+/// The failures allowed in each, since the wider ones are too large to search through.
+const WINDOW_EFFORT: u64 = 1 << 14;
 
 /// Posted constraints that cannot hold together, though any fewer of them can.
 ///
@@ -78,7 +83,7 @@ impl Solver<'_> {
             }));
         }
         let mut oracle = Oracle::new(self);
-        if oracle.is_solvable(model)? {
+        if oracle.is_solvable(model, u64::MAX)? {
             return Ok(None);
         }
         let posted = |redundant: bool| -> Vec<usize> {
@@ -116,8 +121,16 @@ impl<'m> Oracle<'m> {
         Self { model: solver.model, settings: solver.settings.clone(), subset, undecided: false }
     }
 
-    fn is_solvable(&self, model: &Model) -> Result<bool> {
-        Solver::with(model, self.settings.clone()).has_solution()
+    /// Whether a solution is found before the search has failed `most_failures` times.
+    fn is_solvable(&self, model: &Model, most_failures: u64) -> Result<bool> {
+        let stop = self.settings.stop();
+        let problem = compile(model, Purpose::LIST, &stop)?;
+        let found = Engine::new(problem.into(), &stop).is_ok_and(|mut engine| {
+            let (progress, failures) = seek_witness(&mut engine, most_failures);
+            self.settings.record(&Stats { nodes: engine.nodes, failures, ..Stats::default() });
+            progress == Progress::Solution
+        });
+        stop.result().map(|()| found)
     }
 
     /// Whether these constraints are proven to have no solution.
@@ -129,13 +142,13 @@ impl<'m> Oracle<'m> {
             .map(|index| Posted { constraint: constraint(index), redundant: false })
             .collect();
         self.set_domains(&Domain::all());
-        match self.is_solvable(&self.subset) {
+        match self.is_solvable(&self.subset, u64::MAX) {
             Err(Error::Unbounded(_) | Error::Overflow(_)) => {}
             decided => return decided.map(|solvable| !solvable),
         }
         for reach in WINDOWS {
             self.set_domains(&Domain::from(-reach..=reach));
-            match self.is_solvable(&self.subset) {
+            match self.is_solvable(&self.subset, WINDOW_EFFORT) {
                 Ok(true) => return Ok(false),
                 Ok(false) | Err(Error::Unbounded(_) | Error::Overflow(_)) => {}
                 Err(error) => return Err(error),
