@@ -141,8 +141,12 @@ impl Planner {
         layout: &Layout,
         rival: f64,
     ) -> Option<(Cache, f64)> {
-        let is_sure = layout.cost * 2.0 < rival.min(1e12) || self.settings.testing.eager;
-        let is_worth_trying = rival * 0.01 > graph.size() as f64 * 100.0;
+        // The cache tries every value in turn, which even a test cannot afford on a wide domain.
+        let is_forced = self.settings.testing.eager
+            && graph.vars.iter().all(|&var| engine.store.size(var) < 200);
+        let is_sure = layout.cost * 2.0 < rival.min(1e12) || is_forced;
+        let is_worth_trying =
+            rival * 0.01 > graph.size() as f64 * 100.0 && !self.settings.testing.eager;
         if !is_sure && !is_worth_trying {
             return None;
         }

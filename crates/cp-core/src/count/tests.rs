@@ -1,5 +1,6 @@
 //! Every method, in every combination, against brute force.
 
+use crate::random_models::{random_flattened_model, random_model};
 use crate::testing::brute_force;
 use crate::*;
 use fastrand::Rng;
@@ -68,7 +69,7 @@ fn layered(rng: &mut Rng) -> Model {
 }
 
 fn any_model(rng: &mut Rng) -> Model {
-    [layered, banded, banded, random_models::random_model][rng.usize(..4)](rng)
+    [layered, banded, banded, random_model, random_flattened_model][rng.usize(..5)](rng)
 }
 
 /// A solver with some methods off, that uses the others even on a small model.
@@ -85,15 +86,17 @@ fn any_solver<'m>(model: &'m Model, rng: &mut Rng) -> Solver<'m> {
 #[test]
 fn every_combination_of_methods_agrees_with_brute_force() {
     let mut all = Stats::default();
-    for seed in 0..400 {
+    // Set TALLYFD_SEEDS for a longer search.
+    for seed in 0..std::env::var("TALLYFD_SEEDS").map_or(400, |seeds| seeds.parse().unwrap()) {
         let rng = &mut Rng::with_seed(seed);
         let model = any_model(rng);
         let expected = brute_force(&model).len();
         for _ in 0..8 {
             let solver = any_solver(&model, rng);
-            assert_eq!(solver.count().unwrap(), expected, "seed {seed}:\n{model}");
-            assert!(solver.stats().methods.iter().all(|&method| solver.settings.allows(method)));
-            all.absorb(&solver.stats());
+            let (count, stats) = (solver.count().unwrap(), solver.stats());
+            assert_eq!(count, expected, "seed {seed}, {stats:?}:\n{model}");
+            assert!(stats.methods.iter().all(|&method| solver.settings.allows(method)));
+            all.absorb(&stats);
         }
     }
     assert!(all.cache_hits > 1000 && all.cache_evictions > 1000, "{all:?}");
@@ -218,6 +221,17 @@ fn a_model_with_nothing_to_choose_has_one_unit() {
 }
 
 #[test]
+fn a_satisfied_clause_has_another_key_than_an_open_one() {
+    let mut model = Model::new();
+    let bits = model.vars("Bs", 4, 0..=1);
+    model.post(any(bits.iter().map(|bit| bit.is_true())));
+    let mut solver = model.solver().without(Method::Symmetry).without(Method::Join);
+    solver.settings.testing.eager = true;
+    assert_eq!(solver.count().unwrap(), 15);
+    assert!(solver.stats().cache_stores > 0);
+}
+
+#[test]
 fn the_whole_64_bit_range_is_counted_exactly() {
     let mut model = Model::new();
     model.vars("Xs", 2, i64::MIN..=i64::MAX);
@@ -237,7 +251,7 @@ fn scattered_permutations(len: usize) -> Model {
 fn an_estimate_is_near_the_count() {
     let model = scattered_permutations(14);
     let exact = model.count().unwrap();
-    assert_eq!(exact, 11_603_526_478_u64);
+    assert_eq!(exact, 11_661_506_218_u64);
     let estimate = model.solver().without(Method::Cache).without(Method::Lanes).estimate().unwrap();
     assert!(estimate.exact.is_none() && (estimate.count / exact.to_f64() - 1.0).abs() < 0.25);
     assert_eq!(scattered_permutations(6).solver().estimate().unwrap().exact, Some(90_u32.into()));

@@ -42,7 +42,7 @@ pub(crate) trait Filter: Send + Sync {
         Cost::Linear
     }
 
-    /// Whether, at a fixpoint, the domains alone say what the constraint still demands.
+    /// Whether, at a fixpoint where it is not entailed, the domains alone say what it demands.
     fn is_absorbed(&self) -> bool {
         false
     }

@@ -102,9 +102,9 @@ impl Node {
         for &constraint in &self.residues {
             let (problem, entailed) = (&engine.problem, engine.is_entailed(constraint));
             key.flag(entailed);
-            if !entailed {
-                let scope = &problem.scopes[constraint as usize];
-                problem.filters[constraint as usize].residue(&engine.store, scope, key);
+            let filter = &problem.filters[constraint as usize];
+            if !entailed && !filter.is_absorbed() {
+                filter.residue(&engine.store, &problem.scopes[constraint as usize], key);
             }
         }
     }
@@ -156,7 +156,12 @@ impl Frontiers {
                 let node = shape.nodes[member as usize] as usize;
                 reach[node] = reach[node].min(top);
             }
-            if !engine.problem.filters[constraint as usize].is_absorbed() {
+            // These leave nothing to say once a fixed variable has pruned the others. Any other
+            // constraint may be entailed or not at equal domains, as a clause is.
+            let flat = &engine.problem.constraints[constraint as usize];
+            let is_pairwise =
+                matches!(flat, Flat::Differ { .. } | Flat::Masks(_) | Flat::AllDifferent { .. });
+            if !(is_pairwise && engine.problem.filters[constraint as usize].is_absorbed()) {
                 all.add_along(shape, bottom, top, |node| node.residues.push(constraint))?;
             }
         }

@@ -3,6 +3,7 @@
 use super::super::graph::Graph;
 use super::shape::Shape;
 use super::width::Ties;
+use crate::compile::Role;
 use crate::engine::Engine;
 use crate::store::VarId;
 use std::cmp::Reverse;
@@ -44,7 +45,7 @@ impl Layout {
             last(last(declared[0]))
         });
         let candidates: [&dyn Fn() -> Option<Vec<u32>>; 7] = [
-            &|| (declared != given).then(|| declared.clone()),
+            &|| (declared != given).then(|| interleaved(engine, graph, &declared)),
             &|| Some(sweeper.sweep(declared[0], Tactic::Declared)),
             &|| Some(sweeper.sweep(*edge, Tactic::Oldest)),
             &|| by_elimination(&ties).filter(|_| separate),
@@ -52,7 +53,7 @@ impl Layout {
             &|| Some(sweeper.sweep(*edge, Tactic::Breadth)),
             &|| Some(sweeper.sweep(declared[0], Tactic::Newest)),
         ];
-        let mut best = judge(given.clone());
+        let mut best = judge(interleaved(engine, graph, &given));
         let price = graph.size() as f64 * ORDERING_NANOS;
         for (candidate, tried) in candidates.iter().zip(1..) {
             let spent = price * f64::from(tried);
@@ -71,6 +72,31 @@ impl Layout {
     pub(in super::super) fn order(&self, graph: &Graph) -> Vec<VarId> {
         self.shape.members.iter().map(|&member| graph.vars[member as usize]).collect()
     }
+}
+
+/// `order`, with each determined variable moved to where the others of some constraint on it are
+/// all placed. It is mostly fixed by then, and leaves the frontier at once.
+fn interleaved(engine: &Engine, graph: &Graph, order: &[u32]) -> Vec<u32> {
+    let is_determined =
+        |member: u32| engine.problem.roles[graph.vars[member as usize].index()] == Role::Determined;
+    let mut left: Vec<_> = graph.scopes.iter().map(|scope| scope.len()).collect();
+    let (mut placed, mut result) = (vec![false; order.len()], Vec::with_capacity(order.len()));
+    let mut waiting: Vec<_> = order.iter().rev().copied().collect();
+    while let Some(member) = waiting.pop() {
+        if std::mem::replace(&mut placed[member as usize], true) {
+            continue;
+        }
+        result.push(member);
+        for &constraint in &graph.incident[member as usize] {
+            left[constraint as usize] -= 1;
+            if left[constraint as usize] == 1 {
+                let scope = graph.scopes[constraint as usize].iter();
+                waiting
+                    .extend(scope.filter(|&&last| !placed[last as usize] && is_determined(last)));
+            }
+        }
+    }
+    result
 }
 
 /// Which of the variables that widen the frontier least comes next.
