@@ -232,12 +232,25 @@ impl ops::Not for Constraint {
     }
 }
 
+impl ops::Not for Var {
+    type Output = Constraint;
+    fn not(self) -> Constraint {
+        !self.is_true()
+    }
+}
+
 macro_rules! junctions {
     ($($trait:ident $method:ident $junction:ident),*) => {$(
         impl<T: Into<Constraint>> ops::$trait<T> for Constraint {
             type Output = Self;
             fn $method(self, other: T) -> Self {
                 self.chained(Junction::$junction, other.into())
+            }
+        }
+        impl<T: Into<Constraint>> ops::$trait<T> for Var {
+            type Output = Constraint;
+            fn $method(self, other: T) -> Constraint {
+                self.is_true().$method(other)
             }
         }
     )*};

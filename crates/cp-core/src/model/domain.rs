@@ -209,6 +209,12 @@ impl From<&[i64]> for Domain {
     }
 }
 
+impl From<&Vec<i64>> for Domain {
+    fn from(values: &Vec<i64>) -> Self {
+        values[..].into()
+    }
+}
+
 impl From<Vec<i64>> for Domain {
     fn from(values: Vec<i64>) -> Self {
         values.into_iter().collect()
@@ -239,7 +245,7 @@ macro_rules! domain_from_ranges_of {
         }
     )*};
 }
-domain_from_ranges_of!(i32, i64, u32, u64, usize);
+domain_from_ranges_of!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
 
 #[cfg(test)]
 mod tests {

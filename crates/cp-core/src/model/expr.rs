@@ -94,6 +94,16 @@ impl Var {
     pub fn is_true(self) -> Constraint {
         Constraint::new(Goal::Holds(self))
     }
+
+    /// `self #==> other`, where the variable is 0 or 1.
+    pub fn implies(self, other: impl Into<Constraint>) -> Constraint {
+        self.is_true().implies(other)
+    }
+
+    /// `self #<==> other`, where the variable is 0 or 1.
+    pub fn iff(self, other: impl Into<Constraint>) -> Constraint {
+        self.is_true().iff(other)
+    }
 }
 
 impl Expr {
@@ -209,7 +219,7 @@ macro_rules! expr_from_integers {
         }
     )*};
 }
-expr_from_integers!(i32, i64, u32, u64, usize);
+expr_from_integers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
 
 impl<T: Into<Expr>> std::iter::Sum<T> for Expr {
     fn sum<I: Iterator<Item = T>>(items: I) -> Self {
@@ -241,6 +251,12 @@ macro_rules! operator {
                 Expr::from(self).$build($kind, other.into())
             }
         }
+        impl ops::$trait<$operand> for &i64 {
+            type Output = Expr;
+            fn $method(self, other: $operand) -> Expr {
+                Expr::from(self).$build($kind, other.into())
+            }
+        }
     };
 }
 
@@ -258,7 +274,24 @@ macro_rules! arithmetic {
                 Expr::from(self).wrapped(Term::Neg)
             }
         }
+    )*};
+}
+arithmetic!(Var, Expr, &Var, &Expr);
 
+impl<T: Into<Expr>> ops::AddAssign<T> for Expr {
+    fn add_assign(&mut self, other: T) {
+        *self = std::mem::replace(self, 0.into()) + other;
+    }
+}
+
+impl<T: Into<Expr>> ops::SubAssign<T> for Expr {
+    fn sub_assign(&mut self, other: T) {
+        *self = std::mem::replace(self, 0.into()) - other;
+    }
+}
+
+macro_rules! methods {
+    ($($operand:ty),*) => {$(
         impl $operand {
             comparisons!(eq Eq "#=", ne Ne "#\\=", lt Lt "#<", le Le "#=<", gt Gt "#>", ge Ge "#>=");
 
@@ -289,4 +322,4 @@ macro_rules! arithmetic {
         }
     )*};
 }
-arithmetic!(Var, Expr);
+methods!(Var, Expr);

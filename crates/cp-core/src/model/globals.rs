@@ -4,6 +4,7 @@
 
 use super::expr::exprs;
 use super::{Constraint, Expr, Goal, Relation};
+use std::borrow::Borrow;
 use std::sync::Arc;
 
 #[derive(Debug, Clone)]
@@ -124,12 +125,12 @@ pub fn sum(
 
 /// The sum of each coefficient times its item stands in `relation` to `total`.
 pub fn scalar_product(
-    coefficients: impl IntoIterator<Item = i64>,
+    coefficients: impl IntoIterator<Item: Borrow<i64>>,
     items: impl IntoIterator<Item: Into<Expr>>,
     relation: Relation,
     total: impl Into<Expr>,
 ) -> Constraint {
-    let (coefficients, items) = (Vec::from_iter(coefficients), exprs(items));
+    let (coefficients, items) = (integers(coefficients), exprs(items));
     if coefficients.len() != items.len() {
         return Constraint::invalid(format!(
             "scalar_product has {} coefficients for {} items",
@@ -161,6 +162,10 @@ pub fn tuples_in(
         return Constraint::invalid(format!("tuples_in mixes tuples of lengths {a} and {b}"));
     }
     Global::TuplesIn { tuples, rows: Arc::new(rows) }.into_constraint()
+}
+
+fn integers(values: impl IntoIterator<Item: Borrow<i64>>) -> Vec<i64> {
+    values.into_iter().map(|value| *value.borrow()).collect()
 }
 
 fn unequal(mut lengths: impl Iterator<Item = usize>) -> Option<(usize, usize)> {
@@ -233,9 +238,9 @@ pub fn cumulative(tasks: impl IntoIterator<Item = Task>, limit: i64) -> Constrai
 /// Of any two tasks, one ends before the other starts, or as it starts.
 pub fn serialized(
     starts: impl IntoIterator<Item: Into<Expr>>,
-    durations: impl IntoIterator<Item = i64>,
+    durations: impl IntoIterator<Item: Borrow<i64>>,
 ) -> Constraint {
-    let (starts, durations) = (exprs(starts), Vec::from_iter(durations));
+    let (starts, durations) = (exprs(starts), integers(durations));
     if starts.len() != durations.len() {
         return Constraint::invalid(format!(
             "serialized has {} durations for {} starts",

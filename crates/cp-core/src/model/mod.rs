@@ -161,7 +161,7 @@ impl Model {
     /// An auxiliary variable that is 1 when `constraint` holds and 0 when it does not.
     pub fn reify(&mut self, constraint: Constraint) -> Var {
         let truth = self.hidden(0..=1);
-        self.post(truth.is_true().iff(constraint));
+        self.post(truth.iff(constraint));
         truth
     }
 
