@@ -83,7 +83,7 @@ pub(super) fn nearest<'k>(name: &str, known: impl Iterator<Item = &'k str>) -> O
         strsim::jaro_winkler(&name, known) + strsim::normalized_damerau_levenshtein(&name, known)
     };
     let best = known.map(|known| (likeness(known), known)).max_by(|a, b| a.0.total_cmp(&b.0));
-    best.filter(|best| best.0 > 1.1).map(|best| best.1)
+    best.filter(|best| best.0 > 1.25).map(|best| best.1)
 }
 
 pub(super) fn predicate(name: &str, arity: usize) -> String {

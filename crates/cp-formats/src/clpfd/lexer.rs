@@ -86,6 +86,14 @@ impl<'s> Lexer<'s> {
                     Some(length) => self.position += length + 4,
                     None => return fault(self.offset(), "this comment is never closed"),
                 },
+                // The colour codes in a captured terminal session.
+                [0x1b, b'[', code @ ..] => {
+                    let length = code.iter().take_while(|c| b"0123456789;".contains(c)).count();
+                    if code.get(length) != Some(&b'm') {
+                        return Ok(Some('\x1b'));
+                    }
+                    self.position += length + 3;
+                }
                 _ => return Ok(self.rest().chars().next()),
             }
         }
@@ -120,7 +128,8 @@ impl<'s> Lexer<'s> {
     fn symbol(&mut self) -> Token<'s> {
         let rest = self.rest();
         let run = &rest[..rest.bytes().take(LONGEST_SYMBOL).take_while(is_symbol).count()];
-        if run == "." && rest[1..].chars().next().is_none_or(|c| c.is_whitespace() || c == '%') {
+        let ends_goal = |c: char| c.is_whitespace() || c.is_control() || c == '%';
+        if run == "." && rest[1..].chars().next().is_none_or(ends_goal) {
             self.position += 1;
             return Token::FullStop;
         }

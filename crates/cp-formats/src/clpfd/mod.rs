@@ -13,6 +13,8 @@ mod operators;
 mod parser;
 mod search;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod unify;
 mod variables;
 
