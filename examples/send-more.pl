@@ -1,0 +1,9 @@
+% SEND + MORE = MONEY, where each letter is a different digit.
+Digits = [S, E, N, D, M, O, R, Y],
+Digits ins 0..9,
+all_different(Digits),
+S #\= 0, M #\= 0,
+              1000*S + 100*E + 10*N + D
+            + 1000*M + 100*O + 10*R + E
+#= 10000*M + 1000*O + 100*N + 10*E + Y,
+label(Digits).
