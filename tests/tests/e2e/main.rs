@@ -6,4 +6,5 @@ mod counting;
 mod manual;
 mod solving;
 mod stopping;
+mod text;
 mod usage;

@@ -1,0 +1,101 @@
+//! What must hold for any bytes that a reader is given. The fuzz targets call these, and so do
+//! the ordinary tests, on the files in `regressions/`.
+
+use cp_core::{Error, Model};
+use cp_formats::{ReadError, clpfd, decode, flatzinc};
+use cp_models::{Request, Task};
+use std::io::Write;
+use std::time::Duration;
+
+/// A count that takes longer is given up, which is no fault.
+const PATIENCE: Duration = Duration::from_millis(20);
+/// Larger models are only read, to keep the fuzzer quick.
+const MOST_VARIABLES: usize = 200;
+
+/// CLP(FD) text.
+pub fn clpfd(bytes: &[u8]) {
+    with_text(bytes, |text| clpfd::read(text).map(|model| survives_printing(&model)));
+}
+
+/// FlatZinc.
+pub fn flatzinc(bytes: &[u8]) {
+    with_text(bytes, |text| flatzinc::read(text).map(|read| survives_printing(read.model())));
+}
+
+/// A board of `queens`.
+pub fn board(bytes: &[u8]) {
+    build("queens", "board", &[], bytes);
+}
+
+/// A graph, in any of its formats.
+pub fn graph(bytes: &[u8]) {
+    build("colouring", "file", &[("colours", "3")], bytes);
+    build("hamiltonian", "file", &[], bytes);
+}
+
+/// The items of `knapsack`.
+pub fn knapsack(bytes: &[u8]) {
+    build("knapsack", "file", &[], bytes);
+}
+
+/// The weights of `subset-sum`.
+pub fn weights(bytes: &[u8]) {
+    build("subset-sum", "file", &[("target", "10")], bytes);
+}
+
+/// TSPLIB, or a plain distance matrix.
+pub fn tsplib(bytes: &[u8]) {
+    build("tsp", "file", &[], bytes);
+}
+
+/// A checkpoint log.
+pub fn log(bytes: &[u8]) {
+    tallyfd::fuzz_log(bytes);
+}
+
+/// A refusal must have a cause, and a place in the text.
+fn with_text(bytes: &[u8], read: impl FnOnce(&str) -> Result<(), ReadError>) {
+    let Ok(text) = decode(bytes) else { return };
+    if let Err(error) = read(&text) {
+        assert!(!error.cause().is_empty());
+        assert!(error.line() <= text.lines().count() + 1, "{error}");
+        assert!(error.render("input", &text).starts_with("input:"));
+    }
+}
+
+fn build(name: &str, file_argument: &str, arguments: &[(&str, &str)], bytes: &[u8]) {
+    let mut file = tempfile::NamedTempFile::new().expect("there is a temporary folder");
+    file.write_all(bytes).expect("it has room");
+    let mut request = Request::new(Task::Count);
+    request.add(file_argument, file.path());
+    for (argument, value) in arguments {
+        request.add(argument, value);
+    }
+    let recipe = cp_models::registry().iter().find(|recipe| recipe.name == name);
+    match recipe.expect("the model is registered").instances(&request) {
+        Ok(instances) => instances.for_each(|instance| survives_printing(instance.model())),
+        // A misnamed argument would mean that no file is ever read.
+        Err(error) => assert!(!error.to_string().contains(" takes no "), "{error}"),
+    }
+}
+
+/// An accepted model is well formed, and its text reads back with the same count.
+fn survives_printing(model: &Model) {
+    model.validate().expect("a reader reports a model's mistakes itself");
+    if model.variables().len() > MOST_VARIABLES {
+        return;
+    }
+    let text = model.to_string();
+    let copy = match clpfd::read(&text) {
+        Ok(copy) => copy,
+        // Spelling a constraint Prolog's way can add a level or two.
+        Err(error) if format!("{error}{text}").contains("nested more than") => return,
+        Err(error) => panic!("{}", error.render("printed", &text)),
+    };
+    let count = |model: &Model| model.solver().threads(1).time_limit(PATIENCE).count();
+    match (count(model), count(&copy)) {
+        (Ok(before), Ok(after)) => assert_eq!(before, after, "{text}"),
+        (_, Err(error @ Error::Invalid(_))) => panic!("{error}\n{text}"),
+        _ => {}
+    }
+}
