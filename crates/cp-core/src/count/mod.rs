@@ -13,6 +13,7 @@ mod job;
 mod join;
 mod key;
 mod number;
+mod permanent;
 mod piece;
 mod plan;
 mod probe;

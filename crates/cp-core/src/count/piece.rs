@@ -6,6 +6,7 @@ use super::cache::{Cache, Walker};
 use super::enumerate::{Enumerator, Shortcuts};
 use super::graph::Graph;
 use super::join::Join;
+use super::permanent::Permanent;
 use crate::engine::Engine;
 use crate::lanes::{Counter, Lanes};
 use crate::stop::Stop;
@@ -17,6 +18,7 @@ pub(super) enum Plan {
     Kernel(Lanes, Simd),
     Cached(Cache),
     Join(Join, Simd),
+    Permanent(Permanent),
 }
 
 /// It serves every state at or below the one that it was planned at.
@@ -68,6 +70,7 @@ impl Piece {
             Plan::Kernel(lanes, simd) => Worker::Kernel(lanes.counter(*simd), *simd),
             Plan::Cached(cache) => Worker::Cached(cache.walker()),
             Plan::Join(join, simd) => Worker::Join(join, *simd),
+            Plan::Permanent(permanent) => Worker::Permanent(permanent),
         }
     }
 }
@@ -78,6 +81,7 @@ pub(super) enum Worker<'p> {
     Kernel(Counter<'p>, Simd),
     Cached(Walker<'p>),
     Join(&'p Join, Simd),
+    Permanent(&'p Permanent),
 }
 
 impl Worker<'_> {
@@ -92,6 +96,7 @@ impl Worker<'_> {
             }
             Self::Cached(walker) => walker.count(engine, restricted),
             Self::Join(join, _) => join.count(engine),
+            Self::Permanent(permanent) => permanent.count(&engine.store),
         }
     }
 
@@ -101,6 +106,7 @@ impl Worker<'_> {
             Self::Search(enumerator) => stats = enumerator.stats,
             Self::Kernel(counter, simd) => stats.used_kernel(simd, counter.nodes()),
             Self::Cached(walker) => stats = walker.stats(),
+            Self::Permanent(_) => stats.used(Method::Cache),
             Self::Join(_, simd) => {
                 stats.used(Method::Join);
                 stats.simd = Some(simd);

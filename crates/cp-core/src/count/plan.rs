@@ -7,6 +7,7 @@ use super::cache::{Cache, Layout, Unfinished};
 use super::enumerate::Shortcuts;
 use super::graph::Graph;
 use super::join::Join;
+use super::permanent::Permanent;
 use super::piece::{Piece, Plan};
 use super::probe::{HOPELESS, search_cost};
 use crate::engine::Engine;
@@ -61,6 +62,14 @@ impl Planner {
         }
         let layout = self.settings.allows(Method::Cache).then(|| self.layout(engine, &piece));
         let promise = layout.as_ref().map_or(f64::INFINITY, |layout| layout.cost);
+        if self.settings.allows(Method::Cache)
+            && let Some(permanent) = Permanent::new(engine, &piece.graph)
+            && (eager || permanent.cost < promise.min(piece.cost))
+        {
+            (piece.cost, piece.order) = (permanent.cost, piece.graph.vars.clone());
+            piece.plan = Plan::Permanent(permanent);
+            return piece;
+        }
         // Where the cache is far ahead, neither symmetry nor the join would catch up.
         let share = if promise * 1e3 < piece.cost && promise < 1e10 && !eager {
             self.portion

@@ -93,6 +93,8 @@ fn task_target(piece: &Piece, cost: f64, threads: usize, settings: &Settings) ->
         Plan::Kernel(..) => 96,
         Plan::Join(..) => 16,
         Plan::Cached(_) => 8,
+        // Its parts together take longer than the whole.
+        Plan::Permanent(_) => 0,
     };
     let for_threads = if threads > 1 { threads.saturating_mul(each) } else { 1 };
     let for_progress = if settings.progress.is_some() { cost / REPORTED_TASK_NANOS } else { 0.0 };
