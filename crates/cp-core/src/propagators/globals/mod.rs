@@ -11,6 +11,8 @@ mod lex;
 mod serialized;
 mod support;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use super::{Filter, Setup};
 use crate::compile::Flat;

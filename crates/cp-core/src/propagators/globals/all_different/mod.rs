@@ -1,47 +1,14 @@
 //! No two items are equal.
 
+mod elimination;
 mod matching;
 mod word_matching;
 
-use super::support::{CellSet, Window, state_at_rest};
+pub(super) use elimination::Elimination;
+
+use super::support::{Window, state_at_rest};
 use crate::propagators::{Cost, Filter, Outcome, Setup, State};
 use crate::store::{Event, Failed, Scratch, Store, View, ones};
-
-/// Takes each fixed item's value from the others.
-pub(super) struct Elimination {
-    pub(super) items: Vec<View>,
-    /// On each item, if there are at most 64 and one word shows all their values.
-    pub(super) windows: Option<Vec<Window>>,
-    /// The items whose value has not been taken from the others.
-    pub(super) open: CellSet,
-}
-
-impl Elimination {
-    pub(super) fn new(items: &[View], windows: Option<Vec<Window>>, setup: &mut Setup) -> Self {
-        (0..).zip(items).for_each(|(tag, &item)| setup.on_fixed(item, tag));
-        let windows = windows.filter(|windows| windows.len() <= 64);
-        Self { items: items.to_vec(), windows, open: CellSet::full(setup.store, items.len()) }
-    }
-
-    /// Returns whether more than one item is still open.
-    #[inline(always)]
-    pub(super) fn close(&self, store: &mut Store, item: usize) -> Result<bool, Failed> {
-        self.open.remove(store, item);
-        if let Some(windows) = &self.windows {
-            let (value, open) = (windows[item].bits(store), self.open.word(store, 0));
-            for other in ones(open) {
-                windows[other].remove(store, value)?;
-            }
-            return Ok(open & open.wrapping_sub(1) != 0);
-        }
-        let (value, mut others) = (store.min(self.items[item]), 0);
-        self.open.try_for_each(store, |store, other| {
-            others += 1;
-            store.remove(self.items[other], value)
-        })?;
-        Ok(others > 1)
-    }
-}
 
 /// What is done beyond elimination.
 enum Reasoning {
@@ -110,7 +77,7 @@ fn place_values(store: &mut Store, windows: &[Window], open: u64) -> Outcome {
 
 impl Filter for AllDifferent {
     fn propagate(&self, store: &mut Store) -> Outcome {
-        let Elimination { items, windows, open } = &self.elimination;
+        let Elimination { items, windows, open, .. } = &self.elimination;
         match (&self.reasoning, windows) {
             _ if items.len() < 2 => return Ok(State::Entailed),
             (Reasoning::Places, Some(windows)) => {

@@ -42,7 +42,7 @@ impl Circuit {
 
 impl Filter for Circuit {
     fn propagate(&self, store: &mut Store) -> Outcome {
-        let Elimination { items, windows, open } = &self.successors;
+        let Elimination { items, windows, open, .. } = &self.successors;
         if items.is_empty() {
             return Ok(State::Entailed);
         }
@@ -160,7 +160,8 @@ mod tests {
     #[test]
     fn a_node_with_two_neighbours_lies_next_to_both() {
         // Nodes 2 and 3 need node 1, which then has no room for 4 or 5.
-        let neighbours = [&[2, 3, 4, 5][..], &[1, 4], &[1, 5], &[1, 2, 5, 6], &[1, 3, 4, 6], &[4, 5]];
+        let neighbours =
+            [&[2, 3, 4, 5][..], &[1, 4], &[1, 5], &[1, 2, 5, 6], &[1, 3, 4, 6], &[4, 5]];
         let engine = at_root(neighbours, Flat::Circuit).unwrap();
         assert_eq!(engine.store.domain(VarId(0)), [2, 3].into());
     }

@@ -36,6 +36,12 @@ impl Window {
         views.iter().map(window).collect()
     }
 
+    /// For a small variable, `(start, step)`: its bit for bit i is `start + step * i`, modulo 64.
+    pub(crate) fn bit_line(&self) -> Option<(u8, u8)> {
+        let start = (64 - self.turn as u8) % 64;
+        self.is_small.then_some(if self.view.negated { (63 - start, 63) } else { (start, 1) })
+    }
+
     /// The values left in the window.
     #[inline(always)]
     pub(crate) fn bits(&self, store: &Store) -> u64 {
