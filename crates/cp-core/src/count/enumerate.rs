@@ -77,6 +77,8 @@ pub(super) struct Enumerator<'p> {
     /// How many of the separator's visits found nothing.
     wasted_visits: u64,
     kernel_nanos: f64,
+    /// Once the engine's steps pass this, the search gives up and its result means nothing.
+    pub(super) step_limit: u64,
     pub(super) stats: Stats,
 }
 
@@ -92,6 +94,7 @@ impl<'p> Enumerator<'p> {
             separator: Separator::new(graph),
             wasted_visits: 0,
             kernel_nanos: 0.0,
+            step_limit: u64::MAX,
             stats: Stats::default(),
         }
     }
@@ -107,7 +110,8 @@ impl<'p> Enumerator<'p> {
                         engine.store.pop();
                         *sum += count;
                     }
-                    let is_settled = engine.problem.is_witness(*var) && !sum.is_zero();
+                    let is_settled = engine.problem.is_witness(*var) && !sum.is_zero()
+                        || engine.steps > self.step_limit;
                     (!is_settled && take_branch(engine, *var, last)).then(|| range.clone())
                 }
                 Frame::Product { waiting, product, .. } => {

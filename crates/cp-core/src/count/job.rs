@@ -103,9 +103,9 @@ impl<'m> Job<'m> {
         });
         match (&piece.plan, found) {
             (_, None) => {}
-            // The cache would lose more by many parts, with keys of their own, than they save. And
-            // a trial may have finished the whole already.
-            (Plan::Cached(_), Some(found)) => split = found.split(1).filter(|_| piece.cost > 0.0),
+            _ if piece.known.is_some() => split = None,
+            // The cache would lose more by many parts, with keys of their own, than they save.
+            (Plan::Cached(_), Some(found)) => split = found.split(1),
             (Plan::Join(join, _), Some(_)) => {
                 if let Some(outer) = join.outer_vars() {
                     let found = find_symmetries(model, &self.engine, &outer, settings);
@@ -127,8 +127,7 @@ impl<'m> Job<'m> {
     fn workload(&self, split: Split) -> Workload {
         let stats = Stats { symmetries: Some(split.group_size), ..Stats::of(Method::Symmetry) };
         self.planner.settings.record(&stats);
-        let parts = split.parts.into_iter().enumerate();
-        let tasks = parts.map(|(at, part)| Task::new(&self.engine, &part.0, part.1, at));
+        let tasks = split.parts.into_iter().map(|part| Task::new(&self.engine, &part.0, part.1, 0));
         Workload { tasks: tasks.collect(), share: split.share }
     }
 
@@ -138,6 +137,9 @@ impl<'m> Job<'m> {
         workload: Workload,
         settings: &Settings,
     ) -> Result<Count> {
+        if let Some(count) = &piece.known {
+            return self.engine.store.stop.result().map(|()| count.clone());
+        }
         let total = Mutex::new(Count::ZERO);
         let add = |_, count| *total.lock().unwrap_or_else(PoisonError::into_inner) += count;
         run(&mut self.engine, (piece, workload.share), workload.tasks, settings, &add);

@@ -27,6 +27,8 @@ pub(super) struct Piece {
     pub(super) plan: Plan,
     /// The nanoseconds that a whole count is expected to take.
     pub(super) cost: f64,
+    /// The whole count, if a trial has finished it.
+    pub(super) known: Option<Count>,
     /// The order in which a plan without a rule wants the top of its tree divided.
     pub(super) order: Vec<VarId>,
 }

@@ -1,15 +1,15 @@
 //! The planner: which method counts a piece fastest. It judges by estimates and by trials that
 //! are measured in propagation steps, so its choice is the same on any machine.
 
-use super::STEP_NANOS;
 use super::branching::Priorities;
 use super::cache::{Cache, Layout, Unfinished};
-use super::enumerate::Shortcuts;
+use super::enumerate::{Enumerator, Shortcuts};
 use super::graph::Graph;
 use super::join::Join;
 use super::permanent::Permanent;
 use super::piece::{Piece, Plan};
 use super::probe::{HOPELESS, search_cost};
+use super::{Count, STEP_NANOS};
 use crate::engine::Engine;
 use crate::lanes::Lanes;
 use crate::solver::Settings;
@@ -20,6 +20,8 @@ use crate::{Error, Method, Model, Result, Simd};
 const TINY_BITS: f64 = 8.0;
 /// Below this, looking for something better takes longer than the count.
 const QUICK_NANOS: f64 = 100e3;
+/// An estimate of plain search below this is put to the test.
+const TRUSTED_NANOS: f64 = 500e3;
 /// A trial of the cache that is winning by then becomes the real run, on all threads.
 const LONGEST_TRIAL_NANOS: f64 = 500e6;
 
@@ -88,10 +90,10 @@ impl Planner {
             (piece.cost, piece.order) = (join.cost, join.order());
             piece.plan = Plan::Join(join, self.simd);
         } else if let Some(layout) = layout
-            && let Some((cache, cost)) = self.cache(engine, &piece.graph, &layout, rival)
+            && let Some((cache, cost, known)) = self.cache(engine, &piece.graph, &layout, rival)
         {
             piece.order = layout.order(&piece.graph);
-            (piece.plan, piece.cost) = (Plan::Cached(cache), cost);
+            (piece.plan, piece.cost, piece.known) = (Plan::Cached(cache), cost, known);
         } else {
             piece.tune(share, &engine.store.stop);
         }
@@ -139,17 +141,37 @@ impl Planner {
                 best = (cost, Vec::new(), Plan::Search(rule, shortcuts));
             }
         }
-        Piece { graph, cost: best.0, order: best.1, plan: best.2 }
+        let mut piece = Piece { graph, cost: best.0, known: None, order: best.1, plan: best.2 };
+        if !is_tiny && !eager && piece.cost < TRUSTED_NANOS {
+            self.try_search(engine, &mut piece);
+        }
+        piece
     }
 
-    /// The cache and the time that it still needs, if it beats `rival` nanoseconds.
+    /// Runs a search that looks short. Descents that all fail early say nothing of a deep tree, so
+    /// if it does not end soon, its cost is raised to where the other methods get their turn.
+    fn try_search(&self, engine: &mut Engine, piece: &mut Piece) {
+        let Plan::Search(rule, shortcuts) = &piece.plan else { return };
+        let mut enumerator = Enumerator::new(&piece.graph, rule, *shortcuts);
+        enumerator.step_limit = engine.steps + (TRUSTED_NANOS * 2.0 / STEP_NANOS) as u64;
+        let count = enumerator.count(engine);
+        if engine.steps > enumerator.step_limit {
+            piece.cost = TRUSTED_NANOS * 100.0;
+        } else {
+            self.settings.record(&enumerator.stats);
+            (piece.known, piece.cost) = (Some(count), 0.0);
+        }
+    }
+
+    /// The cache, if it beats `rival` nanoseconds, with the time that it still needs and the count
+    /// if a trial has finished.
     fn cache(
         &self,
         engine: &mut Engine,
         graph: &Graph,
         layout: &Layout,
         rival: f64,
-    ) -> Option<(Cache, f64)> {
+    ) -> Option<(Cache, f64, Option<Count>)> {
         // The cache tries every value in turn, which even a test cannot afford on a wide domain.
         let is_forced = self.settings.testing.eager
             && graph.vars.iter().all(|&var| engine.store.size(var) < 200);
@@ -160,28 +182,35 @@ impl Planner {
             return None;
         }
         let cache = Cache::new(engine, graph, layout, &self.settings)?;
-        let cost = if is_sure { layout.cost } else { self.try_out(engine, &cache, rival)? };
-        Some((cache, cost))
+        let (cost, known) =
+            if is_sure { (layout.cost, None) } else { self.try_out(engine, &cache, rival)? };
+        Some((cache, cost, known))
     }
 
     /// Runs the cache in slices that double, while its projected time promises to beat `rival`.
     /// What it has counted stays in the table.
-    fn try_out(&self, engine: &mut Engine, cache: &Cache, rival: f64) -> Option<f64> {
+    fn try_out(
+        &self,
+        engine: &mut Engine,
+        cache: &Cache,
+        rival: f64,
+    ) -> Option<(f64, Option<Count>)> {
         let (mut walker, began) = (cache.trial_walker(), engine.steps);
         let mut allowed = (rival * 0.002).min(2e6);
         // Times are logarithms here, since a projection can be astronomical.
         let mut previous = f64::INFINITY;
-        let cost = loop {
+        let outcome = loop {
             let limit = began + (allowed / STEP_NANOS) as u64;
-            let Err(Unfinished(share)) = walker.walk(engine, cache.all_nodes(), limit) else {
-                break 0.0;
+            let share = match walker.walk(engine, cache.all_nodes(), limit) {
+                Ok(count) => break (0.0, Some(count)),
+                Err(Unfinished(share)) => share,
             };
             engine.store.stop.result().ok()?;
             let projected = allowed.log2() - share;
             let (gain, doublings) = (previous - projected, (rival / allowed).log2() - 1.0);
             let is_ahead = projected < rival.log2() || rival >= HOPELESS && gain > 0.0;
             if is_ahead && allowed > LONGEST_TRIAL_NANOS && walker.saving() > 3.0 {
-                break projected.exp2().min(HOPELESS);
+                break (projected.exp2().min(HOPELESS), None);
             }
             let is_gaining =
                 gain > 0.5 && doublings > 1.0 && projected - gain * doublings < rival.log2();
@@ -193,7 +222,7 @@ impl Planner {
             (previous, allowed) = (projected, allowed * 2.0);
         };
         self.settings.record(&walker.stats());
-        Some(cost)
+        Some(outcome)
     }
 }
 

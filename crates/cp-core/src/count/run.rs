@@ -15,8 +15,8 @@ const SMALLEST_TASK_NANOS: f64 = 50e3;
 /// Tasks of about this length keep a report of progress steady.
 const REPORTED_TASK_NANOS: f64 = 4e6;
 
-/// Counts each of `tasks`, which together are `share` of the piece's work, and calls `done` with
-/// its `origin`, which must be its index, and its weighted count. A stopped run calls it less.
+/// Counts `tasks`, which together are `share` of the piece's work. Calls `done` with each origin
+/// from zero to the last, and the weighted sum of its tasks. A stopped run leaves some out.
 pub(super) fn run(
     engine: &mut Engine,
     (piece, share): (&Piece, f64),
@@ -29,11 +29,12 @@ pub(super) fn run(
     let is_narrow = piece.is_cached() && cost < piece.graph.len() as f64 * NARROW_NANOS;
     let is_alone = (cost < ALONE_NANOS || is_narrow) && !settings.testing.eager;
     let threads = if is_alone { 1 } else { settings.threads };
-    let mut sums: Vec<_> = tasks.iter().map(|_| (0, Count::ZERO)).collect();
+    let origins = tasks.iter().map(|task| task.origin + 1).max().unwrap_or(0);
+    let mut sums = vec![(0, Count::ZERO); origins];
     let target = task_target(piece, cost, threads, settings);
     let mut tasks =
         divide(engine, &piece.graph, tasks, target, |state| piece.choose(state, &mut 0));
-    arrange(&mut tasks, sums.len(), settings);
+    arrange(&mut tasks, origins, settings);
     tasks.iter().for_each(|task| sums[task.origin].0 += 1_usize);
     if engine.store.stop.result().is_err() {
         return;
@@ -87,37 +88,30 @@ pub(super) fn run(
 }
 
 fn task_target(piece: &Piece, cost: f64, threads: usize, settings: &Settings) -> usize {
-    let each = match piece.plan {
-        // Its subtrees vary most.
-        Plan::Search(..) => 256,
-        Plan::Kernel(..) => 96,
-        Plan::Join(..) => 16,
-        Plan::Cached(_) => 8,
+    let (each, cost) = match piece.plan {
+        // Its subtrees vary most, and its estimate may be far too low.
+        Plan::Search(..) if cost > ALONE_NANOS => (256, cost * 16.0),
+        Plan::Search(..) | Plan::Kernel(..) => (96, cost),
+        Plan::Join(..) => (16, cost),
+        Plan::Cached(_) => (8, cost),
         // Its parts together take longer than the whole.
-        Plan::Permanent(_) => 0,
+        Plan::Permanent(_) => (0, cost),
     };
     let for_threads = if threads > 1 { threads.saturating_mul(each) } else { 1 };
     let for_progress = if settings.progress.is_some() { cost / REPORTED_TASK_NANOS } else { 0.0 };
     let wanted = for_threads.max((for_progress as usize).min(each * 64)).min(1 << 16);
-    if settings.testing.eager {
-        wanted.min(24)
-    } else {
-        wanted.min((cost / SMALLEST_TASK_NANOS) as usize)
-    }
+    wanted.min(if settings.testing.eager { 24 } else { (cost / SMALLEST_TASK_NANOS) as usize })
 }
 
-/// Orders the tasks. At random, the share of them that is done estimates the share of the time.
-/// But where many results are awaited, each is finished before the next is begun.
-fn arrange(tasks: &mut [Task], results: usize, settings: &Settings) {
-    let mut rng = fastrand::Rng::with_seed(0);
+/// Brings the tasks of each origin together, so that it is finished soon after it is begun. In a
+/// random order, the share of the tasks that is done estimates the share of the time.
+fn arrange(tasks: &mut [Task], origins: usize, settings: &Settings) {
     if settings.progress.is_some() {
-        rng.shuffle(tasks);
+        fastrand::Rng::with_seed(0).shuffle(tasks);
     }
-    if results > 1 && results * 8 > tasks.len() || settings.progress.is_none() && results > 1 {
-        let mut turns = vec![usize::MAX; results];
-        for (turn, task) in tasks.iter().enumerate() {
-            turns[task.origin] = turns[task.origin].min(turn);
-        }
-        tasks.sort_by_key(|task| turns[task.origin]);
+    let mut turns = vec![usize::MAX; origins];
+    for (turn, task) in tasks.iter().enumerate() {
+        turns[task.origin] = turns[task.origin].min(turn);
     }
+    tasks.sort_by_key(|task| turns[task.origin]);
 }

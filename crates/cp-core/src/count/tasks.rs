@@ -13,7 +13,7 @@ use std::collections::BinaryHeap;
 pub(super) struct Task {
     pub(super) restrictions: Vec<(View, Domain)>,
     pub(super) weight: Count,
-    /// Which of the tasks that were first given this is a part of.
+    /// Which result it adds to.
     pub(super) origin: usize,
 }
 
