@@ -10,10 +10,13 @@ use crate::store::{VarId, View};
 use crate::{Domain, Error, Method, Result, Solver, Var};
 use foldhash::{HashMap, HashSet};
 
-/// Units are about this long, within the limits on their number.
-const UNIT_NANOS: f64 = 4e6;
+/// Units are about this short until there are enough to balance many shards. Then they grow to
+/// the most work that a crash should lose, and only then does their number grow again.
+const SHORT_UNIT_NANOS: f64 = 2e6;
+const LONG_UNIT_NANOS: f64 = 2e9;
+const ENOUGH_UNITS: f64 = 16_384.0;
 const FEWEST_UNITS: usize = 256;
-const MOST_UNITS: usize = 1 << 16;
+const MOST_UNITS: usize = 1 << 18;
 const SMALL_SHARD: f64 = 1.0 / 64.0;
 
 /// The solutions in which some variables are restricted, each counted `weight` times.
@@ -114,7 +117,8 @@ impl Job<'_> {
             let named: Vec<_> = main.into_iter().filter(|var| names.contains_key(var)).collect();
             let workload = self.symmetric_workload(&named);
             piece.tune(workload.share * SMALL_SHARD, &self.engine.store.stop);
-            let target = (piece.cost * workload.share / UNIT_NANOS) as usize;
+            let cost = piece.cost * workload.share;
+            let target = (cost / SHORT_UNIT_NANOS).min(ENOUGH_UNITS).max(cost / LONG_UNIT_NANOS) as usize;
             (workload, piece.order.clone(), target.clamp(FEWEST_UNITS, MOST_UNITS))
         };
         let choose = |engine: &Engine| {
