@@ -44,9 +44,29 @@ impl Lanes {
         let network = Network::extract(engine, vars, &|_| false, Outsiders::Refuse)?;
         let plan =
             if network.infeasible { None } else { Some(Plan::new(&network, Output::Count)?) };
-        let mut lanes = Self { network, plan, order: vars.to_vec() };
+        Some(Self::with(network, plan))
+    }
+
+    fn with(network: Network, plan: Option<Plan>) -> Self {
+        let order = network.slots.iter().map(|slot| slot.var).collect();
+        let mut lanes = Self { network, plan, order };
         lanes.note_order();
-        Some(lanes)
+        lanes
+    }
+
+    /// The same subproblem at a lower state, without the variables and values that are gone.
+    fn refit(&self, engine: &Engine) -> Option<Self> {
+        let (slots, plan) = (&self.network.slots, self.plan.as_ref()?);
+        let vars: Vec<VarId> =
+            slots.iter().map(|slot| slot.var).filter(|&var| !engine.store.is_fixed(var)).collect();
+        let network = Network::extract(engine, &vars, &|_| false, Outsiders::Refuse)?;
+        let priority = self.order.iter().filter_map(|var| vars.iter().position(|free| free == var));
+        let plan = if network.infeasible {
+            None
+        } else {
+            Some(plan.inherit(&network, priority.collect())?)
+        };
+        Some(Self::with(network, plan))
     }
 
     /// Looks for a better order, for a few percent of `share` of the cost, and at most 0.2 s.

@@ -15,7 +15,7 @@ pub(super) enum Source {
     Remainder,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Turn {
     pub(super) slot: usize,
     pub(super) source: Source,

@@ -13,6 +13,8 @@ const EFFORT: f64 = 0.04;
 /// The most nanoseconds for a first plan, and for tuning one.
 const FIRST_LIMIT: f64 = 1e6;
 const TUNING_LIMIT: f64 = 2e8;
+/// What it takes to place one slot in an order.
+const TURN_NANOS: f64 = 5e3;
 /// How many nodes of a level stand for it in a sample.
 const CROWD: usize = 128;
 
@@ -30,6 +32,8 @@ pub(super) struct Plan {
     /// Estimated nanoseconds to run the program, the mean of so many samples.
     pub(super) cost: f64,
     samples: usize,
+    /// By slot: the share of that time in which it has no value yet, and so is carried.
+    pub(super) burdens: Vec<f64>,
 }
 
 struct Planner<'a> {
@@ -39,12 +43,15 @@ struct Planner<'a> {
     random: fastrand::Rng,
     /// Estimated nanoseconds so far. No clock is read, so a plan is the same on every run.
     spent: f64,
+    /// The most that may be spent: in all, and as a share of the best plan's cost.
+    limit: f64,
+    effort: f64,
 }
 
 impl Plan {
     /// The best of a few orders. `None` if none of them fits.
     pub(super) fn new(network: &Network, output: Output) -> Option<Self> {
-        let mut planner = Planner::new(network, output);
+        let mut planner = Planner::new(network, output, FIRST_LIMIT);
         let mut foresights = foresights(network).into_iter();
         let first = foresights.next()?;
         let mut best: Option<Self> = None;
@@ -54,7 +61,7 @@ impl Plan {
             .chain(TASTES[1..].iter().map(|&taste| (Some(taste), first)));
         for (taste, foresight) in trials {
             let (turns, foresight) = match (&best, taste) {
-                (Some(best), _) if planner.spent > FIRST_LIMIT.min(EFFORT * best.cost) => break,
+                (Some(best), _) if planner.spent > planner.budget(best) => break,
                 (Some(best), None) => (best.turns.clone(), foresight),
                 (Some(best), Some(taste)) => {
                     (planner.structure.greedy(taste, || 0.0), best.foresight)
@@ -62,18 +69,35 @@ impl Plan {
                 (None, Some(taste)) => (planner.structure.greedy(taste, || 0.0), foresight),
                 (None, None) => (planner.structure.turns(0..network.slots.len()), foresight),
             };
-            let rival = planner.judge(turns, foresight);
-            best = best.into_iter().chain(rival).min_by(|a, b| a.cost.total_cmp(&b.cost));
+            match &mut best {
+                Some(best) => planner.challenge(best, turns, foresight),
+                None => best = planner.judge(turns, foresight),
+            }
         }
         best.or_else(|| planner.judge(planner.structure.turns(0..network.slots.len()), first))
     }
 
-    /// Tries other orders while that is cheap beside the count itself.
+    /// A plan for what is left of the network at a lower state: this plan's order, given as
+    /// `priority`, unless there is time to find a better one.
+    pub(super) fn inherit(&self, network: &Network, priority: Vec<usize>) -> Option<Self> {
+        let mut planner = Planner::new(network, self.output, TUNING_LIMIT);
+        let mut plan = planner.judge(planner.structure.turns(priority), self.foresight)?;
+        for taste in TASTES {
+            if planner.spent < planner.budget(&plan) {
+                let turns = planner.structure.greedy(taste, || 0.0);
+                planner.challenge(&mut plan, turns, self.foresight);
+            }
+        }
+        Some(plan)
+    }
+
+    /// Tries other orders while that is cheap beside the `share` of the count that will be done.
     pub(super) fn tune(&mut self, network: &Network, share: f64, stop: &Stop) {
-        let mut planner = Planner::new(network, self.output);
+        let mut planner = Planner::new(network, self.output, TUNING_LIMIT);
+        planner.effort *= share;
         let foresights = foresights(network);
         for round in 0_usize.. {
-            if planner.spent > TUNING_LIMIT.min(EFFORT * share * self.cost) || stop.poll() {
+            if planner.spent >= planner.budget(self) || stop.poll() {
                 break;
             }
             let Planner { structure, random, .. } = &mut planner;
@@ -96,18 +120,7 @@ impl Plan {
                 }
                 _ => structure.turns(shuffled(&self.turns, random)),
             };
-            if let Some(mut rival) = planner.judge(turns, foresight) {
-                // A lucky sample must not win: look again for as long as the rival leads.
-                while rival.cost < self.cost && rival.samples < 4 {
-                    planner.sample(&mut rival);
-                    if self.samples < 8 {
-                        planner.sample(self);
-                    }
-                }
-                if rival.cost < self.cost {
-                    *self = rival;
-                }
-            }
+            planner.challenge(self, turns, foresight);
         }
     }
 }
@@ -150,9 +163,9 @@ fn foresights(network: &Network) -> Vec<Foresight> {
 }
 
 impl<'a> Planner<'a> {
-    fn new(network: &'a Network, output: Output) -> Self {
+    fn new(network: &'a Network, output: Output, limit: f64) -> Self {
         Self {
-            network,
+            network, limit, effort: EFFORT,
             structure: Structure::new(network),
             output,
             random: fastrand::Rng::with_seed(1),
@@ -160,15 +173,48 @@ impl<'a> Planner<'a> {
         }
     }
 
+    fn budget(&self, plan: &Plan) -> f64 {
+        self.limit.min(self.effort * plan.cost)
+    }
+
     fn judge(&mut self, turns: Vec<Turn>, foresight: Foresight) -> Option<Plan> {
-        self.spent += 5_000.0 * turns.len() as f64;
+        self.spent += TURN_NANOS * turns.len() as f64;
         let program = emit(self.network, &turns, foresight, self.output)?;
         self.spent += 300.0
             * program.levels.iter().map(|level| level.instructions.len()).sum::<usize>() as f64;
-        let mut plan =
-            Plan { program, turns, foresight, output: self.output, cost: 0.0, samples: 0 };
+        let mut plan = Plan {
+            program,
+            turns,
+            foresight,
+            output: self.output,
+            cost: 0.0,
+            samples: 0,
+            burdens: Vec::new(),
+        };
         self.sample(&mut plan);
         Some(plan)
+    }
+
+    /// Replaces the plan if the other order is better.
+    fn challenge(&mut self, plan: &mut Plan, turns: Vec<Turn>, foresight: Foresight) {
+        if (&turns, foresight) == (&plan.turns, plan.foresight) {
+            self.spent += TURN_NANOS * turns.len() as f64;
+            return;
+        }
+        let Some(mut rival) = self.judge(turns, foresight) else { return };
+        // A lucky sample must not win: look again while the two are close.
+        while (0.6..1.1).contains(&(rival.cost / plan.cost))
+            && rival.samples < 4
+            && self.spent < self.budget(plan)
+        {
+            self.sample(&mut rival);
+            if plan.samples < 8 {
+                self.sample(plan);
+            }
+        }
+        if rival.cost < plan.cost * if rival.samples < 4 { 0.8 } else { 0.97 } {
+            *plan = rival;
+        }
     }
 
     /// Refines the plan's cost by one more sample.
@@ -179,12 +225,20 @@ impl<'a> Planner<'a> {
         let tried =
             machine.sample(&program.root(&domains).collect::<Vec<_>>(), CROWD, &mut self.random);
         let mut cost = 0.0;
-        for (level, tried) in program.levels.iter().zip(tried).filter(|each| each.1 > 0.0) {
+        plan.burdens.resize(domains.len(), 0.0);
+        let mut turns = plan.turns.iter().peekable();
+        for (level, tried) in program.levels.iter().zip(tried) {
             // A level's last few steps cost as much as if their vectors were full.
-            let overhead = 8.0 * CROWD as f64 * level.cost();
+            let overhead = if tried > 0.0 { 8.0 * CROWD as f64 * level.cost() } else { 0.0 };
             cost += tried * level.cost() + overhead;
             self.spent += overhead;
+            let chosen = turns.next_if(|_| level.branch_planes > 0);
+            let computed =
+                std::iter::from_fn(|| turns.next_if(|turn| turn.source != Source::Branch));
+            chosen.into_iter().chain(computed).for_each(|turn| plan.burdens[turn.slot] = cost);
         }
+        turns.for_each(|turn| plan.burdens[turn.slot] = cost);
+        plan.burdens.iter_mut().for_each(|burden| *burden /= cost);
         plan.samples += 1;
         plan.cost += (cost.min(f64::MAX) - plan.cost) / plan.samples as f64;
     }

@@ -134,8 +134,7 @@ impl<'a> FreeValues<'a> {
             graph.apply(Op::Union, &parts)
         };
         let union: Rows = (0..self.free.len()).map(union).collect();
-        let size = graph.apply(Op::Size, &union);
-        let enough = graph.binary_with(Binary::Monus, size, self.open.len() as u8 - 1);
+        let enough = graph.apply(Op::Size { beyond: self.open.len() as u8 - 1 }, &union);
         graph.require(&[enough]);
     }
 }

@@ -23,8 +23,8 @@ pub(super) fn lay_out(graph: Graph, finish: &Finish) -> Option<Program> {
     let last_use = last_uses(&graph, finish);
     let lasts_beyond =
         |row: &Row, level| last_use[row.0 as usize].is_some_and(|last| last.0 > level);
-    let mut program = Program { temporaries: 1, ..Program::default() };
-    let mut places = vec![Place::CHOICE; graph.nodes.len()];
+    let mut program = Program::default();
+    let mut places = vec![Place(0); graph.nodes.len()];
     let mut carried = Vec::new();
     for &(row, slot, plane) in graph.roots.iter().filter(|root| lasts_beyond(&root.0, 0)) {
         carried.push(row);
@@ -35,20 +35,21 @@ pub(super) fn lay_out(graph: Graph, finish: &Finish) -> Option<Program> {
     let mut total_columns = 0;
     for (number, stage) in (1..).zip(&graph.stages) {
         let (branch_planes, columns) = (stage.branch.len(), stage.branch.len() + carried.len());
-        let mut level = Level { columns, branch_planes, ..Level::default() };
+        let mut level = Level { columns, temporaries: 1, branch_planes, ..Level::default() };
         for (column, row) in (branch_planes..).zip(&carried) {
-            places[row.0 as usize] = Place::Column(column as u16);
+            places[row.0 as usize] = Place(column as u16);
         }
-        let (mut spare, mut temporaries) = (Vec::new(), 1);
+        let mut spare = Vec::new();
         while let Some(row) = needed.next_if(|&row| graph.node(row).level == number) {
             let node = graph.node(row);
             carried.push(row);
             if node.op == Op::Choice {
+                places[row.0 as usize] = Place(columns as u16);
                 continue;
             }
             let args = node.args.iter().map(|arg| places[arg.0 as usize]).collect();
             for arg in node.args.iter().map(|arg| arg.0 as usize) {
-                let is_scratch = matches!(places[arg], Place::Temporary(1..));
+                let is_scratch = usize::from(places[arg].0) > columns;
                 if is_scratch
                     && last_use[arg] == Some((number, row.0))
                     && !spare.contains(&places[arg])
@@ -57,8 +58,8 @@ pub(super) fn lay_out(graph: Graph, finish: &Finish) -> Option<Program> {
                 }
             }
             let out = spare.pop().unwrap_or_else(|| {
-                temporaries += 1;
-                Place::Temporary((temporaries - 1) as u16)
+                level.temporaries += 1;
+                Place((columns + level.temporaries - 1) as u16)
             });
             places[row.0 as usize] = out;
             level.instructions.push(Instruction { op: node.op, args, out });
@@ -66,7 +67,10 @@ pub(super) fn lay_out(graph: Graph, finish: &Finish) -> Option<Program> {
         carried.retain(|row| lasts_beyond(row, number));
         let place = |row: &Row| places[row.0 as usize];
         for check in &stage.checks {
-            level.checks.extend((1..).zip(check).map(|(at, row)| (place(row), at == check.len())));
+            for (at, pair) in (1..).zip(check.chunks(2)) {
+                let is_last = 2 * at >= check.len();
+                level.checks.push(([place(&pair[0]), place(&pair[pair.len() - 1])], is_last));
+            }
         }
         match (graph.stages.get(number), finish) {
             (Some(next), _) => {
@@ -75,12 +79,11 @@ pub(super) fn lay_out(graph: Graph, finish: &Finish) -> Option<Program> {
             (None, Finish::List(rows)) => level.passed = rows.iter().map(place).collect(),
             (None, Finish::Tally(row)) => level.tally = Some(place(row)),
         }
-        program.levels.push(level);
-        program.temporaries = program.temporaries.max(temporaries);
         total_columns += columns;
-        if total_columns + program.temporaries > MAX_ROWS {
+        if total_columns + level.temporaries > MAX_ROWS {
             return None;
         }
+        program.levels.push(level);
     }
     let is_read = |input: &Input| {
         let (Input::Plane { table, .. } | Input::Meets { table, .. }) = input;

@@ -92,7 +92,7 @@ pub(super) fn emit(
         Output::List => Finish::List(indexes.into_iter().map(|row| graph.here(row)).collect()),
         // A last level that checks nothing only counts the values of its variable.
         Output::Count => Finish::Tally(match graph.drop_idle_level() {
-            Some(branch) => graph.apply(Op::Size, &branch),
+            Some(branch) => graph.apply(Op::Size { beyond: 0 }, &branch),
             None => graph.constant(1),
         }),
     };

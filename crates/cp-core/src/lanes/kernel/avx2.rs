@@ -1,6 +1,6 @@
 //! 32 nodes to a vector. A byte shuffle reaches only 16 bytes, so tables and packing go by 16s.
 
-use super::isa::{BATCH, BLOCK, Bytes, Isa, SHUFFLE_ENTRIES, vectorwise};
+use super::isa::{BLOCK, Bytes, Isa, POSITIONS, SHUFFLE_ENTRIES, vectorwise};
 use super::step::{Outcome, Step};
 use std::arch::x86_64::*;
 
@@ -23,17 +23,6 @@ impl Avx2 {
     }
 }
 
-/// For each byte, the positions of its set bits, one to a byte.
-static POSITIONS: [u64; 256] = {
-    let mut table = [0; 256];
-    let mut byte = 1_usize;
-    while byte < 256 {
-        table[byte] = table[byte & (byte - 1)] << 8 | byte.trailing_zeros() as u64;
-        byte += 1;
-    }
-    table
-};
-
 const NIBBLE_ONES: [u8; SHUFFLE_ENTRIES] = {
     let mut table = [0; SHUFFLE_ENTRIES];
     let mut nibble = 0;
@@ -45,12 +34,10 @@ const NIBBLE_ONES: [u8; SHUFFLE_ENTRIES] = {
 };
 
 pub(super) struct Selection {
-    /// For each 16 lanes, the shuffle that brings the selected ones to the front.
-    shuffles: [u8; BATCH],
-    /// For each 16 lanes, how many are selected before them.
-    offsets: [u16; BATCH / 16],
-    /// At most `BATCH / BLOCK`.
-    blocks: usize,
+    /// For each half of each vector, the shuffle that puts its selected lanes in their places.
+    shuffles: [[__m256i; 2]; 4],
+    /// For each vector, how many lanes are selected before it.
+    offsets: [usize; 4],
 }
 
 impl Isa for Avx2 {
@@ -170,45 +157,45 @@ impl Isa for Avx2 {
     }
 
     #[inline(always)]
-    fn select(self, lanes: &[u128]) -> Selection {
-        assert!(lanes.len() <= BATCH / BLOCK);
-        let mut selection =
-            Selection { shuffles: [0; BATCH], offsets: [0; BATCH / 16], blocks: lanes.len() };
-        let mut before = 0;
-        for (block, word) in lanes.iter().enumerate() {
-            for (at, &[low, high]) in word.to_le_bytes().as_chunks::<2>().0.iter().enumerate() {
-                let group = block * (BLOCK / 16) + at;
-                let shuffle = &mut selection.shuffles[16 * group..][..16];
-                let upper = POSITIONS[usize::from(high)] | 0x0808_0808_0808_0808;
-                shuffle[..8].copy_from_slice(&POSITIONS[usize::from(low)].to_le_bytes());
-                shuffle[low.count_ones() as usize..][..8].copy_from_slice(&upper.to_le_bytes());
-                selection.offsets[group] = before;
-                before += (low.count_ones() + high.count_ones()) as u16;
+    fn select(self, lanes: u128) -> Selection {
+        let mut positions = [0_u8; BLOCK];
+        let mut offsets = [0; 4];
+        for vector in 0..4 {
+            let mut filled = 0;
+            for quarter in 0..4 {
+                let byte = (lanes >> (32 * vector + 8 * quarter)) as u8;
+                let found = POSITIONS[usize::from(byte)] | (quarter as u64 * 0x0808_0808_0808_0808);
+                positions[32 * vector + filled..][..8].copy_from_slice(&found.to_le_bytes());
+                filled += byte.count_ones() as usize;
+            }
+            if vector < 3 {
+                offsets[vector + 1] = offsets[vector] + filled;
             }
         }
-        selection
+        // SAFETY: any bytes are a vector.
+        let positions = unsafe { std::mem::transmute::<[u8; BLOCK], Self::Block>(positions) };
+        // A shuffle writes zero where the top bit is set: here, for a lane of the other half.
+        let low = self.add(positions, self.splat(128 - 16));
+        let high = self.add(positions, self.splat(16_u8.wrapping_neg()));
+        let shuffles = [[low[0], high[0]], [low[1], high[1]], [low[2], high[2]], [low[3], high[3]]];
+        Selection { shuffles, offsets }
     }
 
     #[inline(always)]
-    fn pack(self, selection: &Selection, from: &Bytes<BATCH>, to: &Bytes<BATCH>) {
-        let (from, to) = (from.as_ptr().cast::<__m256i>(), to.as_ptr().cast::<u8>().cast_mut());
-        let (shuffles, offsets) =
-            (selection.shuffles.as_ptr().cast::<__m256i>(), selection.offsets.as_ptr());
-        for block in 0..selection.blocks {
-            for at in 0..4 {
-                let at = 4 * block + at;
-                // SAFETY: `self` proves that the processor has the instructions. `at` is a vector of
-                // the batch, and no offset exceeds the position of its own lanes, so each store
-                // ends within the batch, and before any byte that is still to be read.
-                unsafe {
-                    let (bytes, shuffle) =
-                        (from.add(at).read_unaligned(), shuffles.add(at).read_unaligned());
-                    let packed = _mm256_shuffle_epi8(bytes, shuffle);
-                    let low = to.add(usize::from(*offsets.add(2 * at)));
-                    let high = to.add(usize::from(*offsets.add(2 * at + 1)));
-                    _mm_storeu_si128(low.cast(), _mm256_castsi256_si128(packed));
-                    _mm_storeu_si128(high.cast(), _mm256_extracti128_si256(packed, 1));
-                }
+    fn pack(self, selection: &Selection, from: &Bytes<BLOCK>, to: &Bytes<BLOCK>) {
+        let (from, to) = (from.as_ptr().cast::<__m128i>(), to.as_ptr().cast::<u8>().cast_mut());
+        for at in 0..4 {
+            // SAFETY: `self` proves that the processor has the instructions, and cells may be
+            // written while shared. No offset exceeds the position of its own vector, so each
+            // store ends within the block, and before any byte that is still to be read.
+            unsafe {
+                let low = _mm256_broadcastsi128_si256(from.add(2 * at).read_unaligned());
+                let high = _mm256_broadcastsi128_si256(from.add(2 * at + 1).read_unaligned());
+                let packed = _mm256_or_si256(
+                    _mm256_shuffle_epi8(low, selection.shuffles[at][0]),
+                    _mm256_shuffle_epi8(high, selection.shuffles[at][1]),
+                );
+                to.add(selection.offsets[at]).cast::<__m256i>().write_unaligned(packed);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! 64 nodes to a vector, with the byte permutes and compression of Ice Lake and Zen 4.
 
-use super::isa::{BATCH, BLOCK, Bytes, Isa, SHUFFLE_ENTRIES, vectorwise};
+use super::isa::{BLOCK, Bytes, Isa, SHUFFLE_ENTRIES, vectorwise};
 use super::step::{Outcome, Step};
 use std::arch::x86_64::*;
 
@@ -28,16 +28,9 @@ impl Avx512 {
     }
 }
 
-pub(super) struct Selection {
-    masks: [u64; BATCH / 64],
-    /// For each vector, how many lanes are selected before it.
-    offsets: [usize; BATCH / 64],
-    vectors: usize,
-}
-
 impl Isa for Avx512 {
     type Block = [__m512i; 2];
-    type Selection = Selection;
+    type Selection = [u64; 2];
 
     vectorwise! {
         and = _mm512_and_si512,
@@ -127,34 +120,20 @@ impl Isa for Avx512 {
     }
 
     #[inline(always)]
-    fn select(self, lanes: &[u128]) -> Selection {
-        let mut selection = Selection {
-            masks: [0; BATCH / 64],
-            offsets: [0; BATCH / 64],
-            vectors: 2 * lanes.len(),
-        };
-        let mut before = 0;
-        for at in 0..selection.vectors {
-            selection.masks[at] = (lanes[at / 2] >> (at % 2 * 64)) as u64;
-            selection.offsets[at] = before;
-            before += selection.masks[at].count_ones() as usize;
-        }
-        selection
+    fn select(self, lanes: u128) -> [u64; 2] {
+        [lanes as u64, (lanes >> 64) as u64]
     }
 
     #[inline(always)]
-    fn pack(self, selection: &Selection, from: &Bytes<BATCH>, to: &Bytes<BATCH>) {
-        let (from, to) = (from.as_ptr().cast::<__m512i>(), to.as_ptr().cast::<u8>().cast_mut());
-        for (at, &mask) in selection.masks[..selection.vectors].iter().enumerate() {
-            // SAFETY: `self` proves that the processor has the instructions. `at` is a vector of
-            // the batch, and no offset exceeds the position of its own lanes, so each store ends
-            // within the batch, and before any byte that is still to be read.
-            unsafe {
-                // Zen 4 is slow to compress straight to memory, and zeroing has a false dependency.
-                let bytes = from.add(at).read_unaligned();
-                let packed = _mm512_mask_compress_epi8(bytes, mask, bytes);
-                to.add(selection.offsets[at]).cast::<__m512i>().write_unaligned(packed);
-            }
+    fn pack(self, &[first, second]: &[u64; 2], from: &Bytes<BLOCK>, to: &Bytes<BLOCK>) {
+        let ([low, high], to) = (self.load(from), to.as_ptr().cast::<__m512i>().cast_mut());
+        // SAFETY: `self` proves that the processor has the instruction, and cells may be written
+        // while shared. The second vector starts at most 64 bytes in, so it ends within the block.
+        unsafe {
+            // Zen 4 is slow to compress straight to memory, and zeroing has a false dependency.
+            to.write_unaligned(_mm512_mask_compress_epi8(low, first, low));
+            let rest = to.byte_add(first.count_ones() as usize);
+            rest.write_unaligned(_mm512_mask_compress_epi8(high, second, high));
         }
     }
 }

@@ -9,13 +9,24 @@ pub(in crate::lanes) const BATCH: usize = 512;
 /// The longest table that is looked up with shuffles.
 pub(in crate::lanes) const SHUFFLE_ENTRIES: usize = 128;
 
+/// For each byte, the positions of its set bits, one to a byte.
+pub(super) static POSITIONS: [u64; 256] = {
+    let mut table = [0; 256];
+    let mut byte = 1_usize;
+    while byte < 256 {
+        table[byte] = table[byte & (byte - 1)] << 8 | byte.trailing_zeros() as u64;
+        byte += 1;
+    }
+    table
+};
+
 /// One byte of each of `N` nodes. Cells, because an operation may read and write the same row.
 pub(super) type Bytes<const N: usize> = [Cell<u8>; N];
 
 /// Bytewise operations on [`BLOCK`] lanes. Holding a value proves that the processor has them.
 pub(super) trait Isa: Copy {
     type Block: Copy;
-    /// Some lanes of a batch, in the form that packs fastest.
+    /// Some lanes of a block, in the form that packs fastest.
     type Selection;
 
     fn load(self, from: &Bytes<BLOCK>) -> Self::Block;
@@ -40,11 +51,11 @@ pub(super) trait Isa: Copy {
     fn nonzero(self, a: Self::Block) -> u128;
     fn sum(self, a: Self::Block) -> u64;
 
-    /// The lanes whose bits are set, from a word for each block of one batch.
-    fn select(self, lanes: &[u128]) -> Self::Selection;
+    /// The lanes whose bits are set.
+    fn select(self, lanes: u128) -> Self::Selection;
     /// Copies the selected bytes to the start of `to`, in order, and may spoil the rest of it.
-    /// The two rows either start at the same place or do not overlap.
-    fn pack(self, selection: &Self::Selection, from: &Bytes<BATCH>, to: &Bytes<BATCH>);
+    /// If the two overlap, `to` does not start later.
+    fn pack(self, selection: &Self::Selection, from: &Bytes<BLOCK>, to: &Bytes<BLOCK>);
 }
 
 /// Defines methods of [`Isa`] that apply one intrinsic to each vector of two blocks.

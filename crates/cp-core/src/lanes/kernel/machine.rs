@@ -1,14 +1,17 @@
 //! The queues of waiting nodes, one for each level, and the order in which they are served.
 
 use super::Backend;
-use super::isa::{BATCH, BLOCK};
+use super::isa::{BATCH, BLOCK, Bytes};
 use super::program::{Input, Level, Place, Program};
-use super::step::{COLUMN, LaneSet, Outcome, Step, TEMPORARY};
+use super::step::{COLUMN, LaneSet, Outcome, Step};
 use crate::Simd;
 use crate::stop::Stop;
+use smallvec::SmallVec;
 use std::cell::Cell;
 
 const CACHE_LINE: usize = 64;
+/// Bytes from one temporary row to the next.
+const TEMPORARY: usize = BATCH + CACHE_LINE;
 /// How many steps pass between two looks at the clock and the cancel flag.
 const POLL_INTERVAL: u64 = 1 << 8;
 const EVERY_LANE: LaneSet = [u128::MAX; BATCH / BLOCK];
@@ -39,7 +42,8 @@ pub(in crate::lanes) struct Machine<'a> {
 impl<'a> Machine<'a> {
     /// Falls back to portable code if the processor lacks `simd`.
     pub(in crate::lanes) fn new(program: &'a Program, simd: Simd) -> Self {
-        let mut end = 2 * BLOCK + program.temporaries * TEMPORARY;
+        let temporaries = program.levels.iter().map(|level| level.temporaries).max().unwrap_or(0);
+        let mut end = 2 * BLOCK + temporaries * TEMPORARY;
         let listed = program.levels.last().map_or(0, |level| level.passed.len());
         let widths = program.levels.iter().map(|level| level.columns).chain([listed]);
         let queues: Vec<usize> = widths
@@ -49,7 +53,7 @@ impl<'a> Machine<'a> {
                 start
             })
             .collect();
-        // A queue with no columns still has positions.
+        // A step sees each column of the next queue from its first free place, a whole column long.
         let mut arena = vec![0; end + COLUMN + CACHE_LINE];
         let origin = arena.as_ptr().addr().wrapping_neg() % CACHE_LINE;
         arena[origin..][..BLOCK].fill(u8::MAX);
@@ -149,18 +153,11 @@ impl<'a> Machine<'a> {
     ) -> Outcome {
         let arena = Cell::from_mut(&mut self.arena[self.origin..]).as_slice_of_cells();
         let (ramp, temporaries) = arena.split_at(2 * BLOCK);
-        let (parents, children) = (&arena[parents..], &arena[children..]);
-        let tables = &self.tables;
-        self.backend.run(&Step {
-            level,
-            tables,
-            ramp,
-            temporaries,
-            parents,
-            children,
-            count,
-            wanted,
-        })
+        let mut rows = SmallVec::<[_; 64]>::new();
+        rows.extend((0..level.columns).map(|column| row_at(arena, parents + column * COLUMN)));
+        rows.extend((0..level.temporaries).map(|row| row_at(temporaries, row * TEMPORARY)));
+        let (tables, children) = (&self.tables, &arena[children..]);
+        self.backend.run(&Step { level, tables, ramp, rows: &rows, children, count, wanted })
     }
 
     /// Hands the visitor what the last level has passed on.
@@ -185,7 +182,7 @@ impl<'a> Machine<'a> {
         crowd: usize,
         random: &mut fastrand::Rng,
     ) -> Vec<f64> {
-        let crowd = crowd.min(BATCH / 2);
+        let (crowd, nodes) = (crowd.min(BATCH / 2), self.nodes);
         let mut half_of = |lanes: LaneSet| lanes.map(|word| word & random.u128(..));
         self.push_root(root);
         let mut weight = 1.0;
@@ -204,14 +201,19 @@ impl<'a> Machine<'a> {
             weight *= 2_f64.powi(halvings);
         }
         self.waiting.fill(0);
+        self.nodes = nodes;
         tried
     }
 
     /// Keeps only the wanted nodes of a queue that holds at most one batch.
     fn thin(&mut self, depth: usize, columns: usize, wanted: LaneSet) {
-        let passed = (0..columns as u16).map(Place::Column).collect();
-        let copy = Level { passed, ..Level::default() };
+        let passed = (0..columns as u16).map(Place).collect();
+        let copy = Level { columns, passed, ..Level::default() };
         let (queue, count) = (self.queues[depth], self.waiting[depth]);
         self.waiting[depth] = self.step(&copy, queue, queue, count, wanted).children;
     }
+}
+
+fn row_at(bytes: &[Cell<u8>], offset: usize) -> &Bytes<BATCH> {
+    bytes[offset..].first_chunk().expect("rows lie within the arena")
 }

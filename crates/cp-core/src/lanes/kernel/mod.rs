@@ -10,6 +10,8 @@ mod machine;
 mod portable;
 mod program;
 mod step;
+#[cfg(test)]
+mod tests;
 
 pub(super) use isa::SHUFFLE_ENTRIES;
 pub(super) use machine::Machine;

@@ -1,6 +1,6 @@
 //! Plain loops over bytes, which the compiler vectorises where it can.
 
-use super::isa::{BATCH, BLOCK, Bytes, Isa, SHUFFLE_ENTRIES};
+use super::isa::{BLOCK, Bytes, Isa, POSITIONS, SHUFFLE_ENTRIES};
 use super::step::{Outcome, Step};
 
 #[derive(Clone, Copy)]
@@ -14,7 +14,7 @@ impl Portable {
 }
 
 pub(super) struct Selection {
-    lanes: [u16; BATCH],
+    lanes: [u8; BLOCK],
     count: usize,
 }
 
@@ -96,21 +96,24 @@ impl Isa for Portable {
     }
 
     #[inline(always)]
-    fn select(self, lanes: &[u128]) -> Selection {
-        let mut selection = Selection { lanes: [0; BATCH], count: 0 };
-        for half in 0..2 * lanes.len() {
-            for lane in crate::store::ones((lanes[half / 2] >> (half % 2 * 64)) as u64) {
-                selection.lanes[selection.count] = (64 * half + lane) as u16;
-                selection.count += 1;
-            }
+    fn select(self, lanes: u128) -> Selection {
+        let mut selection = Selection { lanes: [0; BLOCK], count: 0 };
+        for (at, byte) in lanes.to_le_bytes().into_iter().enumerate() {
+            let found = POSITIONS[usize::from(byte)] | (at as u64 * 0x0808_0808_0808_0808);
+            selection.lanes[selection.count..][..8].copy_from_slice(&found.to_le_bytes());
+            selection.count += byte.count_ones() as usize;
         }
         selection
     }
 
     #[inline(always)]
-    fn pack(self, selection: &Selection, from: &Bytes<BATCH>, to: &Bytes<BATCH>) {
-        for (to, &lane) in to.iter().zip(&selection.lanes[..selection.count]) {
-            to.set(from[usize::from(lane) % BATCH].get());
+    fn pack(self, selection: &Selection, from: &Bytes<BLOCK>, to: &Bytes<BLOCK>) {
+        // Whole groups of eight make the loop short enough to be predicted.
+        let groups = &selection.lanes.as_chunks::<8>().0[..selection.count.div_ceil(8)];
+        for (to, lanes) in to.as_chunks::<8>().0.iter().zip(groups) {
+            for at in 0..8 {
+                to[at].set(from[usize::from(lanes[at]) % BLOCK].get());
+            }
         }
     }
 }

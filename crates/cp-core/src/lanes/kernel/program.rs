@@ -6,6 +6,9 @@
 use smallvec::SmallVec;
 use std::ops::Range;
 
+/// What a simple operation on one vector takes.
+const NANOS_PER_UNIT: f64 = 0.4;
+
 /// A run of [`Program::tables`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::lanes) struct Table {
@@ -54,23 +57,17 @@ pub(in crate::lanes) enum Op {
     Replace,
     /// The bitwise or of the arguments.
     Union,
-    /// How many bits the arguments have.
-    Size,
+    /// How many more than `beyond` bits the arguments have, or zero.
+    Size {
+        beyond: u8,
+    },
     /// The index of the lowest bit in the set whose planes are the arguments.
     Lowest,
 }
 
-/// Where a row is.
+/// A row of one level: its queue's columns come first, and then the temporary rows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::lanes) enum Place {
-    /// In the queue of the level.
-    Column(u16),
-    Temporary(u16),
-}
-
-impl Place {
-    pub(in crate::lanes) const CHOICE: Self = Self::Temporary(0);
-}
+pub(in crate::lanes) struct Place(pub(in crate::lanes) u16);
 
 pub(in crate::lanes) struct Instruction {
     pub(in crate::lanes) op: Op,
@@ -83,12 +80,14 @@ pub(in crate::lanes) struct Instruction {
 pub(in crate::lanes) struct Level {
     /// How many bytes a waiting node has.
     pub(in crate::lanes) columns: usize,
+    /// How many temporary rows it uses. The first holds the index chosen.
+    pub(in crate::lanes) temporaries: usize,
     /// The first columns are the planes of the domain to branch on, which is not empty. The
     /// root level has none, and gives each node one child.
     pub(in crate::lanes) branch_planes: usize,
     pub(in crate::lanes) instructions: Vec<Instruction>,
-    /// Groups of rows, the last of each marked. A child needs a bit set in every group.
-    pub(in crate::lanes) checks: Vec<(Place, bool)>,
+    /// Groups of pairs of rows, the last pair of each marked. A child needs a bit in every group.
+    pub(in crate::lanes) checks: Vec<([Place; 2], bool)>,
     /// The rows that become the next level's columns.
     pub(in crate::lanes) passed: Vec<Place>,
     /// At the last level of a count, how many solutions each child stands for.
@@ -98,20 +97,20 @@ pub(in crate::lanes) struct Level {
 impl Level {
     /// About how many nanoseconds one node takes to try one value, with 256-bit vectors.
     pub(in crate::lanes) fn cost(&self) -> f64 {
-        let cycles = |instruction: &Instruction| match instruction.op {
+        let units = |instruction: &Instruction| match instruction.op {
             Op::Lookup(table) | Op::LookupGiven(table) | Op::Narrow(table) => {
                 1 + table.len.div_ceil(16) as usize
             }
             Op::Gather { .. } => 48,
-            Op::Size | Op::Lowest => 3 * instruction.args.len(),
+            Op::Size { .. } | Op::Lowest => 3 * instruction.args.len(),
             _ => 1 + instruction.args.len() / 2,
         };
         let per_vector = 30
             + 4 * self.branch_planes
-            + self.instructions.iter().map(cycles).sum::<usize>()
-            + self.checks.len()
+            + self.instructions.iter().map(units).sum::<usize>()
+            + 2 * self.checks.len()
             + 3 * (self.columns + self.passed.len());
-        per_vector as f64 / 32.0 / 3.0
+        per_vector as f64 * NANOS_PER_UNIT / 32.0
     }
 }
 
@@ -126,7 +125,6 @@ pub(in crate::lanes) enum Input {
 #[derive(Default)]
 pub(in crate::lanes) struct Program {
     pub(in crate::lanes) levels: Vec<Level>,
-    pub(in crate::lanes) temporaries: usize,
     /// Every table's entries, then padding as long as a shuffle reads.
     pub(in crate::lanes) tables: Vec<u8>,
     /// The variable and plane in each column of the root level. These may differ within a batch.

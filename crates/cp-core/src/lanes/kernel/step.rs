@@ -9,21 +9,19 @@ use std::cell::Cell;
 /// Bytes from one column of a queue to the next. A queue holds less than two batches. The
 /// extra cache line keeps the columns from sharing cache sets.
 pub(super) const COLUMN: usize = 2 * BATCH + 64;
-/// Bytes from one temporary row to the next.
-pub(super) const TEMPORARY: usize = BATCH + 64;
 
 /// A bit for each lane of a batch.
 pub(super) type LaneSet = [u128; BATCH / BLOCK];
 
 /// The work of one step.
+#[derive(Clone, Copy)]
 pub(super) struct Step<'a> {
     pub(super) level: &'a Level,
     pub(super) tables: &'a [u8],
     /// A block of ones, then a block of zeros.
     pub(super) ramp: &'a [Cell<u8>],
-    pub(super) temporaries: &'a [Cell<u8>],
-    /// The level's queue, from the first node of the batch.
-    pub(super) parents: &'a [Cell<u8>],
+    /// By [`Place`], each from the first node of the batch.
+    pub(super) rows: &'a [&'a Bytes<BATCH>],
     /// The next level's queue, from its first free place.
     pub(super) children: &'a [Cell<u8>],
     /// How many nodes the batch has.
@@ -41,18 +39,13 @@ pub(super) struct Outcome {
 }
 
 #[inline(always)]
-fn row_at(bytes: &[Cell<u8>], offset: usize) -> &Bytes<BATCH> {
-    bytes[offset..].first_chunk().expect("rows lie within the arena")
-}
-
-#[inline(always)]
 fn block_of(row: &Bytes<BATCH>, block: usize) -> &Bytes<BLOCK> {
     &row.as_chunks().0[block]
 }
 
 impl<'a> Step<'a> {
     #[inline(always)]
-    pub(super) fn run<I: Isa>(&self, isa: I) -> Outcome {
+    pub(super) fn run<I: Isa>(self, isa: I) -> Outcome {
         let (level, blocks) = (self.level, self.blocks());
         let mut outcome = Outcome::default();
         let more = if level.branch_planes > 0 { self.choose(isa) } else { LaneSet::default() };
@@ -71,20 +64,26 @@ impl<'a> Step<'a> {
             }
         }
         // Children first: they copy the parents' unchanged columns.
-        outcome.children = size(&survivors);
-        if outcome.children > 0 {
-            let selection = isa.select(&survivors[..blocks]);
-            for (column, &place) in level.passed.iter().enumerate() {
-                isa.pack(&selection, self.row(place), row_at(self.children, column * COLUMN));
+        for (block, &lanes) in survivors[..blocks].iter().enumerate().filter(|each| *each.1 != 0) {
+            let (selection, mut to) = (isa.select(lanes), &self.children[outcome.children..]);
+            for &place in &level.passed {
+                let column;
+                (column, to) =
+                    to.split_first_chunk::<COLUMN>().expect("the arena ends with a spare column");
+                isa.pack(&selection, block_of(self.row(place), block), &column.as_chunks().0[0]);
             }
+            outcome.children += lanes.count_ones() as usize;
         }
-        outcome.stayed = size(&more);
-        if outcome.stayed > 0 && outcome.stayed < self.count {
-            let selection = isa.select(&more[..blocks]);
-            for column in 0..level.columns {
-                let row = row_at(self.parents, column * COLUMN);
-                isa.pack(&selection, row, row);
+        for (block, &lanes) in more[..blocks].iter().enumerate().filter(|each| *each.1 != 0) {
+            if (outcome.stayed, lanes) != (block * BLOCK, u128::MAX) {
+                let (selection, stayed) = (isa.select(lanes), outcome.stayed.min(BATCH - BLOCK));
+                for row in &self.rows[..level.columns] {
+                    let to =
+                        row[stayed..].first_chunk().expect("a block fits behind those that stayed");
+                    isa.pack(&selection, block_of(row, block), to);
+                }
             }
+            outcome.stayed += lanes.count_ones() as usize;
         }
         outcome
     }
@@ -96,10 +95,7 @@ impl<'a> Step<'a> {
 
     #[inline(always)]
     fn row(&self, place: Place) -> &'a Bytes<BATCH> {
-        match place {
-            Place::Column(column) => row_at(self.parents, usize::from(column) * COLUMN),
-            Place::Temporary(row) => row_at(self.temporaries, usize::from(row) * TEMPORARY),
-        }
+        self.rows[usize::from(place.0)]
     }
 
     #[inline(always)]
@@ -114,16 +110,16 @@ impl<'a> Step<'a> {
         isa.load(self.ramp[empty..].first_chunk().expect("a block has some node"))
     }
 
-    /// Takes the lowest value out of each node's branching domain, and puts its index in
-    /// [`Place::CHOICE`]. Returns the nodes that have values left.
+    /// Takes the lowest value out of each node's branching domain, and puts its index in the
+    /// first temporary row. Returns the nodes that have values left.
     #[inline(always)]
     fn choose<I: Isa>(&self, isa: I) -> LaneSet {
         let mut more = LaneSet::default();
         for (block, more) in more[..self.blocks()].iter_mut().enumerate() {
             let (mut index, mut left, mut borrow) = (isa.splat(0), isa.splat(0), isa.splat(!0));
             // Subtracting one, plane by plane, clears the lowest bit and sets those below it.
-            for plane in 0..self.level.branch_planes {
-                let bytes = block_of(row_at(self.parents, plane * COLUMN), block);
+            for plane in &self.rows[..self.level.branch_planes] {
+                let bytes = block_of(plane, block);
                 let values = isa.load(bytes);
                 let less = isa.add(values, borrow);
                 let rest = isa.and(values, less);
@@ -132,7 +128,7 @@ impl<'a> Step<'a> {
                 index = isa.add(index, isa.count_ones(isa.xor(less, rest)));
                 borrow = isa.and(borrow, isa.where_zero(values));
             }
-            isa.store(block_of(self.row(Place::CHOICE), block), index);
+            isa.store(block_of(self.rows[self.level.columns], block), index);
             *more = isa.nonzero(isa.and(left, self.occupied(isa, block)));
         }
         more
@@ -142,8 +138,8 @@ impl<'a> Step<'a> {
     #[inline(always)]
     fn check<I: Isa>(&self, isa: I, block: usize) -> I::Block {
         let (mut alive, mut any) = (self.occupied(isa, block), isa.splat(0));
-        for &(place, ends_check) in &self.level.checks {
-            any = isa.or(any, self.read(isa, place, block));
+        for &([a, b], ends_check) in &self.level.checks {
+            any = isa.or(any, isa.or(self.read(isa, a, block), self.read(isa, b, block)));
             if ends_check {
                 (alive, any) = (isa.min(alive, any), isa.splat(0));
             }
@@ -176,6 +172,11 @@ impl<'a> Step<'a> {
                 let (entries, len) = (self.table(table), table.len as usize);
                 each_block!(block, index = 0 => isa.lookup(entries, len, index));
             }
+            // The commonest operation by far gets a loop that knows its table is short.
+            Op::Narrow(table) if table.len <= 16 => {
+                let entries = self.table(table);
+                each_block!(block, set = 0, index = 1 => isa.and(set, isa.lookup(entries, 16, index)));
+            }
             Op::Narrow(table) => {
                 let (entries, len) = (self.table(table), table.len as usize);
                 each_block!(block, set = 0, index = 1 => isa.and(set, isa.lookup(entries, len, index)));
@@ -201,12 +202,12 @@ impl<'a> Step<'a> {
                 }
                 union
             }),
-            Op::Size => each_block!(block => {
+            Op::Size { beyond } => each_block!(block => {
                 let mut size = isa.splat(0);
                 for &arg in args {
                     size = isa.add(size, isa.count_ones(self.read(isa, arg, block)));
                 }
-                size
+                isa.monus(size, isa.splat(beyond))
             }),
             Op::Lowest => each_block!(block => {
                 let (mut index, mut borrow) = (isa.splat(0), isa.splat(!0));
@@ -221,11 +222,6 @@ impl<'a> Step<'a> {
             Op::Choice => unreachable!("the step makes the choice itself"),
         }
     }
-}
-
-#[inline(always)]
-fn size(lanes: &LaneSet) -> usize {
-    lanes.iter().map(|word| word.count_ones() as usize).sum()
 }
 
 /// A lookup in a table too large for shuffles, a lane at a time.

@@ -24,6 +24,8 @@ pub(super) struct Slot {
     pub(super) values: Vec<i64>,
     /// The indexes that it can take.
     pub(super) domain: u64,
+    /// The first of the slots that share its numbering.
+    pub(super) family: usize,
     /// Whether the model computes it from other variables.
     pub(super) is_auxiliary: bool,
 }

@@ -13,7 +13,7 @@ pub(super) fn number(engine: &Engine, vars: &[VarId], kin: &[Vec<usize>]) -> Opt
         let values: Vec<i64> = engine.store.values(var).take(MAX_VALUES + 1).collect();
         let domain = u64::MAX >> MAX_VALUES.checked_sub(values.len())?;
         let is_auxiliary = engine.problem.roles[var.index()] == Role::Determined;
-        slots.push(Slot { var, values, domain, is_auxiliary });
+        slots.push(Slot { var, values, domain, family: slots.len(), is_auxiliary });
     }
     for family in families(vars.len(), kin) {
         let mut shared: Vec<i64> =
@@ -23,8 +23,9 @@ pub(super) fn number(engine: &Engine, vars: &[VarId], kin: &[Vec<usize>]) -> Opt
         let apart: usize = family.iter().map(|&at| slots[at].planes()).sum();
         let together = family.len() * shared.len().div_ceil(8);
         if shared.len() <= MAX_VALUES && 2 * together <= 3 * apart {
-            for at in family {
+            for &at in &family {
                 let slot = &mut slots[at];
+                slot.family = family[0];
                 let own = std::mem::replace(&mut slot.values, shared.clone());
                 slot.domain = own.iter().fold(0, |set, &value| set | slot.bit_of(value));
             }

@@ -83,6 +83,9 @@ fn check_orders(engine: &Engine, expected: usize, rng: &mut Rng, case: u64) -> b
 fn check_states(root: &Engine, solutions: &[Vec<i64>], rng: &mut Rng, case: u64) {
     let Some(lanes) = plan(root) else { return };
     let mut counters: Vec<_> = levels().map(|simd| lanes.counter(simd)).collect();
+    // This one divides every state and gives it a program of its own, whenever it may.
+    counters.push(lanes.counter(Simd::best()));
+    counters.last_mut().unwrap().refit_threshold = 10.0;
     let mut expected = Count::ZERO;
     for _ in 0..6 {
         let (mut state, weight) = (root.clone(), rng.choice([1, 1, 8, u64::MAX]).unwrap());
