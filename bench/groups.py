@@ -1,0 +1,160 @@
+"""The benchmark's tables. Every time is CPU time on one thread, unless its row says otherwise."""
+
+import statistics
+import tempfile
+from pathlib import Path
+
+import cnf
+from measure import BenchError, Run, at_least, at_most, heading, row, run, seconds, timed, times
+from tools import ROOT, Instance, Tools, instances
+
+QUEENS = {13: 73_712, 16: 14_772_512, 17: 95_815_104, 18: 666_090_624}
+BOARDS = ROOT / "crates/cp-models/tests/boards"
+KERNEL_ALONE = ("--without", "symmetry,join,cache,components")
+COLUMNS = ("Work", "tallyfd", "Peer", "Peer's time", "Ratio", "Memory", "Target")
+SHARDS = 64
+
+
+def compare(work: str, ours: Run, peer: str, theirs: Run, target: float | None) -> None:
+    """Prints a row of `COLUMNS`."""
+    ratio = theirs.cpu / ours.cpu
+    verdict = at_least(ratio, target) if target else ""
+    memory = f"{ours.megabytes:.0f} MB"
+    row(work, seconds(ours.cpu), peer, seconds(theirs.cpu), times(ratio), memory, verdict)
+
+
+def kernel(tools: Tools) -> None:
+    """The lane kernel and the general engine on queens, beside special-purpose programs."""
+    heading("The kernel", *COLUMNS)
+    for level, target in [("avx512", 15), ("avx2", 5), ("portable", 0.7)]:
+        work = f"queens 16, kernel alone, {level}"
+        if tools.has_simd(level):
+            ours = tools.count(QUEENS[16], "queens", "16", *KERNEL_ALONE, "--simd", level)
+            compare(work, ours, "bitboard.c", tools.bitboard_16, target)
+        else:
+            row(work, "not on this processor", *[""] * 5)
+    ours = tools.count(QUEENS[17], "queens", "17", *KERNEL_ALONE)
+    compare("queens 17, kernel alone", ours, "bitboard.c", tools.bitboard(17, QUEENS[17]), 10)
+
+    gecode = tools.gecode("gecode_queens")
+    theirs = timed([gecode, "13", "1"], QUEENS[13])
+    ours = tools.count(QUEENS[13], "queens", "13", "--without", "lanes")
+    compare("queens 13, without lanes", ours, "Gecode", theirs, 2)
+    ours = tools.count(QUEENS[13], "queens", "13", "--without", "lanes," + KERNEL_ALONE[1])
+    compare("queens 13, general engine alone", ours, "Gecode", theirs, None)
+
+    theirs = timed([gecode, "10", "2"], 205_188)
+    ours = tools.count(205_188, "queens", "10", "--colours", "2")
+    compare("two colours, open 10×10", ours, "Gecode", theirs, 100)
+    ours = tools.count(7_578, "queens", "--board", BOARDS / "scattered-10.txt", "--colours", "2")
+    compare("two colours, blocked 10×10", ours, "Gecode, open board", theirs, 100)
+
+    one, two = (tools.count(QUEENS[17], "queens", "17", *KERNEL_ALONE, threads=n) for n in (1, 2))
+    gain = one.wall / two.wall
+    work = "queens 17, kernel alone, two threads, wall time"
+    memory = f"{two.megabytes:.0f} MB"
+    row(work, seconds(two.wall), "one thread", seconds(one.wall), times(gain), memory, at_least(gain, 1.8))
+
+
+def count_instance(tools: Tools, instance: Instance) -> Run:
+    """Times tallyfd on a row of the suite, flattening excluded."""
+    return tools.count(instance.count, tools.flatten(instance, "tallyfd"))
+
+
+def structure(tools: Tools) -> None:
+    """Symmetry, the join and the cache, beside Ganak or the time of bitboard.c on 16 queens."""
+    heading("Counting without enumerating", *COLUMNS)
+    peer, yardstick = "bitboard.c, queens 16", tools.bitboard_16
+    compare("queens 16", tools.count(QUEENS[16], "queens", "16"), peer, yardstick, 80)
+    ours = tools.count(50_127_841_724, "queens", "14", "--colours", "2")
+    compare("two colours, open 14×14", ours, peer, yardstick, 3)
+    board = BOARDS / "scattered-13.txt"
+    ours = tools.count(727_811_598, "queens", "--board", board, "--colours", "2")
+    compare("two colours, blocked 13×13", ours, peer, yardstick, 10)
+
+    encodings = {"grid_colouring n=10 k=3": cnf.grid_colouring(10, 3), "dominoes n=14": cnf.dominoes(14)}
+    for instance in instances("structure"):
+        ours = count_instance(tools, instance)
+        if clauses := encodings.get(str(instance)):
+            formula = tools.folder / f"{instance.model}.cnf"
+            formula.write_text(cnf.dimacs(list(clauses)), encoding="ascii")
+            compare(str(instance), ours, "Ganak", timed([*tools.ganak, formula], instance.count), 50)
+        else:
+            compare(str(instance), ours, peer, yardstick, 2)
+
+
+def scaling(tools: Tools) -> None:
+    """Growth with the size of a chain, and the cost of planning where no method helps."""
+    heading("Growth and overhead", "Work", "Time", "Against", "Time", "Ratio", "Target")
+
+    def path(vertices: int) -> Run:
+        graph = tools.folder / "path.col"
+        edges = "".join(f"e {vertex} {vertex + 1}\n" for vertex in range(1, vertices))
+        graph.write_text(f"p edge {vertices} {vertices - 1}\n{edges}", encoding="ascii")
+        return tools.count(3 * 2 ** (vertices - 1), "colouring", graph, "--colours", "3")
+
+    # Ten times as many additions, of numbers ten times as long.
+    short, long = path(10_000), path(100_000)
+    growth = long.cpu / short.cpu
+    work = "3-colourings of a path, 100,000 vertices"
+    row(work, seconds(long.cpu), "10,000", seconds(short.cpu), times(growth), at_most(growth, 100, "×"))
+
+    for instance in instances("overhead"):
+        flat = tools.flatten(instance, "tallyfd")
+        planned, plain = tools.count(instance.count, flat), tools.count(instance.count, flat, *KERNEL_ALONE)
+        ratio = planned.cpu / plain.cpu
+        work = f"{instance}, every method allowed"
+        row(work, seconds(planned.cpu), "kernel alone", seconds(plain.cpu), times(ratio), at_most(ratio, 1.1, "×"))
+
+
+def beside_gecode(tools: Tools, title: str, kind: str, target: float) -> None:
+    """A table of the suite's rows of one kind, with their geometric mean."""
+    heading(title, *COLUMNS)
+    ratios = []
+    for instance in instances(kind):
+        flat = tools.flatten(instance, instance.gecode)
+        theirs = timed([tools.gecode("gecode_count"), flat], instance.count)
+        ours = count_instance(tools, instance)
+        compare(str(instance), ours, "Gecode", theirs, 3)
+        ratios.append(theirs.cpu / ours.cpu)
+    mean = statistics.geometric_mean(ratios)
+    row("geometric mean", "", "", "", times(mean), "", at_least(mean, target))
+
+
+def suite(tools: Tools) -> None:
+    """The models that the engine was tuned on, beside Gecode."""
+    beside_gecode(tools, "The suite", "search", 50)
+
+
+def held_out(tools: Tools) -> None:
+    """Models of other kinds, which the engine was not tuned on, beside Gecode."""
+    beside_gecode(tools, "Held-out models", "held-out", 15)
+
+
+def shards(tools: Tools) -> None:
+    """The cost of a checkpoint log, and of splitting a count into shards."""
+    heading("Checkpoints and shards, queens 18", "Work", "Time", "Against", "Time", "Ratio", "Target")
+    count: list[str | Path] = [tools.tallyfd, "count", "queens", "18", "--threads", "1"]
+
+    def against(work: str, ours: float, other: str, theirs: float, target: float) -> None:
+        ratio = ours / theirs
+        row(work, seconds(ours), other, seconds(theirs), times(ratio), at_most(ratio, target, "×"))
+
+    with tempfile.TemporaryDirectory() as folder:
+        # A finished log answers at once, so each run gets its own.
+        plain, logged = [], []
+        for attempt in range(3):
+            plain.append(run(count))
+            logged.append(run([*count, "--checkpoint", Path(folder, f"whole-{attempt}.log")]))
+        logs = [Path(folder, f"shard-{number}.log") for number in range(1, SHARDS + 1)]
+        parts = [
+            run([*count, "--shard", f"{number}/{SHARDS}", "--checkpoint", log]).cpu
+            for number, log in enumerate(logs, start=1)
+        ]
+        totals = {each.output for each in [*plain, *logged, run([tools.tallyfd, "merge", *logs])]}
+    if totals != {str(QUEENS[18])}:
+        raise BenchError(f"queens 18 gave {sorted(totals)}, not {QUEENS[18]}")
+    single = min(each.cpu for each in plain)
+    against("with a checkpoint log", min(each.cpu for each in logged), "without", single, 1.02)
+    against(f"{SHARDS} shards together", sum(parts), "one run", single, 1.1)
+    against("the slowest shard", max(parts), "the mean", statistics.mean(parts), 1.3)
