@@ -98,7 +98,8 @@ impl<'a> Counter<'a> {
         let Some((plan, machine)) = &mut self.kernel else { return false };
         let saving = saving(lanes, plan, domains);
         // A refit of the planned state itself would give the same program, without end.
-        let is_lower = lanes.network.slots.iter().zip(domains).any(|(slot, &domain)| slot.domain != domain);
+        let is_lower =
+            lanes.network.slots.iter().zip(domains).any(|(slot, &domain)| slot.domain != domain);
         let may_refit = is_lower && saving >= LEAST_SAVING && saving * plan.cost > threshold;
         // Only a set with a few values over whole planes is likely to shrink by a plane.
         let is_ragged = |len: usize| len > 8 && (1..=4).contains(&(len % 8));

@@ -9,12 +9,14 @@ use crate::Simd;
 use crate::stop::Stop;
 
 /// The share of a count's estimated time that may go into planning it.
-const EFFORT: f64 = 0.04;
+const EFFORT: f64 = 0.025;
 /// The most nanoseconds for a first plan, and for tuning one.
 const FIRST_LIMIT: f64 = 1e6;
 const TUNING_LIMIT: f64 = 2e8;
 /// What it takes to place one slot in an order.
 const TURN_NANOS: f64 = 5e3;
+/// What a unit of [`Network::effort`] takes.
+const STEP_NANOS: f64 = 40.0;
 /// How many nodes of a level stand for it in a sample.
 const CROWD: usize = 128;
 
@@ -165,7 +167,9 @@ fn foresights(network: &Network) -> Vec<Foresight> {
 impl<'a> Planner<'a> {
     fn new(network: &'a Network, output: Output, limit: f64) -> Self {
         Self {
-            network, limit, effort: EFFORT,
+            network,
+            limit,
+            effort: EFFORT,
             structure: Structure::new(network),
             output,
             random: fastrand::Rng::with_seed(1),
@@ -178,7 +182,7 @@ impl<'a> Planner<'a> {
     }
 
     fn judge(&mut self, turns: Vec<Turn>, foresight: Foresight) -> Option<Plan> {
-        self.spent += TURN_NANOS * turns.len() as f64;
+        self.spent += TURN_NANOS * turns.len() as f64 + STEP_NANOS * self.network.effort as f64;
         let program = emit(self.network, &turns, foresight, self.output)?;
         self.spent += 300.0
             * program.levels.iter().map(|level| level.instructions.len()).sum::<usize>() as f64;
@@ -231,7 +235,7 @@ impl<'a> Planner<'a> {
             // A level's last few steps cost as much as if their vectors were full.
             let overhead = if tried > 0.0 { 8.0 * CROWD as f64 * level.cost() } else { 0.0 };
             cost += tried * level.cost() + overhead;
-            self.spent += overhead;
+            self.spent += 1.5 * overhead;
             let chosen = turns.next_if(|_| level.branch_planes > 0);
             let computed =
                 std::iter::from_fn(|| turns.next_if(|turn| turn.source != Source::Branch));

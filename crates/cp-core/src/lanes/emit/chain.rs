@@ -29,7 +29,7 @@ pub(super) struct Chain {
 
 impl Chain {
     pub(super) fn of_diagram(layers: Vec<Layer>, domains: &mut Domains) -> Self {
-        let stage = |Layer { slot, allowed, next }| Stage {
+        let stage = |Layer { slot, allowed, next, .. }| Stage {
             slot,
             allowed,
             transition: Transition::Jump(next),

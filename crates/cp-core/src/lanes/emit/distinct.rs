@@ -47,7 +47,8 @@ impl<'a> FreeValues<'a> {
     pub(super) fn prepare(&self, slot: usize, domains: &mut Domains) {
         if self.open.iter().any(|&(item, guard)| item.slot == slot && guard == Guard::Intersection)
         {
-            domains.intersect(slot, &self.free);
+            domains
+                .update(slot, |graph, plane, row| graph.binary(Binary::And, row, self.free[plane]));
         }
     }
 
@@ -119,22 +120,29 @@ impl<'a> FreeValues<'a> {
         domains.admit(item.slot, &[u64::MAX, only], is_free);
     }
 
-    /// Fails the nodes in which a value of a permutation has no place left.
-    pub(super) fn check_places(&mut self, domains: &mut Domains) {
+    /// Counts the values left to a permutation's open items, apart from the `next` slot to be
+    /// branched on. Too few fail the node, and just enough are denied to that slot.
+    pub(super) fn check_places(&mut self, next: usize, domains: &mut Domains) {
         let looks_ahead =
             self.open.iter().all(|&(item, guard)| guard == Guard::Masks && item.is_aligned());
         let changed = std::mem::take(&mut self.changed);
         if !(changed && self.distinct.is_permutation && self.open.len() > 2 && looks_ahead) {
             return;
         }
-        let sets: Vec<Rows> = self.open.iter().map(|open| domains.planes(open.0.slot)).collect();
+        let others = self.open.iter().filter(|open| open.0.slot != next);
+        let sets: Vec<Rows> = others.map(|open| domains.planes(open.0.slot)).collect();
         let graph = &mut domains.graph;
         let union = |plane: usize| {
             let parts: Rows = sets.iter().filter_map(|set| set.get(plane).copied()).collect();
             graph.apply(Op::Union, &parts)
         };
         let union: Rows = (0..self.free.len()).map(union).collect();
-        let enough = graph.apply(Op::Size { beyond: self.open.len() as u8 - 1 }, &union);
-        graph.require(&[enough]);
+        let spare = graph.apply(Op::Size { beyond: sets.len() as u8 - 1 }, &union);
+        graph.require(&[spare]);
+        if sets.len() < self.open.len() {
+            domains.update(next, |graph, plane, row| {
+                graph.apply(Op::Exclude, &[row, union[plane], spare])
+            });
+        }
     }
 }

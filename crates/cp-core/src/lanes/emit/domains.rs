@@ -1,7 +1,7 @@
 //! What is known of each slot at one point of the program, and how a rule restricts it.
 
 use super::graph::{Graph, Row, Rows};
-use crate::lanes::kernel::{Binary, Op, SHUFFLE_ENTRIES};
+use crate::lanes::kernel::{Op, SHUFFLE_ENTRIES};
 use crate::lanes::network::Slot;
 use crate::lanes::order::Source;
 
@@ -87,12 +87,8 @@ impl<'a> Domains<'a> {
         }
     }
 
-    /// Removes from a slot with no value yet the indexes that are not in `set`.
-    pub(super) fn intersect(&mut self, slot: usize, set: &[Row]) {
-        self.update(slot, |graph, plane, row| graph.binary(Binary::And, row, set[plane]));
-    }
-
-    fn update(&mut self, slot: usize, change: impl Fn(&mut Graph, usize, Row) -> Row) {
+    /// Replaces each plane of the domain of a slot with no value yet.
+    pub(super) fn update(&mut self, slot: usize, change: impl Fn(&mut Graph, usize, Row) -> Row) {
         for (plane, old) in self.planes(slot).into_iter().enumerate() {
             let new = change(&mut self.graph, plane, old);
             self.known[slot].planes[plane] = new;

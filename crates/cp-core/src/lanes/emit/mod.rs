@@ -81,7 +81,7 @@ pub(super) fn emit(
         if foresight == Foresight::Places && source == Source::Branch {
             for rule in &mut rules {
                 if let Progress::Distinct(values) = rule {
-                    values.check_places(&mut domains);
+                    values.check_places(slot, &mut domains);
                 }
             }
         }

@@ -5,7 +5,7 @@ use std::cell::Cell;
 /// The lanes that one operation handles: several vectors, so that loops cost little.
 pub(super) const BLOCK: usize = 128;
 /// The most nodes that one step expands.
-pub(in crate::lanes) const BATCH: usize = 512;
+pub(in crate::lanes) const BATCH: usize = 1024;
 /// The longest table that is looked up with shuffles.
 pub(in crate::lanes) const SHUFFLE_ENTRIES: usize = 128;
 

@@ -6,7 +6,7 @@ use super::program::{Input, Level, Place, Program};
 use super::step::{COLUMN, LaneSet, Outcome, Step};
 use crate::Simd;
 use crate::stop::Stop;
-use smallvec::SmallVec;
+
 use std::cell::Cell;
 
 const CACHE_LINE: usize = 64;
@@ -153,7 +153,7 @@ impl<'a> Machine<'a> {
     ) -> Outcome {
         let arena = Cell::from_mut(&mut self.arena[self.origin..]).as_slice_of_cells();
         let (ramp, temporaries) = arena.split_at(2 * BLOCK);
-        let mut rows = SmallVec::<[_; 64]>::new();
+        let mut rows = Vec::with_capacity(level.columns + level.temporaries);
         rows.extend((0..level.columns).map(|column| row_at(arena, parents + column * COLUMN)));
         rows.extend((0..level.temporaries).map(|row| row_at(temporaries, row * TEMPORARY)));
         let (tables, children) = (&self.tables, &arena[children..]);

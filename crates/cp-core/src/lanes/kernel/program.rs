@@ -55,6 +55,8 @@ pub(in crate::lanes) enum Op {
     Binary(Binary),
     /// `if value == old { new } else { value }`
     Replace,
+    /// `set` without `others` if `spare` is at most 1, and otherwise `set`.
+    Exclude,
     /// The bitwise or of the arguments.
     Union,
     /// How many more than `beyond` bits the arguments have, or zero.
@@ -103,6 +105,7 @@ impl Level {
             }
             Op::Gather { .. } => 48,
             Op::Size { .. } | Op::Lowest => 3 * instruction.args.len(),
+            Op::Union => instruction.args.len().div_ceil(2),
             _ => 1 + instruction.args.len() / 2,
         };
         let per_vector = 30

@@ -195,6 +195,10 @@ impl<'a> Step<'a> {
             Op::Replace => each_block!(block, value = 0, old = 1, new = 2 => {
                 isa.xor(value, isa.and(isa.where_zero(isa.xor(value, old)), isa.xor(value, new)))
             }),
+            Op::Exclude => each_block!(block, set = 0, others = 1, spare = 2 => {
+                let is_tight = isa.where_zero(isa.monus(spare, isa.splat(1)));
+                isa.xor(set, isa.and(isa.and(set, others), is_tight))
+            }),
             Op::Union => each_block!(block => {
                 let mut union = isa.splat(0);
                 for &arg in args {

@@ -18,6 +18,8 @@ pub(in crate::lanes) struct Layer {
     pub(in crate::lanes) allowed: Vec<u64>,
     /// For each state, the state after each index. It is zero where the index is not allowed.
     pub(in crate::lanes) next: Vec<Vec<u8>>,
+    /// How many transitions were tried before states were merged.
+    pub(super) effort: usize,
 }
 
 /// `step` takes a state, a position in `sequence` and an index. `None` if the diagram is too wide.
@@ -56,7 +58,8 @@ pub(super) fn build<State: Copy + Eq + Hash>(
     let mut merged = vec![0];
     let mut layers = Vec::new();
     for (raw, &slot) in arcs.into_iter().zip(sequence).rev() {
-        let mut layer = Layer { slot, allowed: Vec::new(), next: Vec::new() };
+        let effort = raw.len() * slots[slot].size();
+        let mut layer = Layer { slot, allowed: Vec::new(), next: Vec::new(), effort };
         let mut numbers: HashMap<Vec<u32>, u32> = HashMap::new();
         let mut merge = |mut arcs: Vec<u32>| {
             arcs.iter_mut().filter(|to| **to != DEAD).for_each(|to| *to = merged[*to as usize]);

@@ -102,16 +102,19 @@ pub(in crate::lanes) struct Fold {
     pub(super) outputs: Vec<usize>,
     /// The share of all assignments that satisfy it.
     pub(in crate::lanes) density: f64,
+    /// About how many transitions it takes to build its diagram.
+    pub(super) effort: usize,
 }
 
 impl Fold {
     /// `None` if it needs too many states.
     pub(super) fn new(kind: Kind, items: Vec<Operand>, slots: &[Slot]) -> Option<Self> {
-        let mut fold = Self { kind, items, outputs: Vec::new(), density: 1.0 };
+        let mut fold = Self { kind, items, outputs: Vec::new(), density: 1.0, effort: 0 };
         let free: Vec<usize> = fold.slots().collect();
         // The first item is often a result, which costs no states when it is read last.
         let layers = fold.layers(slots, |slot| usize::from(slot == free[0]))?;
         fold.density = diagram::density(&layers, slots);
+        fold.effort = layers.iter().map(|layer| layer.effort).sum();
         fold.outputs = match (&fold.kind, fold.items[0]) {
             (Kind::Reified { half: false, .. } | Kind::Greatest, Operand::Free(slot, _))
                 if !free[1..].contains(&slot) =>

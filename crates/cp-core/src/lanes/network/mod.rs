@@ -1,9 +1,11 @@
 //! A subproblem restated over small value indexes, in the few forms that the kernel can check.
 
+mod decompose;
 mod diagram;
 mod extract;
 mod fold;
 mod numbering;
+mod pairs;
 mod rules;
 
 pub(super) use diagram::Layer;
@@ -84,6 +86,8 @@ pub(super) struct Network {
     pub(super) rules: Vec<Rule>,
     /// By slot: the rules that mention it, each once.
     pub(super) rules_of: Vec<Vec<usize>>,
+    /// About how many table entries it takes to turn the rules into a program.
+    pub(super) effort: usize,
     /// Some constraint was seen to fail. Nothing else here need make sense then.
     pub(super) infeasible: bool,
 }

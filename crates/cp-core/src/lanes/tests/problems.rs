@@ -1,6 +1,6 @@
 //! Seeded random problems over every kind of flat constraint, and their solutions by brute force.
 
-use crate::compile::{Flat, Linear, Masks, Parts, Problem, Role};
+use crate::compile::{Flat, Job, Linear, Masks, Parts, Problem, Role};
 use crate::engine::Engine;
 use crate::model::Operator;
 use crate::stop::Stop;
@@ -37,10 +37,11 @@ pub(super) fn random_problem(rng: &mut Rng, assignments: usize) -> Option<Engine
         };
         draft.add_variable((0..size as i64).map(|at| first + at * stride).collect());
     }
-    let (mut constraints, kinds) = (Vec::new(), [draft.rng.u8(..24), draft.rng.u8(..24)]);
+    draft.add_variable(vec![2]);
+    let (mut constraints, kinds) = (Vec::new(), [draft.rng.u8(..25), draft.rng.u8(..25)]);
     for _ in 0..draft.rng.usize(1..8) {
         let kind =
-            if draft.rng.bool() { draft.rng.choice(kinds).unwrap() } else { draft.rng.u8(..24) };
+            if draft.rng.bool() { draft.rng.choice(kinds).unwrap() } else { draft.rng.u8(..25) };
         for attempt in 0..30 {
             let Some(flat) = draft.constraint(kind) else { continue };
             let holds = flat.holds(&draft.store, &|var| draft.planted[var.index()]);
@@ -175,6 +176,22 @@ impl Draft<'_> {
         Flat::Automaton { items: self.views(7), automaton: Arc::new(automaton) }
     }
 
+    fn cumulative(&mut self) -> Flat {
+        let starts = self.views(5);
+        // The last variable is a constant.
+        let var = VarId(if self.rng.u8(..4) > 0 { self.domains.len() as u32 - 1 } else { 0 });
+        let mut amount = |least: i64| View {
+            var,
+            negated: false,
+            offset: self.rng.i64(least..4) - self.store.min(var),
+        };
+        let jobs = starts
+            .into_iter()
+            .map(|start| Job { start, duration: amount(1), demand: amount(0) })
+            .collect();
+        Flat::Cumulative { jobs, limit: self.rng.i64(2..6) }
+    }
+
     fn constraint(&mut self, kind: u8) -> Option<Flat> {
         Some(match kind {
             0..3 => Flat::Linear(self.linear()),
@@ -224,6 +241,7 @@ impl Draft<'_> {
             22 => Flat::Serialized(
                 self.views(4).into_iter().map(|start| (start, self.rng.i64(0..3))).collect(),
             ),
+            23 => self.cumulative(),
             _ => Flat::Opaque {
                 items: self.views(4),
                 check: Arc::new(|values| {
