@@ -16,7 +16,7 @@ pub(crate) struct Predicate {
 /// The constraint that `test` accepts the values of `scope`, given in that order.
 ///
 /// Over small domains it is tabulated, runs as fast as a built-in constraint, and prints as
-/// `tuples_in`. Otherwise it prints as `name(...)`.
+/// `tuples_in`. Past 65,536 combinations of values it prints as `name(...)`.
 pub fn predicate(
     name: &str,
     scope: impl IntoIterator<Item: Borrow<Var>>,
@@ -44,7 +44,8 @@ pub trait Propagator: Send + Sync + 'static {
     /// Whether these values, one for each variable of the scope, satisfy the constraint.
     fn check(&self, values: &[i64]) -> bool;
 
-    /// The goal to print, given the name of each variable of the scope.
+    /// The goal to print, given the name of each variable of the scope. It is Prolog text, so
+    /// quote any atom that needs it, and include all of the propagator's data.
     fn goal(&self, names: &[&str]) -> String;
 }
 

@@ -100,6 +100,11 @@ impl Var {
         self.is_true().implies(other)
     }
 
+    /// `self #<== other`, where the variable is 0 or 1.
+    pub fn implied_by(self, other: impl Into<Constraint>) -> Constraint {
+        self.is_true().implied_by(other)
+    }
+
     /// `self #<==> other`, where the variable is 0 or 1.
     pub fn iff(self, other: impl Into<Constraint>) -> Constraint {
         self.is_true().iff(other)

@@ -141,11 +141,14 @@ impl Printer<'_> {
         if predicate.scope.is_empty() {
             return Some((predicate.test)(&[]).into());
         }
-        let mut seen = foldhash::HashSet::default();
-        let columns: Vec<Var> =
-            predicate.scope.iter().copied().filter(|var| seen.insert(var.id())).collect();
-        let column_of = |var: &Var| columns.iter().position(|column| column.id() == var.id());
-        let places: Vec<usize> = predicate.scope.iter().filter_map(column_of).collect();
+        let (mut columns, mut column_of) = (Vec::new(), foldhash::HashMap::default());
+        let place = |&var: &Var| {
+            *column_of.entry(var.id()).or_insert_with(|| {
+                columns.push(var);
+                columns.len() - 1
+            })
+        };
+        let places: Vec<usize> = predicate.scope.iter().map(place).collect();
         let domains: Vec<_> = columns.iter().map(|&var| self.domain_of(var)).collect();
         let (mut rows, mut values) = (Vec::new(), Vec::new());
         every_combination(&domains, MAX_TABULATED, |row| {

@@ -84,6 +84,10 @@ impl Unifier {
             }
             return self.unify(terms, len, Term::Int { at, value: items.len() as i64 });
         }
+        if terms.functor(list).is_some() {
+            // The search for the list's end may have passed every term.
+            self.spend(at, terms.len())?;
+        }
         let Term::Int { value: len @ 0.., .. } = terms.resolve(len) else {
             return fault(at, "length/2 needs a known list, or an integer of at least 0 here");
         };

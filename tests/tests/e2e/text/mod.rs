@@ -4,6 +4,7 @@ mod cases;
 mod fuzzed;
 mod prolog;
 mod random;
+mod reference;
 mod round_trip;
 mod tutorial;
 
