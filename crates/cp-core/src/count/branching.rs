@@ -27,14 +27,20 @@ impl Priorities {
             Role::Witness => goals + 2,
         };
         let mut places: Vec<_> = problem.roles.iter().map(|&role| (tier(role), u32::MAX)).collect();
-        for (phase, goal) in model.phases.iter().zip(0..) {
+        // A goal that only guides the search knows better than one that names what to count.
+        let mut phases: Vec<_> = model.phases.iter().collect();
+        phases.sort_by_key(|phase| phase.counts);
+        for (phase, goal) in phases.iter().zip(0..) {
             for (var, place) in phase.vars.iter().zip(0..) {
                 let var = problem.views[var.id()].var;
                 let tier = if problem.is_witness(var) { goals + 2 } else { goal };
                 places[var.index()] = places[var.index()].min((tier, place));
             }
         }
-        let hints = model.phases.iter().map(|phase| phase.labeling.selection.unwrap_or_default());
+        let hints = phases.iter().map(|phase| {
+            let unset = if phase.counts { Selection::FirstFail } else { Selection::Leftmost };
+            phase.labeling.selection.unwrap_or(unset)
+        });
         Self { places, hints: hints.collect() }
     }
 
