@@ -53,7 +53,15 @@ def kernel(tools: Tools) -> None:
     gain = one.wall / two.wall
     work = "queens 17, kernel alone, two threads, wall time"
     memory = f"{two.megabytes:.0f} MB"
-    row(work, seconds(two.wall), "one thread", seconds(one.wall), times(gain), memory, at_least(gain, 1.8))
+    row(
+        work,
+        seconds(two.wall),
+        "one thread",
+        seconds(one.wall),
+        times(gain),
+        memory,
+        at_least(gain, 1.8),
+    )
 
 
 def count_instance(tools: Tools, instance: Instance) -> Run:
@@ -72,13 +80,18 @@ def structure(tools: Tools) -> None:
     ours = tools.count(727_811_598, "queens", "--board", board, "--colours", "2")
     compare("two colours, blocked 13×13", ours, peer, yardstick, 10)
 
-    encodings = {"grid_colouring n=10 k=3": cnf.grid_colouring(10, 3), "dominoes n=14": cnf.dominoes(14)}
+    encodings = {
+        "grid_colouring n=10 k=3": cnf.grid_colouring(10, 3),
+        "dominoes n=14": cnf.dominoes(14),
+    }
     for instance in instances("structure"):
         ours = count_instance(tools, instance)
         if clauses := encodings.get(str(instance)):
             formula = tools.folder / f"{instance.model}.cnf"
             formula.write_text(cnf.dimacs(list(clauses)), encoding="ascii")
-            compare(str(instance), ours, "Ganak", timed([*tools.ganak, formula], instance.count), 50)
+            compare(
+                str(instance), ours, "Ganak", timed([*tools.ganak, formula], instance.count), 50
+            )
         else:
             compare(str(instance), ours, peer, yardstick, 2)
 
@@ -97,14 +110,31 @@ def scaling(tools: Tools) -> None:
     short, long = path(10_000), path(100_000)
     growth = long.cpu / short.cpu
     work = "3-colourings of a path, 100,000 vertices"
-    row(work, seconds(long.cpu), "10,000", seconds(short.cpu), times(growth), at_most(growth, 100, "×"))
+    row(
+        work,
+        seconds(long.cpu),
+        "10,000",
+        seconds(short.cpu),
+        times(growth),
+        at_most(growth, 100, "×"),
+    )
 
     for instance in instances("overhead"):
         flat = tools.flatten(instance, "tallyfd")
-        planned, plain = tools.count(instance.count, flat), tools.count(instance.count, flat, *KERNEL_ALONE)
+        planned, plain = (
+            tools.count(instance.count, flat),
+            tools.count(instance.count, flat, *KERNEL_ALONE),
+        )
         ratio = planned.cpu / plain.cpu
         work = f"{instance}, every method allowed"
-        row(work, seconds(planned.cpu), "kernel alone", seconds(plain.cpu), times(ratio), at_most(ratio, 1.1, "×"))
+        row(
+            work,
+            seconds(planned.cpu),
+            "kernel alone",
+            seconds(plain.cpu),
+            times(ratio),
+            at_most(ratio, 1.1, "×"),
+        )
 
 
 def beside_gecode(tools: Tools, title: str, kind: str, target: float) -> None:
@@ -133,7 +163,9 @@ def held_out(tools: Tools) -> None:
 
 def shards(tools: Tools) -> None:
     """The cost of a checkpoint log, and of splitting a count into shards."""
-    heading("Checkpoints and shards, queens 18", "Work", "Time", "Against", "Time", "Ratio", "Target")
+    heading(
+        "Checkpoints and shards, queens 18", "Work", "Time", "Against", "Time", "Ratio", "Target"
+    )
     count: list[str | Path] = [tools.tallyfd, "count", "queens", "18", "--threads", "1"]
 
     def against(work: str, ours: float, other: str, theirs: float, target: float) -> None:

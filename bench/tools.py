@@ -105,15 +105,29 @@ class Tools:
         return self.folder / "solvers/tallyfd.msc"
 
     def flatten(self, instance: Instance, solver: str) -> Path:
-        """FlatZinc for `tallyfd`, or for Gecode with its `native` globals or the `std` ones."""
+        """FlatZinc for `tallyfd`, or for Gecode with `native`, `std` or `debian` globals."""
         options: Command
         if solver == "tallyfd":
             options = ["--solver", self.solver_configuration, "--output-mode", "dzn"]
         elif solver == "native":
             options = ["--solver", PEERS / "gecode-lib/gecode.msc"]
-        else:
+        elif solver == "std":
             options = ["--solver", "gecode", "-G", "std"]
-        flat = self.folder / f"{instance.model}-{solver}.fzn"
+        else:
+            options = ["--solver", "gecode"]
+        flat = self.folder / f"{Path(instance.model).name}-{solver}.fzn"
         model = BENCH / "models" / f"{instance.model}.mzn"
-        run(["minizinc", "-c", *options, "--no-output-ozn", "--fzn", flat, model, "-D", instance.data])
+        run(
+            [
+                "minizinc",
+                "-c",
+                *options,
+                "--no-output-ozn",
+                "--fzn",
+                flat,
+                model,
+                "-D",
+                instance.data,
+            ]
+        )
         return flat
