@@ -5,6 +5,7 @@ use crate::Domain;
 use crate::count::Key;
 use crate::propagators::{Cost, Filter, Outcome, Setup, State};
 use crate::store::{Event, Failed, Store, VarId, View};
+use std::collections::BTreeSet;
 
 pub(super) fn build(
     index: View,
@@ -18,8 +19,22 @@ pub(super) fn build(
     let first_run = FirstRun::new(store);
     let origin = store.min(value);
     let window = store.is_small(value.var).then(|| Window::new(store, value, origin));
-    if let Some(items) = items.iter().map(|&item| store.value(item)).collect() {
-        return Box::new(Lookup { index, items, value, origin, window, first_run, at_rest });
+    if let Some(items) = items.iter().map(|&item| store.value(item)).collect::<Option<Vec<_>>>() {
+        let is_possible = |&(place, item): &(i64, i64)| {
+            store.contains(index, place) && store.contains(value, item)
+        };
+        let possible = (1..).zip(items.iter().copied()).filter(is_possible).map(|pair| pair.1);
+        let outcomes = Vec::from_iter(BTreeSet::from_iter(possible));
+        return Box::new(Lookup {
+            index,
+            items,
+            outcomes,
+            value,
+            origin,
+            window,
+            first_run,
+            at_rest,
+        });
     }
     let items: Vec<Window> = items.iter().map(|&item| Window::new(store, item, origin)).collect();
     let varies = items.iter().map(|item| !store.is_fixed(item.view)).collect();
@@ -35,6 +50,8 @@ pub(super) fn build(
 struct Lookup {
     index: View,
     items: Vec<i64>,
+    /// The items that the first domains allow, ascending, each once.
+    outcomes: Vec<i64>,
     value: View,
     /// On a small value, from `origin`.
     window: Option<Window>,
@@ -46,9 +63,10 @@ struct Lookup {
 impl Filter for Lookup {
     fn propagate(&self, store: &mut Store) -> Outcome {
         let item = |place: i64| self.items[place as usize - 1];
-        if self.first_run.take(store) {
+        let is_first = self.first_run.take(store);
+        if is_first {
             store.set_bounds(self.index, 1, self.items.len() as i64)?;
-            store.restrict(self.value, &store.values(self.index).map(item).collect())?;
+            store.restrict(self.value, &self.outcomes[..].into())?;
         }
         if let Some(place) = store.value(self.index) {
             return store.fix(self.value, item(place)).map(|()| State::Entailed);
@@ -65,9 +83,15 @@ impl Filter for Lookup {
             window.keep(store, offered)?;
             offered.is_power_of_two()
         } else {
+            // Unless another constraint has cut a hole, bounds answer without a search.
+            let (min, max) = store.bounds(self.value);
+            let between = self.outcomes.partition_point(|&item| item <= max)
+                - self.outcomes.partition_point(|&item| item < min);
+            let is_whole = !is_first && store.size(self.value) == between as u64;
             let (mut lo, mut hi) = (i64::MAX, i64::MIN);
             store.retain(self.index, |store, place| {
-                let fits = store.contains(self.value, item(place));
+                let fits = (min..=max).contains(&item(place))
+                    && (is_whole || store.contains(self.value, item(place)));
                 if fits {
                     (lo, hi) = (lo.min(item(place)), hi.max(item(place)));
                 }
