@@ -72,7 +72,7 @@ impl Lowering<'_> {
                 self.views_of(starts)?.into_iter().zip(durations.clone()).collect(),
             ),
         };
-        self.draft.post(flat);
+        self.post_unrolled(flat);
         Ok(())
     }
 

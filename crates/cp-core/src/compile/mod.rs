@@ -27,6 +27,7 @@ mod terms;
 #[cfg(test)]
 mod tests;
 mod unfold;
+mod unroll;
 
 pub(crate) use exact::Exact;
 pub(crate) use flat::{Check, Flat, Job, Linear, Masks};

@@ -15,6 +15,7 @@ use std::ops::Range;
 
 /// In place of an item's size: its step must be revised.
 const STALE: i64 = 0;
+const POLL_INTERVAL: usize = 1 << 10;
 
 struct Layers {
     items: Vec<View>,
@@ -133,6 +134,10 @@ impl Layers {
         for (step, &item) in self.items.iter().enumerate() {
             let known = store.cell(self.sizes.at(step)).unsigned_abs();
             if carry || (known != 1 && known != store.size(item)) {
+                // One run over a long list and a large automaton can take seconds.
+                if step % POLL_INTERVAL == POLL_INTERVAL - 1 && store.stop.poll() {
+                    return Err(Failed);
+                }
                 let lost_before;
                 (lost_before, carry) = self.revise(store, step, work)?;
                 if lost_before && step > 0 {
