@@ -4,10 +4,10 @@ use crate::compile::Problem;
 use crate::creep::CreepWatch;
 use crate::propagators::{Cost, State, Watchers};
 use crate::stop::Stop;
-use crate::store::{Cell, Event, Failed, Store, VarId};
-use std::collections::VecDeque;
+use crate::store::{Event, Failed, Store, VarId};
 use std::sync::Arc;
 
+const COSTS: usize = Cost::Heavy as usize + 1;
 const NO_FILTER: u32 = u32::MAX;
 /// How many steps pass between two looks at the clock and the cancel flag.
 const POLL_INTERVAL: u64 = 1 << 8;
@@ -31,24 +31,58 @@ pub(crate) struct Engine {
 /// The work that propagation still has to do.
 #[derive(Clone)]
 struct Agenda {
-    /// One queue for each cost.
-    queues: [VecDeque<u32>; 3],
+    /// A ring of filters for each cost, end to end. Each has room for all, and one to spare.
+    rings: Vec<u32>,
+    ring_size: usize,
+    /// How many filters have left each ring, and how many have entered.
+    heads: [usize; COSTS],
+    tails: [usize; COSTS],
     queued: Vec<bool>,
-    /// Changed variables whose rules and direct calls are still due, and whether each is fixed.
-    changed: Vec<(VarId, bool)>,
+    /// The changes whose rules and direct calls are still due.
+    changes: Vec<Change>,
+}
+
+#[derive(Clone, Copy)]
+struct Change {
+    var: VarId,
+    is_fixed: bool,
+    lost: u64,
 }
 
 impl Agenda {
-    #[inline(always)]
-    fn schedule(&mut self, filter: u32, cost: Cost) {
-        if !std::mem::replace(&mut self.queued[filter as usize], true) {
-            self.queues[cost as usize].push_back(filter);
+    /// Everything is due.
+    fn new(problem: &Problem) -> Self {
+        let (store, count) = (&problem.initial, problem.filters.len());
+        let ring_size = (count + 1).next_power_of_two();
+        let change = |var| Change { var, is_fixed: store.is_fixed(var), lost: 0 };
+        let mut agenda = Self {
+            rings: vec![0; COSTS * ring_size],
+            ring_size,
+            heads: [0; COSTS],
+            tails: [0; COSTS],
+            queued: vec![false; count],
+            changes: store.variables().map(change).collect(),
+        };
+        for (filter, index) in problem.filters.iter().zip(0..) {
+            agenda.schedule_if(index, filter.cost(), true);
         }
+        agenda
+    }
+
+    /// It does not branch, since no processor could predict which filters are already queued.
+    #[inline(always)]
+    fn schedule_if(&mut self, filter: u32, cost: Cost, condition: bool) {
+        let (queued, tail) = (&mut self.queued[filter as usize], &mut self.tails[cost as usize]);
+        self.rings[cost as usize * self.ring_size + (*tail & (self.ring_size - 1))] = filter;
+        *tail = tail.wrapping_add(usize::from(condition & !*queued));
+        *queued |= condition;
     }
 
     #[inline(always)]
     fn next_filter(&mut self) -> Option<u32> {
-        let filter = self.queues.iter_mut().find_map(VecDeque::pop_front)?;
+        let cost = (0..COSTS).find(|&cost| self.heads[cost] != self.tails[cost])?;
+        let filter = self.rings[cost * self.ring_size + (self.heads[cost] & (self.ring_size - 1))];
+        self.heads[cost] = self.heads[cost].wrapping_add(1);
         self.queued[filter as usize] = false;
         Some(filter)
     }
@@ -56,44 +90,29 @@ impl Agenda {
     /// Turns the store's changes into work, for every filter but `except`.
     #[inline(always)]
     fn collect(&mut self, watchers: &Watchers, store: &mut Store, except: u32) {
-        while let Some((var, event)) = store.next_change() {
+        while let Some((var, event, lost)) = store.next_change() {
             for &(filter, cost) in watchers.woken_by(var, event) {
-                if filter != except && store.cell(Cell(filter)) == 0 {
-                    self.schedule(filter, cost);
-                }
+                self.schedule_if(filter, cost, (filter != except) & !store.is_entailed(filter));
             }
-            if event == Event::Fixed || !watchers.rules(var).is_empty() {
-                self.changed.push((var, event == Event::Fixed));
+            let is_fixed = event == Event::Fixed;
+            if is_fixed | watchers.rules.are_due(var, lost) {
+                self.changes.push(Change { var, is_fixed, lost });
             }
         }
     }
 }
 
-/// Does what a change to `var` calls for at once. The error is the filter that failed.
+/// Does what a change calls for at once. The error is the filter that failed.
 #[inline(always)]
-fn react(problem: &Problem, store: &mut Store, var: VarId, is_fixed: bool) -> Result<(), u32> {
-    let bits = store.raw_bits(var);
-    for rule in problem.watchers.rules(var) {
-        if bits & rule.lost == 0 && store.cell(Cell(rule.filter)) == 0 {
-            store.keep_bits(rule.target, rule.kept).map_err(|_| rule.filter)?;
-            store.set_cell(Cell(rule.filter), 1);
-        }
-    }
-    if !is_fixed {
-        return Ok(());
-    }
-    for clash in problem.watchers.clashes(var) {
-        if store.cell(Cell(clash.filter)) == 0 {
-            store.keep_bits(clash.target, clash.kept(bits)).map_err(|_| clash.filter)?;
-            store.set_cell(Cell(clash.filter), 1);
-        }
-    }
-    for &(filter, tag) in problem.watchers.told_of_fixing(var) {
-        if store.cell(Cell(filter)) == 0
-            && problem.filters[filter as usize].fixed(store, tag).map_err(|_| filter)?
-                == State::Entailed
-        {
-            store.set_cell(Cell(filter), 1);
+fn react(problem: &Problem, store: &mut Store, change: Change) -> Result<(), u32> {
+    problem.watchers.rules.apply(store, change.var, change.lost, change.is_fixed)?;
+    if change.is_fixed {
+        for &(filter, tag) in problem.watchers.told_of_fixing(change.var) {
+            if !store.is_entailed(filter) {
+                let state =
+                    problem.filters[filter as usize].fixed(store, tag).map_err(|_| filter)?;
+                store.entail_if(filter, state == State::Entailed);
+            }
         }
     }
     Ok(())
@@ -108,11 +127,7 @@ impl Engine {
         let mut store = problem.initial.clone();
         store.stop = stop.clone();
         let count = problem.filters.len();
-        let changed = store.variables().map(|var| (var, store.is_fixed(var))).collect();
-        let mut agenda = Agenda { queues: Default::default(), queued: vec![false; count], changed };
-        for (filter, index) in problem.filters.iter().zip(0..) {
-            agenda.schedule(index, filter.cost());
-        }
+        let agenda = Agenda::new(&problem);
         let failures = vec![0; count];
         let mut engine =
             Self { problem, store, agenda, failures, last_failed: None, nodes: 0, steps: 0 };
@@ -123,7 +138,7 @@ impl Engine {
     /// Whether the constraint's filter has found it entailed.
     #[inline]
     pub(crate) fn is_entailed(&self, constraint: u32) -> bool {
-        self.store.cell(Cell(constraint)) != 0
+        self.store.is_entailed(constraint)
     }
 
     /// Opens a level, makes a choice and propagates it. If that fails, the level is closed again.
@@ -148,7 +163,7 @@ impl Engine {
                 *failures = failures.saturating_add(1);
                 self.last_failed = Some(culprit);
             }
-            self.agenda.changed.clear();
+            self.agenda.changes.clear();
             while self.agenda.next_filter().is_some() {}
             Failed
         })
@@ -166,19 +181,17 @@ impl Engine {
                 return Err(NO_FILTER);
             }
             agenda.collect(&problem.watchers, store, std::mem::replace(&mut stable, NO_FILTER));
-            if let Some((var, is_fixed)) = agenda.changed.pop() {
-                react(problem, store, var, is_fixed)?;
+            if let Some(change) = agenda.changes.pop() {
+                react(problem, store, change)?;
                 continue;
             }
             let Some(filter) = agenda.next_filter() else { return Ok(()) };
-            if store.cell(Cell(filter)) != 0 {
+            if store.is_entailed(filter) {
                 continue;
             }
-            match problem.filters[filter as usize].propagate(store).map_err(|_| filter)? {
-                State::Active => {}
-                State::Stable => stable = filter,
-                State::Entailed => store.set_cell(Cell(filter), 1),
-            }
+            let state = problem.filters[filter as usize].propagate(store).map_err(|_| filter)?;
+            store.entail_if(filter, state == State::Entailed);
+            stable = if state == State::Stable { filter } else { NO_FILTER };
             if creep.is_suspicious() {
                 creep.observe(problem, store, filter).map_err(|_| filter)?;
                 stable = NO_FILTER;

@@ -56,8 +56,7 @@ impl Problem {
         for domain in &domains {
             initial.add_variable(domain);
         }
-        // Cell i says whether constraint i is entailed.
-        initial.add_cells(constraints.iter().map(|_| 0));
+        initial.set_constraint_count(constraints.len());
         let mut setup = Setup::new(&mut initial);
         let filters = constraints
             .iter()

@@ -3,14 +3,14 @@
 //! A queue takes quadratic time over `X1 < X2 < ... < Xn`: each pass moves every bound by one.
 
 use crate::compile::{Flat, Problem};
-use crate::store::{Cell, Failed, Store};
+use crate::store::{Failed, Store};
 use foldhash::HashSet;
 
 /// Runs the arithmetic filters among `busy` in an order that follows their variables, both ways.
 pub(super) fn sweep(problem: &Problem, store: &mut Store, busy: &[u32]) -> Result<(), Failed> {
     let mut unvisited = vec![false; problem.constraints.len()];
     for &filter in busy {
-        unvisited[filter as usize] = store.cell(Cell(filter)) == 0
+        unvisited[filter as usize] = !store.is_entailed(filter)
             && matches!(
                 problem.constraints[filter as usize],
                 Flat::Linear(_)

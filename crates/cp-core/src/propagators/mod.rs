@@ -4,6 +4,7 @@ mod arithmetic;
 mod filter;
 mod globals;
 mod opaque;
+mod rules;
 mod watchers;
 
 pub(crate) use filter::{Cost, Filter, Outcome, State};

@@ -1,46 +1,18 @@
 //! What happens when a variable changes, and how a new filter asks for it.
 
+use super::rules::{Clash, Rule, Rules, Trigger};
 use super::{Cost, Filter};
 use crate::store::{Event, Store, VarId, View};
 
-/// Once a small variable has none of the bits `lost`, `target` has only `kept`, and that entails
-/// the constraint. The engine does this itself, which is much cheaper than calling a filter.
-#[derive(Clone, Copy)]
-pub(crate) struct Rule {
-    pub(crate) lost: u64,
-    pub(crate) kept: u64,
-    pub(crate) target: VarId,
-    pub(crate) filter: u32,
-}
-
-/// Once a small variable is fixed, `target` loses the bits at certain distances from its bit, and
-/// that entails the constraint.
-#[derive(Clone, Copy)]
-pub(crate) struct Clash {
-    /// The high and low words of a set in which bit `64 + d` stands for the distance `d`.
-    distances: [u64; 2],
-    pub(crate) target: VarId,
-    pub(crate) filter: u32,
-}
-
-impl Clash {
-    /// The bits left to the target when the variable is fixed with these `bits`.
-    #[inline(always)]
-    pub(crate) fn kept(&self, bits: u64) -> u64 {
-        let ([high, low], bit) = (self.distances, bits.trailing_zeros() % 64);
-        !(high << bit | low >> 1 >> (63 - bit))
-    }
-}
-
 /// Lists stored end to end.
-struct Lists<T> {
+pub(super) struct Lists<T> {
     starts: Vec<u32>,
     items: Vec<T>,
 }
 
 impl<T> Lists<T> {
     /// `entries` gives the list of each item. A list keeps its items in the order given.
-    fn new(count: usize, mut entries: Vec<(usize, T)>) -> Self {
+    pub(super) fn new(count: usize, mut entries: Vec<(usize, T)>) -> Self {
         entries.sort_by_key(|entry| entry.0);
         let mut starts = vec![0; count + 1];
         entries.iter().for_each(|entry| starts[entry.0 + 1] += 1);
@@ -50,7 +22,7 @@ impl<T> Lists<T> {
 
     /// The lists from `first` to `last`, as one.
     #[inline(always)]
-    fn get(&self, first: usize, last: usize) -> &[T] {
+    pub(super) fn get(&self, first: usize, last: usize) -> &[T] {
         &self.items[self.starts[first] as usize..self.starts[last + 1] as usize]
     }
 }
@@ -63,8 +35,7 @@ pub(crate) struct Watchers {
     queued: Lists<(u32, Cost)>,
     /// The filters to call, with their tags, when the variable is fixed.
     direct: Lists<(u32, u32)>,
-    rules: Lists<Rule>,
-    clashes: Lists<Clash>,
+    pub(crate) rules: Rules,
 }
 
 impl Watchers {
@@ -77,16 +48,6 @@ impl Watchers {
     pub(crate) fn told_of_fixing(&self, var: VarId) -> &[(u32, u32)] {
         self.direct.get(var.index(), var.index())
     }
-
-    #[inline(always)]
-    pub(crate) fn rules(&self, var: VarId) -> &[Rule] {
-        self.rules.get(var.index(), var.index())
-    }
-
-    #[inline(always)]
-    pub(crate) fn clashes(&self, var: VarId) -> &[Clash] {
-        self.clashes.get(var.index(), var.index())
-    }
 }
 
 /// Lets a new filter read the first domains, add cells and scratch, and ask to be woken.
@@ -96,7 +57,7 @@ pub(crate) struct Setup<'a> {
     costs: Vec<Cost>,
     queued: Vec<(usize, u32)>,
     direct: Vec<(usize, (u32, u32))>,
-    rules: Vec<(usize, Rule)>,
+    rules: Vec<(VarId, Trigger, Rule)>,
     clashes: Vec<(usize, Clash)>,
 }
 
@@ -127,15 +88,40 @@ impl<'a> Setup<'a> {
         self.direct.push((x.into().var.index(), (self.filter(), tag)));
     }
 
-    /// Adds a [`Rule`] between small variables. It applies before any call of [`Filter::fixed`].
+    /// Once `var` has none of the bits `lost`, `target` has only `kept` and the constraint is
+    /// entailed. Both are small. This happens before any call of [`Filter::fixed`] for `var`.
     pub(super) fn rule(&mut self, var: VarId, lost: u64, target: VarId, kept: u64) {
-        self.rules.push((var.index(), Rule { lost, kept, target, filter: self.filter() }));
+        let (inside, outside) = (self.store.bits(var) & lost, self.store.bits(var) & !lost);
+        let trigger = match (inside.count_ones(), outside.count_ones()) {
+            (1, _) => Trigger::Lost(inside.ilog2()),
+            (_, 1) => Trigger::FixedTo(outside.ilog2()),
+            _ => Trigger::Changed,
+        };
+        let rule = Rule { lost, kept, guard: var, target, filter: self.filter(), entails: true };
+        self.rules.push((var, trigger, rule));
     }
 
-    /// Adds the [`Rule`] that `cause` being 1 makes `effect` 1.
+    /// Once `cause` is 1, so is `effect`, and the constraint is entailed.
     pub(super) fn implies(&mut self, cause: View, effect: View) {
-        let lost = self.store.bits_where(cause, |value| value == 0);
-        self.rule(cause.var, lost, effect.var, self.store.bits_where(effect, |value| value == 1));
+        self.rule(cause.var, self.bit_of(cause, 0), effect.var, self.bit_of(effect, 1));
+    }
+
+    /// When `trigger` becomes 0, `effect` is 1 if `other` is 0 too. `trigger` must be free.
+    pub(super) fn last_resort(&mut self, trigger: View, other: View, effect: View) {
+        let (lost, kept) = (self.bit_of(other, 1), self.bit_of(effect, 1));
+        let rule = Rule {
+            lost,
+            kept,
+            guard: other.var,
+            target: effect.var,
+            filter: self.filter(),
+            entails: false,
+        };
+        self.rules.push((trigger.var, Trigger::Lost(self.bit_of(trigger, 1).ilog2()), rule));
+    }
+
+    fn bit_of(&self, literal: View, truth: i64) -> u64 {
+        self.store.bits_where(literal, |value| value == truth)
     }
 
     /// Adds a [`Clash`] between small variables: `target - var` is none of `gaps`.
@@ -156,17 +142,14 @@ impl<'a> Setup<'a> {
         filter
     }
 
-    pub(crate) fn finish(mut self) -> Watchers {
+    pub(crate) fn finish(self) -> Watchers {
         let count = self.store.variable_count();
         let with_cost =
             |&(list, filter): &(usize, u32)| (list, (filter, self.costs[filter as usize]));
-        // Rules that apply together stand together, so that the processor can predict them.
-        self.rules.sort_by_key(|(list, rule)| (*list, rule.lost));
         Watchers {
             queued: Lists::new(count * EVENTS, self.queued.iter().map(with_cost).collect()),
             direct: Lists::new(count, self.direct),
-            rules: Lists::new(count, self.rules),
-            clashes: Lists::new(count, self.clashes),
+            rules: Rules::new(count, self.rules, self.clashes),
         }
     }
 }

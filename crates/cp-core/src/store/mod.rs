@@ -61,6 +61,7 @@ struct Level {
     slots: usize,
     cells: usize,
     ranges: usize,
+    entailed: usize,
     stamp: u64,
 }
 
@@ -102,7 +103,12 @@ pub(crate) struct Store {
     levels: Vec<Level>,
     stamp: u64,
     stamps_used: u64,
-    changed: Vec<VarId>,
+    /// The variables with a pending event, and the bits that they had before it.
+    changed: Vec<(VarId, u64)>,
+    is_entailed: Vec<bool>,
+    /// The entailed constraints in order, then unused room, so that adding one needs no branch.
+    entailed_trail: Vec<u32>,
+    entailed_count: usize,
     pub(crate) stop: Stop,
 }
 
@@ -127,6 +133,24 @@ impl Store {
 
     pub(crate) fn variables(&self) -> impl Iterator<Item = VarId> + use<> {
         (0..self.slots.len() as u32).map(VarId)
+    }
+
+    /// Makes room to note which of this many constraints are entailed.
+    pub(crate) fn set_constraint_count(&mut self, count: usize) {
+        (self.is_entailed, self.entailed_trail) = (vec![false; count], vec![0; count + 1]);
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_entailed(&self, constraint: u32) -> bool {
+        self.is_entailed[constraint as usize]
+    }
+
+    #[inline(always)]
+    pub(crate) fn entail_if(&mut self, constraint: u32, condition: bool) {
+        let flag = &mut self.is_entailed[constraint as usize];
+        self.entailed_trail[self.entailed_count] = constraint;
+        self.entailed_count += usize::from(condition & !*flag);
+        *flag |= condition;
     }
 
     /// Adds a block of cells with these values, and returns the first.
@@ -179,6 +203,7 @@ impl Store {
             slots: self.slot_trail.len(),
             cells: self.cell_trail.len(),
             ranges: self.wide.mark(),
+            entailed: self.entailed_count,
             stamp: self.stamp,
         });
         self.stamps_used += 1;
@@ -189,14 +214,20 @@ impl Store {
     #[inline]
     pub(crate) fn pop(&mut self) {
         let Some(level) = self.levels.pop() else { return };
-        for saved in self.slot_trail.drain(level.slots..) {
+        for saved in &self.slot_trail[level.slots..] {
             let slot = &mut self.slots[saved.var.index()];
             (slot.min, slot.max, slot.bits, slot.stamp) =
                 (saved.min, saved.max, saved.bits, saved.stamp);
         }
-        for (cell, old) in self.cell_trail.drain(level.cells..).rev() {
+        self.slot_trail.truncate(level.slots);
+        for &(cell, old) in self.cell_trail[level.cells..].iter().rev() {
             self.cells[cell.0 as usize] = old;
         }
+        self.cell_trail.truncate(level.cells);
+        for &constraint in &self.entailed_trail[level.entailed..self.entailed_count] {
+            self.is_entailed[constraint as usize] = false;
+        }
+        self.entailed_count = level.entailed;
         self.wide.undo_to(level.ranges);
         self.stamp = level.stamp;
         while self.next_change().is_some() {}
@@ -207,11 +238,12 @@ impl Store {
         (depth..self.depth()).for_each(|_| self.pop());
     }
 
-    /// A variable that has changed since the engine last asked, and how.
-    #[inline]
-    pub(crate) fn next_change(&mut self) -> Option<(VarId, Event)> {
-        let var = self.changed.pop()?;
-        Some((var, self.slots[var.index()].pending.take().unwrap_or(Event::Any)))
+    /// A variable that has changed since the engine last asked, how, and if small the bits it lost.
+    #[inline(always)]
+    pub(crate) fn next_change(&mut self) -> Option<(VarId, Event, u64)> {
+        let (var, before) = self.changed.pop()?;
+        let slot = &mut self.slots[var.index()];
+        Some((var, slot.pending.take().unwrap_or(Event::Any), before & !slot.bits))
     }
 
     /// The variables that have changed while at least `depth` levels were open. Some may repeat.
@@ -232,17 +264,13 @@ impl Store {
             self.slot_trail.push(Saved { var, min, max, bits, stamp });
             slot.stamp = self.stamp;
         }
-        let event = if min == max {
-            Event::Fixed
-        } else if min != slot.min || max != slot.max {
-            Event::Bounds
-        } else {
-            Event::Any
-        };
+        let has_moved = (min != slot.min) | (max != slot.max);
+        let event = [Event::Any, Event::Bounds, Event::Fixed, Event::Fixed]
+            [usize::from(has_moved) + 2 * usize::from(min == max)];
         if slot.pending.is_none() {
-            self.changed.push(var);
+            self.changed.push((var, slot.bits));
         }
-        slot.pending = slot.pending.max(Some(event));
+        slot.pending = Some(slot.pending.unwrap_or(Event::Any).max(event));
         (slot.min, slot.max, slot.bits) = (min, max, bits);
     }
 }

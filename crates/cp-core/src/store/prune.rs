@@ -140,11 +140,20 @@ impl Store {
         if slot.wide == SMALL {
             return self.keep_bits(var, span(lo - slot.base, hi - slot.base));
         }
+        if slot.bits == 0 {
+            self.update(var, lo, hi, 0);
+            return Ok(());
+        }
+        self.narrow_among_holes(var, lo, hi)
+    }
+
+    fn narrow_among_holes(&mut self, var: VarId, lo: i64, hi: i64) -> Result<(), Failed> {
+        let slot = &self.slots[var.index()];
         let (min, max) = (self.round_up(var, lo), self.round_down(var, hi));
         if min > max {
             return Err(Failed);
         }
-        let missing = if slot.bits == 0 || min == max {
+        let missing = if min == max {
             0
         } else {
             slot.bits

@@ -74,7 +74,7 @@ struct Supports(Masks);
 impl Filter for Supports {
     fn propagate(&self, store: &mut Store) -> Outcome {
         let Masks { vars, supports } = &self.0;
-        let bits = vars.map(|var| store.bits(var));
+        let bits = [store.bits(vars[0]), store.bits(vars[1])];
         let side = usize::from(bits[1].count_ones() < bits[0].count_ones());
         let (rows, other) = (&supports[side], bits[1 - side]);
         let (mut kept, mut reached, mut common) = (0, 0, other);

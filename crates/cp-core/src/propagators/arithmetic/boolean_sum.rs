@@ -53,9 +53,9 @@ pub(super) fn build(linear: &Linear, setup: &mut Setup) -> Option<Box<dyn Filter
 
 impl Filter for BooleanSum {
     /// A term that is fixed but not yet announced is skipped: its announcement will check it.
-    #[inline]
+    #[inline(always)]
     fn propagate(&self, store: &mut Store) -> Outcome {
-        let [rise, fall, known] = [0, 1, 2].map(|cell| store.cell(self.cells.at(cell)));
+        let (rise, fall) = (store.cell(self.cells), store.cell(self.cells.at(1)));
         let room = if self.is_equation { rise.min(fall) } else { rise };
         if room < 0 {
             return Err(Failed);
@@ -63,7 +63,7 @@ impl Filter for BooleanSum {
         if fall <= 0 && (rise == 0 || !self.is_equation) {
             return Ok(State::Entailed);
         }
-        let mut next = known as usize;
+        let mut next = store.cell(self.cells.at(2)) as usize;
         while let Some(term) = self.terms.get(next).filter(|term| term.weight > room) {
             if !store.is_fixed(term.var) {
                 let light = 1 << term.light;

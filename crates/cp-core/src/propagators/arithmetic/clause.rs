@@ -7,7 +7,6 @@ use smallvec::SmallVec;
 
 /// A shorter clause is read whole whenever a literal becomes false.
 const LEAST_WATCHED: usize = 6;
-const RESULT: u32 = u32::MAX;
 
 /// A literal that is true unless its variable has lost `bit`.
 #[derive(Clone, Copy)]
@@ -28,40 +27,53 @@ struct Clause {
     literals: SmallVec<[Literal; 4]>,
     /// Two places, ascending. Every other literal before the second is false.
     watches: Option<Cell>,
-    /// For a disjunction, its result and its parts. The clause is the parts or not the result.
-    disjunction: Option<Box<(View, Vec<View>)>>,
 }
 
 pub(super) fn clause(literals: &[View], setup: &mut Setup) -> Box<dyn Filter> {
-    if let &[a, b] = literals {
-        setup.implies(a.opposite(), b);
-        setup.implies(b.opposite(), a);
-        setup.implies(a, a);
-        setup.implies(b, b);
-        return Box::new(ByRules);
-    }
     literals.iter().for_each(|&literal| setup.implies(literal, literal));
-    Box::new(Clause::new(literals.iter().copied(), setup))
+    some_is_true(literals, setup)
 }
 
 pub(super) fn disjunction(parts: &[View], result: View, setup: &mut Setup) -> Box<dyn Filter> {
-    parts.iter().for_each(|&part| setup.implies(part, result));
-    setup.on_fixed(result, RESULT);
-    let clause = Clause::new(parts.iter().copied().chain([result.opposite()]), setup);
-    Box::new(Clause { disjunction: Some(Box::new((result, parts.to_vec()))), ..clause })
+    for &part in parts {
+        setup.implies(part, result);
+        setup.implies(result.opposite(), part.opposite());
+    }
+    if parts.is_empty() {
+        setup.implies(result.opposite(), result.opposite());
+    }
+    some_is_true(&[parts, &[result.opposite()]].concat(), setup)
+}
+
+/// Makes the last literal true when the others are false.
+fn some_is_true(views: &[View], setup: &mut Setup) -> Box<dyn Filter> {
+    match *views {
+        [a, b] => {
+            setup.implies(a.opposite(), b);
+            setup.implies(b.opposite(), a);
+        }
+        [a, b, c] if views.iter().all(|&view| !setup.store.is_fixed(view)) => {
+            for (trigger, first, second) in [(a, b, c), (b, c, a), (c, a, b)] {
+                setup.last_resort(trigger, first, second);
+                setup.last_resort(trigger, second, first);
+            }
+        }
+        _ => return Box::new(Clause::new(views, setup)),
+    }
+    Box::new(ByRules)
 }
 
 impl Clause {
-    fn new(views: impl Iterator<Item = View>, setup: &mut Setup) -> Self {
+    fn new(views: &[View], setup: &mut Setup) -> Self {
         let mut literals = SmallVec::new();
-        for view in views {
+        for &view in views {
             if let Some(bit) = setup.store.bits_where(view, |value| value == 1).checked_ilog2() {
                 setup.on_fixed(view, literals.len() as u32);
                 literals.push(Literal { var: view.var, bit });
             }
         }
         let watches = (literals.len() >= LEAST_WATCHED).then(|| setup.store.add_cells([0, 1]));
-        Self { literals, watches, disjunction: None }
+        Self { literals, watches }
     }
 
     /// Finds two literals that are not false, or makes the only one true.
@@ -87,18 +99,9 @@ impl Filter for Clause {
     }
 
     fn fixed(&self, store: &mut Store, place: u32) -> Outcome {
-        if place == RESULT {
-            let Some((result, parts)) = self.disjunction.as_deref() else {
-                return Ok(State::Stable);
-            };
-            if store.min(*result) == 1 {
-                return Ok(State::Stable);
-            }
-            return parts.iter().try_for_each(|&part| store.fix(part, 0)).map(|()| State::Entailed);
-        }
         let Some(watches) = self.watches else { return self.propagate(store) };
-        let [first, second] = [0, 1].map(|which| store.cell(watches.at(which)) as usize);
-        if [first, second].contains(&(place as usize))
+        let (first, second) = (store.cell(watches) as usize, store.cell(watches.at(1)) as usize);
+        if (place as usize == first || place as usize == second)
             && let Some(places) =
                 self.support(store, [first].into_iter().chain(second..self.literals.len()))?
         {

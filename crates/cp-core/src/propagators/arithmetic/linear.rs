@@ -42,11 +42,7 @@ impl<N: Number> Filter for ByBounds<N> {
     fn propagate(&self, store: &mut Store) -> Outcome {
         let extent = self.sum.extent(store);
         match self.relation {
-            Relation::Eq => match self.sum.zero(store, extent)? {
-                // One more pass usually settles it, and costs less than a turn in the queue.
-                State::Active => self.sum.zero(store, self.sum.extent(store)),
-                state => Ok(state),
-            },
+            Relation::Eq => self.sum.zero(store, extent),
             Relation::Ne => self.sum.not_zero(store, extent),
             _ => self.sum.not_positive(store, extent),
         }

@@ -46,6 +46,42 @@ struct Operation {
 }
 
 impl Operation {
+    #[inline(always)]
+    fn bounds(&self, store: &Store) -> [(i64, i64); 3] {
+        [store.bounds(self.views[0]), store.bounds(self.views[1]), store.bounds(self.views[2])]
+    }
+
+    fn square_natural(&self, store: &mut Store, (min, max): (i64, i64)) -> Result<(), Failed> {
+        let [x, _, result] = self.views;
+        store.set_bounds(result, min * min, max * max)?;
+        let (least, most) = store.bounds(result);
+        if max * max > most {
+            store.set_max(x, most.isqrt())?;
+        }
+        if min * min < least { store.set_min(x, (least - 1).isqrt() + 1) } else { Ok(()) }
+    }
+
+    /// The remainder of a natural number. It gives the state where that is plain.
+    fn reduce_natural(&self, store: &mut Store, divisor: i64) -> Result<Option<State>, Failed> {
+        let [x, _, result] = self.views;
+        let (min, max) = store.bounds(x);
+        let (first, last) = (min % divisor, max % divisor);
+        let is_one_period = max - min == last - first;
+        if is_one_period {
+            store.set_bounds(result, first, last)?
+        } else {
+            store.set_bounds(result, 0, divisor - 1)?
+        }
+        let (least, most) = store.bounds(result);
+        let up = if first > most { divisor - first + least } else { (least - first).max(0) };
+        let down = if last < least { divisor + last - most } else { (last - most).max(0) };
+        store.set_bounds(x, min + up, max - down)?;
+        let is_far_from_done = max - down - (min + up) > divisor + MOST_VALUES_TRIED as i64
+            && store.size(x) > MOST_VALUES_TRIED;
+        let is_stable = !self.is_shared && divisor > 1 && store.bounds(x) == (min + up, max - down);
+        Ok((is_stable && is_far_from_done).then_some(State::Stable))
+    }
+
     /// The usual case of a product, in 64-bit arithmetic.
     fn multiply_naturals(&self, store: &mut Store, bounds: [(i64, i64); 3]) -> Result<(), Failed> {
         let ([x, y, result], [of_x, of_y, _]) = (self.views, bounds);
@@ -95,7 +131,7 @@ impl Operation {
 impl Filter for Operation {
     fn propagate(&self, store: &mut Store) -> Outcome {
         let [x, y, result] = self.views;
-        let bounds = self.views.map(|view| store.bounds(view));
+        let bounds = self.bounds(store);
         let [of_x, of_y, of_result] = bounds;
         if of_x.0 == of_x.1 && of_y.0 == of_y.1 {
             store.fix(result, self.operator.apply(of_x.0, of_y.0).ok_or(Failed)?)?;
@@ -105,12 +141,24 @@ impl Filter for Operation {
             return store.fix(result, 0).map(|()| State::Entailed);
         }
         let is_natural = |(min, max): (i64, i64)| min >= 0 && max < 1 << 31;
-        if self.operator == Operator::Times && is_natural(of_x) && is_natural(of_y) {
-            self.multiply_naturals(store, bounds)?;
-        } else {
-            self.narrow(store, bounds)?;
+        let constant = (of_y.0 == of_y.1).then_some(of_y.0);
+        match (self.operator, constant) {
+            _ if !is_natural(of_x) || !is_natural(of_y) => self.narrow(store, bounds)?,
+            (Operator::Times, _) => self.multiply_naturals(store, bounds)?,
+            (Operator::Power, Some(2)) => self.square_natural(store, of_x)?,
+            (Operator::Quotient | Operator::FloorQuotient, Some(divisor @ 1..)) => {
+                store.set_bounds(result, of_x.0 / divisor, of_x.1 / divisor)?;
+                let (least, most) = store.bounds(result);
+                store.set_bounds(x, least * divisor, most * divisor + divisor - 1)?;
+            }
+            (Operator::Mod | Operator::Rem, Some(divisor @ 1..)) => {
+                if let Some(state) = self.reduce_natural(store, divisor)? {
+                    return Ok(state);
+                }
+            }
+            _ => self.narrow(store, bounds)?,
         }
-        if self.views.map(|view| store.bounds(view)) != bounds {
+        if self.bounds(store) != bounds {
             return Ok(State::Active);
         }
         if of_result.0 < of_result.1 {
@@ -146,9 +194,12 @@ mod tests {
     use crate::testing::{at_root, check_flats};
 
     fn check(operator: Operator) {
-        check_flats(300, |sketch| {
+        check_flats(400, |sketch| {
             let least = if sketch.rng.bool() { 0 } else { -4 };
-            let (x, y) = (sketch.view(least, 6), sketch.view(least, 4));
+            let x = sketch.view(least, 6);
+            let constant = sketch.rng.i64(1..=3);
+            let y =
+                if sketch.rng.bool() { sketch.constant(constant) } else { sketch.view(least, 4) };
             Flat::Arithmetic { operator, x, y, result: sketch.view(-5, 9) }
         });
     }
@@ -166,6 +217,15 @@ mod tests {
     #[test]
     fn minima_and_maxima() {
         [Min, Max].into_iter().for_each(check);
+    }
+
+    #[test]
+    fn remainders_of_many_values() {
+        check_flats(12, |sketch| {
+            let (x, divisor) = (sketch.var(3..=1200).into(), sketch.rng.i64(1..=7));
+            let result = sketch.var(divisor / 2..=divisor / 2 + 1).into();
+            Flat::Arithmetic { operator: Mod, x, y: sketch.constant(divisor), result }
+        });
     }
 
     #[test]

@@ -44,6 +44,25 @@ pub(super) fn fits_64_bits(linear: &Linear, store: &Store) -> bool {
     linear.terms.iter().map(size).fold(linear.rhs.unsigned_abs(), u128::saturating_add) < 1 << 61
 }
 
+/// An equation gives up its turn after this many passes, so that the engine can notice creeping.
+const MOST_PASSES: usize = 8;
+
+/// Lets `a × var` lie at most `rise` above its least value, and at most `fall` below its greatest.
+#[inline(always)]
+fn squeeze<N: Number>(
+    store: &mut Store,
+    a: i64,
+    var: VarId,
+    rise: N,
+    fall: N,
+) -> Result<(), Failed> {
+    let ((min, max), weight) = (store.bounds(var), N::from(a).abs());
+    let (min, max) = (N::from(min), N::from(max));
+    let (up, down) = if a > 0 { (rise, fall) } else { (fall, rise) };
+    let (up, down) = if weight.is_one() { (up, down) } else { (up / weight, down / weight) };
+    store.set_bounds(var, min.max(max - down).low(), max.min(min + up).low())
+}
+
 /// `Σ coefficient × variable - rhs`, to be compared with zero.
 pub(super) struct Sum<N> {
     terms: SmallVec<[(i64, VarId); 3]>,
@@ -79,18 +98,14 @@ impl<N: Number> Sum<N> {
         Extent { lo, hi, widest }
     }
 
-    /// Lets no term lie more than `rise` above its least value, or `fall` below its greatest.
+    /// Squeezes every term.
     #[inline(always)]
     fn limit(&self, store: &mut Store, rise: N, fall: N) -> Result<(), Failed> {
         let tightest = rise.min(fall);
         for &(a, var) in &self.terms {
-            let ((min, max), weight) = (store.bounds(var), N::from(a).abs());
-            let (min, max) = (N::from(min), N::from(max));
-            if (max - min) * weight > tightest {
-                let (up, down) = if a > 0 { (rise, fall) } else { (fall, rise) };
-                let (up, down) =
-                    if weight.is_one() { (up, down) } else { (up / weight, down / weight) };
-                store.set_bounds(var, min.max(max - down).low(), max.min(min + up).low())?;
+            let (min, max) = store.bounds(var);
+            if (N::from(max) - N::from(min)) * N::from(a).abs() > tightest {
+                squeeze(store, a, var, rise, fall)?;
             }
         }
         Ok(())
@@ -99,14 +114,35 @@ impl<N: Number> Sum<N> {
     /// Makes the sum zero.
     #[inline(always)]
     pub(super) fn zero(&self, store: &mut Store, extent: Extent<N>) -> Outcome {
-        let Extent { lo, hi, widest } = extent;
-        if lo.is_positive() || hi.is_negative() {
-            return Err(Failed);
+        let (mut rise, mut fall, mut widest) = (-extent.lo, extent.hi, extent.widest);
+        for _ in 0..MOST_PASSES {
+            if rise.min(fall) >= widest {
+                return Ok(if widest.is_zero() { State::Entailed } else { State::Stable });
+            }
+            widest = N::zero();
+            for &(a, var) in &self.terms {
+                let (weight, (min, max)) = (N::from(a).abs(), store.bounds(var));
+                let mut width = (N::from(max) - N::from(min)) * weight;
+                if width > rise.min(fall) {
+                    if rise.min(fall).is_negative() {
+                        return Err(Failed);
+                    }
+                    squeeze(store, a, var, rise, fall)?;
+                    let (lo, hi) = store.bounds(var);
+                    let raised = (N::from(lo) - N::from(min)) * weight;
+                    let lowered = (N::from(max) - N::from(hi)) * weight;
+                    rise = rise - if a > 0 { raised } else { lowered };
+                    fall = fall - if a > 0 { lowered } else { raised };
+                    width = width - raised - lowered;
+                }
+                widest = widest.max(width);
+            }
+            if rise.min(fall).is_negative() {
+                return Err(Failed);
+            }
         }
-        if widest <= hi.min(-lo) {
-            return Ok(if lo == hi { State::Entailed } else { State::Stable });
-        }
-        self.limit(store, -lo, hi).map(|()| State::Active)
+        // It has changed something, so it runs again.
+        Ok(State::Active)
     }
 
     /// Keeps the sum at or below zero.
