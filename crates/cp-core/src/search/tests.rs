@@ -334,7 +334,7 @@ fn conflicts_are_minimal() {
 fn an_undecided_subset_is_admitted() {
     let mut model = Model::new();
     let [x, y] = ["X", "Y"].map(|name| model.var(name, 1..));
-    for constraint in [(x * x).eq(y * y * 2), x.le(20), y.le(20)] {
+    for constraint in [(x * x).eq(y * y * 2), (x + y).le(20)] {
         model.post(constraint);
     }
     let conflict = model.why().unwrap().unwrap();

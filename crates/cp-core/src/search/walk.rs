@@ -155,20 +155,10 @@ impl Restarts {
 
     /// As [`Walk::advance`], but starts over instead of pausing. Says whether it found a solution.
     pub(super) fn advance(&mut self, walk: &mut Walk, engine: &mut Engine) -> bool {
-        self.advance_until(walk, engine, u64::MAX) == Progress::Solution
-    }
-
-    /// The same, but pauses once the walk has failed `last_failure` times.
-    fn advance_until(
-        &mut self,
-        walk: &mut Walk,
-        engine: &mut Engine,
-        last_failure: u64,
-    ) -> Progress {
         loop {
-            match walk.advance(engine, self.failure_limit.min(last_failure)) {
-                Progress::Paused if walk.failures < last_failure => walk.reset(engine),
-                progress => return progress,
+            match walk.advance(engine, self.failure_limit) {
+                Progress::Paused => walk.reset(engine),
+                progress => return progress == Progress::Solution,
             }
             if let Some(allowance) = &mut self.allowance {
                 *allowance = allowance.saturating_add(*allowance / 2);
@@ -189,15 +179,10 @@ pub(crate) fn assign(engine: &mut Engine, values: impl IntoIterator<Item = (Var,
 /// Looks for any solution. On success every variable is fixed, with levels open for the caller to
 /// pop. Otherwise the engine is as it was; a stopped run fails too.
 pub(crate) fn find_witness(engine: &mut Engine) -> bool {
-    seek_witness(engine, u64::MAX).0 == Progress::Solution
-}
-
-/// As [`find_witness`], but pauses after `most_failures`. Also says how many there were.
-pub(super) fn seek_witness(engine: &mut Engine, most_failures: u64) -> (Progress, u64) {
     let rest = Stage::rest(&engine.store);
     if rest.items.is_empty() {
-        return (Progress::Solution, 0);
+        return true;
     }
     let mut walk = Walk::new(Brancher::new(vec![rest], &engine.store, Halving::Always, 0), None);
-    (Restarts::new(true, &walk).advance_until(&mut walk, engine, most_failures), walk.failures)
+    Restarts::new(true, &walk).advance(&mut walk, engine)
 }

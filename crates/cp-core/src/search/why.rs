@@ -1,17 +1,18 @@
 //! Why a model has no solution.
 
-use super::walk::{Progress, seek_witness};
-use crate::compile::{Purpose, compile};
+use super::find_witness;
+use crate::compile::Purpose;
 use crate::engine::Engine;
 use crate::model::Posted;
 use crate::solver::Settings;
 use crate::{Domain, Error, Model, Result, Solver, Stats};
 use std::fmt;
+use std::time::Duration;
 
 /// An unbounded variable is looked for within these distances of zero, the nearest first.
 const WINDOWS: [i64; 4] = [1 << 6, 1 << 15, 1 << 30, 1 << 61];
-/// The failures allowed in each, since the wider ones are too large to search through.
-const WINDOW_EFFORT: u64 = 1 << 14;
+/// The time allowed for each. In a wide one, even propagation alone may never end.
+const WINDOW_TIME: Duration = Duration::from_millis(500);
 
 /// Posted constraints that cannot hold together, though any fewer of them can.
 ///
@@ -82,10 +83,10 @@ impl Solver<'_> {
                 minimal: true,
             }));
         }
-        let mut oracle = Oracle::new(self);
-        if oracle.is_solvable(model, u64::MAX)? {
+        if is_solvable(self)? {
             return Ok(None);
         }
+        let mut oracle = Oracle::new(self);
         let posted = |redundant: bool| -> Vec<usize> {
             (0..model.constraints.len())
                 .filter(|&index| redundant || !model.constraints[index].redundant)
@@ -101,6 +102,17 @@ impl Solver<'_> {
         let text = model.excerpt(&constraints).trim_end().to_owned();
         Ok(Some(Conflict { text, constraints, goals, minimal }))
     }
+}
+
+fn is_solvable(solver: &Solver) -> Result<bool> {
+    let stop = solver.settings.stop();
+    let found =
+        Engine::new(solver.problem(Purpose::LIST, &stop)?, &stop).is_ok_and(|mut engine| {
+            let found = find_witness(&mut engine);
+            solver.settings.record(&Stats { nodes: engine.nodes, ..Stats::default() });
+            found
+        });
+    stop.result().map(|()| found)
 }
 
 /// Decides whether subsets of a model's constraints have a solution.
@@ -121,16 +133,8 @@ impl<'m> Oracle<'m> {
         Self { model: solver.model, settings: solver.settings.clone(), subset, undecided: false }
     }
 
-    /// Whether a solution is found before the search has failed `most_failures` times.
-    fn is_solvable(&self, model: &Model, most_failures: u64) -> Result<bool> {
-        let stop = self.settings.stop();
-        let problem = compile(model, Purpose::LIST, &stop)?;
-        let found = Engine::new(problem.into(), &stop).is_ok_and(|mut engine| {
-            let (progress, failures) = seek_witness(&mut engine, most_failures);
-            self.settings.record(&Stats { nodes: engine.nodes, failures, ..Stats::default() });
-            progress == Progress::Solution
-        });
-        stop.result().map(|()| found)
+    fn solver(&self) -> Solver<'_> {
+        Solver::with(&self.subset, self.settings.clone())
     }
 
     /// Whether these constraints are proven to have no solution.
@@ -142,20 +146,21 @@ impl<'m> Oracle<'m> {
             .map(|index| Posted { constraint: constraint(index), redundant: false })
             .collect();
         self.set_domains(&Domain::all());
-        match self.is_solvable(&self.subset, u64::MAX) {
+        match is_solvable(&self.solver()) {
             Err(Error::Unbounded(_) | Error::Overflow(_)) => {}
             decided => return decided.map(|solvable| !solvable),
         }
         for reach in WINDOWS {
             self.set_domains(&Domain::from(-reach..=reach));
-            match self.is_solvable(&self.subset, WINDOW_EFFORT) {
+            match is_solvable(&self.solver().time_limit(WINDOW_TIME)) {
                 Ok(true) => return Ok(false),
                 Ok(false) | Err(Error::Unbounded(_) | Error::Overflow(_)) => {}
+                Err(Error::Stopped) => break,
                 Err(error) => return Err(error),
             }
         }
         self.undecided = true;
-        Ok(false)
+        self.settings.stop().check().map(|()| false)
     }
 
     /// Keeps unbounded variables within `window`, and fixes those that no constraint mentions.
