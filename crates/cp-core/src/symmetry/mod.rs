@@ -10,6 +10,7 @@ mod classes;
 mod declared;
 mod encode;
 mod graph;
+mod group;
 mod kept;
 mod least;
 mod permutation;

@@ -60,6 +60,23 @@ pub(super) fn orbit_minima(generators: &[Permutation], points: usize) -> Vec<u32
     minima
 }
 
+/// The points that `point` can be taken to, unless there are more than `most`.
+pub(super) fn orbit_of(generators: &[Permutation], point: u32, most: usize) -> Option<Vec<u32>> {
+    let (mut orbit, mut next) = (vec![point], 0);
+    while let Some(&from) = orbit.get(next) {
+        for generator in generators {
+            if !orbit.contains(&generator[from]) {
+                orbit.push(generator[from]);
+            }
+        }
+        next += 1;
+        if orbit.len() > most {
+            return None;
+        }
+    }
+    Some(orbit)
+}
+
 /// Every element of the group, the identity first, unless there are more than `most`.
 pub(super) fn elements(
     generators: &[Permutation],

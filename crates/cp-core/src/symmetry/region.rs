@@ -1,56 +1,13 @@
 //! A part of the search space with the symmetries that it still has, and how it divides.
 
 use super::graph::Graph;
-use super::permutation::{Permutation, elements, most_of_stabiliser, orbit_minima};
+use super::group::Group;
 use crate::Count;
 use crate::store::{VarId, ones};
 use fixedbitset::FixedBitSet;
 
-/// A group is listed if its elements hold at most this many images in all.
-const MOST_IMAGES_LISTED: usize = 1 << 17;
 /// An orbit is not branched on if its points can be true in more ways.
 const MOST_PATTERNS: usize = 1 << 12;
-
-#[derive(Clone)]
-pub(super) enum Group {
-    Listed(Vec<Permutation>),
-    /// With an order that the group does not exceed.
-    Generated(Vec<Permutation>, f64),
-}
-
-impl Group {
-    /// Generators, at least.
-    fn members(&self) -> &[Permutation] {
-        let (Self::Listed(members) | Self::Generated(members, _)) = self;
-        members
-    }
-
-    pub(super) fn is_trivial(&self) -> bool {
-        self.members().iter().all(Permutation::is_identity)
-    }
-
-    fn stabiliser(&self, point: u32, rng: &mut fastrand::Rng) -> Self {
-        match self {
-            Self::Listed(all) => {
-                Self::Listed(all.iter().filter(|g| g[point] == point).cloned().collect())
-            }
-            Self::Generated(generators, order) => {
-                let (generators, orbit) = most_of_stabiliser(generators, point, rng);
-                Self::Generated(generators, order / orbit as f64)
-            }
-        }
-    }
-
-    fn list_if_small(&mut self, points: usize) {
-        let most = (MOST_IMAGES_LISTED / points).max(16);
-        if let Self::Generated(generators, order) = self
-            && (*order <= most as f64 || generators.is_empty())
-            && let Some(all) = elements(generators, points, most)
-        {
-            *self = Self::Listed(all);
-        }
-    }
-}
 
 /// The solutions that use only `alive` points, each standing for `weight` solutions.
 #[derive(Clone)]
@@ -85,7 +42,13 @@ impl<'g> Divider<'g> {
                 graph.points.of(pairs[0].0).map(|point| graph.neighbours(point).len()).sum();
             (pairs[0].0, edges as f64 / pairs.len() as f64)
         });
-        Self { graph, vars: vars.collect(), rng: fastrand::Rng::with_seed(0), work: 0 }
+        let mut vars: Vec<_> = vars.collect();
+        // Of equals take the middle one: a reversal keeps it near itself, where the search begins.
+        let middle = vars.len() / 2;
+        for (place, (_, degree)) in vars.iter_mut().enumerate() {
+            *degree *= 1.0 - 1e-9 * place.abs_diff(middle) as f64;
+        }
+        Self { graph, vars, rng: fastrand::Rng::with_seed(0), work: 0 }
     }
 
     pub(super) fn whole(&self, group: Group) -> Region {
@@ -100,8 +63,8 @@ impl<'g> Divider<'g> {
         let points = self.graph.points.of_interest;
         loop {
             region.group.list_if_small(points);
-            self.work += 16 * points * region.group.members().len();
-            let minima = orbit_minima(region.group.members(), points);
+            self.work += 4 * points * region.group.members().len();
+            let minima = region.group.orbit_minima(points);
             let fits = |parts: &Vec<Region>| parts.len() <= room;
             let parts = self.by_orbit(region, &minima).filter(fits);
             if let Some(parts) = parts.or_else(|| self.by_value(region, &minima, room)) {
@@ -186,12 +149,10 @@ impl<'g> Divider<'g> {
     /// Branches on which points of one orbit are true, and keeps one of each set of like patterns.
     /// Where none is true the group stays whole, and the same variable's next orbit follows.
     fn by_orbit(&mut self, region: &Region, minima: &[u32]) -> Option<Vec<Region>> {
-        let Group::Listed(group) = &region.group else { return None };
+        let Group::Listed(_) = region.group else { return None };
         let (pivot, point) = self.most_constraining(region, minima)?;
-        let orbit: Vec<u32> = (0..minima.len() as u32)
-            .filter(|&other| minima[other as usize] == minima[point as usize])
-            .collect();
-        let patterns = self.patterns(region, &orbit)?;
+        let (group, orbit, patterns) = self.workable_orbit(region, point)?;
+        let group = group.members();
         let mut place_of = vec![0; minima.len()];
         orbit.iter().enumerate().for_each(|(place, &point)| place_of[point as usize] = place);
         let (mut seen, mut parts) = (foldhash::HashSet::default(), Vec::new());
@@ -220,6 +181,35 @@ impl<'g> Divider<'g> {
         Some(parts)
     }
 
+    /// The region's listed group, the orbit of `point` and its patterns. If those are too many, the
+    /// same for a subgroup, provided that it saves more than branching on values could.
+    fn workable_orbit(
+        &mut self,
+        region: &Region,
+        point: u32,
+    ) -> Option<(Group, Vec<u32>, Vec<u64>)> {
+        let orbit_under = |group: &Group| {
+            let mut orbit: Vec<_> = group.members().iter().map(|element| element[point]).collect();
+            orbit.sort_unstable();
+            orbit.dedup();
+            orbit
+        };
+        let (mut group, mut orbit) = (region.group.clone(), orbit_under(&region.group));
+        let spanned = orbit.chunk_by(|&a, &b| self.var_of(a) == self.var_of(b)).count();
+        let saved_by_value = group.members().len() / spanned;
+        loop {
+            match self.patterns(region, &orbit) {
+                Ok(patterns) => return Some((group, orbit, patterns)),
+                Err(workable) => group = group.with_shorter_orbit(point, workable)?,
+            }
+            self.work += 64 * orbit.len() * region.group.members().len();
+            orbit = orbit_under(&group);
+            if group.members().len() <= saved_by_value || orbit.len() == 1 {
+                return None;
+            }
+        }
+    }
+
     /// The variable that a search would most like to begin with, of those that the group moves,
     /// and its point with the most edges. Removing such points first shortens that search most.
     fn most_constraining(&self, region: &Region, minima: &[u32]) -> Option<(VarId, u32)> {
@@ -241,17 +231,18 @@ impl<'g> Divider<'g> {
         Some((var, self.values(region, var).min_by_key(edges)?))
     }
 
-    /// Each set of the orbit's points that may be the true ones, as bits, unless there are many.
-    fn patterns(&mut self, region: &Region, orbit: &[u32]) -> Option<Vec<u64>> {
+    /// Each set of the orbit's points that may be the true ones, as bits. If there are too many,
+    /// the error says how many of the points would have been few enough.
+    fn patterns(&mut self, region: &Region, orbit: &[u32]) -> Result<Vec<u64>, usize> {
         if orbit.len() > 64 {
-            return None;
+            return Err(64);
         }
         let bits = |points: &mut dyn Iterator<Item = u32>| {
             points
                 .filter_map(|point| orbit.binary_search(&point).ok())
                 .fold(0_u64, |bits, place| bits | 1 << place)
         };
-        let mut patterns = vec![0];
+        let (mut patterns, mut workable) = (vec![0], 0);
         let pairs = &self.graph.points.pairs;
         for siblings in orbit.chunk_by(|&a, &b| pairs[a as usize].0 == pairs[b as usize].0) {
             let may_miss = self.values(region, self.var_of(siblings[0])).count() > siblings.len();
@@ -267,8 +258,11 @@ impl<'g> Divider<'g> {
                 );
             }
             self.work += longer.len();
-            patterns = Some(longer).filter(|longer| longer.len() <= MOST_PATTERNS)?;
+            if longer.len() > MOST_PATTERNS {
+                return Err(workable);
+            }
+            (patterns, workable) = (longer, workable + siblings.len());
         }
-        Some(patterns)
+        Ok(patterns)
     }
 }

@@ -3,7 +3,8 @@
 use super::automorphisms::Finder;
 use super::encode::{Focus, encode};
 use super::graph::Graph;
-use super::region::{Divider, Group, Region};
+use super::group::Group;
+use super::region::{Divider, Region};
 use crate::engine::Engine;
 use crate::store::{VarId, View};
 use crate::{Count, Domain, Model, Var};

@@ -181,7 +181,9 @@ fn saving(model: &Model) -> (u64, f64) {
 
 #[test]
 fn queens_save_nearly_the_whole_group() {
-    for (n, colours, order, least) in [(10, 1, 8, 7.0), (11, 1, 8, 7.0), (8, 2, 16, 12.0)] {
+    for (n, colours, order, least) in
+        [(10, 1, 8, 7.0), (11, 1, 8, 7.0), (8, 2, 16, 12.0), (7, 4, 192, 12.0)]
+    {
         let (found, factor) = saving(&queens(n, colours, &[]));
         assert_eq!(found, order);
         assert!(factor > least, "{n}: {factor}");
@@ -209,6 +211,12 @@ fn undeclared_symmetries_are_found() {
     let (mut tours, xs) = permutation(6);
     tours.post(circuit(&xs));
     assert_eq!(saving(&tours), (2 * 720, 120.0));
+
+    let (mut couples, xs) = permutation(8);
+    couples.post(all_different(&xs));
+    (0..8).for_each(|at| couples.post(xs[at].ne(at + 1) & xs[at].ne((at + 1) % 8 + 1)));
+    let (order, factor) = saving(&couples);
+    assert!(order == 32 && factor > 12.0, "{order} {factor}");
 
     let mut latin = Model::new();
     let square = latin.grid("X", 4, 4, 1..=4);
