@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import groups
+import progress
 from measure import BenchError
 from tools import ROOT, Tools
 
@@ -18,6 +19,7 @@ GROUPS: dict[str, Callable[[Tools], None]] = {
     "suite": groups.suite,
     "held-out": groups.held_out,
     "shards": groups.shards,
+    "progress": progress.progress,
 }
 
 
