@@ -12,8 +12,8 @@ fn words(labeling: Labeling) -> Vec<String> {
     labeling.to_string().split_terminator(',').map(str::to_owned).collect()
 }
 
-fn is_prolog_option(word: &String) -> bool {
-    PROLOG_OPTIONS.contains(&word.as_str())
+fn is_prolog_option(word: &str) -> bool {
+    PROLOG_OPTIONS.contains(&word)
 }
 
 fn default_phase(vars: Vec<Var>) -> Phase {
@@ -80,7 +80,7 @@ impl Printer<'_> {
 
     fn labeling_goal(&mut self, phase: &Phase, objectives: &[Objective]) {
         let mut options = words(phase.labeling);
-        options.retain(is_prolog_option);
+        options.retain(|word| is_prolog_option(word));
         options.extend(objectives.iter().map(|Objective { expr, maximize }| {
             format!("{}({})", if *maximize { "max" } else { "min" }, self.model.expr_text(expr))
         }));

@@ -113,8 +113,9 @@ enum Size {
 pub(super) fn check_expansion(terms: &Terms<'_>, goals: impl Iterator<Item = Term>) -> Reading<()> {
     let mut sizes = vec![Size::Unknown; terms.variables.len()];
     let mut total = 0;
-    // The terms still to count at each level, and the variable whose value the level is.
-    let mut levels: Vec<(&[Term], Option<(usize, usize)>)> = Vec::new();
+    // The terms still to count at each level. A level that is a variable's value also has that
+    // variable, and the total before it.
+    let mut levels = Vec::<(&[Term], _)>::new();
     for goal in goals {
         levels.push((terms.children(goal), None));
         while let Some((waiting, owner)) = levels.last_mut() {
