@@ -39,7 +39,7 @@ impl Lanes {
     /// Plans the count of `vars`, none of which is a witness, at a fixpoint.
     ///
     /// `None` if they do not fit the kernel, or an active constraint ties them to other free
-    /// variables. It takes about a millisecond at most on a dense model of a few dozen variables.
+    /// variables. It tries more than one order only if the count is long.
     pub(crate) fn plan(engine: &Engine, vars: &[VarId]) -> Option<Self> {
         let network = Network::extract(engine, vars, &|_| false, Outsiders::Refuse)?;
         let plan =
@@ -64,7 +64,7 @@ impl Lanes {
         let plan = if network.infeasible {
             None
         } else {
-            Some(plan.inherit(&network, priority.collect())?)
+            Some(plan.inherit(&network, priority.collect(), &engine.store.stop)?)
         };
         Some(Self::with(network, plan))
     }

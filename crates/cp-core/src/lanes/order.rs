@@ -47,6 +47,8 @@ struct Summary {
     scope: Vec<(usize, Source)>,
     /// Apart from what `neighbours` has.
     tightness: f64,
+    /// The part of that which does more than define an auxiliary, and is worth working towards.
+    promise: f64,
 }
 
 /// An order in the making.
@@ -121,10 +123,13 @@ impl<'a> Structure<'a> {
                 Rule::Distinct(_) => Source::Remainder,
                 _ => Source::Defined,
             };
-            Summary {
-                scope: rule.scope().into_iter().map(|slot| (slot, source(slot))).collect(),
-                tightness,
-            }
+            let scope: Vec<_> = rule.scope().into_iter().map(|slot| (slot, source(slot))).collect();
+            let defined =
+                scope.iter().filter(|each| each.1 == Source::Defined).map(|each| &slots[each.0]);
+            let largest =
+                defined.filter(|slot| slot.is_auxiliary).map(Slot::size).max().unwrap_or(1);
+            let promise = (tightness + (largest as f64).ln()).min(0.0);
+            Summary { scope, tightness: promise - (largest as f64).ln(), promise }
         };
         let rules = network.rules.iter().map(summarise).collect();
         let tied =
@@ -164,7 +169,11 @@ impl<'a> Structure<'a> {
                 let mut growth = noise();
                 while order.turns.len() > mark {
                     let last = self.take_back(&mut order);
-                    growth += sizes[last] + self.effect(&order, last, taste, &worth);
+                    growth += self.effect(&order, last, taste, &worth);
+                    // A computed variable that is no auxiliary saves a level of branching later.
+                    if last == slot || slots[last].is_auxiliary {
+                        growth += sizes[last];
+                    }
                 }
                 (growth, slot)
             };
@@ -185,8 +194,9 @@ impl<'a> Structure<'a> {
             if order.placed[other] { tightness } else { taste.pruning * tightness }
         });
         let ruled = self.network.rules_of[slot].iter().map(|&rule| {
-            let open = order.open[rule];
-            self.rules[rule].tightness * (worth[open - 1] - worth[open])
+            let (open, Summary { tightness, promise, .. }) = (order.open[rule], &self.rules[rule]);
+            let earned = if open == 1 { *tightness } else { promise * worth[open - 1] };
+            earned - promise * worth[open]
         });
         let early = self.predecessors[slot].iter().filter(|&&other| !order.placed[other]).count();
         direct.chain(ruled).sum::<f64>() + early as f64

@@ -10,11 +10,20 @@ use crate::stop::Stop;
 
 /// The share of a count's estimated time that may go into planning it.
 const EFFORT: f64 = 0.025;
+/// The first few rivals win most often, so they may take more.
+const EARLY_EFFORT: f64 = 0.12;
+const EARLY_ROUNDS: usize = 6;
+/// A first plan is often wanted only for its cost, so it assumes that little of it will be run.
+const FIRST_SHARE: f64 = 0.1;
+/// An inherited order has been tuned already.
+const INHERITED_SHARE: f64 = 0.2;
 /// The most nanoseconds for a first plan, and for tuning one.
-const FIRST_LIMIT: f64 = 1e6;
+const FIRST_LIMIT: f64 = 1.5e6;
 const TUNING_LIMIT: f64 = 2e8;
 /// What it takes to place one slot in an order.
-const TURN_NANOS: f64 = 5e3;
+const TURN_NANOS: f64 = 3e3;
+/// What it takes to write one instruction.
+const INSTRUCTION_NANOS: f64 = 400.0;
 /// What a unit of [`Network::effort`] takes.
 const STEP_NANOS: f64 = 40.0;
 /// How many nodes of a level stand for it in a sample.
@@ -34,6 +43,10 @@ pub(super) struct Plan {
     /// Estimated nanoseconds to run the program, the mean of so many samples.
     pub(super) cost: f64,
     samples: usize,
+    /// Estimated nanoseconds that it took to write and sample the program.
+    price: f64,
+    /// How many rivals have been tried.
+    rounds: usize,
     /// By slot: the share of that time in which it has no value yet, and so is carried.
     pub(super) burdens: Vec<f64>,
 }
@@ -45,84 +58,45 @@ struct Planner<'a> {
     random: fastrand::Rng,
     /// Estimated nanoseconds so far. No clock is read, so a plan is the same on every run.
     spent: f64,
-    /// The most that may be spent: in all, and as a share of the best plan's cost.
     limit: f64,
-    effort: f64,
+    /// How much of a plan's cost is expected to be run.
+    share: f64,
 }
 
 impl Plan {
     /// The best of a few orders. `None` if none of them fits.
     pub(super) fn new(network: &Network, output: Output) -> Option<Self> {
-        let mut planner = Planner::new(network, output, FIRST_LIMIT);
-        let mut foresights = foresights(network).into_iter();
-        let first = foresights.next()?;
-        let mut best: Option<Self> = None;
-        let trials = [(Some(TASTES[0]), first)]
-            .into_iter()
-            .chain(foresights.map(|other| (None, other)))
-            .chain(TASTES[1..].iter().map(|&taste| (Some(taste), first)));
-        for (taste, foresight) in trials {
-            let (turns, foresight) = match (&best, taste) {
-                (Some(best), _) if planner.spent > planner.budget(best) => break,
-                (Some(best), None) => (best.turns.clone(), foresight),
-                (Some(best), Some(taste)) => {
-                    (planner.structure.greedy(taste, || 0.0), best.foresight)
-                }
-                (None, Some(taste)) => (planner.structure.greedy(taste, || 0.0), foresight),
-                (None, None) => (planner.structure.turns(0..network.slots.len()), foresight),
-            };
-            match &mut best {
-                Some(best) => planner.challenge(best, turns, foresight),
-                None => best = planner.judge(turns, foresight),
-            }
-        }
-        best.or_else(|| planner.judge(planner.structure.turns(0..network.slots.len()), first))
+        let mut planner = Planner::new(network, output, FIRST_LIMIT, FIRST_SHARE);
+        let foresight = foresights(network)[0];
+        let mut plan =
+            planner.judge(planner.structure.greedy(TASTES[0], || 0.0), foresight).or_else(
+                || planner.judge(planner.structure.turns(0..network.slots.len()), foresight),
+            )?;
+        planner.improve(&mut plan, &Stop::default());
+        Some(plan)
     }
 
     /// A plan for what is left of the network at a lower state: this plan's order, given as
     /// `priority`, unless there is time to find a better one.
-    pub(super) fn inherit(&self, network: &Network, priority: Vec<usize>) -> Option<Self> {
-        let mut planner = Planner::new(network, self.output, TUNING_LIMIT);
+    pub(super) fn inherit(
+        &self,
+        network: &Network,
+        priority: Vec<usize>,
+        stop: &Stop,
+    ) -> Option<Self> {
+        let mut planner = Planner::new(network, self.output, TUNING_LIMIT, INHERITED_SHARE);
         let mut plan = planner.judge(planner.structure.turns(priority), self.foresight)?;
-        for taste in TASTES {
-            if planner.spent < planner.budget(&plan) {
-                let turns = planner.structure.greedy(taste, || 0.0);
-                planner.challenge(&mut plan, turns, self.foresight);
-            }
-        }
+        planner.improve(&mut plan, stop);
         Some(plan)
     }
 
     /// Tries other orders while that is cheap beside the `share` of the count that will be done.
     pub(super) fn tune(&mut self, network: &Network, share: f64, stop: &Stop) {
-        let mut planner = Planner::new(network, self.output, TUNING_LIMIT);
-        planner.effort *= share;
-        let foresights = foresights(network);
-        for round in 0_usize.. {
-            if planner.spent >= planner.budget(self) || stop.poll() {
-                break;
-            }
-            let Planner { structure, random, .. } = &mut planner;
-            let mut foresight = self.foresight;
-            let turns = match round {
-                0 => structure.turns(0..network.slots.len()),
-                1 | 2 => structure.greedy(TASTES[round], || 0.0),
-                _ if round % 16 == 3 && foresights.len() > 1 => {
-                    let others: Vec<_> =
-                        foresights.iter().filter(|&&other| other != foresight).collect();
-                    foresight = *others[round / 16 % others.len()];
-                    self.turns.clone()
-                }
-                _ if round < 8 || round % 8 == 0 => {
-                    let taste = Taste {
-                        pruning: 1.5 * random.f64() - 0.7,
-                        nearness: 0.2 + 0.6 * random.f64(),
-                    };
-                    structure.greedy(taste, || 0.1 * random.f64())
-                }
-                _ => structure.turns(shuffled(&self.turns, random)),
-            };
-            planner.challenge(self, turns, foresight);
+        if self.price <= EARLY_EFFORT * share * self.cost {
+            let mut planner = Planner::new(network, self.output, TUNING_LIMIT, share);
+            // The first plan's samples must not be drawn again.
+            planner.random.seed(2);
+            planner.improve(self, stop);
         }
     }
 }
@@ -165,59 +139,89 @@ fn foresights(network: &Network) -> Vec<Foresight> {
 }
 
 impl<'a> Planner<'a> {
-    fn new(network: &'a Network, output: Output, limit: f64) -> Self {
-        Self {
-            network,
-            limit,
-            effort: EFFORT,
-            structure: Structure::new(network),
-            output,
-            random: fastrand::Rng::with_seed(1),
-            spent: 0.0,
+    fn new(network: &'a Network, output: Output, limit: f64, share: f64) -> Self {
+        let (structure, random) = (Structure::new(network), fastrand::Rng::with_seed(1));
+        Self { network, structure, output, random, spent: 0.0, limit, share }
+    }
+
+    /// Whether there is time to judge one more rival.
+    fn can_afford(&self, plan: &Plan) -> bool {
+        let effort = if plan.rounds < EARLY_ROUNDS { EARLY_EFFORT } else { EFFORT };
+        self.spent + plan.price <= self.limit.min(effort * self.share * plan.cost)
+    }
+
+    /// Goes on from where the last call left off.
+    fn improve(&mut self, plan: &mut Plan, stop: &Stop) {
+        while self.can_afford(plan) && !stop.poll() {
+            let (turns, foresight) = self.propose(plan);
+            self.spent += TURN_NANOS * turns.len() as f64;
+            if (&turns, foresight) != (&plan.turns, plan.foresight)
+                && let Some(rival) = self.judge(turns, foresight)
+            {
+                self.challenge(plan, rival);
+            }
+            plan.rounds += 1;
         }
     }
 
-    fn budget(&self, plan: &Plan) -> f64 {
-        self.limit.min(self.effort * plan.cost)
+    fn propose(&mut self, plan: &Plan) -> (Vec<Turn>, Foresight) {
+        let Self { network, structure, random, .. } = self;
+        let turns = match plan.rounds {
+            0 => structure.greedy(TASTES[1], || 0.0),
+            1 => structure.turns(0..network.slots.len()),
+            3 => structure.greedy(TASTES[2], || 0.0),
+            round if matches!(round % 32, 2 | 4) => {
+                let mut others = foresights(network);
+                others.retain(|&other| other != plan.foresight);
+                let other = if round % 32 == 2 { others.first() } else { others.last() };
+                return (plan.turns.clone(), *other.unwrap_or(&plan.foresight));
+            }
+            round if round < 10 || round % 8 == 0 => {
+                let (pruning, nearness) = (1.5 * random.f64() - 0.7, 0.2 + 0.6 * random.f64());
+                structure.greedy(Taste { pruning, nearness }, || 0.1 * random.f64())
+            }
+            _ => structure.turns(shuffled(&plan.turns, random)),
+        };
+        (turns, plan.foresight)
     }
 
     fn judge(&mut self, turns: Vec<Turn>, foresight: Foresight) -> Option<Plan> {
+        let before = self.spent;
         self.spent += TURN_NANOS * turns.len() as f64 + STEP_NANOS * self.network.effort as f64;
         let program = emit(self.network, &turns, foresight, self.output)?;
-        self.spent += 300.0
-            * program.levels.iter().map(|level| level.instructions.len()).sum::<usize>() as f64;
+        let instructions: usize = program.levels.iter().map(|level| level.instructions.len()).sum();
+        self.spent += INSTRUCTION_NANOS * instructions as f64;
+        let (output, burdens) = (self.output, Vec::new());
         let mut plan = Plan {
             program,
             turns,
             foresight,
-            output: self.output,
+            output,
             cost: 0.0,
             samples: 0,
-            burdens: Vec::new(),
+            price: 0.0,
+            rounds: 0,
+            burdens,
         };
         self.sample(&mut plan);
+        plan.price = self.spent - before;
         Some(plan)
     }
 
-    /// Replaces the plan if the other order is better.
-    fn challenge(&mut self, plan: &mut Plan, turns: Vec<Turn>, foresight: Foresight) {
-        if (&turns, foresight) == (&plan.turns, plan.foresight) {
-            self.spent += TURN_NANOS * turns.len() as f64;
-            return;
-        }
-        let Some(mut rival) = self.judge(turns, foresight) else { return };
+    /// Replaces the plan if the rival is better.
+    fn challenge(&mut self, plan: &mut Plan, mut rival: Plan) {
         // A lucky sample must not win: look again while the two are close.
         while (0.6..1.1).contains(&(rival.cost / plan.cost))
             && rival.samples < 4
-            && self.spent < self.budget(plan)
+            && self.can_afford(plan)
         {
             self.sample(&mut rival);
             if plan.samples < 8 {
                 self.sample(plan);
             }
         }
-        if rival.cost < plan.cost * if rival.samples < 4 { 0.8 } else { 0.97 } {
-            *plan = rival;
+        if rival.cost < plan.cost * if rival.samples < 4 { 0.75 } else { 0.93 } {
+            *plan = Plan { rounds: plan.rounds, ..rival };
         }
     }
 
@@ -244,6 +248,6 @@ impl<'a> Planner<'a> {
         turns.for_each(|turn| plan.burdens[turn.slot] = cost);
         plan.burdens.iter_mut().for_each(|burden| *burden /= cost);
         plan.samples += 1;
-        plan.cost += (cost.min(f64::MAX) - plan.cost) / plan.samples as f64;
+        plan.cost += (cost - plan.cost) / plan.samples as f64;
     }
 }

@@ -46,8 +46,9 @@ impl<'a> Domains<'a> {
     pub(super) fn planes(&mut self, slot: usize) -> Rows {
         if self.known[slot].planes.is_empty() {
             let bytes = self.slots[slot].domain.to_le_bytes();
-            for plane in 0..=self.slots[slot].domain.ilog2() as usize / 8 {
-                let row = match bytes[plane] {
+            let top = self.slots[slot].domain.ilog2() as usize / 8;
+            for (plane, &byte) in bytes[..=top].iter().enumerate() {
+                let row = match byte {
                     0 => self.graph.constant(0),
                     // No state is counted that has an empty domain.
                     only if self.slots[slot].size() == 1 => self.graph.constant(only),

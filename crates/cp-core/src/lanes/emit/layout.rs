@@ -4,7 +4,7 @@
 use super::graph::{Graph, Row};
 use crate::lanes::kernel::{Input, Instruction, Level, Op, Place, Program, SHUFFLE_ENTRIES};
 
-/// A row takes about a kilobyte, so this bounds each thread's memory.
+/// A column takes two kilobytes, so this keeps each thread's queues to 25 MB.
 const MAX_ROWS: usize = 12_000;
 
 /// What the last level does with each child.

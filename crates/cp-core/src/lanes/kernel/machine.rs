@@ -13,7 +13,9 @@ const CACHE_LINE: usize = 64;
 /// Bytes from one temporary row to the next.
 const TEMPORARY: usize = BATCH + CACHE_LINE;
 /// How many steps pass between two looks at the clock and the cancel flag.
-const POLL_INTERVAL: u64 = 1 << 8;
+const POLL_INTERVAL: u64 = 1 << 5;
+/// Keeps estimates finite.
+const MAX_WEIGHT: f64 = 1e250;
 const EVERY_LANE: LaneSet = [u128::MAX; BATCH / BLOCK];
 
 /// Receives each solution of a listing program as its last columns. False ends the run.
@@ -35,7 +37,7 @@ pub(in crate::lanes) struct Machine<'a> {
     steps: u64,
     /// How many values have been tried.
     pub(in crate::lanes) nodes: u64,
-    /// A step adds under 2^17, so no run lasts long enough to overflow this.
+    /// A step adds under 2^18, so no run lasts long enough to overflow this.
     pub(in crate::lanes) solutions: u128,
 }
 
@@ -188,17 +190,17 @@ impl<'a> Machine<'a> {
         let mut weight = 1.0;
         let mut tried = Vec::new();
         for (depth, level) in self.program.levels.iter().enumerate() {
-            let (before, mut halvings) = (self.nodes, 0);
+            let (before, mut born, mut halvings) = (self.nodes, 0, 0);
             while self.waiting[depth] > 0 {
                 let wanted = (0..halvings).fold(EVERY_LANE, |lanes, _| half_of(lanes));
-                self.expand(depth, level, wanted);
+                born += self.expand(depth, level, wanted).born;
                 while self.waiting[depth + 1] > crowd {
                     self.thin(depth + 1, level.passed.len(), half_of(EVERY_LANE));
                     halvings += 1;
                 }
             }
             tried.push(weight * (self.nodes - before) as f64);
-            weight *= 2_f64.powi(halvings);
+            weight = MAX_WEIGHT.min(weight * born as f64 / self.waiting[depth + 1].max(1) as f64);
         }
         self.waiting.fill(0);
         self.nodes = nodes;

@@ -34,6 +34,8 @@ pub(super) struct Step<'a> {
 pub(super) struct Outcome {
     /// Parents with values left, now at the start of the batch.
     pub(super) stayed: usize,
+    /// Children that passed their checks, and those of them that were wanted and queued.
+    pub(super) born: usize,
     pub(super) children: usize,
     pub(super) solutions: u64,
 }
@@ -60,7 +62,9 @@ impl<'a> Step<'a> {
                 let lost = isa.and(counts, isa.where_zero(alive));
                 outcome.solutions += isa.sum(isa.xor(counts, lost));
             } else {
-                *survivors = isa.nonzero(alive) & self.wanted[block];
+                let lanes = isa.nonzero(alive);
+                outcome.born += lanes.count_ones() as usize;
+                *survivors = lanes & self.wanted[block];
             }
         }
         // Children first: they copy the parents' unchanged columns.
