@@ -22,4 +22,4 @@ mod tests;
 pub(crate) use burnside::count_classes;
 pub(crate) use classes::Classes;
 pub(crate) use least::LeastTest;
-pub(crate) use split::{Split, Symmetries, split};
+pub(crate) use split::{Split, Symmetries};

@@ -15,7 +15,6 @@ const SEARCH_FACTOR: usize = 64;
 /// How many times more is spent on a model that declares a symmetry.
 const DECLARED_FACTOR: usize = 16;
 const DIVISION_BUDGET: usize = 1 << 24;
-const MOST_PARTS: usize = 2048;
 /// A region with less of the work that is left is not worth dividing.
 const LEAST_SHARE: f64 = 1.0 / 128.0;
 
@@ -25,11 +24,6 @@ pub(crate) struct Split {
     pub(crate) group_size: u64,
     /// Roughly how much of a plain enumeration the parts take together.
     pub(crate) share: f64,
-}
-
-/// Splits the count of the engine's state by all the symmetry that can be found in it.
-pub(crate) fn split(model: &Model, engine: &mut Engine) -> Option<Split> {
-    Symmetries::find(model, engine, None)?.split(MOST_PARTS)
 }
 
 /// Permutations that are proven to map the solutions of an engine's state to each other.
@@ -63,7 +57,7 @@ impl Symmetries {
         let graph = encode(engine, &Focus { counted, of_interest, widest_scattered: 40 }, budget)?;
         let (generators, order) =
             Finder::new(&graph, SEARCH_FACTOR * budget, &engine.store.stop).generators();
-        (!generators.is_empty()).then(|| Self {
+        (!generators.is_empty()).then_some(Self {
             graph,
             group: Group::Generated(generators, order),
             order,

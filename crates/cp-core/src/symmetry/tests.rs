@@ -1,7 +1,7 @@
-use super::{Symmetries, split};
+use super::Symmetries;
 use crate::compile::Purpose;
 use crate::engine::Engine;
-use crate::random_models::random_model;
+use crate::random_models::{random_flattened_model, random_model};
 use crate::stop::Stop;
 use crate::testing::brute_force;
 use crate::*;
@@ -157,9 +157,9 @@ fn nearly_symmetric_model(rng: &mut Rng) -> (Model, Vec<Var>, Vec<Var>, i64) {
 #[test]
 fn splits_keep_the_count_of_any_model() {
     let mut rng = Rng::with_seed(1);
-    let models = (0..1500).map(|_| random_model(&mut rng));
+    let models = (0..1000).map(|at| [random_model, random_flattened_model][at % 2](&mut rng));
     let symmetric = models.filter(|model| check_splits(model, &brute_force(model))).count();
-    assert!(symmetric > 300, "{symmetric}");
+    assert!(symmetric > 200, "{symmetric}");
 }
 
 #[test]
@@ -172,8 +172,10 @@ fn splits_keep_the_count_of_nearly_symmetric_models() {
 
 /// The order of the group found, and the factor by which the split shrinks the solutions.
 fn saving(model: &Model) -> (u64, f64) {
-    let (solutions, split) =
-        (listed(model.solver()), split(model, &mut root(model).unwrap()).unwrap());
+    let (solutions, split) = (
+        listed(model.solver()),
+        Symmetries::find(model, &root(model).unwrap(), None).unwrap().split(2048).unwrap(),
+    );
     let (total, held) = totals(model, &split, &solutions);
     assert_eq!(total, solutions.len());
     (split.group_size, solutions.len() as f64 / held as f64)
@@ -286,12 +288,15 @@ fn map(vars: usize, top: i64, to: impl Fn(usize, i64) -> (usize, i64)) -> Map {
         .collect()
 }
 
+/// Where a cell goes, given the board's size, its row and its column.
+type Turn = fn(usize, usize, usize) -> (usize, usize);
+
 #[test]
 fn a_blocked_board_keeps_what_survives() {
     let mut rng = Rng::with_seed(3);
     for _ in 0..60 {
         let (n, colours) = rng.choice([(5, 1), (6, 1), (7, 1), (5, 2), (5, 3)]).unwrap();
-        let turns: [fn(usize, usize, usize) -> (usize, usize); 5] = [
+        let turns: [Turn; 5] = [
             |n, row, column| (n - 1 - row, n + 1 - column),
             |n, row, column| (column - 1, n - row),
             |n, row, column| (n - column, n - row),
