@@ -89,7 +89,9 @@ pub enum Task {
     Count,
     /// To find one solution, an optimal one if there is an objective.
     Optimum,
-    /// Anything else: the model in full.
+    /// To count or list classes of symmetric solutions.
+    Classes,
+    /// Anything else.
     Other,
 }
 

@@ -4,6 +4,7 @@ mod checkpoint;
 mod cluster;
 mod counting;
 mod manual;
+mod models;
 mod solving;
 mod stopping;
 mod text;

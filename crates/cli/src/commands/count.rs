@@ -27,7 +27,11 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
     }
     let stopped = |size| if common.json { json(size, None).line() } else { String::new() };
     output::if_stopped(stopped(None))?;
-    let task = if solving.optimal { Task::Other } else { Task::Count };
+    let task = match (options.unique, solving.optimal) {
+        (true, _) => Task::Classes,
+        (false, true) => Task::Other,
+        (false, false) => Task::Count,
+    };
     match source::load(&common.model, Purpose { task, prints_solutions: false }, session)? {
         Loaded::One(source) => {
             if options.checkpoint.is_none() && !options.estimate && !options.unique {

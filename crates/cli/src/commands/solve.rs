@@ -26,6 +26,8 @@ pub(super) fn solve(options: &Solve, session: &Session) -> Result<()> {
     let wants_one = !options.all && options.limit.is_none() && !options.unique;
     let task = if wants_one && !solving.optimal && order.labeling.is_none() {
         Task::Optimum
+    } else if options.unique {
+        Task::Classes
     } else {
         Task::Other
     };

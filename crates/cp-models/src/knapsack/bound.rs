@@ -1,19 +1,23 @@
-//! Upper bounds on a knapsack's value: the fractional one, and dynamic programming where it fits.
+//! Upper bounds on a knapsack's value, as a propagator.
 
 use super::Item;
+use super::fractional::{Filling, by_density, cardinality_bound, times};
+use super::loads::{Loads, MOST_LOADS};
 use cp_core::{Domains, Failed, Propagator, Status, Var};
 
-/// How many undominated loads are kept in all, at 16 bytes each.
-const MOST_LOADS: usize = 1 << 22;
+/// How many items on each side of the cut one are chosen among exactly, when all are too many.
+const CORE: usize = 100;
 
 /// The items fit in `capacity`, and `value` is at most what they are worth.
 pub(super) struct ValueBound {
-    /// By falling value for their weight.
-    items: Vec<(Var, Item)>,
+    /// Like `items`, by falling value for their weight.
+    xs: Vec<Var>,
+    items: Vec<Item>,
     capacity: i64,
     value: Var,
-    /// `loads[k]` lists the sets of the last k items that no other set beats, by rising weight.
-    loads: Vec<Vec<Item>>,
+    loads: Loads,
+    /// No choice of items is worth more.
+    ceiling: i64,
 }
 
 impl ValueBound {
@@ -21,92 +25,63 @@ impl ValueBound {
         Self::within(MOST_LOADS, xs, items, capacity, value)
     }
 
-    fn within(mut room: usize, xs: &[Var], items: &[Item], capacity: i64, value: Var) -> Self {
-        let mut items: Vec<_> = xs.iter().copied().zip(items.iter().copied()).collect();
-        // What weighs nothing comes first, and what is also worth nothing must not tie with all.
-        let rate = |item: Item| match item.weight {
-            0 => (1, 0),
-            _ => (i128::from(item.value), i128::from(item.weight)),
-        };
-        items.sort_by(|a, b| {
-            let (a, b) = (rate(a.1), rate(b.1));
-            (b.0 * a.1).cmp(&(a.0 * b.1))
-        });
-        let mut loads = vec![vec![Item::default()]];
-        for &(_, item) in items.iter().rev() {
-            let more = with_item(&loads[loads.len() - 1], item, capacity);
-            let Some(left) = room.checked_sub(more.len()) else { break };
-            room = left;
-            loads.push(more);
-        }
-        Self { items, capacity, value, loads }
+    fn within(most_loads: usize, xs: &[Var], items: &[Item], capacity: i64, value: Var) -> Self {
+        let mut sorted: Vec<_> = xs.iter().copied().zip(items.iter().copied()).collect();
+        sorted.sort_by(|a, b| by_density(&a.1, &b.1));
+        let (xs, items): (_, Vec<_>) = sorted.into_iter().unzip();
+        let loads = Loads::new(&items, capacity, most_loads);
+        let ceiling =
+            loads.best_from(0, capacity).unwrap_or_else(|| cardinality_bound(&items, capacity));
+        Self { xs, items, capacity, value, loads, ceiling }
     }
 
     /// The order to branch in, which keeps the open items a tail of the list.
     pub(super) fn densest_first(&self) -> impl Iterator<Item = Var> {
-        self.items.iter().map(|&(x, _)| x)
+        self.xs.iter().copied()
     }
 
-    /// Greedy, and then exact once the rest of the items are tabulated.
-    pub(super) fn good_choice(&self) -> Vec<(Var, i64)> {
-        let mut room = self.capacity;
-        let choose = |(at, &(x, item)): (usize, &(Var, Item))| {
-            let best = |room| self.best_from(at + 1, room);
-            let take = item.weight <= room
-                && best(room - item.weight).map(|rest| rest + item.value) >= best(room);
-            room -= if take { item.weight } else { 0 };
-            (x, i64::from(take))
-        };
-        self.items.iter().enumerate().map(choose).collect()
+    /// An optimum if every item is tabulated. Otherwise the items well before the cut one, and the
+    /// best choice among those around it.
+    pub(super) fn good_choice(&self) -> impl Iterator<Item = (Var, i64)> {
+        let mut taken;
+        if self.loads.is_complete() {
+            taken = self.loads.choose(&self.items, self.capacity);
+        } else {
+            let cut = Filling::new(self.items.iter().copied(), self.capacity).whole;
+            let (sure, rest) = self.items.split_at(cut.saturating_sub(CORE));
+            let core = &rest[..rest.len().min(2 * CORE)];
+            let room = self.capacity - sure.iter().map(|item| item.weight).sum::<i64>();
+            taken = vec![true; sure.len()];
+            taken.extend(Loads::new(core, room, MOST_LOADS).choose(core, room));
+            taken.resize(self.items.len(), false);
+        }
+        self.densest_first().zip(taken.into_iter().map(i64::from))
     }
 
-    /// The most that the items from `first` on can be worth in `room`, if they are tabulated.
-    fn best_from(&self, first: usize, room: i64) -> Option<i64> {
-        let loads = self.loads.get(self.items.len() - first)?;
-        Some(loads[loads.partition_point(|load| load.weight <= room) - 1].value)
+    /// The room and the worth that the fixed ones among the first `count` items leave.
+    fn packed(&self, domains: &Domains<'_>, count: usize) -> Result<(i64, i64), Failed> {
+        let taken = self.xs[..count].iter().zip(&self.items).filter(|(x, _)| domains.min(**x) == 1);
+        let pack = |(room, worth), (_, item): (_, &Item)| (room - item.weight, worth + item.value);
+        Some(taken.fold((self.capacity, 0), pack)).filter(|&(room, _)| room >= 0).ok_or(Failed)
     }
 
     /// Bounds the value by the best choice among all items from the first open one on.
     fn tabulated(&self, domains: &mut Domains<'_>) -> Result<(), Failed> {
-        let (mut room, mut worth, mut first) = (self.capacity, 0, 0);
-        while let Some(taken) = self.items.get(first).and_then(|&(x, _)| domains.value(x)) {
-            let item = self.items[first].1;
-            (room, worth) = (room - taken * item.weight, worth + taken * item.value);
-            first += 1;
-        }
-        if room < 0 {
-            return Err(Failed);
-        }
-        self.best_from(first, room).map_or(Ok(()), |best| domains.set_max(self.value, worth + best))
+        let first = self.xs.iter().take_while(|&&x| domains.value(x).is_some()).count();
+        let (room, worth) = self.packed(domains, first)?;
+        let best = self.loads.best_from(first, room);
+        best.map_or(Ok(()), |best| domains.set_max(self.value, worth + best))
     }
 
     /// Bounds the value by letting one item be cut, and settles each item that the bound needs.
     fn fractional(&self, domains: &mut Domains<'_>) -> Result<(), Failed> {
-        let (mut room, mut worth, mut open) = (self.capacity, 0, Vec::new());
-        for &(x, item) in &self.items {
-            match domains.value(x) {
-                Some(taken) => {
-                    (room, worth) = (room - taken * item.weight, worth + taken * item.value)
-                }
-                None => open.push((x, item)),
-            }
-        }
-        if room < 0 {
-            return Err(Failed);
-        }
-        let mut cut = Item { value: 0, weight: 1 };
-        for &(_, item) in &open {
-            if item.weight > room {
-                cut = item;
-                break;
-            }
-            (room, worth) = (room - item.weight, worth + item.value);
-        }
-        // Values from here on are multiplied by the cut item's weight, to stay whole.
-        let times = |a: i64, b: i64| i128::from(a) * i128::from(b);
-        let bound = times(worth, cut.weight) + times(room, cut.value);
-        domains.set_max(self.value, (bound / i128::from(cut.weight)) as i64)?;
-        let slack = bound - times(domains.min(self.value).max(0), cut.weight);
+        let (room, worth) = self.packed(domains, self.xs.len())?;
+        let all = self.densest_first().zip(self.items.iter().copied());
+        let open: Vec<_> = all.filter(|&(x, _)| domains.value(x).is_none()).collect();
+        let filling = Filling::new(open.iter().map(|&(_, item)| item), room);
+        domains.set_max(self.value, worth + filling.value())?;
+        let Filling { cut, scaled_value, .. } = filling;
+        let slack = scaled_value - times(domains.min(self.value).max(0) - worth, cut.weight);
         for (x, item) in open {
             let gain = times(item.value, cut.weight) - times(item.weight, cut.value);
             if gain.abs() > slack {
@@ -117,31 +92,13 @@ impl ValueBound {
     }
 }
 
-/// The undominated loads once `item` may be added to any of `loads`.
-fn with_item(loads: &[Item], item: Item, capacity: i64) -> Vec<Item> {
-    let heavier =
-        |load: &Item| Item { value: load.value + item.value, weight: load.weight + item.weight };
-    let mut added = loads.iter().map(heavier).take_while(|load| load.weight <= capacity).peekable();
-    let (mut kept, mut merged) = (loads.iter().copied().peekable(), Vec::<Item>::new());
-    let rank = |load: &Item| (load.weight, -load.value);
-    while let Some(load) = kept
-        .next_if(|load| added.peek().is_none_or(|other| rank(load) <= rank(other)))
-        .or_else(|| added.next())
-    {
-        if merged.last().is_none_or(|last| load.value > last.value) {
-            merged.push(load);
-        }
-    }
-    merged.shrink_to_fit();
-    merged
-}
-
 impl Propagator for ValueBound {
     fn scope(&self) -> Vec<Var> {
         self.densest_first().chain([self.value]).collect()
     }
 
     fn propagate(&self, domains: &mut Domains<'_>) -> Result<Status, Failed> {
+        domains.set_max(self.value, self.ceiling)?;
         self.tabulated(domains)?;
         self.fractional(domains)?;
         Ok(Status::Active)
@@ -149,7 +106,7 @@ impl Propagator for ValueBound {
 
     fn check(&self, values: &[i64]) -> bool {
         let taken =
-            || self.items.iter().zip(values).filter(|(_, x)| **x == 1).map(|(item, _)| item.1);
+            || self.items.iter().zip(values).filter(|(_, x)| **x == 1).map(|(item, _)| item);
         taken().map(|item| item.weight).sum::<i64>() <= self.capacity
             && taken().map(|item| item.value).sum::<i64>() >= values[self.items.len()]
     }

@@ -1,6 +1,8 @@
 //! The 0/1 knapsack: the most valuable set of items that fits.
 
 mod bound;
+mod fractional;
+mod loads;
 mod read;
 
 use crate::{Argument, Error, Instance, Instances, Recipe, Request, Task, Value};

@@ -102,8 +102,8 @@ fn take_size<'a>(rows: &mut Vec<Row<'a>>) -> Reading<'a, Option<usize>> {
         .take(3)
         .collect();
     if let [height, length] = sides[..]
-        && let (Ok(2..), Ok(2..)) = (height.parse::<u64>(), length.parse::<u64>())
-        && (!is_cells(height) || rows.get(1).is_some_and(|next| height.parse() == Ok(width(next))))
+        && let (Ok(side @ 2..), Ok(2..)) = (height.parse::<usize>(), length.parse::<usize>())
+        && (!is_cells(height) || rows.get(1).is_some_and(|next| width(next) >= side))
         && (height == length || !is_cells(length))
     {
         if height != length {

@@ -3,7 +3,9 @@
 mod board;
 
 use crate::recipe::bounded;
-use crate::{Argument, ArgumentKind, Board, Error, Instance, Instances, Picture, Recipe, Request};
+use crate::{
+    Argument, ArgumentKind, Board, Error, Instance, Instances, Picture, Recipe, Request, Task,
+};
 use cp_core::{Model, Symmetry, Var, all_different, pairs};
 
 const MOST_ROWS: usize = 2_000;
@@ -49,7 +51,9 @@ fn build(request: &Request) -> Result<Instances, Error> {
     if colours == 0 {
         return Err(Error::new("--colours must be at least 1"));
     }
-    let rules = Rules { colours, pairwise: request.get("pairwise").is_some() };
+    let pairwise = request.get("pairwise").is_some();
+    // The pairwise form prints as the textbook's Prolog and nothing more.
+    let rules = Rules { colours, pairwise, symmetric: !pairwise || request.task == Task::Classes };
     let open = |size| Board { size, ..Board::default() };
     let size = request.get("size").map(|size| size.to_string_lossy());
     let read_size = |text: &str| bounded(text, "the size", MOST_ROWS);
@@ -84,6 +88,8 @@ fn build(request: &Request) -> Result<Instances, Error> {
 struct Rules {
     colours: usize,
     pairwise: bool,
+    /// Whether the symmetries are declared.
+    symmetric: bool,
 }
 
 impl Rules {
@@ -122,7 +128,9 @@ impl Rules {
         for (a, b) in pairs(self.colours) {
             layers[a].iter().zip(&layers[b]).for_each(|(one, other)| model.post(one.ne(other)));
         }
-        declare_symmetries(&mut model, &layers);
+        if self.symmetric {
+            declare_symmetries(&mut model, &layers);
+        }
 
         Instance::new(model).with_picture(move |solution| {
             let cells = |qs: &Vec<Var>| {

@@ -42,7 +42,7 @@ struct Edge {
 
 impl Edge {
     fn ends(&self) -> [usize; 2] {
-        self.ends.map(|end| end as usize)
+        [self.ends[0] as usize, self.ends[1] as usize]
     }
 }
 

@@ -40,18 +40,21 @@ fn optima_and_counts_agree_with_brute_force_at_any_magnitude() {
 }
 
 #[test]
-fn a_strongly_correlated_instance_needs_almost_no_search() {
+fn strongly_correlated_instances_need_almost_no_search() {
     let mut rng = fastrand::Rng::with_seed(5);
-    let items: Vec<_> =
-        (0..200).map(|_| rng.i64(1..100)).map(|weight| (weight + 10, weight)).collect();
-    let mut best = [0; 1001];
-    for &(value, weight) in &items {
-        for room in (weight as usize..best.len()).rev() {
-            best[room] = best[room].max(best[room - weight as usize] + value);
+    // The second is too large to tabulate.
+    for (size, capacity) in [(200, 1_000), (1_500, 7_500)] {
+        let weights = (0..size).map(|_| rng.i64(1..1_000));
+        let items: Vec<_> = weights.map(|weight| (weight + 100, weight)).collect();
+        let mut best = vec![0; capacity + 1];
+        for &(value, weight) in &items {
+            for room in (weight as usize..=capacity).rev() {
+                best[room] = best[room].max(best[room - weight as usize] + value);
+            }
         }
+        let instance = from_text("knapsack", Task::Optimum, &text(&items, capacity as i64), &[]);
+        let solver = instance.model().solver();
+        assert_eq!(solver.optimize(|_| ()).unwrap().bound, Some(best[capacity]));
+        assert!(solver.stats().nodes < 1_000);
     }
-    let instance = from_text("knapsack", Task::Optimum, &text(&items, 1000), &[]);
-    let solver = instance.model().solver();
-    assert_eq!(solver.optimize(|_| ()).unwrap().bound, Some(best[1000]));
-    assert!(solver.stats().nodes < 1000);
 }

@@ -1,6 +1,7 @@
 //! Every model, built as a program would build it and checked against brute force.
 
 mod colouring;
+mod damaged;
 mod hamiltonian;
 mod knapsack;
 mod queens;

@@ -42,11 +42,12 @@ fn each_sample_board_has_its_known_counts() {
 
 #[test]
 fn the_declared_symmetries_give_the_known_classes() {
-    // On 5 by 5, any three of the five boards in either of two mirrored families go together.
-    for (size, colours, classes) in [("8", "1", 12), ("8", "2", 223), ("5", "3", 4), ("5", "5", 1)]
+    for (size, colours, classes) in [("8", "1", 12), ("8", "2", 223), ("5", "3", 3), ("5", "5", 1)]
     {
-        let instance = queens(&[("size", size), ("colours", colours)]);
-        assert_eq!(instance.model().solver().unique(true).count().unwrap(), classes);
+        let arguments = [("size", size), ("colours", colours), ("pairwise", "")];
+        for instance in [queens(&arguments[..2]), instance("queens", Task::Classes, &arguments)] {
+            assert_eq!(instance.model().solver().unique(true).count().unwrap(), classes);
+        }
     }
 }
 
