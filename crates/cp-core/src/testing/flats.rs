@@ -150,6 +150,13 @@ pub(crate) fn residue_of(engine: &Engine) -> Option<Key> {
     (!engine.is_entailed(0)).then_some(key)
 }
 
+/// The residue once these variables, by index, have these values.
+pub(crate) fn residue_after(engine: &Engine, values: &[(u32, i64)]) -> Option<Key> {
+    let mut engine = engine.clone();
+    assert!(engine.descend(|store| values.iter().try_for_each(|&(at, v)| store.fix(VarId(at), v))));
+    residue_of(&engine)
+}
+
 fn domains_of(store: &Store) -> Vec<Domain> {
     store.variables().map(|var| store.domain(var)).collect()
 }

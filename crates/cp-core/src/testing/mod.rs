@@ -43,5 +43,5 @@ mod tests;
 pub use brute_force::brute_force;
 pub(crate) use evaluate::try_holds;
 #[cfg(test)]
-pub(crate) use flats::{Sketch, at_root, check_flats, residue_of};
+pub(crate) use flats::{Sketch, at_root, check_flats, residue_after, residue_of};
 pub use harness::{Fault, check_constraint, check_propagator};

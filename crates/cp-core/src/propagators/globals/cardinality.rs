@@ -136,8 +136,7 @@ impl Filter for Cardinality {
 #[cfg(test)]
 mod tests {
     use crate::compile::Flat;
-    use crate::store::VarId;
-    use crate::testing::{at_root, check_flats, residue_of};
+    use crate::testing::{at_root, check_flats, residue_after};
 
     #[test]
     fn keeps_the_contract() {
@@ -164,11 +163,7 @@ mod tests {
             counts: vec![(0, x[6]), (1, x[6])],
         });
         let engine = engine.unwrap();
-        let after = |a, b| {
-            let mut engine = engine.clone();
-            assert!(engine.descend(|store| store.fix(VarId(0), a).and(store.fix(VarId(1), b))));
-            residue_of(&engine)
-        };
+        let after = |a, b| residue_after(&engine, &[(0, a), (1, b)]);
         assert_eq!(after(0, 1), after(1, 0));
         assert_ne!(after(0, 1), after(1, 1));
     }

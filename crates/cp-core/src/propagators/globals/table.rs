@@ -276,8 +276,7 @@ impl Filter for Table {
 #[cfg(test)]
 mod tests {
     use crate::compile::Flat;
-    use crate::store::VarId;
-    use crate::testing::{Sketch, at_root, check_flats, residue_of};
+    use crate::testing::{Sketch, at_root, check_flats, residue_after};
     use std::sync::Arc;
 
     fn random_rows(sketch: &mut Sketch, count: usize, pools: &[Vec<i64>]) -> Arc<Vec<Vec<i64>>> {
@@ -313,11 +312,7 @@ mod tests {
         let even = (0..16_i64).filter(|row| row.count_ones() % 2 == 0).map(bits).collect();
         let engine = at_root(vec![0..=1; 4], |items| Flat::Table { items, rows: Arc::new(even) });
         let engine = engine.unwrap();
-        let after = |a, b| {
-            let mut engine = engine.clone();
-            assert!(engine.descend(|store| store.fix(VarId(0), a).and(store.fix(VarId(1), b))));
-            residue_of(&engine)
-        };
+        let after = |a, b| residue_after(&engine, &[(0, a), (1, b)]);
         assert_eq!(after(0, 1), after(1, 0));
         assert_ne!(after(0, 1), after(1, 1));
     }

@@ -228,8 +228,7 @@ impl Filter for Layers {
 mod tests {
     use crate::Automaton;
     use crate::compile::Flat;
-    use crate::store::VarId;
-    use crate::testing::{Sketch, at_root, check_flats, residue_of};
+    use crate::testing::{Sketch, at_root, check_flats, residue_after};
     use std::sync::Arc;
 
     fn random(sketch: &mut Sketch, states: u32, arcs: u32, length: usize) -> Flat {
@@ -266,11 +265,7 @@ mod tests {
         let count = |automaton: Automaton, n: i32| automaton.arc(n, 0, n).arc(n, 1, (n + 1) % 4);
         let automaton = Arc::new((0..4).fold(Automaton::new().source(0).sink(0).sink(2), count));
         let engine = at_root(vec![0..=1; 5], |items| Flat::Automaton { items, automaton }).unwrap();
-        let after = |a, b| {
-            let mut engine = engine.clone();
-            assert!(engine.descend(|store| store.fix(VarId(0), a).and(store.fix(VarId(1), b))));
-            residue_of(&engine)
-        };
+        let after = |a, b| residue_after(&engine, &[(0, a), (1, b)]);
         assert_eq!(after(0, 0), after(1, 1));
         assert_ne!(after(0, 1), after(1, 1));
     }

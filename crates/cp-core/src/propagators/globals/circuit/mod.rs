@@ -107,7 +107,7 @@ mod tests {
     use crate::Domain;
     use crate::compile::Flat;
     use crate::store::VarId;
-    use crate::testing::{at_root, check_flats, residue_of};
+    use crate::testing::{at_root, check_flats, residue_after};
 
     #[test]
     fn keeps_the_contract() {
@@ -169,13 +169,8 @@ mod tests {
     #[test]
     fn the_order_inside_a_path_is_forgotten() {
         let engine = at_root(vec![1..=8; 8], Flat::Circuit).unwrap();
-        let after = |arcs: [(u32, i64); 3]| {
-            let mut engine = engine.clone();
-            for (from, to) in arcs {
-                assert!(engine.descend(|store| store.fix(VarId(from - 1), to)));
-            }
-            residue_of(&engine)
-        };
+        let after =
+            |arcs: [(u32, i64); 3]| residue_after(&engine, &arcs.map(|(from, to)| (from - 1, to)));
         assert_eq!(after([(1, 2), (2, 3), (3, 4)]), after([(1, 3), (3, 2), (2, 4)]));
         assert_ne!(after([(1, 2), (2, 4), (3, 5)]), after([(1, 2), (2, 5), (3, 4)]));
     }

@@ -1,14 +1,21 @@
 //! Running jobs never demand more than a limit: time-tabling.
 //!
 //! A job surely runs from its latest start to its earliest end. Those parts add up to a profile,
-//! and no job may run where the profile leaves it no room.
+//! and no job may run where the profile leaves it no room. Once that prunes no more, [`energy`]
+//! looks for stretches that are too full.
 
-use super::support::{FirstRun, remove_span, write_if_fixed};
+mod energy;
+
+use super::support::{CellSet, FirstRun, remove_span, write_if_fixed};
 use crate::compile::Job;
 use crate::count::Key;
 use crate::propagators::{Cost, Filter, Outcome, Setup, State};
 use crate::store::{Event, Failed, Scratch, Store, VarId};
+use energy::Span;
 use smallvec::SmallVec;
+
+/// Edge-finding takes quadratic time, and two jobs or three are settled as quickly by search.
+const JOBS_FOR_EDGE_FINDING: std::ops::RangeInclusive<usize> = 4..=256;
 
 /// Sums of times and of demands may leave 64 bits.
 type Wide = i128;
@@ -18,7 +25,7 @@ type Wide = i128;
 struct Profile(SmallVec<[(Wide, Wide); 32]>);
 
 /// A stretch of time with one load.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Block {
     start: Wide,
     end: Wide,
@@ -33,17 +40,25 @@ impl Profile {
             self.0.push((block.start, block.load));
             self.0.push((block.end, -block.load));
         }
-        self.0.sort_unstable_by_key(|change| change.0);
-        self.0.dedup_by(|next, kept| {
-            kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
-            next.0 == kept.0
-        });
-        let (mut load, mut peak) = (0, 0);
-        for change in &mut self.0 {
-            load += change.1;
-            (change.1, peak) = (load, peak.max(load));
+        let changes = &mut self.0[..];
+        changes.sort_unstable_by_key(|change| change.0);
+        let (mut load, mut peak, mut kept) = (0, 0, 0);
+        for at in 0..changes.len() {
+            let time = changes[at].0;
+            load += changes[at].1;
+            if changes.get(at + 1).is_none_or(|next| next.0 != time) {
+                changes[kept] = (time, load);
+                (kept, peak) = (kept + 1, peak.max(load));
+            }
         }
+        self.0.truncate(kept);
         peak
+    }
+
+    /// The load summed over all time before `time`. Everything must be within `energy::LARGEST`.
+    fn work_before(&self, time: i64) -> i64 {
+        let earlier = self.0.windows(2).take_while(|pair| (pair[0].0 as i64) < time);
+        earlier.map(|pair| (time.min(pair[1].0 as i64) - pair[0].0 as i64) * pair[0].1 as i64).sum()
     }
 
     /// The blocks that overlap `start..end`. None straddles an end of a stacked block.
@@ -57,14 +72,19 @@ impl Profile {
 
 #[derive(Default)]
 struct Work {
-    /// By job, as they were stacked.
-    sure_parts: Vec<Block>,
+    /// The jobs that are not placed, each with its part of the profile.
+    unplaced: Vec<(usize, Block)>,
     profile: Profile,
+    spans: Vec<Span>,
 }
 
 struct Cumulative {
     jobs: Vec<Job>,
     limit: Wide,
+    /// All but the placed jobs that are known to fit, and end before any other can start.
+    current: CellSet,
+    /// Whether the numbers are small enough for edge-finding.
+    is_modest: bool,
     first_run: FirstRun,
     work: Scratch,
 }
@@ -74,7 +94,11 @@ pub(super) fn build(jobs: &[Job], limit: i64, setup: &mut Setup) -> Box<dyn Filt
         setup.watch_all(&[job.start, job.duration, job.demand], Event::Bounds);
     }
     let (first_run, work) = (FirstRun::new(setup.store), setup.store.add_scratch());
-    Box::new(Cumulative { jobs: jobs.to_vec(), limit: limit.into(), first_run, work })
+    let reaches = jobs.iter().map(|job| envelope(setup.store, job));
+    let mut numbers = reaches.flat_map(|reach| [reach.start, reach.end]).chain([limit.into()]);
+    let is_modest = numbers.all(|number| number.abs() <= energy::LARGEST.into());
+    let (current, limit) = (CellSet::full(setup.store, jobs.len()), limit.into());
+    Box::new(Cumulative { jobs: jobs.to_vec(), limit, current, is_modest, first_run, work })
 }
 
 /// What the job uses in every case.
@@ -140,29 +164,84 @@ impl Cumulative {
         Ok(is_contested)
     }
 
-    fn filter(&self, store: &mut Store, work: &mut Work) -> Outcome {
-        work.sure_parts.clear();
-        work.sure_parts.extend(self.jobs.iter().map(|job| sure_part(store, job)));
-        let peak = work.profile.stack(work.sure_parts.iter().copied());
+    /// The profile must be up to date.
+    fn find_edges(&self, store: &mut Store, work: &mut Work) -> Result<(), Failed> {
+        let Work { unplaced, profile, spans } = work;
+        let room = |time: i64| self.limit as i64 * time - profile.work_before(time);
+        spans.clear();
+        spans.extend(unplaced.iter().filter(|(_, own)| own.load > 0).map(|&(job, own)| {
+            let (release, latest) = store.bounds(self.jobs[job].start);
+            let (duration, demand) = (store.min(self.jobs[job].duration), own.load as i64);
+            let deadline = latest + duration;
+            let room = (room(release), room(deadline));
+            Span { job, release, deadline, duration, demand, room, raised: release }
+        }));
+        energy::raise_releases(spans)?;
+        for span in spans.iter_mut() {
+            store.set_min(self.jobs[span.job].start, span.raised)?;
+            *span = span.mirrored();
+        }
+        energy::raise_releases(spans)?;
+        spans.iter().try_for_each(|span| {
+            store.set_max(self.jobs[span.job].start, -span.raised - span.duration)
+        })
+    }
+
+    /// Stacks the profile, lists the unplaced jobs, and returns the peak.
+    fn survey(&self, store: &mut Store, work: &mut Work) -> Result<Wide, Failed> {
+        work.unplaced.clear();
+        let peak = work.profile.stack(self.current.iter(store).map(|at| {
+            let own = sure_part(store, &self.jobs[at]);
+            if !is_placed(store, &self.jobs[at]) {
+                work.unplaced.push((at, own));
+            }
+            own
+        }));
         if peak > self.limit {
             return Err(Failed);
         }
-        let mut unplaced = self.jobs.iter().filter(|job| !is_placed(store, job));
-        let Some(first) = unplaced.next() else { return Ok(State::Entailed) };
-        let is_last = unplaced.next().is_none();
-        if is_last && has_fixed_shape(store, first) {
-            let own = sure_part(store, first);
-            return self.avoid(store, first, own, &work.profile, true).map(|_| State::Entailed);
+        if let Some(now) = work.unplaced.iter().map(|job| store.min(self.jobs[job.0].start)).min() {
+            self.current.try_for_each(store, |store, at| {
+                if sure_part(store, &self.jobs[at]).end <= now.into() {
+                    self.current.remove(store, at);
+                }
+                Ok(())
+            })?;
         }
-        let mut is_contested = false;
-        for (job, &own) in self.jobs.iter().zip(&work.sure_parts) {
-            if !is_placed(store, job) && peak + Wide::from(store.max(job.demand)) > self.limit {
+        Ok(peak)
+    }
+
+    fn filter(&self, store: &mut Store, work: &mut Work) -> Outcome {
+        let peak = self.survey(store, work)?;
+        match work.unplaced[..] {
+            [] => return Ok(State::Entailed),
+            [(last, own)] if has_fixed_shape(store, &self.jobs[last]) => {
+                self.avoid(store, &self.jobs[last], own, &work.profile, true)?;
+                return Ok(State::Entailed);
+            }
+            _ => {}
+        }
+        let (mut is_contested, mut worst_load) = (false, peak);
+        for &(at, own) in &work.unplaced {
+            let job = &self.jobs[at];
+            let demand = Wide::from(store.max(job.demand));
+            worst_load += demand;
+            if peak + demand > self.limit {
                 // A hole in a wide domain costs more than it saves.
                 let cut_holes = store.is_small(job.start.var);
                 is_contested |= self.avoid(store, job, own, &work.profile, cut_holes)?;
             }
         }
-        let envelopes = self.jobs.iter().map(|job| envelope(store, job));
+        if worst_load <= self.limit {
+            return Ok(State::Entailed);
+        }
+        if work.unplaced.iter().any(|&(at, own)| sure_part(store, &self.jobs[at]) != own) {
+            return Ok(State::Active);
+        }
+        if self.is_modest && JOBS_FOR_EDGE_FINDING.contains(&work.unplaced.len()) {
+            self.find_edges(store, work)?;
+        }
+        let envelopes = self.current.iter(store).map(|at| envelope(store, &self.jobs[at]));
         let always_fits = !is_contested && work.profile.stack(envelopes) <= self.limit;
         Ok(if always_fits { State::Entailed } else { State::Active })
     }
@@ -235,6 +314,33 @@ mod tests {
             });
             Flat::Cumulative { jobs: jobs.collect(), limit }
         });
+    }
+
+    #[test]
+    fn edge_finding_keeps_the_contract_on_a_crowded_resource() {
+        check_flats(500, |sketch| {
+            let jobs = (0..sketch.rng.usize(4..=6)).map(|_| {
+                let (release, slack) = (sketch.rng.i64(-3..=1), sketch.rng.i64(1..=4));
+                let (duration, demand) = (sketch.rng.i64(1..=3), sketch.rng.i64(1..=2));
+                let start = sketch.view(release, release + slack);
+                Job { start, duration: sketch.constant(duration), demand: sketch.constant(demand) }
+            });
+            Flat::Cumulative { jobs: jobs.collect(), limit: sketch.rng.i64(2..=3) }
+        });
+    }
+
+    #[test]
+    fn a_job_stays_out_of_a_stretch_that_others_fill() {
+        let beside_four = |last| {
+            let engine = at_root([0..=2, 0..=2, 0..=2, 0..=2, last, 2..=2], |x| {
+                let job = |&start| Job { start, duration: x[5], demand: x[5] };
+                Flat::Cumulative { jobs: x[..5].iter().map(job).collect(), limit: 4 }
+            });
+            engine.ok().map(|engine| engine.store.bounds(VarId(4)))
+        };
+        assert_eq!(beside_four(0..=50), Some((4, 50)));
+        assert_eq!(beside_four(-50..=2), Some((-50, -2)));
+        assert_eq!(beside_four(0..=2), None);
     }
 
     #[test]
