@@ -73,7 +73,7 @@ fn larger_optima_agree_with_dynamic_programming() {
         let mut paths = vec![vec![(i64::MAX, 0); size]; 1 << size];
         paths[0][0] = (0, 1);
         for (set, from, to) in
-            (0..size * size << size).map(|at| (at / size / size, at / size % size, at % size))
+            (0..(size * size) << size).map(|at| (at / size / size, at / size % size, at % size))
         {
             let (so_far, ways) = paths[set][from];
             let is_new = set >> to & 1 == 0 && (to > 0 || set == (1 << size) - 2);
