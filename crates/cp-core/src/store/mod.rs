@@ -3,8 +3,10 @@
 //! A domain that spans at most 64 integers is one word of bits. A wider one is its bounds, with
 //! its holes in [`wide`].
 
+mod dense;
 mod prune;
 mod read;
+mod sparse;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -41,7 +43,7 @@ struct Slot {
     base: i64,
     /// The level that last saved this slot, so that a level saves it only once.
     stamp: u64,
-    /// Which list of ranges is this variable's, or `SMALL`.
+    /// Where its holes are kept, or `SMALL`.
     wide: u32,
     /// The strongest event that the engine has not yet seen.
     pending: Option<Event>,
@@ -60,7 +62,7 @@ struct Saved {
 struct Level {
     slots: usize,
     cells: usize,
-    ranges: usize,
+    holes: (usize, usize),
     entailed: usize,
     stamp: u64,
 }
@@ -120,8 +122,8 @@ impl Store {
         let (bits, wide) = if max.abs_diff(min) < 64 {
             (domain.values().fold(0, |bits, value| bits | 1 << (value - min)), SMALL)
         } else {
-            let list = self.wide.add(ranges);
-            (self.wide.missing(list, min, max), list)
+            let missing = ranges.windows(2).map(|pair| pair[1].0.abs_diff(pair[0].1) - 1);
+            (missing.sum(), self.wide.add(ranges))
         };
         self.slots.push(Slot { min, max, bits, base: min, stamp: 0, wide, pending: None });
         VarId(self.slots.len() as u32 - 1)
@@ -202,7 +204,7 @@ impl Store {
         self.levels.push(Level {
             slots: self.slot_trail.len(),
             cells: self.cell_trail.len(),
-            ranges: self.wide.mark(),
+            holes: self.wide.mark(),
             entailed: self.entailed_count,
             stamp: self.stamp,
         });
@@ -228,7 +230,7 @@ impl Store {
             self.is_entailed[constraint as usize] = false;
         }
         self.entailed_count = level.entailed;
-        self.wide.undo_to(level.ranges);
+        self.wide.undo_to(level.holes);
         self.stamp = level.stamp;
         while self.next_change().is_some() {}
     }

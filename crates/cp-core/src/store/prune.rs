@@ -157,8 +157,8 @@ impl Store {
             0
         } else {
             slot.bits
-                - self.wide.missing(slot.wide, slot.min, min)
-                - self.wide.missing(slot.wide, max, slot.max)
+                - self.wide.missing(slot, slot.min, min)
+                - self.wide.missing(slot, max, slot.max)
         };
         self.update(var, min, max, missing);
         Ok(())
@@ -173,7 +173,7 @@ impl Store {
             (false, true) => self.narrow(var, slot.min, lo - 1),
             _ if slot.wide == SMALL => self.keep_bits(var, !span(lo - slot.base, hi - slot.base)),
             _ => {
-                let removed = self.wide.remove(slot.wide, lo, hi);
+                let removed = self.wide.remove(&slot, lo, hi);
                 if removed > 0 {
                     self.update(var, slot.min, slot.max, slot.bits + removed);
                 }

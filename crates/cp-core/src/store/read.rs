@@ -97,7 +97,7 @@ impl Store {
         if slot.wide == SMALL {
             slot.bits >> (value - slot.base) & 1 == 1
         } else {
-            slot.bits == 0 || self.wide.at_least(slot.wide, value) == value
+            slot.bits == 0 || self.wide.contains(slot, value)
         }
     }
 
@@ -108,7 +108,7 @@ impl Store {
         match slot.wide {
             SMALL => value + i64::from((slot.bits >> (value - slot.base)).trailing_zeros()),
             _ if slot.bits == 0 => value,
-            list => self.wide.at_least(list, value),
+            _ => self.wide.at_least(slot, value),
         }
     }
 
@@ -119,7 +119,7 @@ impl Store {
         match slot.wide {
             SMALL => value - i64::from((slot.bits << (63 - (value - slot.base))).leading_zeros()),
             _ if slot.bits == 0 => value,
-            list => self.wide.at_most(list, value),
+            _ => self.wide.at_most(slot, value),
         }
     }
 
@@ -161,10 +161,7 @@ impl Store {
                 visit(slot.base + lo as i64, slot.base + hi as i64);
             }
         } else {
-            let ranges = self.wide.from(slot.wide, slot.min).iter();
-            for &(lo, hi) in ranges.take_while(|range| range.0 <= slot.max) {
-                visit(lo.max(slot.min), hi.min(slot.max));
-            }
+            self.wide.for_each_range(slot, visit);
         }
     }
 

@@ -18,6 +18,7 @@ fn pruning_and_backtracking_agree_with_a_plain_set() {
         let reach = [5, 32, 33, 150][round % 4];
         let domain: Domain =
             (-reach..reach).filter(|&value| value == 0 || rng.u8(..8) > 0).collect();
+        let domain = if round % 8 == 7 { domain.union(&[5000].into()) } else { domain };
         let mut store = Store::default();
         let view =
             View { var: store.add_variable(&domain), negated: rng.bool(), offset: rng.i64(-3..3) };

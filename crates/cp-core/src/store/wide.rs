@@ -1,97 +1,111 @@
-//! The holes of domains too wide for one word.
-//!
-//! Each wide variable has sorted ranges. Its bounds are kept elsewhere and cut the ranges short,
-//! so moving a bound edits nothing here.
+//! The holes of domains too wide for one word: more words of bits, or else lists of ranges.
 
-type Range = (i64, i64);
+use super::Slot;
+use super::dense::{DenseDomains, MOST_SPAN};
+use super::sparse::SparseDomains;
 
-#[derive(Debug, Clone, Copy)]
-enum Undo {
-    Replace(Range),
-    Insert(Range),
-    Delete,
-}
+/// Set in a slot's `wide` if the rest of it numbers a list of ranges, and not a word.
+const SPARSE: u32 = 1 << 31;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct WideDomains {
-    lists: Vec<Vec<Range>>,
-    trail: Vec<(u32, u32, Undo)>,
+    dense: DenseDomains,
+    sparse: SparseDomains,
 }
 
+impl Slot {
+    #[inline(always)]
+    fn list(&self) -> Option<u32> {
+        (self.wide & SPARSE != 0).then_some(self.wide & !SPARSE)
+    }
+
+    #[inline(always)]
+    fn place(&self, value: i64) -> usize {
+        self.wide as usize * 64 + (value - self.base) as usize
+    }
+}
+
+/// Every value given to these lies within the slot's bounds.
 impl WideDomains {
-    pub(super) fn add(&mut self, ranges: &[Range]) -> u32 {
-        self.lists.push(ranges.to_vec());
-        self.lists.len() as u32 - 1
+    /// Adds a domain, and returns its slot's `wide`.
+    pub(super) fn add(&mut self, ranges: &[(i64, i64)]) -> u32 {
+        if ranges[ranges.len() - 1].1.abs_diff(ranges[0].0) < MOST_SPAN {
+            self.dense.add(ranges)
+        } else {
+            self.sparse.add(ranges) | SPARSE
+        }
     }
 
-    /// The ranges that end at `value` or later.
+    #[inline(always)]
+    pub(super) fn contains(&self, slot: &Slot, value: i64) -> bool {
+        match slot.list() {
+            None => self.dense.contains(slot.place(value)),
+            Some(list) => self.sparse.at_least(list, value) == value,
+        }
+    }
+
+    /// The least member not below `value`.
     #[inline]
-    pub(super) fn from(&self, list: u32, value: i64) -> &[Range] {
-        let ranges = &self.lists[list as usize];
-        &ranges[ranges.partition_point(|range| range.1 < value)..]
+    pub(super) fn at_least(&self, slot: &Slot, value: i64) -> i64 {
+        match slot.list() {
+            None => value + self.dense.distance_up(slot.place(value), 0),
+            Some(list) => self.sparse.at_least(list, value),
+        }
     }
 
-    /// The least member not below `value`. There must be one.
-    pub(super) fn at_least(&self, list: u32, value: i64) -> i64 {
-        self.from(list, value)[0].0.max(value)
-    }
-
-    /// The greatest member not above `value`. There must be one.
-    pub(super) fn at_most(&self, list: u32, value: i64) -> i64 {
-        let ranges = &self.lists[list as usize];
-        ranges[ranges.partition_point(|range| range.0 <= value) - 1].1.min(value)
+    /// The greatest member not above `value`.
+    #[inline]
+    pub(super) fn at_most(&self, slot: &Slot, value: i64) -> i64 {
+        match slot.list() {
+            None => value - self.dense.distance_down(slot.place(value)),
+            Some(list) => self.sparse.at_most(list, value),
+        }
     }
 
     /// How many integers between the members `lo` and `hi` are missing.
-    pub(super) fn missing(&self, list: u32, lo: i64, hi: i64) -> u64 {
-        let steps = self.from(list, lo).windows(2).take_while(|pair| pair[1].0 <= hi);
-        steps.map(|pair| pair[1].0.abs_diff(pair[0].1) - 1).sum()
+    #[inline]
+    pub(super) fn missing(&self, slot: &Slot, lo: i64, hi: i64) -> u64 {
+        match slot.list() {
+            _ if lo == hi => 0,
+            None => self.dense.missing(slot.place(lo), slot.place(hi)),
+            Some(list) => self.sparse.missing(list, lo, hi),
+        }
     }
 
-    /// Removes `lo..=hi`, which lies strictly between two members, and says how many were there.
-    pub(super) fn remove(&mut self, list: u32, lo: i64, hi: i64) -> u64 {
-        let ranges = &mut self.lists[list as usize];
-        let mut at = ranges.partition_point(|range| range.1 < lo);
-        let mut removed = 0;
-        while ranges[at].0 <= hi {
-            let old = ranges[at];
-            removed += old.1.min(hi).abs_diff(old.0.max(lo)) + 1;
-            if lo <= old.0 && old.1 <= hi {
-                ranges.remove(at);
-                self.trail.push((list, at as u32, Undo::Insert(old)));
-                continue;
-            }
-            self.trail.push((list, at as u32, Undo::Replace(old)));
-            if lo <= old.0 {
-                ranges[at].0 = hi + 1;
-                break;
-            }
-            ranges[at].1 = lo - 1;
-            at += 1;
-            if hi < old.1 {
-                ranges.insert(at, (hi + 1, old.1));
-                self.trail.push((list, at as u32, Undo::Delete));
-            }
+    /// Removes `lo..=hi`, which lies strictly between the bounds, and says how many were there.
+    #[inline]
+    pub(super) fn remove(&mut self, slot: &Slot, lo: i64, hi: i64) -> u64 {
+        match slot.list() {
+            None => self.dense.remove(slot.place(lo), slot.place(hi)),
+            Some(list) => self.sparse.remove(list, lo, hi),
         }
-        removed
+    }
+
+    pub(super) fn for_each_range(&self, slot: &Slot, mut visit: impl FnMut(i64, i64)) {
+        if let Some(list) = slot.list() {
+            let ranges =
+                self.sparse.from(list, slot.min).iter().take_while(|range| range.0 <= slot.max);
+            return ranges.for_each(|&(lo, hi)| visit(lo.max(slot.min), hi.min(slot.max)));
+        }
+        let mut lo = slot.min;
+        loop {
+            let hi = slot.max.min(lo + (self.dense.distance_up(slot.place(lo), u64::MAX) - 1));
+            visit(lo, hi);
+            if hi == slot.max {
+                return;
+            }
+            lo = self.at_least(slot, hi + 1);
+        }
     }
 
     #[inline]
-    pub(super) fn mark(&self) -> usize {
-        self.trail.len()
+    pub(super) fn mark(&self) -> (usize, usize) {
+        (self.dense.mark(), self.sparse.mark())
     }
 
     #[inline]
-    pub(super) fn undo_to(&mut self, mark: usize) {
-        while self.trail.len() > mark
-            && let Some((list, at, undo)) = self.trail.pop()
-        {
-            let (ranges, at) = (&mut self.lists[list as usize], at as usize);
-            match undo {
-                Undo::Replace(range) => ranges[at] = range,
-                Undo::Insert(range) => ranges.insert(at, range),
-                Undo::Delete => drop(ranges.remove(at)),
-            }
-        }
+    pub(super) fn undo_to(&mut self, mark: (usize, usize)) {
+        self.dense.undo_to(mark.0);
+        self.sparse.undo_to(mark.1);
     }
 }
