@@ -51,22 +51,33 @@ impl Filter for WideDiffer {
 
 /// Keeps the values that have a support.
 pub(super) fn masks(masks: Masks, setup: &mut Setup) -> Box<dyn Filter> {
-    let [x, y] = masks.vars;
-    let conflicts = |bit: usize| setup.store.bits(y) & !masks.supports[0][bit];
-    let xs = ones(setup.store.bits(x))
-        .filter(|&bit| conflicts(bit) != 0)
-        .fold(0, |xs, bit| xs | 1 << bit);
-    let ys = ones(xs).map(conflicts).next().unwrap_or(0);
-    if ones(xs).all(|bit| conflicts(bit) == ys) {
-        // It only says that x is not among `xs` or y is not among `ys`.
-        for (var, bits, other, other_bits) in [(x, xs, y, ys), (y, ys, x, xs)] {
-            setup.rule(var, bits, var, u64::MAX);
-            setup.rule(var, !bits, other, !other_bits);
+    if let [Some(first), Some(second)] = [0, 1].map(|side| two_classes(&masks, side, setup.store)) {
+        // As in `X = 1 ⇒ Y = 2`: only a variable's settling on one class of values matters.
+        for (side, classes) in [first, second].into_iter().enumerate() {
+            for (members, supports) in classes {
+                setup.rule(masks.vars[side], !members, masks.vars[1 - side], supports);
+            }
         }
         return Box::new(ByRules);
     }
     masks.vars.iter().for_each(|&var| setup.watch(var, Event::Any));
     Box::new(Supports(masks))
+}
+
+/// The values of one side grouped by their supports, if that makes two groups that each have some.
+fn two_classes(masks: &Masks, side: usize, store: &Store) -> Option<[(u64, u64); 2]> {
+    let (own, other) = (store.bits(masks.vars[side]), store.bits(masks.vars[1 - side]));
+    let row = |bit: usize| masks.supports[side][bit] & other;
+    let class_of_first = |bits: u64| {
+        let supports = ones(bits).next().map(row).filter(|&supports| supports != 0)?;
+        Some((
+            ones(bits).filter(|&bit| row(bit) == supports).fold(0, |all, bit| all | 1 << bit),
+            supports,
+        ))
+    };
+    let first = class_of_first(own)?;
+    let second = class_of_first(own & !first.0)?;
+    (first.0 | second.0 == own).then_some([first, second])
 }
 
 struct Supports(Masks);
@@ -136,7 +147,8 @@ mod tests {
                 store.add_variable(&domain);
                 sketch.var(domain)
             });
-            Flat::Masks(Masks::tabulate(&store, vars, |a, b| match salt % 2 {
+            Flat::Masks(Masks::tabulate(&store, vars, |a, b| match salt % 3 {
+                1 => (a % 2 == 0) == (b % 3 == 0),
                 0 => (a * salt + b * b) % 3 == 0,
                 _ => a % 2 == 0 || b % 3 == 0,
             }))
