@@ -50,11 +50,15 @@ pub(super) struct Draft {
     frozen: bool,
     /// Values still to be cut out of domains that have too many holes to edit one at a time.
     pending_holes: Vec<(VarId, i64)>,
+    stop: Stop,
+    steps: u32,
 }
 
 impl Draft {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(stop: &Stop) -> Self {
         Self {
+            stop: stop.clone(),
+            steps: 0,
             domains: vec![Domain::from([0])],
             parents: vec![ZERO.into()],
             constraints: Vec::new(),
@@ -64,6 +68,13 @@ impl Draft {
             frozen: false,
             pending_holes: Vec::new(),
         }
+    }
+
+    /// Whether it is infeasible. A stopped run passes for that, so ask its `Stop` afterwards.
+    pub(super) fn is_over(&mut self) -> bool {
+        self.steps = self.steps.wrapping_add(1);
+        self.infeasible |= self.steps.is_multiple_of(1024) && self.stop.poll();
+        self.infeasible
     }
 
     pub(super) fn variable_count(&self) -> usize {
@@ -222,10 +233,12 @@ impl Draft {
     }
 
     /// Narrows the domains by propagation, and drops the constraints that it finds entailed.
-    pub(super) fn propagate(&mut self, views: &[View], stop: &Stop) {
+    pub(super) fn propagate(&mut self, views: &[View]) {
         let (parts, roots) = self.take_parts(views, &[], false);
         let problem = Arc::new(Problem::new(parts));
-        let Ok(engine) = Engine::new(problem.clone(), stop) else { return self.infeasible = true };
+        let Ok(engine) = Engine::new(problem.clone(), &self.stop) else {
+            return self.infeasible = true;
+        };
         let mut narrowed = false;
         for (var, &root) in engine.store.variables().zip(&roots) {
             let left = engine.store.domain(var);

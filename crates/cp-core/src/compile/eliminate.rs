@@ -55,7 +55,7 @@ impl Eliminator<'_> {
         self.adopt();
         self.budget += BUDGET_PER_OCCURRENCE * self.scopes.iter().map(SmallVec::len).sum::<usize>();
         while let Some(var) = self.waiting.pop() {
-            if (1..=MOST_USERS).contains(&self.uses[var.index()]) && !self.draft.infeasible {
+            if (1..=MOST_USERS).contains(&self.uses[var.index()]) && !self.draft.is_over() {
                 self.users[var.index()].retain(|&mut c| self.constraints[c as usize].is_some());
                 let users: SmallVec<[_; 8]> =
                     self.users[var.index()].iter().map(|&c| c as usize).collect();

@@ -1,11 +1,16 @@
 //! From a model as it was posted to flat constraints over the engine's variables.
 //!
-//! The steps: bound every variable (`bounds`); lower expressions and goals into a `draft`
-//! (`terms`, `goals`, `globals`), which simplifies and shares what it is given (`simplify`,
-//! `linear`); propagate; `eliminate` variables that nobody reads; merge the constraints on each
-//! pair (`tabulate`); and find each variable's role (`roles`).
+//! 1. `bounds` infers the bounds that are missing.
+//! 2. `terms`, `goals` and `globals` lower the constraints into a `draft`, which simplifies and
+//!    shares what it is given (`simplify`, `linear`). What needs more than 64 bits goes to `exact`.
+//! 3. The variables that nobody reads are removed (`unfold`, `eliminate`, `project`), before and
+//!    after propagation at the root.
+//! 4. `tabulate` merges the constraints on each pair, and `roles` finds what is determined.
+//!
+//! Each step takes time linear in the model: those that could take more work within a budget.
 
 mod bounds;
+mod cliques;
 mod draft;
 mod eliminate;
 mod exact;
@@ -74,13 +79,13 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
     let Lowered { mut draft, mut views, objectives, .. } = match lowered {
         Some(lowered) => lowered,
         None if bound(model, &mut domains, stop)? => Lowered::new(model, &domains, purpose, stop)?,
-        None => Lowered::infeasible(model, purpose),
+        None => Lowered::infeasible(model, purpose, stop),
     };
     let mut is_read = vec![purpose.every_value; views.len()];
     read_variables(model).for_each(|var| is_read[var.id()] = true);
     let read = views.iter().zip(&is_read).filter(|(_, read)| **read).map(|(view, _)| *view);
     let kept: Vec<_> = read.chain(objectives.iter().copied()).collect();
-    reduce(&mut draft, &views, &kept, stop);
+    reduce(&mut draft, &views, &kept);
     stop.result()?;
     views
         .iter_mut()
@@ -88,7 +93,11 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
         .filter(|(_, read)| !read)
         .for_each(|(view, _)| *view = constant(0));
     let (mut parts, _) = draft.take_parts(&views, &objectives, true);
-    tabulate::tabulate(&mut parts);
+    tabulate::tabulate(&mut parts, stop);
+    stop.check()?;
+    if purpose.redundant {
+        cliques::add_all_different(&mut parts);
+    }
     let counted: Vec<_> = model.counted().iter().map(|var| parts.views[var.id()]).collect();
     roles::assign(&mut parts, counted.into_iter());
     Ok(Problem::new(parts))
@@ -109,11 +118,11 @@ fn read_variables(model: &Model) -> impl Iterator<Item = Var> {
 }
 
 /// Simplifies the draft as far as it can while the `kept` views keep their solutions.
-fn reduce(draft: &mut Draft, views: &[View], kept: &[View], stop: &Stop) {
+fn reduce(draft: &mut Draft, views: &[View], kept: &[View]) {
     draft.settle();
     // Before propagation too, since afterwards a definition's domain reflects its uses.
     eliminate::eliminate(draft, kept);
-    draft.propagate(views, stop);
+    draft.propagate(views);
     eliminate::eliminate(draft, kept);
 }
 
@@ -127,7 +136,7 @@ fn bound(model: &Model, domains: &mut [Domain], stop: &Stop) -> Result<bool> {
         let Some(refusal) = inference.refusal(model, domains) else { return Ok(true) };
         // The real propagators may know more about the constraints over bounded variables.
         let Lowered { mut draft, views, .. } = Lowered::new(model, domains, Purpose::COUNT, stop)?;
-        draft.propagate(&views, stop);
+        draft.propagate(&views);
         stop.result()?;
         if draft.infeasible {
             return Ok(false);
@@ -156,16 +165,16 @@ struct Lowered {
 impl Lowered {
     /// Lowers the constraints whose variables are all bounded.
     fn new(model: &Model, domains: &[Domain], purpose: Purpose, stop: &Stop) -> Result<Self> {
-        let mut draft = Draft::new();
+        let mut draft = Draft::new(stop);
         let is_complete = domains.iter().all(Domain::is_bounded);
         let view = |domain: &Domain| {
             if domain.is_bounded() { draft.fresh(domain.clone()) } else { constant(0) }
         };
         let views: Vec<_> = domains.iter().map(view).collect();
         let mut lowering = Lowering::new(&mut draft, &views);
-        for (index, posted) in model.constraints.iter().enumerate() {
-            if index % 1024 == 0 {
-                stop.check()?;
+        for posted in &model.constraints {
+            if lowering.draft.is_over() {
+                break;
             }
             let is_bounded = |var: &Var| domains[var.id()].is_bounded();
             if (purpose.redundant || !posted.redundant)
@@ -183,8 +192,8 @@ impl Lowered {
         Ok(Self { draft, views, objectives, went_wide })
     }
 
-    fn infeasible(model: &Model, purpose: Purpose) -> Self {
-        let mut draft = Draft::new();
+    fn infeasible(model: &Model, purpose: Purpose, stop: &Stop) -> Self {
+        let mut draft = Draft::new(stop);
         draft.infeasible = true;
         let objectives =
             vec![constant(0); if purpose.objectives { model.objectives.len() } else { 0 }];

@@ -40,7 +40,7 @@ impl Draft {
     }
 
     pub(super) fn post(&mut self, mut flat: Flat) {
-        if self.infeasible {
+        if self.is_over() {
             return;
         }
         flat.for_each_view(|view| *view = self.resolve(*view));

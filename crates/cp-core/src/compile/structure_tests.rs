@@ -151,3 +151,39 @@ fn a_power_too_large_to_work_out_is_an_error_and_no_count() {
     model.post(Expr::from(3).pow(x).eq(Expr::from(3).pow(y)));
     assert!(matches!(model.count(), Err(Error::Unsupported(_))));
 }
+
+#[test]
+fn disequalities_with_no_value_to_spare_become_all_different() {
+    let cliques = |size: i64| {
+        let mut model = Model::new();
+        let cells = model.vars("Xs", 25, 1..=size);
+        let in_line = |&(a, b): &(usize, usize)| a / 5 == b / 5 || a % 5 == b % 5;
+        crate::pairs(25).filter(in_line).for_each(|(a, b)| model.post(cells[a].ne(cells[b])));
+        let problem = compile(&model, Purpose::LIST, &Stop::default()).unwrap();
+        let lines = problem.constraints.iter().filter_map(|flat| match flat {
+            Flat::AllDifferent { items, .. } => Some(items.iter().map(|item| item.var.index())),
+            _ => None,
+        });
+        let is_line =
+            |line: &Vec<usize>| crate::pairs(5).all(|(a, b)| in_line(&(line[a], line[b])));
+        lines.map(Vec::from_iter).inspect(|line| assert!(line.len() == 5 && is_line(line))).count()
+    };
+    assert_eq!([cliques(5), cliques(6)], [10, 0]);
+}
+
+#[test]
+fn many_holes_cut_one_at_a_time_all_count() {
+    let (mut model, [x]) = model_of(1..=100_000);
+    (1..=50_000).rev().for_each(|half| model.post(x.ne(2 * half)));
+    assert_eq!(model.count().unwrap(), 50_000);
+}
+
+#[test]
+fn a_cancelled_compilation_is_not_taken_for_a_failure() {
+    let (mut model, cancel) = (Model::new(), crate::Cancel::new());
+    let xs = model.vars("Xs", 3000, 0..=99);
+    xs.windows(2).for_each(|pair| model.post(pair[0].le(pair[1])));
+    cancel.cancel();
+    let compiled = compile(&model, Purpose::COUNT, &Stop::new(cancel, None));
+    assert!(matches!(compiled, Err(Error::Stopped)));
+}

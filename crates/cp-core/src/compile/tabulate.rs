@@ -2,6 +2,7 @@
 
 use super::{Flat, Masks, Parts};
 use crate::Relation;
+use crate::stop::Stop;
 use crate::store::{Store, VarId, View, ones};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -19,8 +20,9 @@ struct Tabulator {
     budget: usize,
 }
 
-pub(super) fn tabulate(parts: &mut Parts) {
+pub(super) fn tabulate(parts: &mut Parts, stop: &Stop) {
     let mut store = Store::default();
+    store.stop = stop.clone();
     for domain in &parts.domains {
         store.add_variable(domain);
     }
@@ -80,7 +82,10 @@ impl Tabulator {
     }
 
     fn spend(&mut self, work: usize) -> Option<()> {
-        self.budget.checked_sub(work).map(|left| self.budget = left)
+        self.budget
+            .checked_sub(work)
+            .filter(|_| !self.store.stop.poll())
+            .map(|left| self.budget = left)
     }
 
     /// The constraints on a pair as masks or a short list of gaps, where that is better.

@@ -59,6 +59,8 @@ fn check(make: fn(&mut fastrand::Rng) -> Model) {
         for purpose in [Purpose::COUNT, Purpose::LIST] {
             assert_eq!(solutions(&model, purpose), expected, "seed {seed}, {purpose:?}\n{model}");
         }
+        let count = model.solver().threads(1).count();
+        assert_eq!(count.unwrap(), expected.len() as u64, "seed {seed}\n{model}");
         satisfiable += u64::from(!expected.is_empty());
     }
     assert!(satisfiable * 2 > rounds, "only {satisfiable} models have solutions");
