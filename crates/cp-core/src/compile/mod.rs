@@ -35,7 +35,7 @@ mod unfold;
 mod unroll;
 
 pub(crate) use exact::Exact;
-pub(crate) use flat::{Check, Flat, Job, Linear, Masks};
+pub(crate) use flat::{Flat, Job, Linear, Masks};
 pub(crate) use interval::Interval;
 pub(crate) use problem::{Parts, Problem, Role};
 

@@ -1,7 +1,7 @@
 //! Expressions as sums of variables, with an auxiliary variable for each part that is not linear.
 
 use super::draft::{Draft, ZERO, constant, minus, suits_views};
-use super::linear::{MOST_WEIGHT, combination};
+use super::linear::MOST_WEIGHT;
 use super::simplify::Definition;
 use super::{Flat, Interval, Linear};
 use crate::model::{Operator, Sign, Term};

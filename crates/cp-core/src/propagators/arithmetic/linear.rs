@@ -5,7 +5,7 @@ use super::{binary, boolean_sum, ternary};
 use crate::Relation;
 use crate::compile::{Linear, Masks};
 use crate::count::Key;
-use crate::propagators::{Cost, Filter, Outcome, Setup, State};
+use crate::propagators::{Cost, Filter, Outcome, Setup};
 use crate::store::{Event, Store, VarId};
 
 pub(super) fn build(linear: &Linear, setup: &mut Setup) -> Box<dyn Filter> {
