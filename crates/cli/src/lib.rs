@@ -29,8 +29,10 @@ pub fn main() -> ExitCode {
     let command = args::parse();
     match Session::start(command.time_limit()) {
         Ok(session) => {
-            let result = panic::catch_unwind(AssertUnwindSafe(|| commands::run(&command, &session)));
-            let fault = |_| Err(Failure::Other("this is a fault in tallyfd, not in its input".into()));
+            let result =
+                panic::catch_unwind(AssertUnwindSafe(|| commands::run(&command, &session)));
+            let fault =
+                |_| Err(Failure::Other("this is a fault in tallyfd, not in its input".into()));
             session.exit(result.unwrap_or_else(fault))
         }
         Err(failure) => failure::report(Err(failure)).into(),

@@ -15,7 +15,6 @@
 //! ```
 //!
 //! Build a [`Model`], print it to see what was posted, and ask it or its [`Solver`] for answers.
-#![allow(dead_code, unused_imports)]
 
 mod compile;
 mod count;

@@ -118,7 +118,8 @@ impl Job<'_> {
             let workload = self.symmetric_workload(&named);
             piece.tune(workload.share * SMALL_SHARD, &self.engine.store.stop);
             let cost = piece.cost * workload.share;
-            let target = (cost / SHORT_UNIT_NANOS).min(ENOUGH_UNITS).max(cost / LONG_UNIT_NANOS) as usize;
+            let target =
+                (cost / SHORT_UNIT_NANOS).min(ENOUGH_UNITS).max(cost / LONG_UNIT_NANOS) as usize;
             (workload, piece.order.clone(), target.clamp(FEWEST_UNITS, MOST_UNITS))
         };
         let choose = |engine: &Engine| {

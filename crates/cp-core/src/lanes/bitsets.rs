@@ -14,9 +14,8 @@ impl Tile {
     #[inline(always)]
     pub(crate) fn without(mut self, sets: &[Tile], chosen: &[u16]) -> Self {
         for &set in chosen {
-            let set = &sets[usize::from(set)].0;
-            for word in 0..self.0.len() {
-                self.0[word] &= !set[word];
+            for (word, taken) in self.0.iter_mut().zip(&sets[usize::from(set)].0) {
+                *word &= !taken;
             }
         }
         self
