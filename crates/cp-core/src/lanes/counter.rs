@@ -112,12 +112,9 @@ impl<'a> Counter<'a> {
         if !may_refit && !may_divide {
             return false;
         }
-        let program = &plan.program;
-        machine.configure(&program.settings(domains));
-        let root: Vec<u8> = program.root(domains).collect();
-        let tried = machine.sample(&root, CROWD, &mut fastrand::Rng::with_seed(0));
+        let tried = machine.sample(domains, CROWD, &mut fastrand::Rng::with_seed(0));
         let cost: f64 =
-            program.levels.iter().zip(tried).map(|(level, tried)| tried * level.cost()).sum();
+            plan.program.levels.iter().zip(tried).map(|(level, tried)| tried * level.cost()).sum();
         if may_refit
             && saving * cost > threshold
             && let Some(own) = lanes.refit(engine)

@@ -5,7 +5,7 @@ use super::emit::{Foresight, Output, emit};
 use super::kernel::{Machine, Program};
 use super::network::{Network, Rule};
 use super::order::{Source, Structure, Taste, Turn};
-use crate::Simd;
+
 use crate::stop::Stop;
 
 /// The share of a count's estimated time that may go into planning it.
@@ -228,10 +228,7 @@ impl<'a> Planner<'a> {
     /// Refines the plan's cost by one more sample.
     fn sample(&mut self, plan: &mut Plan) {
         let (program, domains) = (&plan.program, self.network.domains());
-        let mut machine = Machine::new(program, Simd::best());
-        machine.configure(&program.settings(&domains));
-        let tried =
-            machine.sample(&program.root(&domains).collect::<Vec<_>>(), CROWD, &mut self.random);
+        let tried = Machine::sample_once(program, &domains, CROWD, &mut self.random);
         let mut cost = 0.0;
         plan.burdens.resize(domains.len(), 0.0);
         let mut turns = plan.turns.iter().peekable();

@@ -44,17 +44,39 @@ pub(in crate::lanes) struct Machine<'a> {
 impl<'a> Machine<'a> {
     /// Falls back to portable code if the processor lacks `simd`.
     pub(in crate::lanes) fn new(program: &'a Program, simd: Simd) -> Self {
+        let mut columns = 0;
+        let queue = |width: usize| {
+            columns += width;
+            columns - width
+        };
+        let queues = widths(program).map(queue).collect();
+        Self::with_queues(program, simd, queues, columns)
+    }
+
+    /// [`Machine::sample`] on a machine of its own. A sample finishes each level before it begins
+    /// the next, so two queues serve, and planning touches little memory.
+    pub(in crate::lanes) fn sample_once(
+        program: &'a Program,
+        domains: &[u64],
+        crowd: usize,
+        random: &mut fastrand::Rng,
+    ) -> Vec<f64> {
+        let widest = widths(program).max().unwrap_or(0);
+        let queues = (0..=program.levels.len()).map(|depth| depth % 2 * widest).collect();
+        Self::with_queues(program, Simd::best(), queues, 2 * widest).sample(domains, crowd, random)
+    }
+
+    /// `queues` has the first column of each queue.
+    fn with_queues(
+        program: &'a Program,
+        simd: Simd,
+        mut queues: Vec<usize>,
+        columns: usize,
+    ) -> Self {
         let temporaries = program.levels.iter().map(|level| level.temporaries).max().unwrap_or(0);
-        let mut end = 2 * BLOCK + temporaries * TEMPORARY;
-        let listed = program.levels.last().map_or(0, |level| level.passed.len());
-        let widths = program.levels.iter().map(|level| level.columns).chain([listed]);
-        let queues: Vec<usize> = widths
-            .map(|columns| {
-                let start = end;
-                end += columns * COLUMN;
-                start
-            })
-            .collect();
+        let start = 2 * BLOCK + temporaries * TEMPORARY;
+        queues.iter_mut().for_each(|queue| *queue = start + *queue * COLUMN);
+        let end = start + columns * COLUMN;
         // A step sees each column of the next queue from its first free place, a whole column long.
         let mut arena = vec![0; end + COLUMN + CACHE_LINE];
         let origin = arena.as_ptr().addr().wrapping_neg() % CACHE_LINE;
@@ -175,18 +197,19 @@ impl<'a> Machine<'a> {
         })
     }
 
-    /// Estimates how many values each level tries below `root`, by Knuth's method with a crowd:
+    /// Estimates how many values each level tries for these domains, by Knuth's method with a crowd:
     /// whenever a level has more than `crowd` nodes, a random half of them stand for them all.
     /// The result is the same with any instruction set.
     pub(in crate::lanes) fn sample(
         &mut self,
-        root: &[u8],
+        domains: &[u64],
         crowd: usize,
         random: &mut fastrand::Rng,
     ) -> Vec<f64> {
         let (crowd, nodes) = (crowd.min(BATCH / 2), self.nodes);
         let mut half_of = |lanes: LaneSet| lanes.map(|word| word & random.u128(..));
-        self.push_root(root);
+        self.configure(&self.program.settings(domains));
+        self.push_root(&self.program.root(domains).collect::<Vec<_>>());
         let mut weight = 1.0;
         let mut tried = Vec::new();
         for (depth, level) in self.program.levels.iter().enumerate() {
@@ -214,6 +237,12 @@ impl<'a> Machine<'a> {
         let (queue, count) = (self.queues[depth], self.waiting[depth]);
         self.waiting[depth] = self.step(&copy, queue, queue, count, wanted).children;
     }
+}
+
+/// The columns of each level's queue, and then of what the last level passes on.
+fn widths(program: &Program) -> impl Iterator<Item = usize> {
+    let listed = program.levels.last().map_or(0, |level| level.passed.len());
+    program.levels.iter().map(|level| level.columns).chain([listed])
 }
 
 fn row_at(bytes: &[Cell<u8>], offset: usize) -> &Bytes<BATCH> {

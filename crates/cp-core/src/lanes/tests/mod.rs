@@ -67,7 +67,12 @@ fn check_orders(engine: &Engine, expected: usize, rng: &mut Rng, case: u64) -> b
                 machine.solutions, expected as u128,
                 "case {case}, {simd}, {foresight:?}, {turns:?}"
             );
-            (machine.nodes, machine.sample(&root, 16, &mut Rng::with_seed(case)))
+            let sample = machine.sample(&domains, 16, &mut Rng::with_seed(case));
+            assert_eq!(
+                sample,
+                Machine::sample_once(&program, &domains, 16, &mut Rng::with_seed(case))
+            );
+            (machine.nodes, sample)
         };
         let runs: Vec<_> = levels().map(run).collect();
         assert!(
@@ -247,17 +252,29 @@ fn many_small_states_add_up() {
 }
 
 #[test]
-fn the_cost_follows_the_nodes() {
-    let per_node = |size| {
-        let engine = queens(size);
-        let lanes = plan(&engine).unwrap();
+fn dividing_and_refitting_a_state_keeps_its_count() {
+    let engine = queens(10);
+    let lanes = plan(&engine).unwrap();
+    let nodes = [f64::INFINITY, 100.0].map(|threshold| {
         let mut counter = lanes.counter(Simd::best());
-        counter.add(&engine, 1);
-        counter.finish();
-        assert_eq!(lanes.cost(), plan(&engine).unwrap().cost());
-        lanes.cost() / counter.nodes() as f64
-    };
-    assert!((0.3..6.0).contains(&per_node(12)), "{}", per_node(12));
+        counter.refit_threshold = threshold;
+        counter.add(&engine, 3);
+        assert_eq!(counter.finish(), 724 * 3);
+        counter.nodes()
+    });
+    assert_ne!(nodes[0], nodes[1], "the two runs should have searched differently");
+}
+
+#[test]
+fn the_cost_follows_the_nodes() {
+    let engine = queens(12);
+    let lanes = plan(&engine).unwrap();
+    let mut counter = lanes.counter(Simd::best());
+    counter.add(&engine, 1);
+    assert_eq!(counter.finish(), 14_200);
+    assert_eq!(lanes.cost(), plan(&engine).unwrap().cost());
+    let per_node = lanes.cost() / counter.nodes() as f64;
+    assert!((0.5..5.0).contains(&per_node), "{per_node}");
 }
 
 #[test]
