@@ -154,9 +154,9 @@ fn a_full_disk_ends_the_run_and_loses_nothing() {
 fn a_second_process_is_refused_and_a_signal_says_how_to_resume() {
     let scratch = Scratch::new();
     let log = scratch.path("log");
-    let first = start(&["count", "queens", "24", "--threads", "1", "--checkpoint", &log]);
+    let first = start(&["count", "queens", "20", "--threads", "1", "--checkpoint", &log]);
     wait_for(|| !text(&log).is_empty());
-    let second = count("queens 24 --time-limit 10s", &log);
+    let second = count("queens 20 --time-limit 10s", &log);
     signal(&first, "TERM");
     let first = Outcome::from(first.wait_with_output().unwrap());
     assert!(second.refusal().contains("in use by another process"));
