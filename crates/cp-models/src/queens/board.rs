@@ -136,7 +136,10 @@ fn take_size<'a>(rows: &mut Vec<Row<'a>>) -> Reading<'a, Option<usize>> {
             })
     } else {
         let among_cells = !alone && rows.len() > 1 && width(&rows[1]) == head.fields.concat().len();
-        Decimal::is_like(field) && !among_cells && !(fits_as_row && field.len() > 2)
+        cells(head).is_err()
+            && Decimal::is_like(field)
+            && !among_cells
+            && !(fits_as_row && field.len() > 2)
     };
     if !is_size {
         return Ok(None);
@@ -243,6 +246,12 @@ mod tests {
                 assert_eq!(read(&text).ok().as_ref(), Some(&board), "{text:?}");
             }
         }
+    }
+
+    #[test]
+    fn cells_may_be_in_scientific_notation() {
+        let board = read("1.000e+00 0.000e+00\n1E+00 1E+00\n").unwrap();
+        assert_eq!((board.size, board.blocked), (2, vec![(0, 1)]));
     }
 
     #[test]
