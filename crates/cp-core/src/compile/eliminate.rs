@@ -10,7 +10,7 @@ use crate::{Domain, Relation};
 use smallvec::SmallVec;
 
 /// The work allowed for any model, and for each occurrence of a variable, in evaluations.
-const BASE_BUDGET: usize = 1 << 22;
+const BASE_BUDGET: usize = 1 << 21;
 const BUDGET_PER_OCCURRENCE: usize = 64;
 /// A variable in more constraints than this stays.
 const MOST_USERS: u32 = 8;

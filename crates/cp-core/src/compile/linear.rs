@@ -1,6 +1,6 @@
 //! Linear constraints in their normal form, and the cheaper constraints that some of them are.
 
-use super::draft::{Draft, ZERO, suits_views};
+use super::draft::{Draft, ZERO, constant, suits_views};
 use super::simplify::Definition;
 use super::{Flat, Interval, Linear};
 use crate::store::{VarId, View};
@@ -134,10 +134,26 @@ impl Draft {
             }
             _ => {}
         }
+        if self.meets_its_opposite(&linear) {
+            return self.post_linear(Linear { relation: Relation::Eq, ..linear });
+        }
         match self.as_clause(&linear) {
             Some(literals) => self.post(Flat::Clause(literals)),
             None => self.constraints.push(Flat::Linear(linear)),
         }
+    }
+
+    /// Notes an inequality over a huge domain, and says whether the same with `≥` has been posted.
+    /// Bounds alone would never see that the two make an equation.
+    fn meets_its_opposite(&mut self, linear: &Linear) -> bool {
+        let (min, max) = self.span(linear.terms[0].1);
+        if linear.relation != Relation::Le || max.abs_diff(min) < 1 << 20 || self.is_frozen() {
+            return false;
+        }
+        self.is_known(Definition::Holds(linear.clone()), constant(1));
+        let mut opposite = linear.clone();
+        opposite.flip();
+        self.definitions.get(&Definition::Holds(opposite)) == Some(&constant(1))
     }
 
     /// Posts `a = b` as an equation.

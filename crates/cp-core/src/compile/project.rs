@@ -9,6 +9,16 @@ use std::sync::Arc;
 
 /// The most evaluations spent on one variable.
 const MOST_WORK: u128 = 1 << 16;
+/// Memberships and clauses run as fast as masks, so only over this few cells are they tabulated.
+const MOST_CELLS_FOR_LITERALS: u128 = 1 << 8;
+
+/// Whether tabulating these constraints over `vars` would take long and gain little.
+pub(super) fn is_cheap_already(draft: &Draft, flats: &[&Flat], vars: &[VarId]) -> bool {
+    let cells: u128 = vars.iter().map(|&var| draft.domain(var).size()).product();
+    vars.len() == 2
+        && cells > MOST_CELLS_FOR_LITERALS
+        && flats.iter().all(|flat| matches!(flat, Flat::Member { .. } | Flat::Clause(_)))
+}
 
 /// Posts what `flats` demand of the `neighbours` for `var` to have some value.
 pub(super) fn project(
@@ -19,6 +29,9 @@ pub(super) fn project(
     budget: &mut usize,
 ) -> Option<()> {
     if neighbours.len() == 2 && !neighbours.iter().all(|&other| draft.is_small(other)) {
+        return None;
+    }
+    if is_cheap_already(draft, flats, neighbours) {
         return None;
     }
     let definition = flats.iter().find(|flat| flat.defines(var));

@@ -3,12 +3,12 @@
 
 use super::Flat;
 use super::draft::{Draft, ZERO};
-use super::project::relation;
+use super::project::{is_cheap_already, relation};
 use crate::store::{Store, VarId};
 use smallvec::SmallVec;
 
 /// The work allowed, in evaluations.
-const BUDGET: usize = 1 << 22;
+const BUDGET: usize = 1 << 19;
 /// A variable behind more definitions than this stands for itself.
 const MOST_DEPTH: usize = 24;
 
@@ -154,7 +154,7 @@ impl Unfolder<'_> {
 
     fn spend(&mut self, flat: &Flat, bases: &Bases) -> Option<()> {
         let cells: u128 = bases.iter().map(|&var| self.draft.domain(var).size()).product();
-        let work = flat.evaluation_cost()?.saturating_mul(2 * cells as usize);
+        let work = flat.evaluation_cost()?.saturating_mul(cells as usize);
         self.budget.checked_sub(work).map(|left| self.budget = left)
     }
 
@@ -191,14 +191,18 @@ impl Unfolder<'_> {
     }
 
     fn restate(&mut self, index: usize) -> Option<()> {
-        let (flat, mut functions, mut is_definition) = (&self.constraints[index], 0, false);
+        let (flat, mut is_definition) = (&self.constraints[index], false);
+        let mut involved = SmallVec::<[_; 4]>::from_slice(&[flat]);
         flat.for_each_var(|var| {
             if let Origin::Function { definition, .. } = self.origins[var.index()] {
-                functions += 1;
+                involved.push(&self.constraints[definition]);
                 is_definition |= definition == index;
             }
         });
-        let bases = (functions > 0 && !is_definition).then(|| self.bases(flat, ZERO))??;
+        let bases = (involved.len() > 1 && !is_definition).then(|| self.bases(flat, ZERO))??;
+        if is_cheap_already(self.draft, &involved, &bases) {
+            return None;
+        }
         self.spend(flat, &bases)?;
         self.tabulate_inputs(flat, ZERO)?;
         let store = Store::default();

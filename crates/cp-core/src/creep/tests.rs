@@ -14,6 +14,7 @@ fn count(post: impl Fn(Var, Var, Var) -> Vec<Constraint>) -> crate::Count {
 #[test]
 fn cycles_are_refuted() {
     assert_eq!(count(|x, y, z| vec![x.lt(y), y.lt(z), z.lt(x)]), 0);
+    assert_eq!(count(|x, y, _| vec![x.le(y), y.le(x), x.ne(y)]), 0);
     assert_eq!(count(|x, y, z| vec![(x + y).lt(z), z.le(x)]), 0);
     assert_eq!(count(|x, y, _| vec![(2 * x).lt(3 * y), (3 * y).lt(2 * x)]), 0);
     assert_eq!(count(|x, y, z| vec![max(x, y).lt(z), z.le(y)]), 0);
