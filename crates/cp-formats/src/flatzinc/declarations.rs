@@ -131,6 +131,7 @@ impl<'t> Parser<'t> {
         let Some(term) = given.as_ref().and_then(Value::term) else {
             return Ok(self.variable(name, &declaration.base, None, output));
         };
+        self.copy(self.variables.domain(term).ranges().count(), place)?;
         let value = self.variable(name, &declaration.base, Some(term), output);
         if let (Term::Var(_), Some(alias)) = (term, value.term()) {
             self.variables.declare_equal(alias, term);

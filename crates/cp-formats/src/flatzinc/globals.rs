@@ -94,7 +94,7 @@ impl Call<'_, '_> {
             self.add(false.into());
             return Ok(());
         }
-        self.budget.spend(size.saturating_mul(size).saturating_mul(4))?;
+        self.budget.spend(size.saturating_mul(size).saturating_mul(2))?;
         f.iter().chain(&g).for_each(|index| self.add(index.clone().is_in(1..=size)));
         self.add(all_different(&f));
         self.add(all_different(&g));

@@ -21,11 +21,12 @@ mod output;
 mod parser;
 mod scheduling;
 mod search;
+mod symbols;
 mod value;
 mod variables;
 
 use crate::ReadError;
-use cp_core::{Model, Var};
+use cp_core::{Constraint, Model, Var};
 use std::fmt;
 
 /// The longest text that [`read`] accepts, in bytes.
@@ -36,7 +37,8 @@ pub const MAX_BYTES: usize = 2 << 30;
 pub struct FlatZinc {
     model: Model,
     outputs: Vec<output::Output>,
-    has_search: bool,
+    unbounded: Vec<Var>,
+    objective: Option<search::Objective>,
 }
 
 /// Reads a FlatZinc file of integer and Boolean variables.
@@ -56,9 +58,14 @@ impl FlatZinc {
         &self.model
     }
 
-    /// Whether the solve item has a search annotation that the model follows.
-    pub fn has_search(&self) -> bool {
-        self.has_search
+    /// The variables declared as `var int`, which only their constraints can bound.
+    pub fn unbounded(&self) -> &[Var] {
+        &self.unbounded
+    }
+
+    /// The constraint that the objective is strictly better than `value`, if there is one.
+    pub fn better_than(&self, value: i64) -> Option<Constraint> {
+        self.objective.as_ref().map(|(objective, better)| better.between(objective, value))
     }
 
     /// A solution as FlatZinc solvers print it, given each variable's value: a line such as
@@ -67,3 +74,6 @@ impl FlatZinc {
         output::Assignments { outputs: &self.outputs, value }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -5,6 +5,7 @@ use super::arguments::Call;
 use super::budget::Budget;
 use super::cursor::{Cursor, Number, Parsed};
 use super::output::Output;
+use super::symbols::Symbols;
 use super::value::{NO_FLOATS, Term, Value};
 use super::variables::{OutputArray, Variables};
 use cp_core::Domain;
@@ -12,7 +13,7 @@ use std::rc::Rc;
 
 pub(super) struct Parser<'t> {
     pub(super) cursor: Cursor<'t>,
-    pub(super) symbols: foldhash::HashMap<&'t str, Value>,
+    pub(super) symbols: Symbols<'t>,
     pub(super) variables: Variables<'t>,
     pub(super) outputs: Vec<Shown<'t>>,
     budget: Budget,
@@ -30,7 +31,7 @@ impl<'t> Parser<'t> {
     pub(super) fn new(text: &'t str) -> Self {
         Self {
             cursor: Cursor::new(text),
-            symbols: foldhash::HashMap::default(),
+            symbols: Symbols::for_text(text),
             variables: Variables::default(),
             outputs: Vec::new(),
             budget: Budget::for_text(text),
@@ -59,16 +60,17 @@ impl<'t> Parser<'t> {
         self.variables.settle();
         let outputs: Vec<_> =
             self.outputs.iter().map(|shown| Output::new(shown, &self.variables)).collect();
-        let has_search = self.solve(&outputs)?;
+        let objective = self.solve(&outputs)?;
         // The specification's own examples leave out the last `;`.
         self.cursor.eat(";");
         if self.cursor.peek().is_some() {
             return Err(self.cursor.expected("the end of the file after the `solve` item"));
         }
+        let unbounded = self.variables.unbounded();
         let model = self.variables.model;
         let end = self.cursor.place();
         model.validate().map_err(|error| self.cursor.fault(end, error.to_string()))?;
-        Ok(FlatZinc { model, outputs, has_search })
+        Ok(FlatZinc { model, outputs, unbounded, objective })
     }
 
     /// A predicate's declaration says nothing that its uses do not, so it is only checked.
@@ -143,8 +145,13 @@ impl<'t> Parser<'t> {
         }
         let start = self.cursor.place();
         let name = self.cursor.name("a value")?;
-        self.named(name, start)?
-            .ok_or_else(|| self.cursor.fault(start, format!("`{name}` is not declared")))
+        let Some(value) = self.named(name, start)? else {
+            return Err(self.cursor.fault(start, format!("`{name}` is not declared")));
+        };
+        if let Value::Set(set) = &value {
+            self.copy(set.ranges().count(), start)?;
+        }
+        Ok(value)
     }
 
     /// What the name just read stands for, with the index after it that older FlatZinc allows.

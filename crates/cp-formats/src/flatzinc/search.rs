@@ -5,15 +5,17 @@ use super::cursor::Parsed;
 use super::output::Output;
 use super::parser::Parser;
 use super::value::Value;
-use cp_core::{Branching, Labeling, Selection, ValueOrder, Var};
+use cp_core::{Branching, Expr, Labeling, Relation, Selection, ValueOrder, Var};
+
+/// An objective, and how a better value compares with a worse one.
+pub(super) type Objective = (Expr, Relation);
 
 impl Parser<'_> {
-    /// Reads what follows `solve`, and says whether it guides the search.
-    pub(super) fn solve(&mut self, outputs: &[Output]) -> Parsed<bool> {
-        let mut has_search = false;
+    /// Reads what follows `solve`.
+    pub(super) fn solve(&mut self, outputs: &[Output]) -> Parsed<Option<Objective>> {
         while self.cursor.eat("::") {
             let annotation = self.annotation(0, true)?;
-            has_search |= self.follow(&annotation);
+            self.follow(&annotation);
         }
         let mut counted: Vec<_> = outputs.iter().flat_map(Output::variables).collect();
         let maximize = self.cursor.eat_keyword("maximize");
@@ -22,7 +24,7 @@ impl Parser<'_> {
                 return Err(self.cursor.expected("`satisfy`, `minimize` or `maximize`"));
             }
             self.variables.model.label(counted);
-            return Ok(has_search);
+            return Ok(None);
         }
         let objective = self.objective()?;
         let objective = self.variables.expr(objective);
@@ -36,29 +38,27 @@ impl Parser<'_> {
             model.labeling(Labeling::new().order(order), [last]);
         }
         if maximize {
-            model.maximize(objective);
+            model.maximize(&objective);
         } else {
-            model.minimize(objective);
+            model.minimize(&objective);
         }
-        Ok(has_search)
+        Ok(Some((objective, if maximize { Relation::Gt } else { Relation::Lt })))
     }
 
-    /// Branches as a search annotation says, and tells whether there was one.
-    fn follow(&mut self, annotation: &Annotation<'_>) -> bool {
-        let Annotation::Call(name, arguments) = annotation else { return false };
+    /// Branches as the annotation says, if it is about search.
+    fn follow(&mut self, annotation: &Annotation<'_>) {
+        let Annotation::Call(name, arguments) = annotation else { return };
         match (*name, arguments.as_slice()) {
             ("seq_search", [Annotation::List(steps)]) => {
-                steps.iter().filter(|step| self.follow(step)).count() > 0
+                steps.iter().for_each(|step| self.follow(step));
             }
             ("int_search" | "bool_search", [vars, selection, choice, ..]) => {
                 let vars = self.search_variables(vars);
-                if vars.is_empty() {
-                    return false;
+                if !vars.is_empty() {
+                    self.variables.model.branch_on(labeling(word(selection), word(choice)), vars);
                 }
-                self.variables.model.branch_on(labeling(word(selection), word(choice)), vars);
-                true
             }
-            _ => false,
+            _ => {}
         }
     }
 

@@ -129,6 +129,11 @@ impl<'t> Variables<'t> {
         free
     }
 
+    pub(super) fn unbounded(&self) -> Vec<Var> {
+        let declared = self.handles.iter().zip(&self.domains);
+        declared.filter(|(_, domain)| !domain.is_bounded()).map(|(&var, _)| var).collect()
+    }
+
     pub(super) fn var(&self, term: Term) -> Option<Var> {
         if let Term::Var(index) = term { Some(self.handles[index as usize]) } else { None }
     }
@@ -158,13 +163,14 @@ impl<'t> Variables<'t> {
         }
     }
 
-    /// The declared least and greatest values, unless there are none.
+    /// The declared least and greatest values, unless it is unbounded.
     pub(super) fn bounds(&self, term: Term) -> Option<(i64, i64)> {
         match term {
             Term::Fixed(value) => Some((value, value)),
             Term::Var(index) => {
                 let domain = &self.domains[index as usize];
-                domain.min().zip(domain.max()).filter(|_| domain.is_bounded())
+                // An empty domain leaves no solution, so any bounds will do for it.
+                domain.is_bounded().then(|| domain.min().zip(domain.max()).unwrap_or((0, 1)))
             }
         }
     }

@@ -1,0 +1,4 @@
+mod builtins;
+mod files;
+mod globals;
+mod random_calls;
