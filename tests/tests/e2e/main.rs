@@ -3,7 +3,10 @@
 mod checkpoint;
 mod cluster;
 mod counting;
+mod flatzinc_solver;
 mod manual;
+mod minizinc;
+mod minizinc_library;
 mod models;
 mod solving;
 mod stopping;

@@ -63,9 +63,9 @@ impl<'s> Listing<'s> {
         self.length += 1;
         Ok(match self.form {
             Form::Json => {
-                format!("{}{}", if is_first { JSON_OPENING } else { ", " }, self.object(solution)?)
+                format!("{}{}", if is_first { JSON_OPENING } else { ", " }, self.object(solution))
             }
-            Form::Drawn(SolutionFormat::List) => self.bindings(solution)? + "\n",
+            Form::Drawn(SolutionFormat::List) => self.bindings(solution) + "\n",
             Form::Drawn(SolutionFormat::Board) => {
                 let board = picture().map(|picture| draw::text(&picture)).unwrap_or_default();
                 if is_first { board } else { format!("\n{board}") }
@@ -83,29 +83,29 @@ impl<'s> Listing<'s> {
     }
 
     /// The solution in a MiniZinc model's own variables, if that is what it solves.
-    fn decoded(&self, solution: &Solution) -> Result<Option<Assignments>> {
-        let Source::FlatZinc(flatzinc, Some(decoder)) = self.source else { return Ok(None) };
-        decoder.borrow_mut().decode(flatzinc.solution(|var| solution.value(var))).map(Some)
+    fn decoded(&self, solution: &Solution) -> Option<Assignments> {
+        let Source::FlatZinc(flatzinc, Some(decoder)) = self.source else { return None };
+        decoder.borrow_mut().decode(flatzinc.solution(|var| solution.value(var)))
     }
 
     fn details(&self, solution: &Solution) -> Vec<(&'static str, Value)> {
         self.source.instance().map(|instance| instance.details(solution)).unwrap_or_default()
     }
 
-    fn bindings(&self, solution: &Solution) -> Result<String> {
+    fn bindings(&self, solution: &Solution) -> String {
         let mut line =
-            self.decoded(solution)?.map_or_else(|| solution.to_string(), |all| all.to_string());
+            self.decoded(solution).map_or_else(|| solution.to_string(), |all| all.to_string());
         for (name, value) in self.details(solution) {
             let _ = write!(line, ", {name} = {value}");
         }
-        Ok(line)
+        line
     }
 
-    fn object(&self, solution: &Solution) -> Result<Object> {
-        if let Some(Assignments(values)) = self.decoded(solution)? {
-            return Ok(values
+    fn object(&self, solution: &Solution) -> Object {
+        if let Some(Assignments(values)) = self.decoded(solution) {
+            return values
                 .iter()
-                .fold(Object::new(), |object, (name, value)| object.with(name, value)));
+                .fold(Object::new(), |object, (name, value)| object.with(name, value));
         }
         let object =
             solution.bindings().fold(Object::new(), |object, (name, binding)| match binding {
@@ -113,8 +113,7 @@ impl<'s> Listing<'s> {
                 Binding::List(values) => object.with(name, values),
             });
         let details = self.details(solution).into_iter();
-        Ok(details
-            .fold(object, |object, (name, value)| object.with_json(name, json::value(&value))))
+        details.fold(object, |object, (name, value)| object.with_json(name, json::value(&value)))
     }
 
     /// The text that ends the listing. JSON gets the `summary`'s members.

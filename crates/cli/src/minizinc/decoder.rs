@@ -5,6 +5,7 @@
 
 use super::{cannot_start, minizinc, no_scratch_space};
 use crate::failure::{Failure, Result};
+use crate::output::note;
 use serde_json::{Map, Value};
 use std::fmt::{self, Display};
 use std::fs::File;
@@ -16,8 +17,9 @@ const SEPARATOR: &str = "----------";
 
 pub(crate) struct Decoder {
     /// The `.ozn` file that flattening wrote.
-    specification: Vec<u8>,
+    specification: String,
     translator: Option<Translator>,
+    has_failed: bool,
 }
 
 struct Translator {
@@ -34,15 +36,30 @@ struct Translator {
 pub(crate) struct Assignments(pub(crate) Map<String, Value>);
 
 impl Decoder {
-    pub(super) fn new(specification: Vec<u8>) -> Self {
-        Self { specification, translator: None }
+    pub(super) fn new(specification: &str) -> Self {
+        // MiniZinc 2.6 declares an enum constructor's helper as '_0@...' but calls it as '\0@...'.
+        let specification = specification.replace("++'\\", "++'_");
+        Self { specification, translator: None, has_failed: false }
     }
 
     /// Translates what [`FlatZinc::solution`](cp_formats::flatzinc::FlatZinc::solution) prints.
-    pub(crate) fn decode(&mut self, solution: impl Display) -> Result<Assignments> {
+    /// If MiniZinc cannot, it warns once: a solution in flattened names is better than none.
+    pub(crate) fn decode(&mut self, solution: impl Display) -> Option<Assignments> {
+        if self.has_failed {
+            return None;
+        }
+        let translated = self.translate(solution);
+        if let Err(Failure::Input(cause) | Failure::Other(cause)) = &translated {
+            note(format_args!("warning: solutions show the flattened variables, as {cause}"));
+            self.has_failed = true;
+        }
+        translated.ok()
+    }
+
+    fn translate(&mut self, solution: impl Display) -> Result<Assignments> {
         let translator = match &mut self.translator {
             Some(translator) => translator,
-            absent => absent.insert(Translator::start(&self.specification)?),
+            absent => absent.insert(Translator::start(self.specification.as_bytes())?),
         };
         let answer = translator.ask(&format!("{solution}{SEPARATOR}\n"));
         translator.specification = None;
@@ -93,7 +110,7 @@ impl Translator {
     fn failure(&mut self) -> Failure {
         let mut messages = String::new();
         let _ = self.messages.rewind().and_then(|()| self.messages.read_to_string(&mut messages));
-        Failure::Other(format!("minizinc cannot print a solution:\n{}", messages.trim()))
+        Failure::Other(format!("minizinc cannot print them:\n{}", messages.trim()))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Compiling a MiniZinc model to FlatZinc, with the `minizinc` on the PATH.
 
-use super::{Decoder, cannot_start, library, minizinc, no_scratch_space};
+use super::{Decoder, cannot_start, library, minizinc, no_scratch_space, optional};
 use crate::failure::{Failure, Result};
 use crate::input;
 use crate::output::{cause, note};
@@ -38,11 +38,8 @@ pub(crate) fn flatten(request: &Request<'_>, cancel: &Cancel) -> Result<Flattene
     let mut command = minizinc();
     command.arg("--compile").arg("--solver").arg(configuration).arg("--fzn").arg(&fzn);
     // Both modes ignore the `output` item, and so have the same output variables.
-    if request.decoded {
-        command.args(["--output-mode", "json", "--ozn"]).arg(&ozn);
-    } else {
-        command.args(["--output-mode", "dzn", "--no-output-ozn"]);
-    }
+    let mode = if request.decoded { "json" } else { "dzn" };
+    command.args(["--output-mode", mode, "--ozn"]).arg(&ozn);
     for path in [request.model].into_iter().chain(request.data.iter().map(PathBuf::as_path)) {
         command.arg(file_argument(path)?);
     }
@@ -66,11 +63,16 @@ pub(crate) fn flatten(request: &Request<'_>, cancel: &Cancel) -> Result<Flattene
     if !messages.is_empty() {
         note(messages);
     }
-    let text = input::read(&fzn, flatzinc::MAX_BYTES as u64)?;
-    let decoder = request.decoded.then(|| fs::read(ozn).map(Decoder::new));
-    let decoder = decoder.transpose().map_err(no_scratch_space)?;
+    let read = |path: &Path| -> Result<String> {
+        let bytes = input::read(path, flatzinc::MAX_BYTES as u64)?;
+        Ok(String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    };
+    let (text, specification) = (read(&fzn)?, read(&ozn)?);
     drop(folder);
-    let text = String::from_utf8_lossy(&text);
+    let (text, specification) =
+        optional::count_absent_once(&text, &specification).unwrap_or((text, specification));
+    let decoder = request.decoded.then(|| Decoder::new(&specification));
     let flatzinc = flatzinc::read(&text)
         .map_err(|error| Failure::Input(error.render(&format!("{model} (flattened)"), &text)))?;
     Ok(Flattened { flatzinc, decoder })

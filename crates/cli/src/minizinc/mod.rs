@@ -4,6 +4,7 @@ mod decoder;
 mod flatten;
 mod install;
 mod library;
+mod optional;
 pub(crate) mod solver;
 
 pub(crate) use decoder::{Assignments, Decoder};
@@ -21,15 +22,13 @@ fn minizinc() -> Command {
 
 /// Why [`minizinc`] could not be started.
 fn cannot_start(error: io::Error) -> Failure {
-    Failure::Other(match error.kind() {
-        io::ErrorKind::NotFound => {
-            "a .mzn model needs the `minizinc` program, which is not on the \
-             PATH. Install it with `apt install minizinc`, `brew install minizinc` or from \
-             https://www.minizinc.org. FlatZinc (.fzn) files work without it."
-                .into()
-        }
-        _ => format!("cannot run minizinc: {}", cause(&error)),
-    })
+    if error.kind() != io::ErrorKind::NotFound {
+        return Failure::Other(format!("cannot run minizinc: {}", cause(&error)));
+    }
+    let advice = "a .mzn model needs the `minizinc` program, which is not on the PATH. Install it \
+        with `apt install minizinc`, `brew install minizinc` or from https://www.minizinc.org. \
+        FlatZinc (.fzn) files work without it.";
+    Failure::Input(advice.into())
 }
 
 fn no_scratch_space(error: io::Error) -> Failure {
