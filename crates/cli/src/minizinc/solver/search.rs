@@ -64,10 +64,13 @@ impl<'a> Search<'a> {
             let limits =
                 self.flatzinc.unbounded().iter().map(|var| var.is_in(-magnitude..=magnitude));
             let best_before = self.best;
-            self.solve(&self.model_with(limits), false)?;
+            match self.solve(&self.model_with(limits), false) {
+                Err(Error::Overflow(_)) if self.found > 0 => break,
+                outcome => outcome?,
+            };
             if self.best != best_before {
                 match self.solve(&self.model_with([]), true) {
-                    Err(Error::Unbounded(_)) => {}
+                    Err(Error::Unbounded(_) | Error::Overflow(_)) => {}
                     outcome => return outcome,
                 }
             } else if self.found > 0 {
