@@ -119,7 +119,7 @@ fn an_unseeded_sample_tells_its_seed() {
 fn show_prints_what_count_reads() {
     let text = "Qs = [Q1, Q2],\nQs ins 1..2,\nQ1 #\\= Q2,\nabs(Q1-Q2) #\\= 1,\nlabel(Qs).\n";
     let shown = run("show queens 2 --pairwise").success();
-    assert_eq!(shown.split("%!").next(), Some(text));
+    assert_eq!(shown, text);
     assert_eq!(run("show queens 2 --pairwise --json").json(0)["text"], shown);
     for option in ["", "--propagated"] {
         assert_eq!(

@@ -96,10 +96,8 @@ fn a_stopped_optimisation_gives_its_best_as_unproven() {
 fn a_search_that_finds_nothing_stops() {
     for command in ["solve", "why"] {
         let arguments = [command, "-", "--json", "--time-limit", "50ms"];
-        assert_eq!(
-            tallyfd_with_input(&arguments, pigeons(20, "Spare #= 0")).json(3)["complete"],
-            false
-        );
+        let model = pigeons(20, "Spare #= 1 #==> P0 #= P0*P1 + Spare, label(Ps)");
+        assert_eq!(tallyfd_with_input(&arguments, model).json(3)["complete"], false);
     }
     assert_eq!(run("sample queens 40 --json --time-limit 50ms").json(3)["solutions"], json!([]));
 }

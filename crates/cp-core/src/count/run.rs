@@ -12,6 +12,7 @@ use std::sync::{Mutex, PoisonError};
 const ALONE_NANOS: f64 = 500e3;
 const NARROW_NANOS: f64 = 100e3;
 const SMALLEST_TASK_NANOS: f64 = 50e3;
+const TASK_NANOS_PER_VARIABLE: f64 = 1e3;
 /// Tasks of about this length keep a report of progress steady.
 const REPORTED_TASK_NANOS: f64 = 4e6;
 
@@ -100,7 +101,8 @@ fn task_target(piece: &Piece, cost: f64, threads: usize, settings: &Settings) ->
     let for_threads = if threads > 1 { threads.saturating_mul(each) } else { 1 };
     let for_progress = if settings.progress.is_some() { cost / REPORTED_TASK_NANOS } else { 0.0 };
     let wanted = for_threads.max((for_progress as usize).min(each * 64)).min(1 << 16);
-    wanted.min(if settings.testing.eager { 24 } else { (cost / SMALLEST_TASK_NANOS) as usize })
+    let smallest = SMALLEST_TASK_NANOS + piece.graph.len() as f64 * TASK_NANOS_PER_VARIABLE;
+    wanted.min(if settings.testing.eager { 24 } else { (cost / smallest) as usize })
 }
 
 /// Brings the tasks of each origin together, so that it is finished soon after it is begun. In a

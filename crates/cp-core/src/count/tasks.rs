@@ -7,11 +7,15 @@ use crate::engine::Engine;
 use crate::store::{VarId, View};
 use crate::{Domain, Var};
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 /// The count under some restrictions, times a weight.
 #[derive(Clone)]
 pub(super) struct Task {
-    pub(super) restrictions: Vec<(View, Domain)>,
+    /// The restrictions that it began with, which its parts share.
+    pub(super) given: Arc<[(View, Domain)]>,
+    /// The bounds that dividing added.
+    pub(super) cuts: Vec<(VarId, i64, i64)>,
     pub(super) weight: Count,
     /// Which result it adds to.
     pub(super) origin: usize,
@@ -19,7 +23,7 @@ pub(super) struct Task {
 
 impl Task {
     pub(super) fn whole() -> Self {
-        Self { restrictions: Vec::new(), weight: Count::ONE, origin: 0 }
+        Self { given: [].into(), cuts: Vec::new(), weight: Count::ONE, origin: 0 }
     }
 
     pub(super) fn new(
@@ -29,25 +33,55 @@ impl Task {
         origin: usize,
     ) -> Self {
         let views = &engine.problem.views;
-        let restrictions =
-            restrictions.iter().map(|(var, domain)| (views[var.id()], domain.clone()));
-        Self { restrictions: restrictions.collect(), weight, origin }
+        let given = restrictions.iter().map(|(var, domain)| (views[var.id()], domain.clone()));
+        Self { given: given.collect(), cuts: Vec::new(), weight, origin }
     }
 
     pub(super) fn vars(&self) -> impl Iterator<Item = VarId> {
-        self.restrictions.iter().map(|restriction| restriction.0.var)
+        self.given.iter().map(|given| given.0.var).chain(self.cuts.iter().map(|cut| cut.0))
     }
 
     /// Opens a level with the restrictions, unless they fail.
     pub(super) fn enter(&self, engine: &mut Engine) -> bool {
         engine.descend(|store| {
-            self.restrictions.iter().try_for_each(|(view, domain)| store.restrict(*view, domain))
+            self.given.iter().try_for_each(|(view, domain)| store.restrict(*view, domain))?;
+            self.cuts.iter().try_for_each(|&(var, lo, hi)| store.set_bounds(var, lo, hi))
         })
     }
 }
 
-/// Divides the largest of `tasks` until there are about `target`, and returns them largest first.
-/// `choose` names a counted variable to divide a state by.
+/// Tasks that wait to be divided, the largest first and of equals the oldest.
+#[derive(Default)]
+struct Pile {
+    /// Sizes are logarithms, in fixed point.
+    order: BinaryHeap<(i64, std::cmp::Reverse<usize>)>,
+    tasks: Vec<Option<Task>>,
+}
+
+impl Pile {
+    const STEPS_PER_BIT: f64 = 256.0;
+
+    /// Adds the task that the engine is in. A search takes about the root of its domains' product.
+    fn push(&mut self, engine: &Engine, graph: &Graph, task: Task) {
+        let size = (graph.space(engine) / 2.0 * Self::STEPS_PER_BIT) as i64;
+        self.order.push((size, std::cmp::Reverse(self.tasks.len())));
+        self.tasks.push(Some(task));
+    }
+
+    fn pop(&mut self) -> Option<Task> {
+        self.tasks[self.order.pop()?.1.0].take()
+    }
+
+    /// Whether the largest task is at most a few times its share of `target` equal ones.
+    fn is_even(&self, target: usize) -> bool {
+        let largest = self.order.peek().map_or(0, |top| top.0);
+        let share = |task: &(i64, _)| ((task.0 - largest) as f64 / Self::STEPS_PER_BIT).exp2();
+        self.order.iter().map(share).sum::<f64>() * 4.0 >= target as f64
+    }
+}
+
+/// Divides the largest of `tasks` until there are about `target`, and returns them largest first,
+/// less those that fail at once. `choose` names a counted variable to divide a state by.
 pub(super) fn divide(
     engine: &mut Engine,
     graph: &Graph,
@@ -58,44 +92,41 @@ pub(super) fn divide(
     if tasks.len() >= target * 8 || target <= 1 {
         return tasks;
     }
-    // Sizes are logarithms in fixed point. A search takes about the root of its domains' product.
-    let fixed = |bits: f64| (bits * 64.0) as i64;
-    let (mut waiting, mut finished, mut all) = (BinaryHeap::new(), Vec::new(), Vec::new());
+    let (mut pile, mut leaves) = (Pile::default(), Vec::new());
+    let most = tasks.len() + target * 3 / 2;
     for task in tasks {
         if task.enter(engine) {
-            waiting.push((fixed(graph.space(engine) / 2.0), !all.len()));
+            pile.push(engine, graph, task);
             engine.store.pop();
-            all.push(Some(task));
         }
     }
-    let largest = waiting.peek().map_or(0, |top| top.0);
-    let total: f64 = waiting.iter().map(|task| ((task.0 - largest) as f64 / 64.0).exp2()).sum();
-    let small_enough = largest + fixed((total * 3.0 / target as f64).log2());
-    let mut divisions = target * 4;
-    while let Some((size, place)) = waiting.pop() {
-        let Some(task) = all[!place].take() else { continue };
-        divisions = divisions.saturating_sub(1);
-        let is_enough = size <= small_enough && waiting.len() + finished.len() >= target / 2;
-        if is_enough || divisions == 0 || engine.store.stop.poll() {
-            finished.push(task);
-            continue;
+    let mut next_look = target;
+    for _ in 0..target * 4 {
+        let count = pile.order.len() + leaves.len();
+        if count >= next_look {
+            if count >= most || pile.is_even(target) {
+                break;
+            }
+            next_look = count + target / 16;
         }
-        if !task.enter(engine) {
+        let Some(task) = pile.pop() else { break };
+        if engine.store.stop.poll() || !task.enter(engine) {
             continue;
         }
         match choose(engine) {
-            None => finished.push(task),
+            None => leaves.push(task),
             Some(var) => {
-                let branches = branches(&engine.store, var);
-                for &(lo, hi) in &branches {
-                    let mut part = task.clone();
-                    part.restrictions.push((var.into(), (lo..=hi).into()));
-                    waiting.push((size - fixed((branches.len() as f64).log2()), !all.len()));
-                    all.push(Some(part));
+                for (lo, hi) in branches(&engine.store, var) {
+                    if engine.descend(|store| store.set_bounds(var, lo, hi)) {
+                        let cuts = [&task.cuts[..], &[(var, lo, hi)]].concat();
+                        let (given, weight) = (task.given.clone(), task.weight.clone());
+                        pile.push(engine, graph, Task { given, cuts, weight, ..task });
+                        engine.store.pop();
+                    }
                 }
             }
         }
         engine.store.pop();
     }
-    finished
+    std::iter::from_fn(|| pile.pop()).chain(leaves).collect()
 }

@@ -12,11 +12,11 @@ use foldhash::{HashMap, HashSet};
 
 /// Units are about this short until there are enough to balance many shards. Then they grow to
 /// the most work that a crash should lose, and only then does their number grow again.
-const SHORT_UNIT_NANOS: f64 = 2e6;
+const SHORT_UNIT_NANOS: f64 = 5e6;
 const LONG_UNIT_NANOS: f64 = 2e9;
-const ENOUGH_UNITS: f64 = 16_384.0;
+const ENOUGH_UNITS: f64 = 8192.0;
 const FEWEST_UNITS: usize = 256;
-const MOST_UNITS: usize = 1 << 18;
+const MOST_UNITS: usize = 1 << 16;
 const SMALL_SHARD: f64 = 1.0 / 64.0;
 
 /// The solutions in which some variables are restricted, each counted `weight` times.
@@ -66,8 +66,7 @@ impl Solver<'_> {
             }
             let tasks = job.unit_tasks(&names);
             job.engine.store.stop.result()?;
-            let mut units: Vec<_> =
-                tasks.into_iter().map(|task| task.spelled(&job.engine, &names)).collect();
+            let mut units: Vec<_> = tasks.into_iter().map(|task| task.spelled(&names)).collect();
             units.extend(units.is_empty().then(|| WorkUnit::new(Vec::new(), Count::ZERO)));
             Ok(units)
         })
@@ -177,30 +176,27 @@ impl Task {
             engine.store.domain(*view).intersection(domain).size() as f64
                 / engine.store.size(*view) as f64
         };
-        self.restrictions.iter().map(left).product()
+        self.given.iter().map(left).product()
     }
 
     /// The task in the model's own variables, each named once.
-    fn spelled(self, engine: &Engine, names: &Names) -> WorkUnit {
+    fn spelled(self, names: &Names) -> WorkUnit {
+        let cuts = self.cuts.iter().map(|&(var, lo, hi)| (View::from(var), Domain::from(lo..=hi)));
         let mut restrictions: Vec<(Var, Domain)> = Vec::new();
-        let mut weight = self.weight;
-        for (view, domain) in self.restrictions {
-            let allowed = engine.store.domain(view).intersection(&domain);
-            let Some(&(var, named)) = names.get(&view.var).filter(|_| !engine.store.is_fixed(view))
-            else {
-                // Only a fixed variable can lack a name here, and its restriction is all or nothing.
-                weight = if allowed.is_empty() { Count::ZERO } else { weight };
-                continue;
-            };
-            let allowed = Domain::from_pairs(allowed.pairs().iter().map(|&(lo, hi)| {
-                let [a, b] = [lo, hi].map(|end| named.of(view.inverse(end)));
-                (a.min(b), a.max(b))
-            }));
+        // Tasks restrict only free variables that have names, and only to values that they have.
+        for (view, mut allowed) in self.given.iter().cloned().chain(cuts) {
+            let (var, named) = names[&view.var];
+            if named != view {
+                allowed = Domain::from_pairs(allowed.pairs().iter().map(|&(lo, hi)| {
+                    let [a, b] = [lo, hi].map(|end| named.of(view.inverse(end)));
+                    (a.min(b), a.max(b))
+                }));
+            }
             match restrictions.iter_mut().find(|known| known.0.id() == var.id()) {
                 Some(known) => known.1 = known.1.intersection(&allowed),
                 None => restrictions.push((var, allowed)),
             }
         }
-        WorkUnit { restrictions, weight }
+        WorkUnit { restrictions, weight: self.weight }
     }
 }
