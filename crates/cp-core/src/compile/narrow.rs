@@ -79,7 +79,7 @@ pub(super) trait Bounds {
         let mut total = true;
         self.evaluate(left, &mut total);
         self.evaluate(right, &mut total);
-        if total { self.compare(left, negated(relation), right) } else { Ok(()) }
+        if total { self.compare(left, relation.negated(), right) } else { Ok(()) }
     }
 
     /// Whether the comparison holds, if the bounds tell.
@@ -89,7 +89,7 @@ pub(super) trait Bounds {
         if related(x, relation, y).is_empty() {
             return Some(false);
         }
-        (total && related(x, negated(relation), y).is_empty()).then_some(true)
+        (total && related(x, relation.negated(), y).is_empty()).then_some(true)
     }
 
     /// Whether `expr` is in `domain`, if the bounds tell.
@@ -133,17 +133,6 @@ pub(super) fn related(x: Interval, relation: Relation, y: Interval) -> Interval 
         Relation::Le => x.meet(Interval::at_most(y.hi)),
         Relation::Gt => x.meet(Interval::at_least(y.lo + 1)),
         Relation::Ge => x.meet(Interval::at_least(y.lo)),
-    }
-}
-
-pub(super) fn negated(relation: Relation) -> Relation {
-    match relation {
-        Relation::Eq => Relation::Ne,
-        Relation::Ne => Relation::Eq,
-        Relation::Lt => Relation::Ge,
-        Relation::Le => Relation::Gt,
-        Relation::Gt => Relation::Le,
-        Relation::Ge => Relation::Lt,
     }
 }
 

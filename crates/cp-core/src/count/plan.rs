@@ -136,8 +136,10 @@ impl Planner {
                 break;
             }
             // A few descents tend to miss the large subtrees, so a challenger needs a clear lead.
-            let cost = search_cost(engine, &graph, &rule, best.0, self.portion);
-            if cost * 2.5 < best.0 {
+            // Against the kernel it needs more, since the steps of heavy propagators look cheap.
+            let lead = if matches!(best.2, Plan::Kernel(..)) { 8.0 } else { 2.5 };
+            let cost = search_cost(engine, &graph, &rule, best.0 / lead, self.portion);
+            if cost * lead < best.0 {
                 best = (cost, Vec::new(), Plan::Search(rule, shortcuts));
             }
         }

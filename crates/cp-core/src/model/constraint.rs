@@ -73,6 +73,17 @@ impl Relation {
         Constraint::new(Goal::Compare(left.into(), self, right.into()))
     }
 
+    pub(crate) fn negated(self) -> Self {
+        match self {
+            Self::Eq => Self::Ne,
+            Self::Ne => Self::Eq,
+            Self::Lt => Self::Ge,
+            Self::Le => Self::Gt,
+            Self::Gt => Self::Le,
+            Self::Ge => Self::Lt,
+        }
+    }
+
     pub(crate) fn holds<T: Ord>(self, left: T, right: T) -> bool {
         match self {
             Self::Eq => left == right,

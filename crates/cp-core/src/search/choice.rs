@@ -31,15 +31,7 @@ impl Choice {
     }
 
     pub(super) fn opposite(self) -> Self {
-        let relation = match self.relation {
-            Relation::Eq => Relation::Ne,
-            Relation::Ne => Relation::Eq,
-            Relation::Lt => Relation::Ge,
-            Relation::Le => Relation::Gt,
-            Relation::Gt => Relation::Le,
-            Relation::Ge => Relation::Lt,
-        };
-        Self { relation, ..self }
+        Self { relation: self.relation.negated(), ..self }
     }
 
     #[inline]
