@@ -94,10 +94,13 @@ fn a_stopped_optimisation_gives_its_best_as_unproven() {
 
 #[test]
 fn a_search_that_finds_nothing_stops() {
-    for command in ["solve", "why"] {
+    let why = json!({"satisfiable": null, "conflict": null, "complete": false});
+    for (command, expected) in
+        [("solve", json!({"solutions": [], "complete": false})), ("why", why)]
+    {
         let arguments = [command, "-", "--json", "--time-limit", "50ms"];
         let model = pigeons(20, "Spare #= 1 #==> P0 #= P0*P1 + Spare, label(Ps)");
-        assert_eq!(tallyfd_with_input(&arguments, model).json(3)["complete"], false);
+        assert_eq!(tallyfd_with_input(&arguments, model).json(3), expected);
     }
     assert_eq!(run("sample queens 40 --json --time-limit 50ms").json(3)["solutions"], json!([]));
 }

@@ -10,15 +10,19 @@ use crate::source::{self, Purpose};
 use cp_core::{Model, Solver, TreeNode, TreeOptions};
 use cp_models::Task;
 
-/// Loads the model, and prints the text or the JSON that `answer` makes of it.
+/// Loads the model, and prints the text or the JSON that `answer` makes of it. A stopped run's
+/// JSON has the same `members`, all null.
 fn inspect(
     common: &Common,
+    members: &[&str],
     session: &Session,
     configure: impl FnOnce(Solver<'static>) -> Solver<'static>,
     answer: impl FnOnce(&Model, &Solver) -> Result<String>,
 ) -> Result<()> {
     if common.json {
-        output::if_stopped(Object::new().with("complete", false).line())?;
+        let unknown =
+            members.iter().fold(Object::new(), |object, name| object.with_json(name, "null"));
+        output::if_stopped(unknown.with("complete", false).line())?;
     }
     let purpose = Purpose { task: Task::Other, prints_solutions: false };
     let model = source::load_one(&common.model, purpose, session)?.model();
@@ -43,7 +47,7 @@ pub(super) fn show(options: &Show, session: &Session) -> Result<()> {
         let text = ended(if options.propagated { solver.propagated()? } else { model.to_string() });
         Ok(if options.common.json { complete(Object::new().with("text", text)) } else { text })
     };
-    inspect(&options.common, session, |solver| solver, answer)
+    inspect(&options.common, &["text"], session, |solver| solver, answer)
 }
 
 pub(super) fn why(options: &Common, session: &Session) -> Result<()> {
@@ -67,7 +71,7 @@ pub(super) fn why(options: &Common, session: &Session) -> Result<()> {
             Some(conflict) => ended(conflict.to_string()),
         })
     };
-    inspect(options, session, |solver| solver, answer)
+    inspect(options, &["satisfiable", "conflict"], session, |solver| solver, answer)
 }
 
 pub(super) fn tree(options: &Tree, session: &Session) -> Result<()> {
@@ -92,7 +96,7 @@ pub(super) fn tree(options: &Tree, session: &Session) -> Result<()> {
             TreeFormat::Svg => draw::tree_svg(&tree),
         })
     };
-    inspect(common, session, |solver| order.apply(solver), answer)
+    inspect(common, &["nodes", "truncated"], session, |solver| order.apply(solver), answer)
 }
 
 /// Nodes are numbered from 1, as they are drawn.

@@ -111,6 +111,7 @@ impl<'s> Listing<'s> {
             solution.bindings().fold(Object::new(), |object, (name, binding)| match binding {
                 Binding::Int(value) => object.with(name, value),
                 Binding::List(values) => object.with(name, values),
+                other => object.with(name, other.to_string()),
             });
         let details = self.details(solution).into_iter();
         details.fold(object, |object, (name, value)| object.with_json(name, json::value(&value)))

@@ -45,6 +45,11 @@ impl Count {
         }
     }
 
+    /// Its bytes, least significant first, which any big-integer library can read.
+    pub fn to_bytes_le(&self) -> Vec<u8> {
+        self.clone().into_big().to_bytes_le()
+    }
+
     pub(crate) fn from_big(value: BigUint) -> Self {
         Self(value.to_u128().map_or(Size::Big(value), Size::Small))
     }
@@ -195,6 +200,7 @@ mod tests {
         let big = Count::from(u128::MAX) + Count::ONE;
         assert_eq!(big.to_string(), "340282366920938463463374607431768211456");
         assert_eq!(big.to_string().parse(), Ok(big.clone()));
+        assert_eq!(big.to_bytes_le(), [&[0; 16][..], &[1]].concat());
         assert!(big > u128::MAX && big > -1);
         assert_eq!(Count::from(1_u128 << 64) * Count::from(1_u128 << 64), big);
         assert!((big * Count::ZERO).is_zero());

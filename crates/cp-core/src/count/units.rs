@@ -7,8 +7,9 @@ use super::tasks::{Task, divide};
 use crate::compile::Purpose;
 use crate::engine::Engine;
 use crate::store::{VarId, View};
-use crate::{Domain, Error, Method, Result, Solver, Var};
+use crate::{Domain, Error, Method, Result, Solver, Stats, Var};
 use foldhash::{HashMap, HashSet};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Units are about this short until there are enough to balance many shards. Then they grow to
 /// the most work that a crash should lose, and only then does their number grow again.
@@ -153,14 +154,16 @@ impl Job<'_> {
         self.planner.portion = share;
         let piece = self.planner.plan(&mut self.engine, touched.concat(), |_| 1.0);
         let settings = &self.planner.settings;
-        if units.iter().any(|unit| unit.weight > 1) {
-            settings.record(&crate::Stats::of(Method::Symmetry));
+        // A unit that no symmetry maps to itself stands for as many as the group has elements.
+        if let Some(weight) = units.iter().map(WorkUnit::weight).max().filter(|&weight| *weight > 1)
+        {
+            let symmetries = Some(weight.to_f64() as u64);
+            settings.record(&Stats { symmetries, ..Stats::of(Method::Symmetry) });
         }
-        let (finished, report) =
-            (std::sync::atomic::AtomicUsize::new(0), |at, count| done(at, &(count * &factor)));
+        let finished = AtomicUsize::new(0);
         run(&mut self.engine, (&piece, share), tasks, settings, &|at, count| {
-            report(at, count);
-            finished.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+            done(at, &(count * &factor));
+            finished.fetch_add(1, Relaxed);
         });
         if finished.into_inner() < units.len() {
             self.engine.store.stop.result()?;

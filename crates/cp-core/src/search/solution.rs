@@ -17,6 +17,7 @@ pub struct Solution {
 
 /// What a name stands for in a [`Solution`].
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Binding {
     /// The value of a variable.
     Int(i64),
