@@ -51,7 +51,7 @@ fn solutions(model: &Model, purpose: Purpose) -> Vec<Vec<i64>> {
 }
 
 fn check(make: fn(&mut fastrand::Rng) -> Model) {
-    let rounds = std::env::var("TALLYFD_TEST_ROUNDS").map_or(2000, |text| text.parse().unwrap());
+    let rounds = std::env::var("TALLYFD_SEEDS").map_or(2000, |text| text.parse().unwrap());
     let mut satisfiable = 0;
     for seed in 0..rounds {
         let model = make(&mut fastrand::Rng::with_seed(seed));

@@ -99,7 +99,7 @@ impl<'m> Job<'m> {
         let piece = self.planner.plan(&mut self.engine, vars.clone(), |engine| {
             found = find_symmetries(model, engine, &vars, settings);
             split = found.as_ref().and_then(|found| found.split(MOST_SYMMETRIC_PARTS));
-            split.as_ref().map_or(1.0, |split| split.share)
+            split.as_ref().map_or(1.0, likely_share)
         });
         match (&piece.plan, found) {
             (_, None) => {}
@@ -127,8 +127,9 @@ impl<'m> Job<'m> {
     fn workload(&self, split: Split) -> Workload {
         let stats = Stats { symmetries: Some(split.group_size), ..Stats::of(Method::Symmetry) };
         self.planner.settings.record(&stats);
+        let share = likely_share(&split);
         let tasks = split.parts.into_iter().map(|part| Task::new(&self.engine, &part.0, part.1, 0));
-        Workload { tasks: tasks.collect(), share: split.share }
+        Workload { tasks: tasks.collect(), share }
     }
 
     pub(super) fn total(
@@ -152,6 +153,11 @@ impl Drop for Job<'_> {
     fn drop(&mut self) {
         self.planner.settings.record_engine(&self.engine);
     }
+}
+
+/// A huge group seldom saves all that it promises, since the last levels of a search are cheap.
+fn likely_share(split: &Split) -> f64 {
+    split.share.max(split.share.sqrt() / 4.0)
 }
 
 fn find_symmetries(
