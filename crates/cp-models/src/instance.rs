@@ -116,6 +116,7 @@ impl Iterator for Instances {
 
 /// Something to report about a solution. It prints as a Prolog term.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Value {
     /// A whole number.
     Integer(i64),

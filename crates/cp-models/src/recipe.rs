@@ -70,6 +70,7 @@ impl Argument {
 
 /// How an [`Argument`] is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ArgumentKind {
     /// `--name`
     Flag,

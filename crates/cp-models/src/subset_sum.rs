@@ -2,12 +2,15 @@
 
 use crate::read::{
     Decimal, Fault, Reading, Row, after_titles, check_decimal_marks, common_scale, load, refuse,
-    rows,
+    rows, several,
 };
 use crate::{Argument, ArgumentKind, Error, Instance, Instances, Recipe, Request, Value};
 use cp_core::{Labeling, Model, Relation, ValueOrder, scalar_product};
 
 const MOST_WEIGHTS: usize = 1_000_000;
+/// Headings of columns that stand beside the weights.
+const LABELS: [&str; 8] = ["id", "item", "name", "no", "nr", "index", "label", "value"];
+const UNITS: [&str; 8] = ["kg", "g", "t", "lb", "lbs", "grams", "in kg", "in grams"];
 
 pub(crate) const RECIPE: Recipe = Recipe {
     name: "subset-sum",
@@ -75,21 +78,93 @@ fn scaled<'a>(weights: &[Decimal<'a>], target: Decimal) -> Reading<'a, Sum> {
     Ok(Sum { weights, target, decimals })
 }
 
-/// Every number in the file, after any title.
+fn is_weight_heading(cell: &str) -> bool {
+    let is_weight = |word| matches!(word, "w" | "wt" | "weight" | "weights");
+    cell.to_lowercase().split(|c: char| !c.is_alphanumeric()).any(is_weight)
+}
+
+fn is_among(cell: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| cell.trim_end_matches('.').eq_ignore_ascii_case(word))
+}
+
+/// The column of weights, if the rows are a table whose headings name one.
+fn weight_column<'a>(rows: &[Row<'a>]) -> Reading<'a, Option<Vec<Decimal<'a>>>> {
+    for (at, row) in rows.iter().enumerate().take_while(|(_, row)| row.is_title()) {
+        let (delimiter, body) = (row.delimiter(), &rows[at + 1..]);
+        let headings = row.cells(delimiter);
+        let mut named = (0..headings.len()).filter(|&at| is_weight_heading(headings[at]));
+        let (Some(column), None) = (named.next(), named.next()) else { continue };
+        let has = |words| headings.iter().any(|cell| is_among(cell, words));
+        // `Weights, kg` and `Item weights` are titles.
+        let is_heading = match delimiter {
+            Some(_) => headings.len() > 2 || !has(&UNITS),
+            None => has(&LABELS) && !has(&["weights"]),
+        };
+        let fits = |row: &Row| row.cells(delimiter).len() == headings.len();
+        if !is_heading || !body.iter().any(|row| row.has_number() && fits(row)) {
+            continue;
+        }
+        let weight = |row: &Row<'a>| {
+            row.check_filled()?;
+            let cells = row.cells(delimiter);
+            if cells.len() != headings.len() {
+                let (found, width) = (several(cells.len(), "value"), headings.len());
+                return refuse(row.text, format!("this row has {found}, under {width} headings"));
+            }
+            Decimal::read(cells[column])
+        };
+        return body.iter().map(weight).collect::<Reading<_>>().map(Some);
+    }
+    Ok(None)
+}
+
+/// Refuses or warns of rows that look like a table, not all of whose columns may be weights.
+fn check_columns<'a>(
+    title: Option<&Row<'a>>,
+    rows: &[Row<'a>],
+    warnings: &mut Vec<Fault<'a>>,
+) -> Reading<'a, ()> {
+    let width = rows[0].fields.len();
+    let heading = title.filter(|row| width > 1 && row.cells(row.delimiter()).len() == width);
+    if let Some(row) = heading
+        && row.delimiter().is_some_and(|delimiter| rows[0].is_cut_by(delimiter))
+        && (rows.len() > 1 || row.fields.iter().any(|field| is_among(field, &LABELS)))
+    {
+        let cause = "which column has the weights? Head just that one `weight`, \
+                     or remove this line if all of them do";
+        return refuse(row.text, cause);
+    }
+    let counts_from =
+        |first: usize| (first..).zip(rows).all(|(n, row)| row.fields[0].parse() == Ok(n));
+    let is_table = width > 1 && rows.len() > 1 && rows.iter().all(|row| row.fields.len() == width);
+    if is_table && (heading.is_some() || counts_from(0) || counts_from(1)) {
+        let cause = "every column is read as weights; to take one, head them as in `id,weight`";
+        warnings.push(Fault::new(rows[0].text, cause));
+    }
+    Ok(())
+}
+
+/// The column that is headed as the weights, or else every number in the file after any title.
 fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Vec<Decimal<'a>>> {
-    let rows: Vec<_> = rows(text).collect();
-    let rows = after_titles(&rows, Row::is_title, warnings);
+    let all: Vec<_> = rows(text).collect();
+    if let Some(weights) = weight_column(&all)? {
+        return Ok(weights);
+    }
+    let titles = all.iter().take_while(|row| row.is_title()).count();
+    let rows = after_titles(&all, titles, Row::has_number, warnings);
     if rows.is_empty() {
         return Err(Fault::after(text, "there are no weights"));
     }
+    rows.iter().try_for_each(Row::check_filled)?;
+    check_columns(all[..titles].last(), rows, warnings)?;
+    let is_one_number = |row: &Row| row.fields.len() == 2 && Decimal::is_like(row.text);
     // A column of numbers is told from rows of them by the lines that hold just one.
     let is_column = rows.iter().rev().skip(1).any(|row| row.fields.len() == 1)
-        || rows.len() == 2 && rows[1].fields.len() == 1;
+        || rows.len() == 2 && (rows[1].fields.len() == 1 || rows.iter().all(is_one_number));
     for row in rows.iter().filter(|row| !row.text.contains([';', '"'])) {
-        let is_one_number = row.fields.len() == 2 && Decimal::is_like(row.text);
         let has_group = |field: &&str| field.len() == 3 && field.starts_with('0');
         if row.fields.iter().any(|field| field.contains(','))
-            || is_one_number && (is_column || rows.len() > 2)
+            || is_one_number(row) && (is_column || rows.len() > 2)
             || row.text.contains(',') && row.fields[1..].iter().any(has_group)
         {
             let cause = "this comma is ambiguous: put a space after it to separate weights, \
@@ -134,6 +209,23 @@ mod tests {
     }
 
     #[test]
+    fn a_table_gives_its_column_of_weights() {
+        for text in [
+            "id;weight\n1;5\n2;7\n3;4\n",
+            "Parcels\nWeight (kg),id\n5,1\n7,2\n4,3",
+            "id weight\n1 5\n2 7\n3 4",
+            "name;weight\nbig box;5,0\nbag;7\ntin 2;4",
+            "w1,w2,w3\n5,7,4",
+            "Item weights\n5 7\n4",
+        ] {
+            assert_eq!(sum(text).unwrap().weights, [5, 7, 4], "{text:?}");
+        }
+        let mut warnings = Vec::new();
+        assert_eq!(read("1;5\n2;7", &mut warnings).unwrap().len(), 4);
+        assert_eq!(warnings.len(), 1);
+    }
+
+    #[test]
     fn bad_weights_get_their_line_and_cause() {
         assert_refusals(
             |text, _| sum(text),
@@ -142,6 +234,10 @@ mod tests {
                 ("1 2\n3 four", 2, "expected a number, found `four`"),
                 ("12\n1,234\n7", 2, "ambiguous"),
                 ("1,5\n2,5\n3,5", 1, "ambiguous"),
+                ("1,5\n2,5\n", 1, "ambiguous"),
+                ("id;amount\n1;5\n2;7", 1, "which column"),
+                ("id;weight\n1;5\n2;\n3;4", 3, "1 value, under 2 headings"),
+                ("1,,2", 1, "this cell is empty"),
                 ("1,5 2", 1, "ambiguous"),
                 ("weight\nNaN\n2", 2, "found `NaN`"),
                 ("1\n(2)", 2, "found `(2)`"),

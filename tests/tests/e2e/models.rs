@@ -50,7 +50,7 @@ fn the_pictures_in_the_manual_are_what_the_commands_draw() {
 fn a_bad_file_is_shown_with_its_line_and_a_caret() {
     let error =
         tallyfd_with_input(&["count", "queens", "--board", "-"], "2\r\n1 1\r\n1 7\r\n").refusal();
-    assert!(error.contains("<stdin>:3:3: `7` is no cell"), "{error}");
+    assert!(error.contains("standard input:3:3: `7` is no cell"), "{error}");
     assert!(error.contains("3 | 1 7\n  |   ^"), "{error}");
 }
 

@@ -152,7 +152,7 @@ fn built_in(
         let most = match argument.kind {
             ArgumentKind::Positional => 1,
             ArgumentKind::Rest => usize::MAX,
-            ArgumentKind::Flag | ArgumentKind::Named => 0,
+            _ => 0,
         };
         values.extend(words.by_ref().take(most).map(|&word| (argument, word.to_owned())));
     }
@@ -199,7 +199,7 @@ impl ModelChoice {
                 let values = values.iter().map(|(argument, value)| match argument.kind {
                     ArgumentKind::Flag => format!("--{}", argument.name),
                     ArgumentKind::Named => format!("--{} {}", argument.name, text(value)),
-                    ArgumentKind::Positional | ArgumentKind::Rest => text(value),
+                    _ => text(value),
                 });
                 std::iter::once(recipe.name.into()).chain(values).collect()
             }

@@ -50,6 +50,7 @@ pub(super) fn read<'a>(
             _ if Decimal::is_like(row.fields[0]) => &row.fields,
             _ => return refuse(row.text, "expected an edge, `e U V`, or a `c` comment"),
         };
+        row.check_filled()?;
         let (from, to) = match *fields {
             [from, to] => (from, to),
             [from, to, extra] if Decimal::is_like(extra) => {

@@ -1,6 +1,8 @@
 //! Undirected graphs, and the files that hold them.
 
 mod dimacs;
+mod lists;
+mod names;
 mod plain;
 #[cfg(test)]
 mod tests;
@@ -9,9 +11,11 @@ use crate::read::{Fault, Reading, Tsplib, rows};
 use crate::{Argument, Error, Network, Request, Value};
 
 const MOST_VERTICES: usize = 1_000_000;
+/// What a title such as `n=5` may call the number of vertices.
+const SIZE_KEYS: [&str; 3] = ["n", "vertices", "nodes"];
 
 pub(crate) const FILE: Argument =
-    Argument::file("A graph: DIMACS .col, an edge list or an adjacency matrix");
+    Argument::file("A graph: DIMACS .col, an edge list, adjacency lists or a matrix");
 
 /// A graph with no loops and no repeated edges, whose vertices are numbered from 0.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -79,6 +83,8 @@ fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Graph> 
         let edges = edges.unwrap_or_default();
         warn_of_loops(edges.iter().filter(|(a, b)| a == b).map(|_| place), warnings);
         Ok(Graph::new(size, edges))
+    } else if lists::is_like(&rows) {
+        lists::read(&rows, warnings)
     } else {
         plain::read(text, &rows, warnings)
     }

@@ -1,15 +1,12 @@
 //! Reads a graph that does not say what it is: an edge list or an adjacency matrix.
 
-use super::{Graph, MOST_VERTICES, warn_of_loops};
+use super::names::{self, is_heading, is_usual_heading};
+use super::{Graph, MOST_VERTICES, SIZE_KEYS, warn_of_loops};
 use crate::Value;
 use crate::read::{
-    Decimal, Fault, Matrix, Reading, Row, after_titles, quoted, refuse, several, whole,
+    Decimal, Fault, Matrix, Reading, Row, after_titles, quoted, refuse, several, titled_size, whole,
 };
-use std::collections::HashMap;
-
-/// What the first column of an edge list is commonly headed, without digits.
-const HEADINGS: [&str; 9] =
-    ["source", "src", "from", "node", "vertex", "start", "origin", "tail", "fromnodeid"];
+use std::collections::{HashMap, HashSet};
 
 fn integer(field: &str) -> Option<i64> {
     Decimal::read(field).ok()?.integer()
@@ -60,7 +57,7 @@ pub(super) fn read<'a>(
         {
             Err(fault)
         }
-        _ => edge_list(text, rows, warnings),
+        _ => edge_list(text, &names::recut(rows), warnings),
     }
 }
 
@@ -94,7 +91,7 @@ fn adjacency<'a>(matrix: Matrix<'a>, warnings: &mut Vec<Fault<'a>>) -> Reading<'
 }
 
 /// The fields of an edge, which may be written `1 -- 2` or `1-2`.
-fn edge_fields<'a>(row: &Row<'a>) -> Vec<&'a str> {
+pub(super) fn edge_fields<'a>(row: &Row<'a>) -> Vec<&'a str> {
     match row.fields[..] {
         [joined] if !Decimal::is_like(joined) => {
             joined.split('-').filter(|f| !f.is_empty()).collect()
@@ -111,19 +108,27 @@ fn edge_list<'a>(
     let is_numbered = |row: &&Row| edge_fields(row).first().is_some_and(|f| Decimal::is_like(f));
     let numbered = 2 * rows.iter().filter(is_numbered).count() >= rows.len()
         || rows.last().filter(is_numbered).is_some();
-    let is_title = |row: &Row| {
-        let first = row.fields[0].to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
+    let is_size = |row: &Row| row.setting(&SIZE_KEYS).is_some() && row.text.contains(['=', ':']);
+    let mut is_headed = false;
+    let is_title = |&(at, row): &(usize, &Row)| {
         let is_edge = match edge_fields(row)[..] {
             [_, _] => true,
             [_, _, weight] => Decimal::is_like(weight),
             _ => false,
         };
-        let is_heading = HEADINGS.contains(&first.as_str())
-            && row.text == rows[0].text
-            && !is_mentioned_again(rows);
-        row.is_title() && (numbered || !is_edge || is_heading)
+        row.is_title()
+            && (numbered
+                || !is_edge
+                || is_size(row)
+                || !std::mem::replace(&mut is_headed, true) && is_heading(row, &rows[at + 1..]))
     };
-    let mut rows = after_titles(rows, is_title, warnings);
+    let titles = &rows[..rows.iter().enumerate().take_while(is_title).count()];
+    let may_be_edge = |row: &Row| {
+        let has_words = edge_fields(row).len() > 1 || row.text.contains(char::is_whitespace);
+        row.setting(&SIZE_KEYS).is_none()
+            && (row.has_number() || !numbered && has_words && !is_usual_heading(row))
+    };
+    let mut rows = after_titles(rows, titles.len(), may_be_edge, warnings);
 
     // A line with the number of vertices, and perhaps one with the number of edges.
     let mut size = None;
@@ -139,8 +144,20 @@ fn edge_list<'a>(
     }
 
     let (mut ends, mut weight) = (Vec::new(), None);
+    let has_weights = rows.iter().any(|row| edge_fields(row).len() == 3);
     for row in rows {
+        row.check_filled()?;
         match edge_fields(row)[..] {
+            [from, ..] if from.ends_with(':') => {
+                return refuse(
+                    row.text,
+                    "this is a list of neighbours, among lines that are edges",
+                );
+            }
+            // Elsewhere, several tabs only line up the columns.
+            [_, to] if has_weights && Decimal::is_like(to) && row.text.contains("\t\t") => {
+                return refuse(row.text, "a cell is empty: fill it, or remove its tab");
+            }
             [from, to] => ends.extend([from, to]),
             [from, to, extra] if Decimal::is_like(extra) && to != "->" => {
                 weight.get_or_insert(extra);
@@ -156,31 +173,38 @@ fn edge_list<'a>(
         }
     }
     warnings.extend(weight.map(|place| Fault::new(place, "weights are ignored")));
-    if numbered {
-        numbered_graph(&ends, size, warnings)
-    } else {
-        named_graph(&ends, size, warnings)
+    if numbered && size.is_none() && starts_with_totals(&ends, warnings)? {
+        size = Some(whole(ends[0], "the number of vertices", MOST_VERTICES)?);
+        ends.drain(..2);
     }
+    from_ends(&ends, numbered, titles, size, warnings)
 }
 
-/// Whether a name in the first row is also in another, so that the first row is an edge.
-fn is_mentioned_again(rows: &[Row]) -> bool {
-    let first = &rows[0].fields[..rows[0].fields.len().min(2)];
-    rows[1..].iter().flat_map(|row| &row.fields).any(|field| first.contains(field))
+/// The graph whose edges are the pairs of `ends`. The very same slice twice is a vertex alone.
+pub(super) fn from_ends<'a>(
+    ends: &[&'a str],
+    numbered: bool,
+    titles: &[Row<'a>],
+    stated: Option<usize>,
+    warnings: &mut Vec<Fault<'a>>,
+) -> Reading<'a, Graph> {
+    let titled = titled_size(titles, &SIZE_KEYS, stated, "the number of vertices", MOST_VERTICES)?;
+    // A title that counts just the vertices mentioned leaves their numbers free.
+    let size =
+        stated.or_else(|| titled.filter(|&size| size != HashSet::<_>::from_iter(ends).len()));
+    if numbered { numbered_graph(ends, size, warnings) } else { named_graph(ends, size, warnings) }
+}
+
+fn vertex_numbers<'a>(ends: &[&'a str]) -> Reading<'a, Vec<usize>> {
+    ends.iter().map(|field| whole(field, "a vertex", i64::MAX as usize)).collect()
 }
 
 fn numbered_graph<'a>(
-    mut ends: &[&'a str],
-    mut size: Option<usize>,
+    ends: &[&'a str],
+    size: Option<usize>,
     warnings: &mut Vec<Fault<'a>>,
 ) -> Reading<'a, Graph> {
-    let number = |field: &&'a str| whole(field, "a vertex", i64::MAX as usize);
-    let mut numbers = ends.iter().map(number).collect::<Reading<Vec<_>>>()?;
-    if size.is_none() && starts_with_totals(ends[0], &numbers, warnings)? {
-        size = Some(whole(ends[0], "the number of vertices", MOST_VERTICES)?);
-        ends = &ends[2..];
-        numbers.drain(..2);
-    }
+    let numbers = vertex_numbers(ends)?;
     let first = usize::from(!numbers.contains(&0));
     let vertices: Vec<_> = match size {
         Some(size) => (first..first + size).collect(),
@@ -216,11 +240,8 @@ fn numbered_graph<'a>(
 }
 
 /// Whether the first pair is the numbers of vertices and of edges, and no edge.
-fn starts_with_totals<'a>(
-    place: &'a str,
-    numbers: &[usize],
-    warnings: &mut Vec<Fault<'a>>,
-) -> Reading<'a, bool> {
+fn starts_with_totals<'a>(ends: &[&'a str], warnings: &mut Vec<Fault<'a>>) -> Reading<'a, bool> {
+    let (place, numbers) = (ends[0], vertex_numbers(ends)?);
     let (size, total, rest) = (numbers[0], numbers[1], &numbers[2..]);
     let first = usize::from(!rest.contains(&0));
     if total != rest.len() / 2 || size == 0 || rest.iter().any(|&end| end >= first + size) {
@@ -282,7 +303,8 @@ fn assemble<'a>(
         );
     }
     let edges = || indices.chunks(2).map(|pair| (pair[0], pair[1]));
-    let places = edges().zip(ends.iter().step_by(2));
-    warn_of_loops(places.filter(|((a, b), _)| a == b).map(|(_, &place)| place), warnings);
+    let is_loop =
+        |((a, b), pair): &((usize, usize), &[&str])| a == b && !std::ptr::eq(pair[0], pair[1]);
+    warn_of_loops(edges().zip(ends.chunks(2)).filter(is_loop).map(|(_, pair)| pair[0]), warnings);
     Ok(Graph::new(size, edges()))
 }

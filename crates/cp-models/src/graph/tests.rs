@@ -21,6 +21,16 @@ fn every_format_gives_the_same_graph() {
         "4\n1-2\n1 -- 3\n2 - 3\n(3, 4)\n",
         "4\n4\n0 1\n0 2\n1 2\n2 3\n",
         "from;to\na;b\na;c\nb;c\nc;\"d d\"\n",
+        "New York,Boston\nNew York,Bad Ems\nBoston,Bad Ems\nBad Ems,Ulm\n",
+        "Roads\nSource node;Target node\nA, B;Gate 1\nA, B;Gate 2\nGate 1;Gate 2\nGate 2;x\n",
+        "a a\tb (c)\na a\t\tc\nb (c)\tc\nc\td\n",
+        "a b\na,c\nb,c\nc,d\n",
+        "1: 2 3\n2: 1 3\n3: 1 2 4\n4: 3\n",
+        "Graph: kite\n4\n0:1,2\n1 : 2\n2: [3]\n3:\n",
+        "{\n\"a\": [\"b\", \"c\"],\n\"b\": [\"c\"],\n\"c\": [\"d\"],\n\"d\": []\n}",
+        "New York: Ulm, Bad Ems\nUlm: Bad Ems\nBad Ems: Le Mans\n",
+        "a: 0 1 1 0\nb: 1 0 1 0\nc: 1 1 0 1\nd: 0 0 1 0\n",
+        "u:1 u:2\nu:1 u:3\nu:2 u:3\nu:3 u:4\n",
         "start b\nstart c\nb c\nc e\n",
         "0 1 1 0\n1 0 1 0\n1 1 0 1\n0 0 1 0\n",
         "4\n0110\n1010\n1101\n0010\n",
@@ -45,6 +55,11 @@ fn the_smallest_graphs_are_read() {
         ("0 0\n0 0", 2, 0),
         ("0 1\n1 0", 2, 1),
         ("1 2", 2, 1),
+        ("1: 2\n2: 1\n3:", 3, 1),
+        ("a:", 1, 0),
+        ("n=5\n1 2\n2 3", 5, 2),
+        ("nodes: 2\n10 20", 2, 1),
+        ("a b\t5\nb c\t6", 3, 2),
         ("0 1", 2, 1),
         ("0 1\n1 2", 3, 2),
         ("0 1\n1 2\n2 0", 3, 3),
@@ -62,6 +77,7 @@ fn vertices_keep_their_names() {
     let names = |text| Value::List(graph(text).0.names).to_string();
     assert_eq!(names("20 10\n10 0\n0 20"), "[0, 10, 20]");
     assert_eq!(names("b a\na c"), "['b', 'a', 'c']");
+    assert_eq!(names("New York,Halle (Saale)"), "['New York', 'Halle (Saale)']");
     assert_eq!(names("2 1\n1 3\n3 2"), "[]");
 }
 
@@ -76,6 +92,10 @@ fn what_is_dropped_or_guessed_gets_a_warning() {
         ("p edge 2 1\nn 1 5\ne 1 2", "line 2, column 1: weights are ignored"),
         ("1 2 0.5\n2 3 0.7", "weights are ignored"),
         ("from,to\nabout 1,2\n1,2", "line 2, column 1: this line is skipped as a title"),
+        ("New York Boston\nBoston Ulm", "line 1, column 1: this line is skipped as a title"),
+        ("Origin,Boston\nUlm,Bonn", "skipped as a title"),
+        ("City A,City B\nUlm,Bonn", "skipped as a title"),
+        ("1: 1 2\n2: 1", "self-loop"),
         ("1 2\n2 4", "no edge has the vertex 3"),
         ("3 3\n1 2\n2 3\n3 1", "3 vertices and 3 edges"),
         ("My graph\na b\nb c", "if it is a title"),
@@ -109,6 +129,12 @@ fn a_bad_graph_gets_its_line_and_cause() {
             ("1 2\n2 x\n3 1", 2, "a vertex must be a whole number"),
             ("1 2\n2\n3 1", 2, "an edge has two ends"),
             ("3\n1 2\n2 4", 3, "4 is not among the 3 vertices"),
+            ("Ulm,Bonn\nBonn,Rom\nNew York,", 3, "an edge has two ends"),
+            ("1,2,5\n2,,7", 2, "this cell is empty"),
+            ("1\t2\t5\n2\t\t7", 2, "cell is empty"),
+            ("1: 2\n2 3\n3: 1", 2, "expected a vertex, a colon"),
+            ("a b\nb: c\nc a", 2, "a list of neighbours"),
+            ("1: (2, 5)\n2: (1, 5)", 1, "no weights"),
             ("3 2\n1 2\n1 3", 1, "ambiguous"),
             ("0 1 0\n0 0 1\n1 0 0", 1, "must be undirected"),
             ("0 2 1\n2 0 1\n1 1 0", 1, "holds 0 and 1"),

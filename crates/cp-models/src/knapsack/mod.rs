@@ -34,8 +34,8 @@ struct Knapsack {
 }
 
 fn build(request: &Request) -> Result<Instances, Error> {
-    let (knapsack, _) = crate::read::load(request.file("the items")?, |text, _| read::read(text))?;
-    Ok(Instances::one(instance(knapsack, request.task)))
+    let (knapsack, warnings) = crate::read::load(request.file("the items")?, read::read)?;
+    Ok(Instances::one(instance(knapsack, request.task).with_warnings(warnings)))
 }
 
 fn instance(knapsack: Knapsack, task: Task) -> Instance {

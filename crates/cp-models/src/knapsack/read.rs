@@ -7,10 +7,10 @@ use crate::read::{
 
 const MOST_ITEMS: usize = 1_000_000;
 
-pub(super) fn read(text: &str) -> Reading<'_, Knapsack> {
+pub(super) fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Knapsack> {
     let rows: Vec<_> = rows(text).collect();
-    let mut weight_first = false;
-    let rows = skip_titles(&rows, &mut weight_first);
+    let (titles, rows) = split_titles(&rows);
+    rows.iter().filter(|row| !row.is_title()).try_for_each(Row::check_filled)?;
     let (count, capacity, rows) = match rows {
         [] => return Err(Fault::after(text, "there is no knapsack: expected `n capacity`")),
         [first, second, rest @ ..] if first.fields.len() == 1 && second.fields.len() == 1 => {
@@ -20,7 +20,7 @@ pub(super) fn read(text: &str) -> Reading<'_, Knapsack> {
             (first.fields[0], first.fields[1], rest.to_vec())
         }
         [line] if line.fields.len() > 2 => {
-            let pair = |pair: &[_]| Row { text: pair[0], fields: pair.to_vec() };
+            let pair = |pair: &[&'a str]| Row { text: line.span(pair), fields: pair.to_vec() };
             (line.fields[0], line.fields[1], line.fields[2..].chunks(2).map(pair).collect())
         }
         [first, ..] => {
@@ -30,7 +30,8 @@ pub(super) fn read(text: &str) -> Reading<'_, Knapsack> {
     let count = whole(count, "the number of items", MOST_ITEMS)?;
     let capacity = amount(capacity, "the capacity")?;
 
-    let rows = skip_titles(&rows, &mut weight_first);
+    let (headings, rows) = split_titles(&rows);
+    let weight_first = is_weight_first(titles, headings, warnings);
     let (mut values, mut weights) = (Vec::new(), Vec::new());
     for row in rows.iter().take(count) {
         let [mut value, mut weight] = row.fields[..] else {
@@ -65,18 +66,61 @@ pub(super) fn read(text: &str) -> Reading<'_, Knapsack> {
     Ok(Knapsack { items: items.collect(), capacity, value_decimals, weight_decimals })
 }
 
-/// Skips titles and column headings, and notes if those put the weight before the value.
-fn skip_titles<'r, 'a>(rows: &'r [Row<'a>], weight_first: &mut bool) -> &'r [Row<'a>] {
-    let is_title = |row: &&Row| row.is_title();
-    let (titles, rest) = rows.split_at(rows.iter().take_while(is_title).count());
-    *weight_first |= titles.iter().any(|row| match row.fields[..] {
-        [first, _] => {
-            let first = first.to_lowercase();
-            first == "w" || first.starts_with("weight") && !row.fields[1].contains("limit")
+fn split_titles<'r, 'a>(rows: &'r [Row<'a>]) -> (&'r [Row<'a>], &'r [Row<'a>]) {
+    rows.split_at(rows.iter().take_while(|row| row.is_title()).count())
+}
+
+/// How much a heading speaks for the values (above 0) or the weights (below). 0 if it is unknown.
+fn leaning(heading: &str) -> i8 {
+    let of_word = |word: &str| match word.strip_suffix('s').unwrap_or(word) {
+        "w" | "wt" | "size" | "mas" | "volume" => Some(-2),
+        "v" | "p" | "val" | "worth" | "benefit" => Some(2),
+        // Beside a value, a price is what the budget limits.
+        "price" => Some(1),
+        _ if word.starts_with("weight") => Some(-2),
+        _ if word.starts_with("value") || word.starts_with("profit") => Some(2),
+        _ => None,
+    };
+    heading.to_lowercase().split(|c: char| !c.is_alphabetic()).find_map(of_word).unwrap_or(0)
+}
+
+/// Whether the weight comes before the value, by the `headings` just above the items, or else by
+/// the `titles` at the top of the file.
+fn is_weight_first<'a>(
+    titles: &[Row<'a>],
+    headings: &[Row<'a>],
+    warnings: &mut Vec<Fault<'a>>,
+) -> bool {
+    let pair = |row: &Row| {
+        let text = row.text.to_lowercase();
+        let is_about_capacity = text.contains("limit") || text.contains("capacity");
+        match row.cells(row.delimiter())[..] {
+            [first, second] if !is_about_capacity => Some((leaning(first), leaning(second))),
+            _ => None,
         }
-        _ => false,
-    });
-    rest
+    };
+    let in_words = |row: &Row| {
+        let known = row.fields.iter().map(|field| leaning(field)).filter(|&leaning| leaning != 0);
+        <[i8; 2]>::try_from(Vec::from_iter(known)).ok().map(<(i8, i8)>::from)
+    };
+    let below =
+        headings.iter().rev().filter_map(|row| Some((row, pair(row).or_else(|| in_words(row))?)));
+    // A title such as `Best value` is no pair of headings.
+    let above =
+        titles.iter().rev().filter_map(|row| Some((row, pair(row)?))).filter(|&(row, (a, b))| {
+            a * b != 0 || a < b && (row.delimiter().is_some() || row.text.starts_with(['w', 'W']))
+        });
+    let known = below.chain(above).find(|(_, (a, b))| a != b);
+    let Some((row, (first, second))) = known.or(headings.last().map(|row| (row, (0, 0)))) else {
+        return false;
+    };
+    if first * second >= 0 {
+        let order = if first < second { "weight, then value" } else { "value, then weight" };
+        let cause =
+            format!("these headings are not `value` and `weight`: the columns are read as {order}");
+        warnings.push(Fault::new(row.text, cause));
+    }
+    first < second
 }
 
 fn amount<'a>(field: &'a str, what: &str) -> Reading<'a, Decimal<'a>> {
@@ -126,14 +170,35 @@ mod tests {
             "3;5\nWeight;Profit\n2;1,5\n3,5;0,25\n0;0",
             "3 5 1.5 2 0.25 3.5 0 0",
         ] {
-            assert_eq!(read(text).unwrap(), expected, "{text:?}");
+            assert_eq!(read(text, &mut Vec::new()).unwrap(), expected, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn headings_give_the_order_of_the_columns() {
+        for (head, value, warned) in [
+            ("1 10\nsize,price", 4, 0),
+            ("1 10\nItem weight (kg);Item value", 4, 0),
+            ("1 10\nweight in kg  profit in EUR", 4, 0),
+            ("size,price\n1 10", 4, 0),
+            ("1 10\nhours,profit", 4, 1),
+            ("1 10\nprice,value", 4, 1),
+            ("1 10\nvalue,price", 5, 1),
+            ("1 10\nfoo,bar", 5, 1),
+            ("1 10\nprice,size", 5, 0),
+            ("Best value\nsize,capacity\n1 10", 5, 0),
+            ("Weight training\n1 10\nv w", 5, 0),
+        ] {
+            let (text, mut warnings) = (format!("{head}\n5,4"), Vec::new());
+            let items = read(&text, &mut warnings).unwrap().items;
+            assert_eq!((items[0].value, warnings.len()), (value, warned), "{head:?}");
         }
     }
 
     #[test]
     fn a_bad_knapsack_gets_its_line_and_cause() {
         assert_refusals(
-            |text, _| read(text),
+            read,
             &[
                 ("", 1, "there is no knapsack"),
                 ("2\n1 1\n1 1", 1, "expected two numbers"),
@@ -145,6 +210,7 @@ mod tests {
                 ("3 5\n1 1\n2 2\n0 1 1", 4, "item 3 of 3 needs a value and a weight"),
                 ("1 5\n1 1\n2 2", 3, "there is more after the 1 item"),
                 ("2 5\n5e18 1\n5e18 1", 3, "add up to more than 64 bits"),
+                ("1,5\n1,,1", 2, "this cell is empty"),
                 ("1 5\n1,234;1", 2, "ambiguous"),
                 ("2;5\n1,5;1\n1.300;1", 3, "`1.300` is ambiguous beside `1,5`"),
             ],

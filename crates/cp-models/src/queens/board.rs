@@ -2,7 +2,11 @@
 
 use super::MOST_ROWS;
 use crate::Board;
-use crate::read::{Decimal, Fault, Reading, Row, quoted, refuse, rows, several, whole};
+use crate::read::{
+    Decimal, Fault, Reading, Row, quoted, refuse, rows, several, titled_size, whole,
+};
+
+const SIZE_KEYS: [&str; 5] = ["n", "size", "board size", "dimension", "rows"];
 
 fn is_open(symbol: char) -> Option<bool> {
     match symbol {
@@ -19,14 +23,16 @@ fn is_cells(field: &str) -> bool {
 pub(super) fn read(text: &str) -> Reading<'_, Board> {
     refuse_hashes(text)?;
     let is_title = |row: &Row| row.is_title() && !is_drawn(row);
-    let mut rows: Vec<_> = rows(text).skip_while(is_title).collect();
+    let mut titles: Vec<_> = rows(text).collect();
+    let mut rows = titles.split_off(titles.iter().take_while(|row| is_title(row)).count());
     if rows.is_empty() {
         return Err(Fault::after(
             text,
             "there is no board: expected rows of 1 (open) and 0 (blocked)",
         ));
     }
-    let stated = take_size(&mut rows)?;
+    rows.iter().try_for_each(Row::check_filled)?;
+    let stated = titled_size(&titles, &SIZE_KEYS, take_size(&mut rows)?, "the size", MOST_ROWS)?;
     let lines = rows.iter().map(cells).collect::<Reading<Vec<_>>>()?;
     let size = match &lines[..] {
         [line] => one_line_size(&rows[0], line.len(), stated)?,
@@ -275,6 +281,11 @@ mod tests {
                 ("11\n111\n111\n", 1, "row 1 has 2 cells, and needs 3"),
                 ("3\n1111\n11\n111\n", 2, "row 1 has 4 cells"),
                 ("3\n111\n111\n", 3, "too few rows"),
+                ("n=5\n1111\n1111\n1111\n1111", 2, "row 1 has 4 cells, and needs 5"),
+                ("Mine\nSize: 3x3\n11\n11", 3, "needs 3"),
+                ("n=3\n2\n11\n11", 1, "the size is 3 here, but 2"),
+                ("1,1\n1,,1", 2, "this cell is empty"),
+                ("1;\"\";1\n1;1", 1, "this cell is empty"),
                 ("3\n", 1, "too few rows"),
                 ("2\n11\n11\n11\n", 4, "too many rows"),
                 ("2\n1 1\n1 2\n", 3, "`2` is no cell"),

@@ -1,6 +1,8 @@
 //! A square matrix, with whatever a spreadsheet puts around it: a title, a size, headings.
 
-use super::{Decimal, Fault, Reading, Row, quoted, refuse, several, whole};
+use super::{Decimal, Fault, Reading, Row, quoted, refuse, several, titled_size, whole};
+
+const SIZE_KEYS: [&str; 5] = ["n", "dimension", "cities", "vertices", "nodes"];
 
 /// The cells of a square matrix, not yet read as numbers.
 pub(crate) struct Matrix<'a> {
@@ -36,9 +38,12 @@ impl<'a> Matrix<'a> {
         let (last_name, last_cells) = headed(last);
         let is_title = |row: &Row| {
             let (name, cells) = headed(row);
-            let is_like_last = !last_name.is_empty() && cells.len() == last_cells.len();
+            let is_like_last = !last_name.is_empty()
+                && (cells.len() == last_cells.len()
+                    || cells.len() > 1 && row.check_filled().is_err());
             row.is_title() && !is_like_last && (!name.is_empty() || !is_missing(row.fields[0]))
         };
+        let all = rows;
         let (mut rows, mut stated, mut headings) = (rows, None, None);
         while let [first, rest @ ..] = rows {
             if is_title(first) {
@@ -57,6 +62,8 @@ impl<'a> Matrix<'a> {
         if rows.is_empty() || headed(&rows[0]).1.is_empty() {
             return Err(Fault::after(text, "there is no matrix: expected rows of numbers"));
         }
+        let stated = titled_size(&all[..all.len() - rows.len()], &SIZE_KEYS, stated, what, most)?;
+        rows.iter().try_for_each(Row::check_filled)?;
         if let Some(matrix) = Self::wrapped(rows, stated, most) {
             return Ok(matrix);
         }
@@ -180,7 +187,8 @@ mod tests {
 
     #[test]
     fn every_layout_gives_the_same_cells() {
-        let cases: [(&str, &[&str]); 10] = [
+        let cases: [(&str, &[&str]); 11] = [
+            ("Towns,,,2024\nn = 3\n0,5,6,,\n,0,7\n,,0", &[]),
             ("0 5 6\n5 0 7\n6 7 0", &[]),
             ("Three towns here\n3\n0 5 6\n5 0 7\n6 7 0", &[]),
             ("3\n0 5 6 5\n0 7 6 7 0", &[]),
@@ -206,6 +214,9 @@ mod tests {
                 ("Nothing here", 1, "there is no matrix"),
                 ("0 1 2\n1 0\n2 3 0", 2, "row 2 has 2 values, and needs 3"),
                 ("3\n0 1 2 1\n0 3\n2 3 0", 2, "row 1 has 4 values"),
+                ("0,,1,2\n1,0,3\n2,3,0", 1, "this cell is empty"),
+                (",a,b,c\nUlm,0,,6\nb,5,0,7\nc,6,7,0", 2, "this cell is empty"),
+                ("n=3\n0 1\n1 0", 2, "row 1 has 2 values, and needs 3"),
                 ("0 7 2\n1 0 3", 2, "too few rows"),
                 ("2\n0 5\n5 0\n5 0", 4, "too many rows"),
                 ("1000000000\n0 1", 1, "past the limit of 100"),

@@ -7,7 +7,7 @@ mod tsplib;
 
 pub(crate) use matrix::{Matrix, is_missing};
 pub(crate) use number::{Decimal, check_decimal_marks, common_scale, whole};
-pub(crate) use rows::{Row, after_titles, rows};
+pub(crate) use rows::{DELIMITERS, Row, after_titles, rows, titled_size};
 pub(crate) use tsplib::{Part, Tsplib, edge_list, node};
 
 use crate::Error;
@@ -71,7 +71,8 @@ pub(crate) fn load<T>(
     path: &OsStr,
     reader: impl for<'a> FnOnce(&'a str, &mut Vec<Fault<'a>>) -> Reading<'a, T>,
 ) -> Result<(T, Vec<String>), Error> {
-    let name = if path == "-" { "<stdin>".into() } else { Path::new(path).display().to_string() };
+    let name =
+        if path == "-" { "standard input".into() } else { Path::new(path).display().to_string() };
     let bytes = bytes_of(path).map_err(|error| {
         let cause = error.to_string();
         let cause = cause.split(" (os error").next().unwrap_or_default();

@@ -1,6 +1,9 @@
 //! Lines cut into fields, whether a person, a program or a spreadsheet wrote them.
 
-use super::{Decimal, Fault};
+use super::{Decimal, Fault, Reading, refuse, whole};
+
+/// What separates cells that may hold spaces. Each may also hold those after it.
+pub(crate) const DELIMITERS: [char; 3] = ['\t', ';', ','];
 
 /// A line that holds at least one field.
 #[derive(Debug, Clone)]
@@ -18,6 +21,64 @@ impl<'a> Row<'a> {
             (Some(first), Some(last)) => &self.text[offset(first)..offset(last) + last.len()],
             _ => "",
         }
+    }
+
+    pub(crate) fn has_number(&self) -> bool {
+        self.fields.iter().any(|field| Decimal::is_like(field))
+    }
+
+    /// What stands between each field and the next.
+    fn gaps(&self) -> impl Iterator<Item = &'a str> {
+        self.fields.windows(2).map(|pair| {
+            let both = self.span(pair);
+            &both[pair[0].len()..both.len() - pair[1].len()]
+        })
+    }
+
+    pub(crate) fn is_cut_by(&self, delimiter: char) -> bool {
+        self.gaps().any(|gap| gap.contains(delimiter))
+    }
+
+    pub(crate) fn delimiter(&self) -> Option<char> {
+        DELIMITERS.into_iter().find(|&delimiter| self.is_cut_by(delimiter))
+    }
+
+    /// The row cut at `delimiter` alone, so that `New York` is one cell. With none, its fields.
+    pub(crate) fn cells(&self, delimiter: Option<char>) -> Vec<&'a str> {
+        let Some(delimiter) = delimiter else { return self.fields.clone() };
+        let cuts = (1..).zip(self.gaps()).filter(|(_, gap)| gap.contains(delimiter));
+        let mut start = 0;
+        let cell = |end| {
+            let cell = self.span(&self.fields[std::mem::replace(&mut start, end)..end]);
+            let rest = &self.text[cell.as_ptr().addr() - self.text.as_ptr().addr()..];
+            let is_open = cell.matches('(').count() > cell.matches(')').count();
+            &rest[..cell.len() + usize::from(is_open && rest[cell.len()..].starts_with(')'))]
+        };
+        cuts.map(|(end, _)| end).chain([self.fields.len()]).map(cell).collect()
+    }
+
+    /// Refuses an empty cell between two values: to drop it would shift those after it.
+    pub(crate) fn check_filled(&self) -> Reading<'a, ()> {
+        let stretches = self.gaps().flat_map(|gap| gap.split(['[', ']', '(', ')', '{', '}']));
+        let second = |gap: &'a str| [',', ';', '|'].iter().find_map(|&c| gap.matches(c).nth(1));
+        match stretches.filter_map(second).next() {
+            Some(place) => refuse(place, "this cell is empty: fill it, or remove its separator"),
+            None => Ok(()),
+        }
+    }
+
+    /// The number in a line such as `n=5` or `Size: 5`, whose name is one of `keys`.
+    pub(crate) fn setting(&self, keys: &[&str]) -> Option<&'a str> {
+        let is_padding = |c: char| is_separator(c) || matches!(c, '=' | ':' | '"');
+        let (name, rest) =
+            self.text.split_at(self.text.find(|c: char| c.is_ascii_digit() || c == '-')?);
+        let number = rest.split(|c| is_padding(c) || matches!(c, 'x' | '×')).next()?;
+        let key = name.trim_matches(is_padding);
+        let is_whole_line = rest.trim_end_matches(is_padding) == number;
+        (keys.iter().any(|known| key.eq_ignore_ascii_case(known))
+            && Decimal::is_like(number)
+            && (name.contains(['=', ':']) || is_whole_line && name.ends_with(is_padding)))
+        .then_some(number)
     }
 
     /// Whether it reads as a title or as column headings, and not as numbers with a slip in them.
@@ -38,18 +99,40 @@ impl<'a> Row<'a> {
     }
 }
 
-/// The rows after those that `is_title` accepts. Where nothing else checks how many rows there
-/// are, a title that holds a number could be lost data, so it gets a warning.
+/// The rows after the first `count`, which are titles. Where nothing else checks how many rows
+/// there are, a title that `may_be_data` gets a warning.
 pub(crate) fn after_titles<'r, 'a>(
     rows: &'r [Row<'a>],
-    is_title: impl Fn(&Row<'a>) -> bool,
+    count: usize,
+    may_be_data: impl Fn(&Row<'a>) -> bool,
     warnings: &mut Vec<Fault<'a>>,
 ) -> &'r [Row<'a>] {
-    let (titles, rest) = rows.split_at(rows.iter().take_while(|row| is_title(row)).count());
-    let doubtful =
-        titles.iter().rfind(|row| row.fields.iter().any(|field| Decimal::is_like(field)));
-    warnings.extend(doubtful.map(|row| Fault::new(row.text, "this line is skipped as a title")));
-    rest
+    let mut doubtful = rows[..count].iter().filter(|row| may_be_data(row));
+    if let Some(row) = doubtful.next_back() {
+        let more = match doubtful.count() {
+            0 => String::new(),
+            more => format!(", with {more} more above it"),
+        };
+        warnings.push(Fault::new(row.text, format!("this line is skipped as a title{more}")));
+    }
+    &rows[count..]
+}
+
+/// The size that a title such as `n=5` gives, which must agree with any that is `stated` below it.
+pub(crate) fn titled_size<'a>(
+    titles: &[Row<'a>],
+    keys: &[&str],
+    mut stated: Option<usize>,
+    what: &str,
+    most: usize,
+) -> Reading<'a, Option<usize>> {
+    for field in titles.iter().filter_map(|row| row.setting(keys)) {
+        let size = whole(field, what, most)?;
+        if let Some(other) = stated.replace(size).filter(|&other| other != size) {
+            return refuse(field, format!("{what} is {size} here, but {other} on another line"));
+        }
+    }
+    Ok(stated)
 }
 
 /// What spreadsheets and programs write where a value should be.

@@ -89,6 +89,7 @@ impl<'a> Tsplib<'a> {
                 let rows = if is_section { super::rows(rest).collect() } else { Vec::new() };
                 parts.push(Part { name, place: row.text, rows, value });
             } else if let Some(section) = open {
+                row.check_filled()?;
                 section.rows.push(row);
             } else if !row.is_title() {
                 return refuse(row.text, "these numbers are in no section");

@@ -1,0 +1,90 @@
+//! Reads adjacency lists: on each line a vertex, a colon, and its neighbours.
+
+use super::plain::from_ends;
+use super::{Graph, MOST_VERTICES, SIZE_KEYS};
+use crate::read::{Decimal, Fault, Reading, Row, after_titles, quoted, refuse, rows, whole};
+use std::collections::HashSet;
+
+/// The vertex before the colon, and the neighbours after it if there are any.
+fn list<'a>(row: &Row<'a>) -> Option<(&'a str, Option<Row<'a>>)> {
+    let (head, rest) = row.text.split_once(':')?;
+    let vertex = head.trim().trim_matches(['"', '\'']);
+    // The colons of `12:30 13:00` and `user:7 item:2` are within names.
+    let is_apart = rest.is_empty()
+        || rest.starts_with(|c: char| c.is_whitespace() || "[{\"'".contains(c))
+        || !rest.contains(':') && (Decimal::is_like(vertex) || vertex.chars().count() == 1);
+    let is_one = !vertex.is_empty() && !vertex.contains([',', ';', '\t', '"']);
+    (is_apart && is_one).then(|| (vertex, rows(rest).next()))
+}
+
+pub(super) fn is_like(rows: &[Row]) -> bool {
+    let lists: Vec<_> = rows.iter().filter_map(list).collect();
+    let Some((vertex, neighbours)) = lists.last() else { return false };
+    // `a: 0 1 1` is a row of a matrix.
+    let fields = neighbours.as_ref().map_or(&[][..], |row| &row.fields);
+    let is_matrix = if Decimal::is_like(vertex) {
+        fields.len() > 2 && fields.iter().all(|&field| field == "0" || field == "1")
+    } else {
+        !fields.is_empty() && fields.iter().all(|field| Decimal::is_like(field))
+    };
+    !is_matrix && (rows.last().and_then(list).is_some() || 2 * lists.len() > rows.len())
+}
+
+pub(super) fn read<'a>(all: &[Row<'a>], warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Graph> {
+    let numbered = all.iter().rev().find_map(list).is_some_and(|list| Decimal::is_like(list.0));
+    let is_title = |row: &&Row| match list(row) {
+        Some((vertex, _)) if numbered => !Decimal::is_like(vertex),
+        Some(_) => row.setting(&SIZE_KEYS).is_some(),
+        None => row.is_title(),
+    };
+    let titles = &all[..all.iter().take_while(is_title).count()];
+    let may_be_list = |row: &Row| {
+        row.setting(&SIZE_KEYS).is_none() && (row.has_number() || !numbered && row.fields.len() > 1)
+    };
+    let (mut rows, mut size) = (after_titles(all, titles.len(), may_be_list, warnings), None);
+    if let [first, rest @ ..] = rows
+        && Decimal::is_like(first.text)
+    {
+        (rows, size) = (rest, Some(whole(first.text, "the number of vertices", MOST_VERTICES)?));
+    }
+    let expected = "expected a vertex, a colon and its neighbours, as in `1: 2 3`";
+    let lists = rows.iter().map(|row| list(row).ok_or_else(|| Fault::new(row.text, expected)));
+    let lists = lists.collect::<Reading<Vec<_>>>()?;
+    if lists.is_empty() {
+        return refuse(all[0].text, expected);
+    }
+
+    let vertices: HashSet<_> = lists.iter().map(|list| list.0).collect();
+    let delimiter =
+        lists.iter().find_map(|list| list.1.as_ref()?.delimiter()).filter(|_| !numbered);
+    let has_spaces = vertices.iter().any(|vertex| vertex.contains(' '));
+    let mut ends = Vec::new();
+    for &(vertex, ref neighbours) in &lists {
+        let Some(row) = neighbours else {
+            ends.extend([vertex, vertex]);
+            continue;
+        };
+        row.check_filled()?;
+        let cells = if vertices.contains(row.text) {
+            vec![row.text]
+        } else if row.fields.iter().all(|field| vertices.contains(field)) {
+            row.fields.clone()
+        } else if delimiter.is_none() && has_spaces && row.fields.len() > 1 {
+            return refuse(row.text, "put commas between neighbours whose names have spaces");
+        } else {
+            row.cells(row.delimiter().filter(|_| !numbered).or(delimiter))
+        };
+        if row.text.contains('(')
+            && !cells.iter().all(|cell| cell.contains('(') && vertices.contains(cell))
+        {
+            return refuse(row.text, "list just the neighbours, with no weights or round brackets");
+        }
+        for cell in cells {
+            if cell.contains(':') || !cell.contains(char::is_alphanumeric) {
+                return refuse(cell, format!("{} is no neighbour: {expected}", quoted(cell)));
+            }
+            ends.extend([vertex, cell]);
+        }
+    }
+    from_ends(&ends, numbered, titles, size, warnings)
+}
