@@ -13,7 +13,9 @@ pub(super) type Objective = (Expr, Relation);
 impl Parser<'_> {
     /// Reads what follows `solve`.
     pub(super) fn solve(&mut self, outputs: &[Output]) -> Parsed<Option<Objective>> {
+        let mut is_annotated = false;
         while self.cursor.eat("::") {
+            is_annotated = true;
             let annotation = self.annotation(0, true)?;
             self.follow(&annotation);
         }
@@ -32,7 +34,9 @@ impl Parser<'_> {
         // Labelled first and upwards, an objective would improve by one step a solution.
         let last = objective.as_var().filter(|var| counted.iter().any(|x| x.id() == var.id()));
         counted.retain(|var| last.is_none_or(|last| last.id() != var.id()));
-        model.label(counted);
+        // With no advice from the model, a fixed order can take forever over the proof.
+        let learning = Labeling::new().select(Selection::DomWdeg);
+        model.labeling(if is_annotated { Labeling::new() } else { learning }, counted);
         if let Some(last) = last {
             let order = if maximize { ValueOrder::Down } else { ValueOrder::Up };
             model.labeling(Labeling::new().order(order), [last]);
