@@ -56,6 +56,6 @@ pub(crate) fn value(value: &Value) -> String {
         Value::Integer(_) | Value::Decimal(_) => value.to_string(),
         Value::List(items) => array(items.iter().map(self::value)),
         Value::Name(name) => encode(name),
-        _ => encode(&value.to_string()),
+        _ => encode(value.to_string()),
     }
 }
