@@ -18,12 +18,29 @@ struct State {
     resumed: f64,
     /// The share of the rest that this run has done.
     share: f64,
+    /// The time and the share at the first report.
+    first: Option<(Duration, f64)>,
+}
+
+impl State {
+    fn new(resumed: f64) -> Self {
+        Self { started: Instant::now(), resumed, share: 0.0, first: None }
+    }
+
+    /// The part of `elapsed` that went into counting. Planning came first, and will not recur.
+    fn counting_time(&self, elapsed: Duration) -> Duration {
+        match self.first {
+            Some((time, share)) if self.share >= 2.0 * share && share > 0.0 => {
+                elapsed.saturating_sub(time).mul_f64(self.share / (self.share - share))
+            }
+            _ => elapsed,
+        }
+    }
 }
 
 impl Progress {
     pub(crate) fn new() -> Self {
-        let state = State { started: Instant::now(), resumed: 0.0, share: 0.0 };
-        Self(io::stderr().is_terminal().then(|| Arc::new(Mutex::new(state))))
+        Self(io::stderr().is_terminal().then(|| Arc::new(Mutex::new(State::new(0.0)))))
     }
 
     fn state(&self) -> Option<MutexGuard<'_, State>> {
@@ -38,6 +55,8 @@ impl Progress {
         let progress = self.clone();
         solver.on_progress(move |share| {
             if let Some(mut state) = progress.state() {
+                let elapsed = state.started.elapsed();
+                state.first.get_or_insert((elapsed, share));
                 state.share = share;
             }
         })
@@ -46,7 +65,7 @@ impl Progress {
     /// Starts again, with this share of the work done by earlier runs.
     pub(crate) fn resume(&self, resumed: f64) {
         if let Some(mut state) = self.state() {
-            *state = State { started: Instant::now(), resumed, share: 0.0 };
+            *state = State::new(resumed);
         }
     }
 
@@ -56,7 +75,9 @@ impl Progress {
             return work();
         }
         let redraw = || {
-            let text = self.state().map(|s| line(s.resumed, s.share, s.started.elapsed()));
+            let text = self
+                .state()
+                .map(|s| line(s.resumed, s.share, s.counting_time(s.started.elapsed())));
             output::status(&text.unwrap_or_default());
         };
         let result = ticker::every(REDRAW, redraw, work);
@@ -106,6 +127,14 @@ mod tests {
         assert_eq!(line(0.0, 0.25, after(10)), "25.0% done, 2.50%/s, about 30 s left");
         assert_eq!(line(0.5, 0.1, after(3600)), "55.0% done, 5.00%/h, about 9.0 h left");
         assert_eq!(line(0.2, 0.0, after(5)), "20.0% done, running for 5.0 s");
+    }
+
+    #[test]
+    fn planning_does_not_count_against_the_rate() {
+        let after = Duration::from_secs;
+        let state = State { share: 0.25, first: Some((after(101), 0.125)), ..State::new(0.0) };
+        assert_eq!(state.counting_time(after(102)), after(2));
+        assert_eq!(State::new(0.0).counting_time(after(102)), after(102));
     }
 
     #[test]

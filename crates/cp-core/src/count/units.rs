@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// the most work that a crash should lose, and only then does their number grow again.
 const SHORT_UNIT_NANOS: f64 = 5e6;
 const LONG_UNIT_NANOS: f64 = 2e9;
-const ENOUGH_UNITS: f64 = 8192.0;
+const ENOUGH_UNITS: f64 = 1024.0;
 const FEWEST_UNITS: usize = 256;
 const MOST_UNITS: usize = 1 << 16;
 const SMALL_SHARD: f64 = 1.0 / 64.0;
