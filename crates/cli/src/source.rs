@@ -3,7 +3,7 @@
 use crate::args::ModelChoice;
 use crate::failure::{Failure, Result};
 use crate::input;
-use crate::minizinc::{self, Decoder, Flattened};
+use crate::minizinc::{self, Decoder, Flattened, Flattening};
 use crate::output::note;
 use crate::session::Session;
 use cp_core::Model;
@@ -40,23 +40,29 @@ impl Source {
 pub(crate) struct Purpose {
     pub(crate) task: Task,
     pub(crate) prints_solutions: bool,
+    pub(crate) flattening: Flattening,
+}
+
+impl Purpose {
+    pub(crate) fn new(task: Task) -> Self {
+        Self { task, prints_solutions: false, flattening: Flattening::Current }
+    }
 }
 
 pub(crate) enum Loaded {
-    /// It is never freed: that would only delay the exit.
-    One(&'static Source),
+    One(Box<Source>),
     /// Each size is built when its turn comes.
     Sweep(Instances),
 }
 
-/// As [`load`], for the commands that take no sweep.
+/// As [`load`], for the commands that take no sweep. Freeing the model would only delay the exit.
 pub(crate) fn load_one(
     choice: &ModelChoice,
     purpose: Purpose,
     session: &Session,
 ) -> Result<&'static Source> {
     match load(choice, purpose, session)? {
-        Loaded::One(source) => Ok(source),
+        Loaded::One(source) => Ok(Box::leak(source)),
         Loaded::Sweep(_) => {
             Err(Failure::Input("only count takes a range of sizes: give one size".into()))
         }
@@ -90,17 +96,16 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
             Source::FlatZinc(flatzinc.map_err(Failure::Input)?, None)
         }
         ModelChoice::MiniZinc { model, data, definitions } => {
-            let request =
-                minizinc::Request { model, data, definitions, decoded: purpose.prints_solutions };
+            let Purpose { flattening, prints_solutions: decoded, .. } = purpose;
+            let request = minizinc::Request { model, data, definitions, flattening, decoded };
             let Flattened { flatzinc, decoder } =
                 minizinc::flatten(&request, session.interrupt.cancel())?;
             Source::FlatZinc(flatzinc, decoder.map(|decoder| Box::new(decoder.into())))
         }
     };
-    let source: &Source = Box::leak(Box::new(source));
     source.model().validate()?;
     session.interrupt.check()?;
-    Ok(Loaded::One(source))
+    Ok(Loaded::One(Box::new(source)))
 }
 
 fn parse<T>(name: &str, bytes: &[u8], read: fn(&str) -> Result<T, ReadError>) -> Result<T, String> {

@@ -12,6 +12,7 @@ const EXAMPLES: &[&str] = &[
     "count queens 8",
     "count queens --colours 2 --board examples/board.txt",
     "count queens 4..10 --unique",
+    "count colouring examples/petersen.col --for colours=1..5",
     "count queens 13 --estimate",
     "count queens 10 --checkpoint part1.log --shard 1/2",
     "count queens 10 --checkpoint part2.log --shard 2/2",

@@ -2,10 +2,12 @@
 
 mod help;
 mod model;
+mod sequence;
 mod values;
 
 pub(crate) use help::{completions, parse};
 pub(crate) use model::ModelChoice;
+pub(crate) use sequence::Sequence;
 
 use crate::checkpoint::Shard;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
@@ -122,6 +124,9 @@ pub(crate) struct Count {
     /// Predict the count and its running time by sampling
     #[arg(long, conflicts_with_all = ["checkpoint", "shard"])]
     pub(crate) estimate: bool,
+    /// Count once for each value of a parameter, as in n=1..12, and print a line for each
+    #[arg(long = "for", value_name = "NAME=A..B", conflicts_with_all = ["checkpoint", "shard"])]
+    pub(crate) sequence: Option<Sequence>,
     /// Record finished work in LOG, and resume from it
     #[arg(long, value_name = "LOG", value_hint = ValueHint::FilePath)]
     pub(crate) checkpoint: Option<PathBuf>,

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub(super) const HEADING: &str = "Model options";
 
+#[derive(Clone)]
 pub(crate) enum ModelChoice {
     BuiltIn { recipe: &'static Recipe, values: Vec<(&'static Argument, OsString)> },
     Text(PathBuf),

@@ -3,6 +3,7 @@
 use super::line;
 use super::record::{Done, FORMAT, Header, OPENING, Unit, VERSION};
 use cp_core::Count;
+use encoding_rs::Encoding;
 use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
 
@@ -63,7 +64,7 @@ fn parse_header(text: &[u8]) -> Result<Header, String> {
 impl Log {
     pub(super) fn read(bytes: &[u8]) -> Result<Self, Fault> {
         let mut log = Self::default();
-        let mut start = if bytes.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 };
+        let mut start = Encoding::for_bom(bytes).map_or(0, |(_, length)| length);
         for number in 1.. {
             let end = (start..bytes.len()).find(|&at| ends_line(bytes, at));
             let mut text = &bytes[start..end.unwrap_or(bytes.len())];
@@ -154,6 +155,7 @@ mod tests {
             version: VERSION,
             about: "süß \"x\".pl".into(),
             model: "00".into(),
+            minizinc: None,
             optimal: false,
             shard: "2/2".parse().unwrap(),
             units: 5,

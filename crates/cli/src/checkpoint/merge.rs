@@ -2,7 +2,7 @@
 
 use super::log::{Log, MAX_BYTES};
 use super::record::Header;
-use super::{Shard, is_utf16, read};
+use super::{Shard, origin, read};
 use crate::failure::{Failure, Result};
 use crate::input;
 use cp_core::Count;
@@ -29,12 +29,9 @@ pub(crate) struct Gaps {
 pub(crate) fn merge(paths: &[PathBuf]) -> Result<Merged> {
     let mut merger = Merger::default();
     for path in paths {
-        let mut bytes = input::read(path, MAX_BYTES)?;
-        if is_utf16(&bytes) {
-            let text = cp_formats::decode(&bytes).map(|text| text.into_owned().into_bytes());
-            bytes = text.unwrap_or(bytes);
-        }
-        merger.add(input::name(path), read(path, &bytes)?).map_err(Failure::Input)?;
+        let bytes = input::read(path, MAX_BYTES)?;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        merger.add(input::name(path), read(path, text.as_bytes())?).map_err(Failure::Input)?;
     }
     Ok(merger.finish())
 }
@@ -55,7 +52,15 @@ impl Merger {
         let first = self.header.get_or_insert_with(|| header.clone());
         let difference = if first.model != header.model {
             let (one, other) = (first.about.escape_debug(), header.about.escape_debug());
-            Some(format!("they are logs of different models, {one} and {other}"))
+            let (was, is) = (first.minizinc.as_deref(), header.minizinc.as_deref());
+            let cause = match origin::upgrade(was, is) {
+                Some(upgrade) => format!("; {upgrade}"),
+                None if was != is && first.about == header.about => {
+                    "; begin every shard with the same release".into()
+                }
+                None => String::new(),
+            };
+            Some(format!("they are logs of different models, {one} and {other}{cause}"))
         } else if first.optimal != header.optimal {
             Some("only one was counted with --optimal".into())
         } else if (&first.plan, first.units) != (&header.plan, header.units) {

@@ -5,12 +5,14 @@ mod file;
 mod line;
 mod log;
 mod merge;
+mod origin;
 mod plan;
 mod record;
 mod resume;
 mod shard;
 
 pub(crate) use merge::{Gaps, Merged, merge};
+pub(crate) use origin::flattening_of;
 pub(crate) use plan::Job;
 pub(crate) use resume::count;
 pub(crate) use shard::Shard;
@@ -19,10 +21,6 @@ use crate::failure::{Failure, Result};
 use crate::input;
 use log::{Fault, Log};
 use std::path::Path;
-
-fn is_utf16(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff")
-}
 
 fn read(path: &Path, bytes: &[u8]) -> Result<Log> {
     Log::read(bytes).map_err(|Fault { line, cause }| {

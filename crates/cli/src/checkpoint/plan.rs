@@ -1,8 +1,9 @@
 //! Between a model and its log: the fingerprint, and units spelled out by variable name.
 
-use super::Shard;
 use super::record::{FORMAT, Header, Restriction, Unit, VERSION};
+use super::{Shard, origin};
 use crate::failure::{Failure, Result};
+use crate::minizinc::{self, Flattening};
 use cp_core::{Domain, Model, Var, WorkUnit};
 use sha2::{Digest, Sha256};
 use std::borrow::Cow;
@@ -35,6 +36,8 @@ fn names(model: &Model) -> impl Iterator<Item = (Var, Cow<'_, str>)> {
 pub(crate) struct Job<'a> {
     pub(crate) model: &'a Model,
     pub(crate) about: &'a str,
+    /// How the model was flattened, if it is in MiniZinc.
+    pub(crate) flattening: Option<Flattening>,
     pub(crate) optimal: bool,
     pub(crate) shard: Shard,
 }
@@ -71,6 +74,7 @@ impl Job<'_> {
             version: VERSION,
             about: self.about.into(),
             model,
+            minizinc: self.minizinc(),
             optimal: self.optimal,
             shard: self.shard,
             units: all.len(),
@@ -79,13 +83,27 @@ impl Job<'_> {
         Ok((header, units))
     }
 
+    fn minizinc(&self) -> Option<String> {
+        (self.flattening == Some(Flattening::Current)).then(minizinc::version)
+    }
+
     /// Why a log with this header is not this job's, if it is not.
     pub(super) fn mismatch(&self, fingerprint: &str, header: &Header) -> Option<String> {
-        let about = header.about.escape_debug();
-        if header.model != fingerprint && header.about == self.about {
-            Some(format!("is the log of another model: {about} has changed since it was begun"))
-        } else if header.model != fingerprint {
-            Some(format!("is the log of another model: {about}"))
+        if header.model != fingerprint {
+            let (about, is_namesake) = (header.about.escape_debug(), header.about == self.about);
+            let changed = if is_namesake { " has changed since it was begun" } else { "" };
+            let cause =
+                match origin::upgrade(header.minizinc.as_deref(), self.minizinc().as_deref()) {
+                    Some(upgrade) => {
+                        format!(", or else {upgrade}: finish it with the earlier MiniZinc")
+                    }
+                    None if is_namesake && self.flattening == Some(Flattening::Released) => {
+                        ", or else MiniZinc has been upgraded or flattens it differently each time"
+                            .into()
+                    }
+                    None => String::new(),
+                };
+            Some(format!("is the log of another model: {about}{changed}{cause}"))
         } else if header.optimal != self.optimal {
             let with = if header.optimal { "with" } else { "without" };
             Some(format!("is the log of a count {with} --optimal"))

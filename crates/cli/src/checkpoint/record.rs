@@ -19,6 +19,9 @@ pub(super) struct Header {
     pub(super) about: String,
     /// The fingerprint of the model.
     pub(super) model: String,
+    /// The version of the MiniZinc that flattened the model. Release 0.1 left it out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) minizinc: Option<String>,
     pub(super) optimal: bool,
     pub(super) shard: Shard,
     /// How many units all the shards have together.

@@ -4,12 +4,13 @@ use super::file::LogFile;
 use super::log::Log;
 use super::plan::{Job, fingerprint};
 use super::record::{Done, Header};
-use super::{is_utf16, line, read};
+use super::{line, read};
 use crate::failure::{Failure, Result};
 use crate::progress::Progress;
 use crate::session::Session;
 use crate::ticker;
 use cp_core::{Count, Solver};
+use encoding_rs::{Encoding, UTF_8};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -30,7 +31,7 @@ pub(crate) fn count(
     // A model that cannot be planned should leave no file behind.
     let early_plan = if path.exists() { None } else { Some(solver.work_units()?) };
     let (file, bytes) = LogFile::open(path)?;
-    if is_utf16(&bytes) {
+    if Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != UTF_8) {
         return Err(Failure::Input(format!(
             "{name} is in UTF-16, and a log is in UTF-8: convert it back if it is one"
         )));

@@ -1,9 +1,10 @@
 //! `tallyfd count`
 
-use crate::args;
+use crate::args::{self, ModelChoice};
 use crate::checkpoint::{self, Job, Shard};
 use crate::failure::{Failure, Result};
 use crate::json::Object;
+use crate::minizinc::Flattening;
 use crate::output::{self, note};
 use crate::progress::{self, Progress};
 use crate::session::Session;
@@ -25,19 +26,38 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
     if options.checkpoint.is_some() {
         session.advise("Run the same command again to resume.");
     }
-    let stopped = |size| if common.json { json(size, None).line() } else { String::new() };
-    output::if_stopped(stopped(None))?;
+    output::if_stopped(stopped(options, None))?;
     let task = match (options.unique, solving.optimal) {
         (true, _) => Task::Classes,
         (false, true) => Task::Other,
         (false, false) => Task::Count,
     };
-    match source::load(&common.model, Purpose { task, prints_solutions: false }, session)? {
+    let flattening =
+        options.checkpoint.as_deref().map_or(Flattening::Current, checkpoint::flattening_of);
+    let purpose = Purpose { flattening, ..Purpose::new(task) };
+    if let Some(sequence) = &options.sequence {
+        for value in sequence.values.clone() {
+            let choice = sequence.set(&common.model, value).map_err(Failure::Input)?;
+            let started = begin_term(options, value, session)?;
+            let term = || match source::load(&choice, purpose, session)? {
+                Loaded::One(source) => {
+                    count_one(options, source.model(), purpose, Some(value), started, session)
+                }
+                Loaded::Sweep(_) => Err(Failure::Input(
+                    "--for and a range of sizes do not combine: give one size".into(),
+                )),
+            };
+            term().map_err(|failure| sequence.locate(value, failure))?;
+        }
+        return output::conclude("");
+    }
+    match source::load(&common.model, purpose, session)? {
         Loaded::One(source) => {
             if options.checkpoint.is_none() && !options.estimate && !options.unique {
                 session.advise("With --checkpoint LOG, a count keeps its work and can be resumed.");
             }
-            count_one(options, source.model(), None, session.started, session)
+            // Freeing the model would only delay the exit.
+            count_one(options, Box::leak(source).model(), purpose, None, session.started, session)
         }
         Loaded::Sweep(_) if options.checkpoint.is_some() => {
             Err(Failure::Input("a log holds one count: give --checkpoint one size".into()))
@@ -45,11 +65,9 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
         Loaded::Sweep(instances) => {
             let mut started = session.started;
             for instance in instances {
-                let size = instance.size();
-                output::if_stopped(stopped(size))?;
-                session.advise(format!("To go on, start the range at {}.", size.unwrap_or(0)));
-                session.interrupt.check()?;
-                count_one(options, instance.model(), size, started, session)?;
+                let size = instance.size().unwrap_or(0) as i64;
+                begin_term(options, size, session)?;
+                count_one(options, instance.model(), purpose, Some(size), started, session)?;
                 started = Instant::now();
             }
             output::conclude("")
@@ -57,10 +75,23 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
     }
 }
 
+/// What a count prints if it is stopped.
+fn stopped(options: &args::Count, size: Option<i64>) -> String {
+    if options.common.json { json(size, None).line() } else { String::new() }
+}
+
+/// Prepares for the next count of a sequence, and gives the time.
+fn begin_term(options: &args::Count, size: i64, session: &Session) -> Result<Instant> {
+    output::if_stopped(stopped(options, Some(size)))?;
+    session.advise(format!("To go on, start the range at {size}."));
+    session.interrupt.check().map(|()| Instant::now())
+}
+
 fn count_one(
     options: &args::Count,
     model: &Model,
-    size: Option<usize>,
+    purpose: Purpose,
+    size: Option<i64>,
     started: Instant,
     session: &Session,
 ) -> Result<()> {
@@ -73,7 +104,15 @@ fn count_one(
         None => Ok(Answer::Total(progress.during(|| solver.count())?)),
         Some(log) => {
             let shard = options.shard.unwrap_or(Shard::WHOLE);
-            let job = Job { model, about: &common.model.about(), optimal: solving.optimal, shard };
+            let is_minizinc = matches!(common.model, ModelChoice::MiniZinc { .. });
+            let flattening = is_minizinc.then_some(purpose.flattening);
+            let job = Job {
+                model,
+                about: &common.model.about(),
+                flattening,
+                optimal: solving.optimal,
+                shard,
+            };
             let count =
                 progress.during(|| checkpoint::count(&job, log, &solver, session, &progress))?;
             Ok::<_, Failure>(match shard {
@@ -99,13 +138,13 @@ fn count_one(
 }
 
 /// The members that every count's object starts with.
-pub(super) fn json(size: Option<usize>, count: Option<&Count>) -> Object {
+pub(super) fn json(size: Option<i64>, count: Option<&Count>) -> Object {
     let object = size.into_iter().fold(Object::new(), |object, size| object.with("size", size));
     object.with("count", count.map(Count::to_string)).with("complete", count.is_some())
 }
 
 impl Answer {
-    fn json(&self, size: Option<usize>) -> Object {
+    fn json(&self, size: Option<i64>) -> Object {
         match self {
             Self::Total(count) => json(size, Some(count)),
             Self::Estimate(estimate) => {
@@ -120,7 +159,7 @@ impl Answer {
     }
 
     /// Nothing but the total is ever printed as a bare number.
-    fn text(&self, size: Option<usize>) -> String {
+    fn text(&self, size: Option<i64>) -> String {
         let size = size.map(|size| format!("{size} ")).unwrap_or_default();
         match self {
             Self::Total(count) => format!("{size}{count}\n"),

@@ -4,6 +4,7 @@ use crate::args::{Common, Show, Tree, TreeFormat};
 use crate::draw;
 use crate::failure::Result;
 use crate::json::{self, Object};
+use crate::minizinc::Flattening;
 use crate::output::{self, note};
 use crate::session::Session;
 use crate::source::{self, Purpose};
@@ -14,6 +15,7 @@ use cp_models::Task;
 /// JSON has the same `members`, all null.
 fn inspect(
     common: &Common,
+    flattening: Flattening,
     members: &[&str],
     session: &Session,
     configure: impl FnOnce(Solver<'static>) -> Solver<'static>,
@@ -24,7 +26,7 @@ fn inspect(
             members.iter().fold(Object::new(), |object, name| object.with_json(name, "null"));
         output::if_stopped(unknown.with("complete", false).line())?;
     }
-    let purpose = Purpose { task: Task::Other, prints_solutions: false };
+    let purpose = Purpose { flattening, ..Purpose::new(Task::Other) };
     let model = source::load_one(&common.model, purpose, session)?.model();
     let solver = configure(common.solver(model, session));
     common
@@ -47,7 +49,7 @@ pub(super) fn show(options: &Show, session: &Session) -> Result<()> {
         let text = ended(if options.propagated { solver.propagated()? } else { model.to_string() });
         Ok(if options.common.json { complete(Object::new().with("text", text)) } else { text })
     };
-    inspect(&options.common, &["text"], session, |solver| solver, answer)
+    inspect(&options.common, Flattening::Released, &["text"], session, |solver| solver, answer)
 }
 
 pub(super) fn why(options: &Common, session: &Session) -> Result<()> {
@@ -71,7 +73,14 @@ pub(super) fn why(options: &Common, session: &Session) -> Result<()> {
             Some(conflict) => ended(conflict.to_string()),
         })
     };
-    inspect(options, &["satisfiable", "conflict"], session, |solver| solver, answer)
+    inspect(
+        options,
+        Flattening::Current,
+        &["satisfiable", "conflict"],
+        session,
+        |solver| solver,
+        answer,
+    )
 }
 
 pub(super) fn tree(options: &Tree, session: &Session) -> Result<()> {
@@ -96,7 +105,14 @@ pub(super) fn tree(options: &Tree, session: &Session) -> Result<()> {
             TreeFormat::Svg => draw::tree_svg(&tree),
         })
     };
-    inspect(common, &["nodes", "truncated"], session, |solver| order.apply(solver), answer)
+    inspect(
+        common,
+        Flattening::Current,
+        &["nodes", "truncated"],
+        session,
+        |solver| order.apply(solver),
+        answer,
+    )
 }
 
 /// Nodes are numbered from 1, as they are drawn.

@@ -31,8 +31,7 @@ pub(super) fn solve(options: &Solve, session: &Session) -> Result<()> {
     } else {
         Task::Other
     };
-    let source =
-        source::load_one(&common.model, Purpose { task, prints_solutions: true }, session)?;
+    let source = source::load_one(&common.model, printing(task), session)?;
     let model = source.model();
     order.check_strategy(model.has_objective(), "a model with an objective")?;
     let listing = Listing::new(source, options.format, common.json)?;
@@ -51,8 +50,7 @@ pub(super) fn sample(options: &Sample, session: &Session) -> Result<()> {
     common.check_format(options.format == SolutionFormat::List)?;
     prepare_to_stop(common)?;
     let task = if solving.optimal { Task::Other } else { Task::Count };
-    let source =
-        source::load_one(&common.model, Purpose { task, prints_solutions: true }, session)?;
+    let source = source::load_one(&common.model, printing(task), session)?;
     let listing = Listing::new(source, options.format, common.json)?;
     // Short enough to type, and for any JSON reader to hold exactly.
     let seed = options.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
@@ -63,6 +61,10 @@ pub(super) fn sample(options: &Sample, session: &Session) -> Result<()> {
     common.measured((source.model(), &solver), session.started, || {
         list(solver.samples()?, options.limit, listing, Object::new().with("seed", seed), session)
     })
+}
+
+fn printing(task: Task) -> Purpose {
+    Purpose { prints_solutions: true, ..Purpose::new(task) }
 }
 
 fn list(

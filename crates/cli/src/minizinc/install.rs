@@ -1,6 +1,6 @@
 //! Registering the solver with MiniZinc.
 
-use super::{library, minizinc};
+use super::{Flattening, library, minizinc};
 use crate::failure::{Failure, Result};
 use crate::output::{cause, note};
 use std::env;
@@ -15,7 +15,7 @@ pub(crate) fn install(folder: Option<&Path>) -> Result<PathBuf> {
         Failure::Other(format!("MiniZinc cannot run {path}, since its path is not UTF-8"))
     })?;
     let target = folder.map_or_else(user_folder, |folder| Ok(folder.to_owned()))?;
-    library::write(&target, executable).map_err(|error| {
+    library::write(&target, Flattening::Current, executable).map_err(|error| {
         Failure::Other(format!("cannot install into {}: {}", target.display(), cause(&error)))
     })
 }

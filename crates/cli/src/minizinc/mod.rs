@@ -1,14 +1,18 @@
 //! Working with MiniZinc in both directions: as its solver, and with it as our compiler.
 
+mod compiler;
 mod decoder;
 mod flatten;
+mod flattening;
 mod install;
 mod library;
 mod optional;
 pub(crate) mod solver;
 
+pub(crate) use compiler::version;
 pub(crate) use decoder::{Assignments, Decoder};
 pub(crate) use flatten::{Flattened, Request, flatten};
+pub(crate) use flattening::Flattening;
 pub(crate) use install::install;
 
 use crate::failure::Failure;

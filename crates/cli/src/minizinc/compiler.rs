@@ -1,0 +1,115 @@
+//! Running the `minizinc` on the PATH.
+
+use super::{Flattening, cannot_start, library, minizinc, no_scratch_space};
+use crate::failure::{Failure, Result};
+use crate::input;
+use cp_core::Cancel;
+use cp_formats::flatzinc;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ExitStatus, Stdio};
+use std::thread;
+use std::time::Duration;
+use tempfile::TempDir;
+
+const POLL: Duration = Duration::from_millis(2);
+
+/// MiniZinc, set up for one model. Its files are removed when it is dropped.
+pub(super) struct Compiler<'a> {
+    folder: TempDir,
+    model: &'a Path,
+    arguments: Vec<OsString>,
+    cancel: &'a Cancel,
+}
+
+/// What one run of the compiler wrote.
+pub(super) struct Compiled {
+    pub(super) fzn: String,
+    /// How to print a solution.
+    pub(super) ozn: String,
+    /// MiniZinc's warnings and the model's traces.
+    pub(super) messages: String,
+}
+
+impl<'a> Compiler<'a> {
+    /// `model` is for messages: the files to compile are still to be [added](Self::add).
+    pub(super) fn new(model: &'a Path, flattening: Flattening, cancel: &'a Cancel) -> Result<Self> {
+        let folder = tempfile::Builder::new().prefix("tallyfd").tempdir();
+        let folder = folder.map_err(no_scratch_space)?;
+        let solver = library::write(folder.path(), flattening, "fzn-tallyfd");
+        let mut arguments = vec!["--solver".into(), solver.map_err(no_scratch_space)?.into()];
+        arguments.extend(flattening.flags().iter().map(OsString::from));
+        Ok(Self { folder, model, arguments, cancel })
+    }
+
+    /// A place for a file of this name.
+    pub(super) fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub(super) fn add(&mut self, argument: impl Into<OsString>) -> &mut Self {
+        self.arguments.push(argument.into());
+        self
+    }
+
+    pub(super) fn compile(&self) -> Result<Compiled> {
+        let [fzn, ozn] = ["flat.fzn", "flat.ozn"].map(|name| self.path(name));
+        let messages =
+            self.run(["--compile".as_ref(), "--fzn".as_ref(), &fzn, "--ozn".as_ref(), &ozn])?;
+        Ok(Compiled { fzn: read(&fzn)?, ozn: read(&ozn)?, messages })
+    }
+
+    /// Gives all that MiniZinc printed.
+    fn run<const N: usize>(&self, task: [&Path; N]) -> Result<String> {
+        let log = self.path("log");
+        let messages = File::create(&log).map_err(no_scratch_space)?;
+        let mut command = minizinc();
+        command.args(task).args(&self.arguments).stdin(Stdio::null());
+        command.stdout(messages.try_clone().map_err(no_scratch_space)?).stderr(messages);
+        let status = wait(command.spawn().map_err(cannot_start)?, self.cancel)?;
+
+        let messages = fs::read(log).map_err(no_scratch_space)?;
+        let (messages, model) = (String::from_utf8_lossy(&messages), self.model.display());
+        let messages = messages.trim();
+        match status.code() {
+            Some(0) => Ok(messages.into()),
+            Some(_) => Err(Failure::Input(format!("minizinc cannot compile {model}:\n{messages}"))),
+            None => {
+                Err(Failure::Other(format!("minizinc failed on {model} ({status})\n{messages}")))
+            }
+        }
+    }
+}
+
+fn read(path: &Path) -> Result<String> {
+    let bytes = input::read(path, flatzinc::MAX_BYTES as u64)?;
+    Ok(String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+fn wait(mut child: Child, cancel: &Cancel) -> Result<ExitStatus> {
+    let outcome = loop {
+        let status = child.try_wait();
+        // Ctrl-C reaches the child too, and its death is then no failure of its own.
+        if cancel.is_cancelled() {
+            break Failure::Stopped;
+        }
+        match status {
+            Ok(Some(status)) => return Ok(status),
+            Ok(None) => thread::sleep(POLL),
+            Err(error) => break cannot_start(error),
+        }
+    };
+    let _ = child.kill().and_then(|()| child.wait());
+    Err(outcome)
+}
+
+/// MiniZinc's version, such as `2.6.4`, or `unknown`.
+pub(crate) fn version() -> String {
+    let answer = minizinc().arg("--version").stdin(Stdio::null()).output();
+    let text = answer.map(|answer| answer.stdout).unwrap_or_default();
+    let text = String::from_utf8_lossy(&text);
+    let mut words = text.split([' ', ',', '\r', '\n']).skip_while(|&word| word != "version");
+    words.nth(1).unwrap_or("unknown").to_owned()
+}
