@@ -2,6 +2,7 @@
 //! should use `tallyfd-core`, `tallyfd-formats` and `tallyfd-models`.
 #![doc(hidden)]
 
+mod alternatives;
 mod args;
 mod checkpoint;
 mod commands;

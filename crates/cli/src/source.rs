@@ -13,6 +13,7 @@ use cp_formats::flatzinc::{self, FlatZinc};
 use cp_models::{Instance, Instances, Request, Task, registry};
 use std::cell::RefCell;
 use std::path::Path;
+use std::slice;
 
 /// A model, with whatever its source knows about presenting it.
 pub(crate) enum Source {
@@ -23,12 +24,17 @@ pub(crate) enum Source {
 }
 
 impl Source {
-    pub(crate) fn model(&self) -> &Model {
+    /// The [alternatives](crate::alternatives) that it is the sum of. There is at least one.
+    pub(crate) fn models(&self) -> &[Model] {
         match self {
-            Self::BuiltIn(instance) => instance.model(),
-            Self::Text(model) => model,
-            Self::FlatZinc(flatzinc, _) => flatzinc.model(),
+            Self::BuiltIn(instance) => slice::from_ref(instance.model()),
+            Self::Text(model) => slice::from_ref(model),
+            Self::FlatZinc(flatzinc, _) => slice::from_ref(flatzinc.model()),
         }
+    }
+
+    pub(crate) fn has_objective(&self) -> bool {
+        self.models().iter().all(Model::has_objective)
     }
 
     pub(crate) fn instance(&self) -> Option<&Instance> {
@@ -103,7 +109,7 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
             Source::FlatZinc(flatzinc, decoder.map(|decoder| Box::new(decoder.into())))
         }
     };
-    source.model().validate()?;
+    source.models().iter().try_for_each(Model::validate)?;
     session.interrupt.check()?;
     Ok(Loaded::One(Box::new(source)))
 }

@@ -1,5 +1,6 @@
 //! `tallyfd count`
 
+use crate::alternatives::{self, Alternative};
 use crate::args::{self, ModelChoice};
 use crate::checkpoint::{self, Job, Shard};
 use crate::failure::{Failure, Result};
@@ -41,7 +42,7 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
             let started = begin_term(options, value, session)?;
             let term = || match source::load(&choice, purpose, session)? {
                 Loaded::One(source) => {
-                    count_one(options, source.model(), purpose, Some(value), started, session)
+                    count_one(options, source.models(), purpose, Some(value), started, session)
                 }
                 Loaded::Sweep(_) => Err(Failure::Input(
                     "--for and a range of sizes do not combine: give one size".into(),
@@ -57,7 +58,7 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
                 session.advise("With --checkpoint LOG, a count keeps its work and can be resumed.");
             }
             // Freeing the model would only delay the exit.
-            count_one(options, Box::leak(source).model(), purpose, None, session.started, session)
+            count_one(options, Box::leak(source).models(), purpose, None, session.started, session)
         }
         Loaded::Sweep(_) if options.checkpoint.is_some() => {
             Err(Failure::Input("a log holds one count: give --checkpoint one size".into()))
@@ -67,7 +68,14 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
             for instance in instances {
                 let size = instance.size().unwrap_or(0) as i64;
                 begin_term(options, size, session)?;
-                count_one(options, instance.model(), purpose, Some(size), started, session)?;
+                count_one(
+                    options,
+                    std::slice::from_ref(instance.model()),
+                    purpose,
+                    Some(size),
+                    started,
+                    session,
+                )?;
                 started = Instant::now();
             }
             output::conclude("")
@@ -89,7 +97,7 @@ fn begin_term(options: &args::Count, size: i64, session: &Session) -> Result<Ins
 
 fn count_one(
     options: &args::Count,
-    model: &Model,
+    models: &[Model],
     purpose: Purpose,
     size: Option<i64>,
     started: Instant,
@@ -97,12 +105,15 @@ fn count_one(
 ) -> Result<()> {
     let args::Count { common, solving, order, .. } = options;
     let progress = Progress::new();
-    let solver = order.apply(solving.apply(common.solver(model, session))?);
-    let solver = progress.follow(solver.unique(options.unique));
+    let all = alternatives::of(models, |model| {
+        let solver = order.apply(solving.apply(common.solver(model, session))?);
+        Ok(progress.follow(solver.unique(options.unique)))
+    })?;
     let answer = || match &options.checkpoint {
-        None if options.estimate => Ok(Answer::Estimate(solver.estimate()?)),
-        None => Ok(Answer::Total(progress.during(|| solver.count())?)),
+        None if options.estimate => Ok(Answer::Estimate(estimate(&all)?)),
+        None => Ok(Answer::Total(progress.during(|| alternatives::count(&all))?)),
         Some(log) => {
+            let Alternative { model, solver, .. } = alternatives::only(&all, "--checkpoint")?;
             let shard = options.shard.unwrap_or(Shard::WHOLE);
             let is_minizinc = matches!(common.model, ModelChoice::MiniZinc { .. });
             let flattening = is_minizinc.then_some(purpose.flattening);
@@ -114,14 +125,14 @@ fn count_one(
                 shard,
             };
             let count =
-                progress.during(|| checkpoint::count(&job, log, &solver, session, &progress))?;
+                progress.during(|| checkpoint::count(&job, log, solver, session, &progress))?;
             Ok::<_, Failure>(match shard {
                 Shard::WHOLE => Answer::Total(count),
                 _ => Answer::Part(shard, count),
             })
         }
     };
-    common.measured((model, &solver), started, || {
+    common.measured(&all, started, || {
         let answer = answer()?;
         let line = if common.json { answer.json(size).line() } else { answer.text(size) };
         match size {
@@ -135,6 +146,17 @@ fn count_one(
         }
         output::flush()
     })
+}
+
+fn estimate(all: &[Alternative]) -> Result<Estimate> {
+    let mut total = all[0].solver.estimate()?;
+    for alternative in &all[1..] {
+        let Estimate { count, seconds, exact, .. } = alternative.solver.estimate()?;
+        total.count += count;
+        total.seconds += seconds;
+        total.exact = total.exact.zip(exact).map(|(total, exact)| total + exact);
+    }
+    Ok(total)
 }
 
 /// The members that every count's object starts with.

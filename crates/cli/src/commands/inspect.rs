@@ -1,5 +1,6 @@
 //! `tallyfd show`, `tallyfd why` and `tallyfd tree`
 
+use crate::alternatives::{self, Alternative};
 use crate::args::{Common, Show, Tree, TreeFormat};
 use crate::draw;
 use crate::failure::Result;
@@ -8,7 +9,7 @@ use crate::minizinc::Flattening;
 use crate::output::{self, note};
 use crate::session::Session;
 use crate::source::{self, Purpose};
-use cp_core::{Model, Solver, TreeNode, TreeOptions};
+use cp_core::{Conflict, Solver, TreeNode, TreeOptions};
 use cp_models::Task;
 
 /// Loads the model, and prints the text or the JSON that `answer` makes of it. A stopped run's
@@ -18,8 +19,8 @@ fn inspect(
     flattening: Flattening,
     members: &[&str],
     session: &Session,
-    configure: impl FnOnce(Solver<'static>) -> Solver<'static>,
-    answer: impl FnOnce(&Model, &Solver) -> Result<String>,
+    configure: impl Fn(Solver<'static>) -> Solver<'static>,
+    answer: impl FnOnce(&[Alternative]) -> Result<String>,
 ) -> Result<()> {
     if common.json {
         let unknown =
@@ -27,10 +28,9 @@ fn inspect(
         output::if_stopped(unknown.with("complete", false).line())?;
     }
     let purpose = Purpose { flattening, ..Purpose::new(Task::Other) };
-    let model = source::load_one(&common.model, purpose, session)?.model();
-    let solver = configure(common.solver(model, session));
-    common
-        .measured((model, &solver), session.started, || output::conclude(&answer(model, &solver)?))
+    let models = source::load_one(&common.model, purpose, session)?.models();
+    let all = alternatives::of(models, |model| Ok(configure(common.solver(model, session))))?;
+    common.measured(&all, session.started, || output::conclude(&answer(&all)?))
 }
 
 fn complete(object: Object) -> String {
@@ -44,33 +44,49 @@ fn ended(mut text: String) -> String {
     text
 }
 
+/// The text of each alternative, under a heading if there are several.
+fn headed(texts: Vec<String>) -> String {
+    let all = texts.len();
+    let head = |(text, number)| match all {
+        1 => ended(text),
+        _ => format!("% alternative {number} of {all}\n{}", ended(text)),
+    };
+    texts.into_iter().zip(1..).map(head).collect::<Vec<_>>().join("\n")
+}
+
 pub(super) fn show(options: &Show, session: &Session) -> Result<()> {
-    let answer = |model: &Model, solver: &Solver| {
-        let text = ended(if options.propagated { solver.propagated()? } else { model.to_string() });
+    let answer = |all: &[Alternative]| {
+        let text = |Alternative { model, solver, .. }: &Alternative| {
+            Ok(if options.propagated { solver.propagated()? } else { model.to_string() })
+        };
+        let text = headed(all.iter().map(text).collect::<Result<_>>()?);
         Ok(if options.common.json { complete(Object::new().with("text", text)) } else { text })
     };
     inspect(&options.common, Flattening::Released, &["text"], session, |solver| solver, answer)
 }
 
 pub(super) fn why(options: &Common, session: &Session) -> Result<()> {
-    let answer = |_: &Model, solver: &Solver| {
-        let conflict = solver.why()?;
-        if conflict.as_ref().is_some_and(|conflict| !conflict.is_minimal()) {
+    let answer = |all: &[Alternative]| {
+        let conflicts = all.iter().map(|alternative| alternative.solver.why().transpose());
+        // A sum has no solution only if each alternative has a conflict.
+        let conflicts: Vec<Conflict> = conflicts.map_while(|c| c).collect::<Result<_, _>>()?;
+        let satisfiable = conflicts.len() < all.len();
+        let minimal = conflicts.iter().all(Conflict::is_minimal);
+        if !satisfiable && !minimal {
             note(
                 "warning: the set may not be minimal, since some of its subsets leave a variable unbounded",
             );
         }
-        let verdict = Object::new().with("satisfiable", conflict.is_none());
-        Ok(match conflict {
-            None if options.json => complete(verdict.with_json("conflict", "null")),
-            None => "The model has a solution.\n".into(),
-            Some(conflict) if options.json => complete(
-                verdict
-                    .with("conflict", conflict.goals())
-                    .with("minimal", conflict.is_minimal())
-                    .with("text", ended(conflict.to_string())),
+        let verdict = Object::new().with("satisfiable", satisfiable);
+        let text = headed(conflicts.iter().map(Conflict::to_string).collect());
+        let goals: Vec<_> = conflicts.iter().flat_map(Conflict::goals).collect();
+        Ok(match (satisfiable, options.json) {
+            (true, true) => complete(verdict.with_json("conflict", "null")),
+            (true, false) => "The model has a solution.\n".into(),
+            (false, true) => complete(
+                verdict.with("conflict", goals).with("minimal", minimal).with("text", text),
             ),
-            Some(conflict) => ended(conflict.to_string()),
+            (false, false) => text,
         })
     };
     inspect(
@@ -86,8 +102,9 @@ pub(super) fn why(options: &Common, session: &Session) -> Result<()> {
 pub(super) fn tree(options: &Tree, session: &Session) -> Result<()> {
     let Tree { common, order, .. } = options;
     common.check_format(options.format == TreeFormat::Text)?;
-    let answer = |_: &Model, solver: &Solver| {
-        let tree = solver
+    let answer = |all: &[Alternative]| {
+        let tree = alternatives::only(all, "tree")?
+            .solver
             .tree(TreeOptions::new().plain(options.plain).max_nodes(options.limit as usize))?;
         if tree.truncated {
             note(format_args!(

@@ -142,7 +142,7 @@ impl<'s> Listing<'s> {
     /// Adds to `summary` the objectives of the best solution, which may be none.
     pub(super) fn with_objectives(&self, summary: Object, values: &[i64]) -> Object {
         match values {
-            [] if self.source.model().has_objective() => summary.with_json("objective", "null"),
+            [] if self.source.has_objective() => summary.with_json("objective", "null"),
             [] => summary,
             [only] => summary.with_json("objective", self.objective(*only)),
             [first, ..] => summary.with("objective", first).with("objectives", values),

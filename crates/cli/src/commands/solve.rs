@@ -1,6 +1,7 @@
 //! `tallyfd solve` and `tallyfd sample`
 
 use super::listing::{Listing, prepare_to_stop};
+use crate::alternatives::{self, Alternative};
 use crate::args::{Sample, SolutionFormat, Solve};
 use crate::failure::{Failure, Result};
 use crate::json::Object;
@@ -32,13 +33,15 @@ pub(super) fn solve(options: &Solve, session: &Session) -> Result<()> {
         Task::Other
     };
     let source = source::load_one(&common.model, printing(task), session)?;
-    let model = source.model();
-    order.check_strategy(model.has_objective(), "a model with an objective")?;
+    order.check_strategy(source.has_objective(), "a model with an objective")?;
     let listing = Listing::new(source, options.format, common.json)?;
-    let solver = order.apply(solving.apply(common.solver(model, session))?).unique(options.unique);
-    common.measured((model, &solver), session.started, || {
-        if wants_one && model.has_objective() {
-            return optimise(&solver, &listing, common.stats, session);
+    let all = alternatives::of(source.models(), |model| {
+        Ok(order.apply(solving.apply(common.solver(model, session))?).unique(options.unique))
+    })?;
+    common.measured(&all, session.started, || {
+        let Alternative { solver, .. } = alternatives::only(&all, "solve")?;
+        if wants_one && source.has_objective() {
+            return optimise(solver, &listing, common.stats, session);
         }
         let limit = if options.all { usize::MAX } else { options.limit.unwrap_or(1) };
         list(solver.solutions()?, limit, listing, Object::new(), session)
@@ -57,8 +60,11 @@ pub(super) fn sample(options: &Sample, session: &Session) -> Result<()> {
     if common.stats {
         note(format_args!("seed: {seed}"));
     }
-    let solver = solving.apply(common.solver(source.model(), session))?.seed(seed);
-    common.measured((source.model(), &solver), session.started, || {
+    let all = alternatives::of(source.models(), |model| {
+        Ok(solving.apply(common.solver(model, session))?.seed(seed))
+    })?;
+    common.measured(&all, session.started, || {
+        let Alternative { solver, .. } = alternatives::only(&all, "sample")?;
         list(solver.samples()?, options.limit, listing, Object::new().with("seed", seed), session)
     })
 }

@@ -1,9 +1,10 @@
 //! What `--stats` prints. Scripts read these lines, so their names stay as they are.
 
+use crate::alternatives::Alternative;
 use crate::args::Common;
 use crate::failure::{Failure, Result};
 use crate::output::{self, note};
-use cp_core::{Model, Solver, Stats};
+use cp_core::{Model, Stats};
 use std::time::Instant;
 
 /// How many of the counted variables are named.
@@ -14,7 +15,7 @@ impl Common {
     /// The time from `started` until now went into reading the model.
     pub(super) fn measured<T>(
         &self,
-        (model, solver): (&Model, &Solver),
+        alternatives: &[Alternative],
         started: Instant,
         work: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
@@ -23,14 +24,43 @@ impl Common {
         if self.stats && matches!(result, Ok(_) | Err(Failure::Stopped)) {
             let time = started.elapsed().as_secs_f64();
             output::flush()?;
-            let engine = describe(&solver.stats());
-            let counted = counted(model);
+            let engine = describe(&total(alternatives));
+            let counted = match alternatives {
+                [only] => counted(only.model),
+                all => {
+                    let largest = all.iter().map(|a| a.model).max_by_key(|m| m.variables().len());
+                    format!(
+                        "alternatives: {}\n{}",
+                        all.len(),
+                        largest.map(counted).unwrap_or_default()
+                    )
+                }
+            };
             note(format_args!(
                 "{counted}\n{engine}\nreading time: {reading:.3} s\ntime: {time:.3} s"
             ));
         }
         result
     }
+}
+
+fn total(alternatives: &[Alternative]) -> Stats {
+    let each = alternatives.iter().map(|alternative| alternative.solver.stats());
+    let add = |mut total: Stats, stats: Stats| {
+        total.nodes += stats.nodes;
+        total.failures += stats.failures;
+        total.lane_nodes += stats.lane_nodes;
+        total.cache_hits += stats.cache_hits;
+        total.cache_stores += stats.cache_stores;
+        total.cache_evictions += stats.cache_evictions;
+        total.symmetries = total.symmetries.max(stats.symmetries);
+        total.simd = total.simd.or(stats.simd);
+        total.methods.extend(stats.methods);
+        total.methods.sort_unstable();
+        total.methods.dedup();
+        total
+    };
+    each.reduce(add).unwrap_or_default()
 }
 
 fn counted(model: &Model) -> String {
