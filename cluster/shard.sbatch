@@ -1,18 +1,29 @@
 #!/usr/bin/env bash
-# One shard of a count, as a task of a job array. Arguments: FOLDER SHARDS MODEL...
+# A task of a job array. Arguments: [--tasks=T] FOLDER SHARDS MODEL...
+# Task I counts shard I and, if there are only T tasks, the shards I + T, I + 2T and so on.
 #SBATCH --job-name=tallyfd
 #SBATCH --requeue
 #SBATCH --open-mode=append
 #SBATCH --signal=B:USR1@60
 set -euo pipefail
 
+tasks=
+if [[ $1 == --tasks=* ]]; then
+    tasks=${1#*=}
+    shift
+fi
 folder=$1 shards=$2
 shift 2
-shard=$SLURM_ARRAY_TASK_ID
-log=$folder/$shard-of-$shards.log
+task=$SLURM_ARRAY_TASK_ID
+own=$(seq "$task" "${tasks:-$shards}" "$shards")
+# The first is set only by --cpus-per-task, and so not by --exclusive.
+threads=${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}
 
 finished_units() {
-    grep -sc '^{"done"' "$log" || [[ -e $log ]] || echo 0
+    local shard
+    for shard in $own; do
+        grep -s '^{"done"' "$folder/$shard-of-$shards.log" || true
+    done | wc -l
 }
 before=$(finished_units)
 
@@ -20,16 +31,27 @@ before=$(finished_units)
 # then come back for ever. A requeue sends SIGTERM, and the next run resumes from the log.
 requeue() {
     if (($(finished_units) > before)); then
-        scontrol requeue "${SLURM_ARRAY_JOB_ID}_$shard" || true
+        scontrol requeue "${SLURM_ARRAY_JOB_ID}_$task" || true
     fi
 }
 trap requeue USR1
 
-tallyfd count --threads "${SLURM_CPUS_PER_TASK:-1}" --shard "$shard/$shards" --checkpoint "$log" "$@" &
-counter=$!
+# Runs a command in the background, so that the signal is handled meanwhile.
+run() {
+    "$@" &
+    local child=$!
+    # The signal interrupts a wait. The last one gives the command's own status.
+    while kill -0 "$child" 2>/dev/null; do
+        wait "$child" || true
+    done
+    wait "$child"
+}
 
-# The signal interrupts a wait. The last one gives the counter's own status.
-while kill -0 "$counter" 2>/dev/null; do
-    wait "$counter" || true
+for shard in $own; do
+    log=$folder/$shard-of-$shards.log
+    # After a requeue, the earlier run or its node may hold the log's lock for a while yet.
+    if [[ -e $log ]]; then
+        run flock "$log" true || true
+    fi
+    run tallyfd count --threads "$threads" --shard "$shard/$shards" --checkpoint "$log" "$@"
 done
-wait "$counter"
