@@ -99,7 +99,14 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
         ModelChoice::FlatZinc(path) => {
             let bytes = input::read(path, flatzinc::MAX_BYTES as u64)?;
             let flatzinc = parse(&input::name(path), &bytes, flatzinc::read);
-            Source::FlatZinc(flatzinc.map_err(Failure::Input)?, None)
+            let flatzinc = flatzinc.map_err(Failure::Input)?;
+            if flatzinc.model().counted().is_empty() {
+                let name = input::name(path);
+                note(format_args!(
+                    "warning: {name} has no output variable to count, so it has one solution or none"
+                ));
+            }
+            Source::FlatZinc(flatzinc, None)
         }
         ModelChoice::MiniZinc { model, data, definitions } => {
             let Purpose { flattening, prints_solutions: decoded, .. } = purpose;

@@ -6,6 +6,7 @@ mod counting;
 mod flatzinc_solver;
 mod manual;
 mod minizinc;
+mod minizinc_counted;
 mod minizinc_library;
 mod minizinc_logs;
 mod models;

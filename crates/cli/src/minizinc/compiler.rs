@@ -5,6 +5,8 @@ use crate::failure::{Failure, Result};
 use crate::input;
 use cp_core::Cancel;
 use cp_formats::flatzinc;
+use serde::Deserialize;
+use serde_json::{Map, Value};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -43,9 +45,19 @@ impl<'a> Compiler<'a> {
         Ok(Self { folder, model, arguments, cancel })
     }
 
-    /// A place for a file of this name.
-    pub(super) fn path(&self, name: &str) -> PathBuf {
+    fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
+    }
+
+    /// A folder for copies of the user's files. It is left out of their paths in messages.
+    pub(super) fn copies(&self) -> PathBuf {
+        self.path("copies")
+    }
+
+    /// Writes a file of our own, and gives its path.
+    pub(super) fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
+        let path = self.path(name);
+        fs::write(&path, text).map(|()| path).map_err(no_scratch_space)
     }
 
     pub(super) fn add(&mut self, argument: impl Into<OsString>) -> &mut Self {
@@ -60,6 +72,23 @@ impl<'a> Compiler<'a> {
         Ok(Compiled { fzn: read(&fzn)?, ozn: read(&ozn)?, messages })
     }
 
+    /// The type of each output variable, by name.
+    pub(super) fn outputs(&self) -> Result<Map<String, Value>> {
+        #[derive(Deserialize)]
+        struct Interface {
+            output: Map<String, Value>,
+        }
+        let answer = self.run(["--model-interface-only".as_ref()])?;
+        // Warnings may stand around it.
+        let mut objects = answer.match_indices('{').map(|(at, _)| &answer[at..]);
+        let found = objects.find_map(|text| {
+            Interface::deserialize(&mut serde_json::Deserializer::from_str(text)).ok()
+        });
+        found.map(|interface| interface.output).ok_or_else(|| {
+            Failure::Other(format!("minizinc did not list the model's outputs:\n{answer}"))
+        })
+    }
+
     /// Gives all that MiniZinc printed.
     fn run<const N: usize>(&self, task: [&Path; N]) -> Result<String> {
         let log = self.path("log");
@@ -71,9 +100,9 @@ impl<'a> Compiler<'a> {
 
         let messages = fs::read(log).map_err(no_scratch_space)?;
         let (messages, model) = (String::from_utf8_lossy(&messages), self.model.display());
-        let messages = messages.trim();
+        let messages = messages.trim().replace(&*self.copies().to_string_lossy(), "");
         match status.code() {
-            Some(0) => Ok(messages.into()),
+            Some(0) => Ok(messages),
             Some(_) => Err(Failure::Input(format!("minizinc cannot compile {model}:\n{messages}"))),
             None => {
                 Err(Failure::Other(format!("minizinc failed on {model} ({status})\n{messages}")))

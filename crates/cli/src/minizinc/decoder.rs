@@ -3,7 +3,7 @@
 //! Flattening turns sets into Booleans and enums into integers, and drops the variables that it
 //! can fix. Only MiniZinc knows the way back, so one process is kept to translate each solution.
 
-use super::{cannot_start, minizinc, no_scratch_space};
+use super::{cannot_start, counted, minizinc, no_scratch_space};
 use crate::failure::{Failure, Result};
 use crate::output::note;
 use serde_json::{Map, Value};
@@ -39,6 +39,8 @@ impl Decoder {
     pub(super) fn new(specification: &str) -> Self {
         // MiniZinc 2.6 declares an enum constructor's helper as '_0@...' but calls it as '\0@...'.
         let specification = specification.replace("++'\\", "++'_");
+        // It also tests whether an option occurs with a builtin that it cannot evaluate.
+        let specification = specification.replace("= int_ne(", "= '!='(");
         Self { specification, translator: None, has_failed: false }
     }
 
@@ -124,7 +126,8 @@ impl Assignments {
     /// Names become Prolog variables, as in `show`.
     fn new(values: Map<String, Value>) -> Self {
         let mut named = Map::new();
-        for (mut stem, value) in values {
+        for (name, value) in values {
+            let mut stem = name.replacen(counted::ALIAS, "", 1);
             if let Some(first) = stem.get_mut(..1) {
                 first.make_ascii_uppercase();
             }

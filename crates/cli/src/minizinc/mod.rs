@@ -1,6 +1,7 @@
 //! Working with MiniZinc in both directions: as its solver, and with it as our compiler.
 
 mod compiler;
+mod counted;
 mod decoder;
 mod flatten;
 mod flattening;
@@ -8,6 +9,8 @@ mod install;
 mod library;
 mod optional;
 pub(crate) mod solver;
+mod sources;
+mod syntax;
 
 pub(crate) use compiler::version;
 pub(crate) use decoder::{Assignments, Decoder};

@@ -1,15 +1,59 @@
-//! Counting an absent `var opt bool` once.
+//! Optional variables: counting an absent `var opt bool` once, and what MiniZinc gets wrong.
 //!
 //! MiniZinc flattens one to two output Booleans: whether it occurs, and its value. The value of an
 //! absent one is left free, so it would count twice. Only the `.ozn` file tells of the pair. Fixing
 //! the value could lose solutions, since other constraints may use it. So it stops being output,
 //! and `value and occurs` is output in its place.
 
+use super::version;
+use crate::output::note;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
 
 /// The function that joins the two. Older releases add `_bool` to its name.
 const PAIRING: &str = "reverse_map_var_opt";
+
+/// The parameter by which a model leaves the value of an absent integer free as well.
+pub(super) const ABSENT_ZERO: &str = "mzn_absent_zero";
+
+/// The first version of MiniZinc known to have none of these faults.
+const MENDED: [u32; 2] = [2, 10];
+
+/// Warns if the model, of these tokens, may be one that this MiniZinc flattens wrongly.
+///
+/// When it meets a test such as `occurs(e)` for a second time, and it does make such tests
+/// itself, it requires `e` to be defined throughout the model.
+pub(super) fn warn_of_faults(model: &[&str], fzn: &str) {
+    let partial = ["_element(", "int_div(", "int_mod("];
+    if !model.contains(&"opt") || !partial.iter().any(|name| fzn.contains(name)) {
+        return;
+    }
+    let version = version();
+    if version.split('.').map_while(|part| part.parse::<u32>().ok()).lt(MENDED) {
+        let [major, minor] = MENDED;
+        note(format_args!(
+            "warning: MiniZinc {version} may lose solutions where an optional (`opt`) expression can \
+             be undefined, as in `absent(a[i])` with `i` out of range. MiniZinc {major}.{minor} \
+             mends this."
+        ));
+    }
+}
+
+/// The FlatZinc with an optional objective tied to its output, if it needs to be.
+///
+/// Where an optional output is the objective and cannot be absent, MiniZinc 2.6 prints it from
+/// two new variables that nothing constrains.
+pub(super) fn tie_objective(fzn: &str, ozn: &str) -> Option<String> {
+    let (items, solve) = fzn.split_at(fzn.rfind("\nsolve")?);
+    let objective = solve.trim_end().strip_suffix(';')?.rsplit(' ').next()?;
+    let (_, call) = ozn.split_once(&format!("\nint: {objective} = {PAIRING}_int"))?;
+    let (occurs, value, _) = arguments(call)?;
+    // The `.ozn` file may itself compute one from the other.
+    let ties = [("bool", occurs, "true"), ("int", value, objective)].into_iter();
+    let ties = ties.filter(|(kind, name, _)| ozn.contains(&format!("\n{kind}: {name};")));
+    let ties = ties.map(|(kind, name, value)| format!("\nconstraint {kind}_eq({name},{value});"));
+    Some(format!("{items}{}{solve}", ties.collect::<String>()))
+}
 
 fn in_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'

@@ -47,16 +47,7 @@ impl<'t> Parser<'t> {
     fn index_sets(&mut self) -> Parsed<Vec<RangeInclusive<i64>>> {
         self.cursor.expect("(")?;
         let start = self.cursor.place();
-        let range = |set: &Value| match set {
-            Value::Set(set) if set.ranges().count() < 2 => {
-                Some(set.ranges().next().unwrap_or(RangeInclusive::new(1, 0)))
-            }
-            _ => None,
-        };
-        let sets = match self.expression()? {
-            Value::Array(sets) if !sets.is_empty() => sets.iter().map(range).collect(),
-            _ => None,
-        };
+        let sets = self.expression()?.index_sets().filter(|sets| !sets.is_empty());
         self.cursor.expect(")")?;
         sets.ok_or_else(|| self.cursor.fault(start, "output_array takes a list of index ranges"))
     }

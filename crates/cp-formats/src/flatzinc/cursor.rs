@@ -191,7 +191,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// Skips the string that starts here.
-    pub(super) fn string(&mut self) -> Parsed<()> {
+    pub(super) fn string(&mut self) -> Parsed<&'t str> {
         let (rest, mut end) = (self.rest(), 1);
         loop {
             match rest.get(end) {
@@ -203,8 +203,9 @@ impl<'t> Cursor<'t> {
                 Some(_) => end += 1,
             }
         }
+        let inside = &self.text[self.at + 1..self.at + end];
         self.advance(end + 1);
-        Ok(())
+        Ok(inside)
     }
 
     /// Whether another member follows in a list that ends with `close`, which is consumed.

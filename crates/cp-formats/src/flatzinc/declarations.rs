@@ -6,6 +6,7 @@ use super::parser::{Parser, Shown};
 use super::value::{NO_FLOATS, NO_SET_VARIABLES, Term, Value};
 use super::variables::OutputArray;
 use cp_core::Domain;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 /// Variables that one array may declare without listing them.
@@ -207,9 +208,7 @@ impl<'t> Parser<'t> {
             return refuse(self, format!("`{name}` is an array, so it needs `output_array`"));
         }
         if let Some(index_sets) = declaration.marks.output_array {
-            let mut sizes = (index_sets.iter())
-                .map(|set| (i128::from(*set.end()) - i128::from(*set.start()) + 1).max(0));
-            if sizes.try_fold(1, i128::checked_mul) != Some(length as i128) {
+            if !fit(&index_sets, length) {
                 let cause = format!("the index sets of `{name}` do not fit its {length} members");
                 return refuse(self, cause);
             }
@@ -225,4 +224,11 @@ impl<'t> Parser<'t> {
         }
         Ok(Value::Array(members))
     }
+}
+
+/// Whether an array with these index sets has this length.
+pub(super) fn fit(index_sets: &[RangeInclusive<i64>], length: usize) -> bool {
+    let size = |set: &RangeInclusive<i64>| i128::from(*set.end()) - i128::from(*set.start()) + 1;
+    index_sets.iter().map(|set| size(set).max(0)).try_fold(1, i128::checked_mul)
+        == Some(length as i128)
 }

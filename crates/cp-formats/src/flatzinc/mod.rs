@@ -14,6 +14,7 @@ mod annotations;
 mod arguments;
 mod budget;
 mod builtins;
+mod counted;
 mod cursor;
 mod declarations;
 mod globals;

@@ -3,6 +3,7 @@
 use super::FlatZinc;
 use super::arguments::Call;
 use super::budget::Budget;
+use super::counted;
 use super::cursor::{Cursor, Number, Parsed};
 use super::output::Output;
 use super::symbols::Symbols;
@@ -16,6 +17,8 @@ pub(super) struct Parser<'t> {
     pub(super) symbols: Symbols<'t>,
     pub(super) variables: Variables<'t>,
     pub(super) outputs: Vec<Shown<'t>>,
+    /// What is counted, if not the outputs.
+    pub(super) counted: Option<Vec<Term>>,
     budget: Budget,
     /// Reused, so that an array literal costs one allocation.
     members: Vec<Value>,
@@ -34,6 +37,7 @@ impl<'t> Parser<'t> {
             symbols: Symbols::for_text(text),
             variables: Variables::default(),
             outputs: Vec::new(),
+            counted: None,
             budget: Budget::for_text(text),
             members: Vec::new(),
         }
@@ -88,7 +92,9 @@ impl<'t> Parser<'t> {
                 self.cursor.expect_keyword("of")?;
             }
             self.cursor.eat_keyword("var");
-            self.base_type()?;
+            if !self.cursor.eat_keyword("string") {
+                self.base_type()?;
+            }
             self.cursor.expect(":")?;
             self.cursor.name("the parameter's name")?;
             self.annotations()?;
@@ -97,10 +103,13 @@ impl<'t> Parser<'t> {
     }
 
     fn constraint(&mut self, arguments: &mut Vec<Value>) -> Parsed<()> {
-        self.variables.settle();
         let start = self.cursor.place();
         let name = self.cursor.name("a predicate's name")?;
         self.cursor.expect("(")?;
+        if counted::PREDICATES.contains(&name) {
+            return self.count_over();
+        }
+        self.variables.settle();
         arguments.clear();
         let mut first = true;
         while self.cursor.another(&mut first, ")")? {

@@ -19,7 +19,7 @@ impl Parser<'_> {
             let annotation = self.annotation(0, true)?;
             self.follow(&annotation);
         }
-        let mut counted: Vec<_> = outputs.iter().flat_map(Output::variables).collect();
+        let mut counted = self.counted(outputs);
         let maximize = self.cursor.eat_keyword("maximize");
         if !maximize && !self.cursor.eat_keyword("minimize") {
             if !self.cursor.eat_keyword("satisfy") {

@@ -1,6 +1,7 @@
 //! What a FlatZinc expression stands for.
 
 use cp_core::Domain;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 /// A variable's position among the file's variables.
@@ -39,6 +40,18 @@ impl Value {
             Self::BoolVar(index) | Self::IntVar(index) => Some(Term::Var(index)),
             _ => None,
         }
+    }
+
+    /// The ranges that this lists.
+    pub(super) fn index_sets(&self) -> Option<Vec<RangeInclusive<i64>>> {
+        let Self::Array(sets) = self else { return None };
+        let range = |set: &Self| match set {
+            Self::Set(set) if set.ranges().count() < 2 => {
+                Some(set.ranges().next().unwrap_or(RangeInclusive::new(1, 0)))
+            }
+            _ => None,
+        };
+        sets.iter().map(range).collect()
     }
 
     pub(super) fn is_boolean(&self) -> bool {

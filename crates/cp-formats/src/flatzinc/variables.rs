@@ -46,6 +46,25 @@ impl<'t> Variables<'t> {
         self.waiting_arrays.push(array);
     }
 
+    /// Names those members that MiniZinc made up, and that have not joined the model yet. With no
+    /// index sets there is one, which takes the name as it is.
+    pub(super) fn name(&mut self, array: OutputArray<'t>) {
+        for member in array.members.iter() {
+            if let Some(Term::Var(index)) = member.term()
+                && let Some(at) = (index as usize).checked_sub(self.handles.len())
+                && is_made_up(self.waiting[at].name)
+            {
+                let is_single = array.index_sets.is_empty();
+                let name = if is_single { array.name } else { "" };
+                self.waiting[at] = Waiting { name, output: is_single };
+            }
+        }
+        if !array.index_sets.is_empty() && self.waiting_arrays.iter().all(|a| a.name != array.name)
+        {
+            self.declare_output(array);
+        }
+    }
+
     pub(super) fn declare_equal(&mut self, alias: Term, original: Term) {
         self.waiting_aliases.push((alias, original));
     }

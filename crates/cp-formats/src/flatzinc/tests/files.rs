@@ -299,3 +299,22 @@ fn a_damaged_file_never_panics() {
     }
     assert!(refused > 1500, "{refused}");
 }
+
+#[test]
+fn counted_variables_replace_the_outputs_which_still_print() {
+    let text = |counted: &str| {
+        format!(
+            "var 1..3: x :: output_var; var 1..3: y :: output_var; var 2..6: X_INTRODUCED_1_;
+             constraint tallyfd_counted_int({counted});
+             constraint int_plus(x, y, X_INTRODUCED_1_); solve satisfy;"
+        )
+    };
+    let file = read(&text("\"z\", [0..1], [7, X_INTRODUCED_1_]")).unwrap();
+    let model = file.model();
+    assert_eq!(model.count().unwrap(), 5);
+    assert_eq!(Vec::from_iter(model.counted().iter().map(|&var| model.name(var))), [Some("Z1")]);
+    assert_eq!(file.solution(|_| 1).to_string(), "x = 1;\ny = 1;\n");
+    for wrong in ["\"z\", [], [x, y]", "\"é\", [], [x]", "z, [], [x]", "\"z\", [], x"] {
+        assert!(read(&text(wrong)).is_err(), "{wrong}");
+    }
+}

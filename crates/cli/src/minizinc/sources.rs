@@ -1,0 +1,126 @@
+//! The user's files of a model, with those that they include.
+
+use super::compiler::Compiler;
+use super::{no_scratch_space, syntax};
+use crate::failure::{Failure, Result};
+use crate::input;
+use crate::output::cause;
+use cp_formats::flatzinc::MAX_BYTES;
+use std::fs;
+use std::path::{self, Component, Path, PathBuf};
+
+pub(super) struct Sources {
+    files: Vec<Source>,
+    /// How many of them, at the start, were on the command line.
+    given: usize,
+}
+
+struct Source {
+    path: PathBuf,
+    text: String,
+    /// Whether MiniZinc would refuse or misread the file as it was saved.
+    is_recoded: bool,
+}
+
+impl Source {
+    fn read(path: &Path) -> Result<Self> {
+        let bytes = input::read(path, MAX_BYTES as u64)?;
+        let text = cp_formats::decode(&bytes)
+            .map_err(|error| Failure::Input(error.render(&input::name(path), "")))?;
+        // MiniZinc takes any bytes in comments and strings, and CRLF.
+        let saved = bytes.iter().copied().filter(|&byte| byte != b'\r' && byte.is_ascii());
+        let is_recoded = bytes.starts_with("\u{feff}".as_bytes())
+            || !saved.eq(text.bytes().filter(u8::is_ascii));
+        Ok(Self { path: path.to_owned(), text: text.into_owned(), is_recoded })
+    }
+
+    fn is_model(&self) -> bool {
+        self.path.extension().is_none_or(|kind| kind != "dzn" && kind != "json")
+    }
+
+    /// The included files that are beside this one or in the current folder, and so in no library.
+    fn included(&self) -> Vec<PathBuf> {
+        let tokens = syntax::tokens(if self.is_model() { &self.text } else { "" });
+        let names = tokens.windows(2).filter(|two| two[0] == "include");
+        let names = names.map(|two| two[1].trim_matches('"'));
+        let found = names.filter_map(|name| {
+            [self.path.with_file_name(name), name.into()].into_iter().find(|path| path.is_file())
+        });
+        found.collect()
+    }
+}
+
+impl Sources {
+    pub(super) fn read<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<Self> {
+        let files = paths.map(|path| Source::read(&file_argument(path)?));
+        let mut files = files.collect::<Result<Vec<_>>>()?;
+        let given = files.len();
+        let mut known: Vec<_> = files.iter().map(|file| file.path.canonicalize().ok()).collect();
+        let mut next = 0;
+        while let Some(file) = files.get(next) {
+            for path in file.included() {
+                let identity = path.canonicalize().ok();
+                if !known.contains(&identity) {
+                    known.push(identity);
+                    files.push(Source::read(&path)?);
+                }
+            }
+            next += 1;
+        }
+        Ok(Self { files, given })
+    }
+
+    /// The tokens of all files but the data.
+    pub(super) fn tokens(&self) -> Vec<&str> {
+        let models = self.files.iter().filter(|file| file.is_model());
+        models.flat_map(|file| syntax::tokens(&file.text).into_iter().chain([";"])).collect()
+    }
+
+    /// Whether the word is anywhere in a file, even in a comment.
+    pub(super) fn mention(&self, word: &str) -> bool {
+        self.files.iter().any(|file| file.text.contains(word))
+    }
+
+    /// Gives MiniZinc the files or, if it cannot read one, plain copies of all in the same layout.
+    pub(super) fn hand_to(&self, compiler: &mut Compiler<'_>) -> Result<()> {
+        let copies = self.files.iter().any(|file| file.is_recoded).then(|| compiler.copies());
+        for (at, file) in self.files.iter().enumerate() {
+            let path = match &copies {
+                Some(folder) => file.copy_into(folder).map_err(no_scratch_space)?,
+                None => file.path.clone(),
+            };
+            if at < self.given {
+                compiler.add(path);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Source {
+    fn copy_into(&self, folder: &Path) -> std::io::Result<PathBuf> {
+        let mut copy = folder.to_owned();
+        for part in path::absolute(&self.path)?.components() {
+            match part {
+                Component::Normal(name) => copy.push(name),
+                Component::ParentDir if copy != folder => _ = copy.pop(),
+                _ => {}
+            }
+        }
+        fs::create_dir_all(copy.parent().unwrap_or(folder))?;
+        fs::write(&copy, &self.text).map(|()| copy)
+    }
+}
+
+/// A readable file's path in a form that MiniZinc cannot take for an option.
+fn file_argument(path: &Path) -> Result<PathBuf> {
+    let refuse = |why: &str| Failure::Input(format!("cannot read {}: {why}", path.display()));
+    if !path.extension().is_some_and(|kind| ["mzn", "dzn", "json"].iter().any(|&ok| kind == ok)) {
+        return Err(refuse("MiniZinc takes only files that end in .mzn, .dzn or .json"));
+    }
+    if fs::metadata(path).map_err(|error| refuse(&cause(&error)))?.is_dir() {
+        return Err(refuse("it is a folder"));
+    }
+    let looks_like_option = path.as_os_str().as_encoded_bytes().starts_with(b"-");
+    Ok(if looks_like_option { Path::new(".").join(path) } else { path.to_owned() })
+}

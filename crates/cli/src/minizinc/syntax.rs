@@ -1,0 +1,159 @@
+//! Just enough of MiniZinc's syntax to tell what a file declares, and in terms of what.
+//!
+//! MiniZinc reports whatever is wrong with a model, so nothing is refused here.
+
+use std::collections::{HashMap, HashSet};
+
+/// Longest first. The others are read a character at a time.
+const OPERATORS: [&str; 7] = ["~!=", "::", "==", "<=", ">=", "!=", "~="];
+
+pub(super) fn is_word(token: &str) -> bool {
+    token.starts_with(|first| in_word(first) || first == '\'')
+}
+
+fn in_word(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+/// The tokens of `text`. A string is cut where an expression is put into it.
+pub(super) fn tokens(mut text: &str) -> Vec<&str> {
+    let mut tokens = Vec::new();
+    // For each open parenthesis, whether a string goes on after it is closed.
+    let mut in_string = Vec::new();
+    loop {
+        text = text.trim_start();
+        let Some(first) = text.chars().next() else { return tokens };
+        let past = |end: &str, from| text[from..].find(end).map(|at| from + at + end.len());
+        let length = match first {
+            '%' => past("\n", 1),
+            '/' if text.starts_with("/*") => past("*/", 2),
+            '\'' => past("'", 1),
+            '"' => Some(string(text, &mut in_string)),
+            ')' if in_string.pop() == Some(true) => Some(string(text, &mut in_string)),
+            '(' => {
+                in_string.push(false);
+                Some(1)
+            }
+            _ if in_word(first) => text.find(|letter| !in_word(letter)),
+            _ => {
+                let operator = OPERATORS.iter().find(|&operator| text.starts_with(operator));
+                Some(operator.map_or(first.len_utf8(), |operator| operator.len()))
+            }
+        };
+        let token;
+        (token, text) = text.split_at(length.unwrap_or(text.len()));
+        if first != '%' && !token.starts_with("/*") {
+            tokens.push(token);
+        }
+    }
+}
+
+/// The length of the piece of a string that `text` starts with.
+fn string(text: &str, in_string: &mut Vec<bool>) -> usize {
+    let mut bytes = text.bytes().enumerate().skip(1);
+    while let Some((at, byte)) = bytes.next() {
+        if byte == b'"' {
+            return at + 1;
+        }
+        if byte == b'\\' && bytes.next().is_some_and(|(_, escaped)| escaped == b'(') {
+            in_string.push(true);
+            return at + 2;
+        }
+    }
+    text.len()
+}
+
+/// Splits at the first `separator` that no bracket encloses.
+fn split<'a, 't>(tokens: &'a [&'t str], separator: &str) -> Option<[&'a [&'t str]; 2]> {
+    let mut depth = 0;
+    let at = tokens.iter().position(|&token| {
+        match token {
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth -= 1,
+            _ => {}
+        }
+        depth == 0 && token == separator
+    })?;
+    Some([&tokens[..at], &tokens[at + 1..]])
+}
+
+pub(super) fn items<'a, 't>(mut tokens: &'a [&'t str]) -> impl Iterator<Item = &'a [&'t str]> {
+    std::iter::from_fn(move || {
+        let item;
+        [item, tokens] = split(tokens, ";").or((!tokens.is_empty()).then_some([tokens, &[]]))?;
+        Some(item)
+    })
+}
+
+/// A top-level variable, parameter, function or predicate.
+pub(super) struct Declaration<'a, 't> {
+    /// Without any quotes.
+    pub(super) name: &'t str,
+    pub(super) is_function: bool,
+    pub(super) kind: &'a [&'t str],
+    /// Its annotations, after any parameters.
+    pub(super) annotations: &'a [&'t str],
+    /// What follows `=`, if anything.
+    pub(super) definition: &'a [&'t str],
+}
+
+impl<'a, 't> Declaration<'a, 't> {
+    pub(super) fn of(item: &'a [&'t str]) -> Option<Self> {
+        let [head, definition] = split(item, "=").unwrap_or([item, &[]]);
+        let [kind, rest] = match *head.first()? {
+            "constraint" | "solve" | "output" => return None,
+            "predicate" | "test" => [&head[..1], &head[1..]],
+            _ => split(head, ":")?,
+        };
+        let (name, annotations) = rest.split_first()?;
+        let is_function = annotations.first() == Some(&"(")
+            || matches!(head[0], "function" | "predicate" | "test");
+        Some(Self { name: name.trim_matches('\''), is_function, kind, annotations, definition })
+    }
+
+    pub(super) fn is_annotated(&self, annotation: &str) -> bool {
+        self.annotations.contains(&annotation)
+    }
+}
+
+/// The names of the `seeds`, and of all whose definitions mention one of them, at any remove.
+pub(super) fn dependants<'a, 't: 'a>(
+    declarations: impl IntoIterator<Item = &'a Declaration<'a, 't>>,
+    is_seed: impl Fn(&Declaration<'a, 't>) -> bool,
+) -> HashSet<&'t str> {
+    let (mut waiting, mut users) = (Vec::new(), HashMap::<_, Vec<_>>::new());
+    for declaration in declarations {
+        waiting.extend(is_seed(declaration).then_some(declaration.name));
+        for word in declaration.definition.iter().filter(|token| is_word(token)) {
+            users.entry(word.trim_matches('\'')).or_default().push(declaration.name);
+        }
+    }
+    let mut found = HashSet::new();
+    while let Some(name) = waiting.pop() {
+        found.insert(name);
+        waiting.extend(users.remove(name).unwrap_or_default());
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_strings_and_brackets_hide_what_is_in_them() {
+        let text = r#"% int: a;
+            /* int: b; */ string: 'c; é' = "; \" % \(f((1), ";")) /* ";
+            array[1..2] of var int: d :: output = let { int: e = 1; } in [_, e];
+            constraint let { int: f = 1 } in f >= 0; d = 1;
+            predicate g(int: h) = h == 1; var int: i(int: j) = j"#;
+        let tokens = tokens(text);
+        let declared: Vec<_> = items(&tokens).filter_map(Declaration::of).collect();
+        let names: Vec<_> = declared.iter().map(|one| (one.name, one.is_function)).collect();
+        assert_eq!(names, [("c; é", false), ("d", false), ("g", true), ("i", true)]);
+        assert!(declared[1].is_annotated("output") && declared[1].definition.contains(&"_"));
+        for cut in (0..text.len()).filter(|&cut| text.is_char_boundary(cut)) {
+            assert!(items(&super::tokens(&text[..cut])).filter_map(Declaration::of).count() <= 4);
+        }
+    }
+}
