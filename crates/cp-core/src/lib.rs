@@ -16,30 +16,44 @@
 //!
 //! Build a [`Model`], print it to see what was posted, and ask it or its [`Solver`] for answers.
 
-mod compile;
-mod count;
-mod creep;
-mod engine;
-mod error;
-mod lanes;
-mod model;
-mod options;
-mod print;
-mod propagators;
-#[cfg(test)]
-mod random_models;
-mod search;
-mod solver;
-mod stop;
+// The layers: each uses only those above it. `tests/layers.rs` holds them to that.
+mod base;
+
 mod store;
+
+mod model;
+
+mod print;
+
+mod engine;
+
+mod constraints;
+
+mod compile;
+
+mod search;
+
 mod symmetry;
+
+mod count;
+
+mod solver;
+
 pub mod testing;
 
-pub use count::*;
-pub use error::{Error, Result};
-pub use model::*;
-pub use options::{Method, Simd, Stats, Strategy};
-pub use search::*;
-pub use solver::Solver;
-pub use stop::Cancel;
+pub use base::{
+    Branching, Cancel, Count, Domain, Error, Labeling, Method, Relation, Result, Selection, Simd,
+    Stats, Strategy, ValueOrder, pairs,
+};
+pub use model::{
+    Automaton, Constraint, Domains, Expr, Grid, MAX_NESTING, Model, Propagator, Status, Symmetry,
+    Task, Var, all, all_different, all_distinct, any, automaton, chain, circuit, cumulative,
+    custom, element, global_cardinality, lex_chain, max, max_of, min, min_of, predicate,
+    scalar_product, serialized, sum, tuples_in,
+};
+pub use search::{Binding, Optimum, Solution};
+pub use solver::{
+    Conflict, Decision, Estimate, NodeKind, Samples, Solutions, Solver, Tree, TreeNode,
+    TreeOptions, WorkUnit,
+};
 pub use store::Failed;

@@ -1,9 +1,8 @@
 //! Bounds for variables that were declared without any, inferred from the posted constraints.
 
-use super::Interval;
-use super::narrow::{Bounds, mirrored, related, summands};
+use crate::base::{Interval, Stop};
+use crate::model::narrow::{Bounds, mirrored, related, summands};
 use crate::model::{Connective, Global, Goal, Junction, Term};
-use crate::stop::Stop;
 use crate::{Constraint, Domain, Error, Expr, Failed, Model, Relation, Var};
 use std::collections::VecDeque;
 

@@ -3,8 +3,8 @@
 //! Only those with no value to spare are worth stating: then each value needs a place, which no
 //! single disequality can see.
 
-use super::{Flat, Parts};
 use crate::Domain;
+use crate::engine::{Flat, Parts};
 use crate::store::VarId;
 use foldhash::HashSet;
 

@@ -1,10 +1,9 @@
 //! A problem under construction: variables that can still be narrowed and merged.
 
 use super::simplify::Definition;
-use super::{Flat, Interval, Parts, Problem, Role};
 use crate::Domain;
-use crate::engine::Engine;
-use crate::stop::Stop;
+use crate::base::{Interval, Stop};
+use crate::engine::{Engine, Flat, Parts, Problem, Role};
 use crate::store::{VarId, View};
 use foldhash::HashMap;
 use std::sync::Arc;
@@ -235,7 +234,7 @@ impl Draft {
     /// Narrows the domains by propagation, and drops the constraints that it finds entailed.
     pub(super) fn propagate(&mut self, views: &[View]) {
         let (parts, roots) = self.take_parts(views, &[], false);
-        let problem = Arc::new(Problem::new(parts));
+        let problem = Arc::new(Problem::new(parts, crate::constraints::build));
         let Ok(engine) = Engine::new(problem.clone(), &self.stop) else {
             return self.infeasible = true;
         };

@@ -4,7 +4,9 @@
 
 use super::draft::{Draft, ZERO};
 use super::linear::MOST_WEIGHT;
-use super::{Flat, Interval, Linear, project, unfold};
+use super::{project, unfold};
+use crate::base::Interval;
+use crate::engine::{Flat, Linear};
 use crate::store::{VarId, View};
 use crate::{Domain, Relation};
 use smallvec::SmallVec;

@@ -3,7 +3,8 @@
 use super::draft::constant;
 use super::linear::combination;
 use super::terms::{Lowering, Sum, TooWide};
-use super::{Flat, Interval, Job};
+use crate::base::Interval;
+use crate::engine::{Flat, Job};
 use crate::model::Global;
 use crate::store::View;
 use crate::{Domain, Error, Expr, Relation, Result, Task, pairs};

@@ -1,9 +1,10 @@
 //! Comparisons and connectives as flat constraints.
 
 use super::draft::constant;
-use super::exact::{Exact, Test};
 use super::terms::{Lowering, TooWide};
-use super::{Flat, Interval};
+use crate::base::Interval;
+use crate::constraints::exact::{Exact, Test};
+use crate::engine::Flat;
 use crate::model::{Connective, Goal, Junction, Term};
 use crate::store::View;
 use crate::{Constraint, Expr, Relation, Result};

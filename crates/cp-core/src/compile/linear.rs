@@ -2,7 +2,8 @@
 
 use super::draft::{Draft, ZERO, constant, suits_views};
 use super::simplify::Definition;
-use super::{Flat, Interval, Linear};
+use crate::base::Interval;
+use crate::engine::{Flat, Linear};
 use crate::store::{VarId, View};
 use crate::{Domain, Relation};
 use num_integer::Integer;

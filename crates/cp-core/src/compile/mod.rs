@@ -13,15 +13,9 @@ mod bounds;
 mod cliques;
 mod draft;
 mod eliminate;
-mod exact;
-mod flat;
 mod globals;
 mod goals;
-mod holds;
-mod interval;
 mod linear;
-mod narrow;
-mod problem;
 mod project;
 mod roles;
 mod simplify;
@@ -34,13 +28,9 @@ mod tests;
 mod unfold;
 mod unroll;
 
-pub(crate) use exact::Exact;
-pub(crate) use flat::{Flat, Job, Linear, Masks};
-pub(crate) use interval::Interval;
-pub(crate) use problem::{Parts, Problem, Role};
-
+use crate::base::{Interval, Stop};
+use crate::engine::Problem;
 use crate::model::Goal;
-use crate::stop::Stop;
 use crate::store::View;
 use crate::{Domain, Error, Model, Result, Var};
 use bounds::Inference;
@@ -100,7 +90,7 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
     }
     let counted: Vec<_> = model.counted().iter().map(|var| parts.views[var.id()]).collect();
     roles::assign(&mut parts, counted.into_iter());
-    Ok(Problem::new(parts))
+    Ok(Problem::new(parts, crate::constraints::build))
 }
 
 /// The variables whose values matter even to a count.

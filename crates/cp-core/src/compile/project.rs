@@ -1,7 +1,7 @@
 //! Eliminates a variable with at most two neighbours by trying their values.
 
-use super::Flat;
 use super::draft::{Draft, ZERO};
+use crate::engine::Flat;
 use crate::store::{Store, VarId, View};
 use crate::{Domain, Relation};
 use num_integer::Integer;

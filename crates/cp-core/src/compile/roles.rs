@@ -1,7 +1,7 @@
 //! Finds the variables that the counted ones determine.
 
-use super::{Flat, Linear, Parts, Role};
-use crate::model::Operator;
+use crate::base::Operator;
+use crate::engine::{Flat, Linear, Parts, Role};
 use crate::store::{VarId, View};
 use crate::{Domain, Relation};
 use foldhash::HashSet;

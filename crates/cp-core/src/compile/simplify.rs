@@ -2,8 +2,8 @@
 
 use super::draft::{Draft, ZERO, constant, minus, suits_views};
 use super::linear::{MOST_WEIGHT, combination};
-use super::{Flat, Interval, Linear};
-use crate::model::Operator;
+use crate::base::{Interval, Operator};
+use crate::engine::{Flat, Linear};
 use crate::store::{VarId, View};
 use crate::{Domain, Relation};
 use std::collections::hash_map::Entry;

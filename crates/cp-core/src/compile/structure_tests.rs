@@ -1,9 +1,12 @@
 //! What compilation makes of a model: its constraints, roles, bounds and refusals.
 
-use super::{Flat, Problem, Purpose, Role, compile};
-use crate::stop::Stop;
-use crate::{Domain, Error, Expr, Model, Relation, Var};
-use crate::{all_different, chain, element, max, predicate, scalar_product, tuples_in};
+use super::{Purpose, compile};
+use crate::base::Stop;
+use crate::engine::{Flat, Problem, Role};
+use crate::{
+    Domain, Error, Expr, Model, Relation, Var, all_different, chain, element, max, predicate,
+    scalar_product, tuples_in,
+};
 
 fn compiled(model: &Model) -> Problem {
     compile(model, Purpose::COUNT, &Stop::default()).unwrap()

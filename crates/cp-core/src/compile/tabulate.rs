@@ -1,8 +1,8 @@
 //! Turns the constraints on each pair of variables into one, and small closures into tables.
 
-use super::{Flat, Masks, Parts};
 use crate::Relation;
-use crate::stop::Stop;
+use crate::base::Stop;
+use crate::engine::{Flat, Masks, Parts};
 use crate::store::{Store, VarId, View, ones};
 use smallvec::SmallVec;
 use std::sync::Arc;

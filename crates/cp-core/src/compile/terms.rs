@@ -3,8 +3,9 @@
 use super::draft::{Draft, ZERO, constant, minus, suits_views};
 use super::linear::MOST_WEIGHT;
 use super::simplify::Definition;
-use super::{Flat, Interval, Linear};
-use crate::model::{Operator, Sign, Term};
+use crate::base::{Interval, Operator};
+use crate::engine::{Flat, Linear};
+use crate::model::{Sign, Term};
 use crate::store::{VarId, View};
 use crate::{Domain, Expr, Relation};
 

@@ -1,11 +1,11 @@
 //! Compiled models have exactly the solutions that brute force finds.
 
-use super::{Purpose, Role, compile};
+use super::{Purpose, compile};
 use crate::Model;
-use crate::engine::Engine;
-use crate::random_models::{random_flattened_model, random_model};
-use crate::stop::Stop;
+use crate::base::Stop;
+use crate::engine::{Engine, Role};
 use crate::testing::brute_force;
+use crate::testing::random_models::{random_flattened_model, random_model};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 

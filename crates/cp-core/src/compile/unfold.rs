@@ -1,9 +1,9 @@
 //! Restates a constraint on auxiliaries as one on the one or two small variables that they are
 //! functions of, as in `X*Y mod 3 = 1 or X < Y`. The definitions stay, for `eliminate` to drop.
 
-use super::Flat;
 use super::draft::{Draft, ZERO};
 use super::project::{is_cheap_already, relation};
+use crate::engine::Flat;
 use crate::store::{Store, VarId};
 use smallvec::SmallVec;
 

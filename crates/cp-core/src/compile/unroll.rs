@@ -3,10 +3,10 @@
 //! A global's filter and its part of a cache key take time in proportion to its length, at each
 //! node. A chain of tables, or a sum of literals, costs only what has changed.
 
-use super::Flat;
 use super::draft::constant;
 use super::linear::combination;
 use super::terms::Lowering;
+use crate::engine::Flat;
 use crate::store::View;
 use crate::{Automaton, Domain, Relation};
 use foldhash::HashMap;

@@ -1,17 +1,15 @@
 //! Where a count branches. Any order gives the same total, so this is only about speed.
 
-use super::Count;
 use super::graph::Graph;
-use crate::compile::Role;
-use crate::engine::Engine;
+use crate::engine::{Engine, Role};
 use crate::store::{Store, VarId};
-use crate::{Model, Selection};
+use crate::{Count, Model, Selection};
 
 /// A variable with more values than this is halved, since a whole half may fail or be entailed.
 const MOST_BRANCHES: u64 = 64;
 
 /// How early each of the engine's variables should be branched on.
-pub(super) struct Priorities {
+pub(crate) struct Priorities {
     /// By variable: its tier, and its place in the tier. Witnesses come last.
     places: Vec<(u32, u32)>,
     /// The model's own choice for each of its labeling goals, which are the first tiers.
@@ -19,7 +17,7 @@ pub(super) struct Priorities {
 }
 
 impl Priorities {
-    pub(super) fn new(model: &Model, engine: &Engine) -> Self {
+    pub(crate) fn new(model: &Model, engine: &Engine) -> Self {
         let (problem, goals) = (&engine.problem, model.phases.len() as u32);
         let tier = |role| match role {
             Role::Counted => goals,
@@ -45,13 +43,13 @@ impl Priorities {
     }
 
     /// The graph of `vars`, numbered by priority.
-    pub(super) fn graph(&self, engine: &Engine, mut vars: Vec<VarId>) -> Graph {
+    pub(crate) fn graph(&self, engine: &Engine, mut vars: Vec<VarId>) -> Graph {
         vars.sort_by_key(|var| (self.places[var.index()], *var));
         Graph::new(engine, vars)
     }
 
     /// The rules worth comparing on `graph`, the model's own first.
-    pub(super) fn rules(&self, graph: &Graph) -> Vec<Rule> {
+    pub(crate) fn rules(&self, graph: &Graph) -> Vec<Rule> {
         let goals = self.hints.len() as u32;
         let tiers = || graph.vars.iter().map(|var| self.places[var.index()].0);
         let hinted = Rule::new(tiers().map(|tier| {
@@ -71,7 +69,7 @@ impl Priorities {
 
 /// Chooses among the variables of a graph that is numbered by priority.
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Rule {
+pub(crate) struct Rule {
     /// By variable: where its tier ends, and how to choose within the tier.
     tiers: Vec<(u32, Selection)>,
 }
@@ -90,7 +88,7 @@ impl Rule {
     /// Skips the leading `members` that need no branching. Returns how many there were, and in
     /// how many ways they can be assigned.
     #[inline]
-    pub(super) fn skip(graph: &Graph, engine: &Engine, members: &[u32]) -> (usize, Count) {
+    pub(crate) fn skip(graph: &Graph, engine: &Engine, members: &[u32]) -> (usize, Count) {
         let mut ways = Count::ONE;
         for (skipped, &member) in members.iter().enumerate() {
             let var = graph.vars[member as usize];
@@ -105,7 +103,7 @@ impl Rule {
     }
 
     /// The variable to branch on in the whole graph, where none before `cursor` needs it.
-    pub(super) fn choose_anywhere(
+    pub(crate) fn choose_anywhere(
         &self,
         graph: &Graph,
         engine: &Engine,
@@ -118,7 +116,7 @@ impl Rule {
 
     /// The variable to branch on: `first`, which needs it, or one of the `later`, which ascend.
     #[inline]
-    pub(super) fn choose(
+    pub(crate) fn choose(
         &self,
         graph: &Graph,
         engine: &Engine,
@@ -161,13 +159,13 @@ fn best<S: Ord>(
 
 /// Whether every constraint on `var` is entailed.
 #[inline]
-pub(super) fn is_loose(engine: &Engine, var: VarId) -> bool {
+pub(crate) fn is_loose(engine: &Engine, var: VarId) -> bool {
     engine.problem.constraints_of[var.index()].iter().all(|&on| engine.is_entailed(on))
 }
 
 /// What a loose variable multiplies a count by.
 #[inline]
-pub(super) fn ways_of(engine: &Engine, var: VarId) -> Count {
+pub(crate) fn ways_of(engine: &Engine, var: VarId) -> Count {
     match engine.store.size(var) {
         _ if engine.problem.is_witness(var) => Count::ONE,
         u64::MAX => engine.store.domain(var).size().into(),
@@ -176,14 +174,14 @@ pub(super) fn ways_of(engine: &Engine, var: VarId) -> Count {
 }
 
 /// The value that ends the lower half of a free variable's span.
-pub(super) fn middle(store: &Store, var: VarId) -> i64 {
+pub(crate) fn middle(store: &Store, var: VarId) -> i64 {
     let (min, max) = store.bounds(var);
     min.wrapping_add_unsigned(max.abs_diff(min) / 2)
 }
 
 /// The bounds of the branch that follows the value `after`, or of the first branch.
 #[inline]
-pub(super) fn next_branch(store: &Store, var: VarId, after: Option<i64>) -> Option<(i64, i64)> {
+pub(crate) fn next_branch(store: &Store, var: VarId, after: Option<i64>) -> Option<(i64, i64)> {
     let lo = after.map_or(Some(store.min(var)), |after| store.next_value(var, after))?;
     Some(match after {
         _ if store.size(var) <= MOST_BRANCHES => (lo, lo),
@@ -193,7 +191,7 @@ pub(super) fn next_branch(store: &Store, var: VarId, after: Option<i64>) -> Opti
 }
 
 /// The bounds of every branch on `var`.
-pub(super) fn branches(store: &Store, var: VarId) -> Vec<(i64, i64)> {
+pub(crate) fn branches(store: &Store, var: VarId) -> Vec<(i64, i64)> {
     let next = |last: &(i64, i64)| next_branch(store, var, Some(last.1));
     std::iter::successors(next_branch(store, var, None), next).collect()
 }

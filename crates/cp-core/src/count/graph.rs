@@ -7,19 +7,19 @@ use smallvec::SmallVec;
 use std::ops::Range;
 
 /// Some free variables and the active constraints on them, both numbered from zero.
-pub(super) struct Graph {
-    pub(super) vars: Vec<VarId>,
+pub(crate) struct Graph {
+    pub(crate) vars: Vec<VarId>,
     /// The engine's number for each constraint.
-    pub(super) constraints: Vec<u32>,
+    pub(crate) constraints: Vec<u32>,
     /// The variables of each constraint, ascending.
-    pub(super) scopes: Vec<SmallVec<[u32; 4]>>,
+    pub(crate) scopes: Vec<SmallVec<[u32; 4]>>,
     /// The constraints on each variable.
-    pub(super) incident: Vec<SmallVec<[u32; 4]>>,
+    pub(crate) incident: Vec<SmallVec<[u32; 4]>>,
     numbers: HashMap<VarId, u32>,
 }
 
 impl Graph {
-    pub(super) fn new(engine: &Engine, vars: Vec<VarId>) -> Self {
+    pub(crate) fn new(engine: &Engine, vars: Vec<VarId>) -> Self {
         let mut known = HashMap::default();
         let (mut constraints, mut scopes) = (Vec::new(), Vec::<SmallVec<_>>::new());
         let mut incident = vec![SmallVec::new(); vars.len()];
@@ -40,38 +40,38 @@ impl Graph {
         Self { vars, constraints, scopes, incident, numbers }
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.vars.len()
     }
 
     /// What one pass over it costs.
-    pub(super) fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.len() + self.scopes.iter().map(SmallVec::len).sum::<usize>()
     }
 
-    pub(super) fn number(&self, var: VarId) -> Option<u32> {
+    pub(crate) fn number(&self, var: VarId) -> Option<u32> {
         self.numbers.get(&var).copied()
     }
 
     /// The logarithm of the number of assignments that the domains allow.
-    pub(super) fn space(&self, engine: &Engine) -> f64 {
+    pub(crate) fn space(&self, engine: &Engine) -> f64 {
         self.vars.iter().map(|&var| (engine.store.size(var) as f64).log2()).sum()
     }
 }
 
 /// Finds the components of a graph as it stands at a fixpoint.
-pub(super) struct Separator {
+pub(crate) struct Separator {
     /// The pass that last reached each variable and each constraint.
     var_seen: Vec<u64>,
     constraint_seen: Vec<u64>,
     pass: u64,
     found: Vec<u32>,
     /// How many variables and constraints it has looked at.
-    pub(super) visits: u64,
+    pub(crate) visits: u64,
 }
 
 impl Separator {
-    pub(super) fn new(graph: &Graph) -> Self {
+    pub(crate) fn new(graph: &Graph) -> Self {
         Self {
             var_seen: vec![0; graph.len()],
             constraint_seen: vec![0; graph.constraints.len()],
@@ -83,7 +83,7 @@ impl Separator {
 
     /// If the free `members` are several components, regroups them so that each is an ascending
     /// run, and returns the runs, largest first. Fixed members go last, in no run.
-    pub(super) fn separate(
+    pub(crate) fn separate(
         &mut self,
         graph: &Graph,
         engine: &Engine,
@@ -142,7 +142,7 @@ impl Separator {
 }
 
 /// The free variables, a list for each component, largest first.
-pub(super) fn components(engine: &Engine) -> Vec<Vec<VarId>> {
+pub(crate) fn components(engine: &Engine) -> Vec<Vec<VarId>> {
     let store = &engine.store;
     let graph = Graph::new(engine, store.variables().filter(|&var| !store.is_fixed(var)).collect());
     let mut members: Vec<u32> = (0..graph.len() as u32).collect();
@@ -152,32 +152,5 @@ pub(super) fn components(engine: &Engine) -> Vec<Vec<VarId>> {
             .map(|run| members[run].iter().map(|&member| graph.vars[member as usize]).collect())
             .collect(),
         None => vec![graph.vars],
-    }
-}
-
-/// Sets of numbers that merge.
-#[derive(Clone)]
-pub(super) struct Clusters(Vec<u32>);
-
-impl Clusters {
-    pub(super) fn new(len: usize) -> Self {
-        Self((0..len as u32).collect())
-    }
-
-    pub(super) fn leader(&mut self, mut member: u32) -> u32 {
-        while self.0[member as usize] != member {
-            let grandparent = self.0[self.0[member as usize] as usize];
-            self.0[member as usize] = grandparent;
-            member = grandparent;
-        }
-        member
-    }
-
-    /// Puts the set of `member` under the leader of `host`, and returns its old leader, unless
-    /// they were one set already.
-    pub(super) fn merge(&mut self, member: u32, host: u32) -> Option<u32> {
-        let (old, new) = (self.leader(member), self.leader(host));
-        self.0[old as usize] = new;
-        (old != new).then_some(old)
     }
 }

@@ -1,61 +1,47 @@
 //! One count from start to end: its components, its symmetry, and the run of each piece.
 
-use super::Count;
 use super::graph::components;
 use super::piece::{Piece, Plan};
 use super::plan::Planner;
 use super::run::run;
 use super::tasks::Task;
-use crate::compile::Purpose;
+use crate::base::Settings;
 use crate::engine::Engine;
-use crate::solver::Settings;
 use crate::store::VarId;
 use crate::symmetry::{Split, Symmetries};
-use crate::{Method, Model, Result, Solver, Stats};
+use crate::{Count, Method, Model, Result, Stats};
 use std::sync::{Mutex, PoisonError};
 
 const MOST_SYMMETRIC_PARTS: usize = 2048;
 
-pub(super) struct Job<'m> {
+pub(crate) struct Job<'m> {
     model: &'m Model,
     /// At the root's fixpoint.
-    pub(super) engine: Engine,
-    pub(super) planner: Planner,
+    pub(crate) engine: Engine,
+    pub(crate) planner: Planner,
 }
 
 /// Tasks that add up to a piece's count, and the share of its plain enumeration that they take.
 #[derive(Clone)]
-pub(super) struct Workload {
-    pub(super) tasks: Vec<Task>,
-    pub(super) share: f64,
+pub(crate) struct Workload {
+    pub(crate) tasks: Vec<Task>,
+    pub(crate) share: f64,
 }
 
 impl Workload {
-    pub(super) fn whole() -> Self {
+    pub(crate) fn whole() -> Self {
         Self { tasks: vec![Task::whole()], share: 1.0 }
     }
 }
 
 impl<'m> Job<'m> {
-    /// `None` if propagation alone shows that there is no solution.
-    pub(super) fn new(
-        solver: &Solver<'m>,
-        purpose: Purpose,
-        settings: Settings,
-    ) -> Result<Option<Self>> {
-        Planner::check(&settings)?;
-        let stop = settings.stop();
-        stop.check()?;
-        let engine = Engine::new(solver.problem(purpose, &stop)?, &stop);
-        stop.result()?;
-        Ok(engine.ok().map(|engine| {
-            let planner = Planner::new(solver.model, &engine, settings);
-            Self { model: solver.model, engine, planner }
-        }))
+    pub(crate) fn new(model: &'m Model, engine: Engine, settings: Settings) -> Self {
+        let planner = Planner::new(model, &engine, settings);
+        Self { model, engine, planner }
     }
 
     /// The free variables of each part that is counted on its own, largest first.
-    pub(super) fn components(&self) -> Vec<Vec<VarId>> {
+    pub(crate) fn components(&self) -> Vec<Vec<VarId>> {
         let (settings, store) = (&self.planner.settings, &self.engine.store);
         if !settings.allows(Method::Components) {
             return vec![store.variables().filter(|&var| !store.is_fixed(var)).collect()];
@@ -67,7 +53,7 @@ impl<'m> Job<'m> {
         components
     }
 
-    pub(super) fn count(&mut self) -> Result<Count> {
+    pub(crate) fn count(&mut self) -> Result<Count> {
         let mut components = self.components();
         let main = components.remove(0);
         let rest = self.count_minor(components)?;
@@ -80,7 +66,7 @@ impl<'m> Job<'m> {
     }
 
     /// The product of these components, counted without symmetry or reports of progress.
-    pub(super) fn count_minor(&mut self, components: Vec<Vec<VarId>>) -> Result<Count> {
+    pub(crate) fn count_minor(&mut self, components: Vec<Vec<VarId>>) -> Result<Count> {
         let settings = self.planner.settings.quiet();
         let mut factors = Vec::new();
         for vars in components.into_iter().rev() {
@@ -93,7 +79,7 @@ impl<'m> Job<'m> {
         Ok(Count::product_of(factors))
     }
 
-    pub(super) fn plan_with_symmetry(&mut self, vars: Vec<VarId>) -> (Piece, Workload) {
+    pub(crate) fn plan_with_symmetry(&mut self, vars: Vec<VarId>) -> (Piece, Workload) {
         let (model, settings) = (self.model, &self.planner.settings);
         let (mut found, mut split) = (None, None);
         let piece = self.planner.plan(&mut self.engine, vars.clone(), |engine| {
@@ -118,7 +104,7 @@ impl<'m> Job<'m> {
     }
 
     /// One task for each class of symmetric subproblems, which restrict only `vars`.
-    pub(super) fn symmetric_workload(&self, vars: &[VarId]) -> Workload {
+    pub(crate) fn symmetric_workload(&self, vars: &[VarId]) -> Workload {
         let found = find_symmetries(self.model, &self.engine, vars, &self.planner.settings);
         let split = found.and_then(|found| found.split(MOST_SYMMETRIC_PARTS));
         split.map_or_else(Workload::whole, |split| self.workload(split))
@@ -132,7 +118,7 @@ impl<'m> Job<'m> {
         Workload { tasks: tasks.collect(), share }
     }
 
-    pub(super) fn total(
+    pub(crate) fn total(
         &mut self,
         piece: &Piece,
         workload: Workload,
@@ -151,7 +137,7 @@ impl<'m> Job<'m> {
 
 impl Drop for Job<'_> {
     fn drop(&mut self) {
-        self.planner.settings.record_engine(&self.engine);
+        self.planner.settings.record(&self.engine.stats());
     }
 }
 

@@ -1,19 +1,18 @@
 //! A set of variables that no active constraint ties to others, with the method that counts it.
 
-use super::Count;
 use super::branching::{Rule, is_loose};
-use super::cache::{Cache, Walker};
-use super::enumerate::{Enumerator, Shortcuts};
 use super::graph::Graph;
-use super::join::Join;
-use super::permanent::Permanent;
+use super::methods::cache::{Cache, Walker};
+use super::methods::join::Join;
+use super::methods::permanent::Permanent;
+use super::methods::search::{Enumerator, Shortcuts};
+use crate::base::Stop;
+use crate::count::methods::lanes::{Counter, Lanes};
 use crate::engine::Engine;
-use crate::lanes::{Counter, Lanes};
-use crate::stop::Stop;
 use crate::store::VarId;
-use crate::{Method, Simd, Stats};
+use crate::{Count, Method, Simd, Stats};
 
-pub(super) enum Plan {
+pub(crate) enum Plan {
     Search(Rule, Shortcuts),
     Kernel(Lanes, Simd),
     Cached(Cache),
@@ -22,21 +21,21 @@ pub(super) enum Plan {
 }
 
 /// It serves every state at or below the one that it was planned at.
-pub(super) struct Piece {
-    pub(super) graph: Graph,
-    pub(super) plan: Plan,
+pub(crate) struct Piece {
+    pub(crate) graph: Graph,
+    pub(crate) plan: Plan,
     /// The nanoseconds that a whole count is expected to take.
-    pub(super) cost: f64,
+    pub(crate) cost: f64,
     /// The whole count, if a trial has finished it.
-    pub(super) known: Option<Count>,
+    pub(crate) known: Option<Count>,
     /// The order in which a plan without a rule wants the top of its tree divided.
-    pub(super) order: Vec<VarId>,
+    pub(crate) order: Vec<VarId>,
 }
 
 impl Piece {
     /// The variable by which to divide the engine's state, unless that is a leaf. `cursor` starts
     /// at zero and saves time on the way down one path.
-    pub(super) fn choose(&self, engine: &Engine, cursor: &mut usize) -> Option<VarId> {
+    pub(crate) fn choose(&self, engine: &Engine, cursor: &mut usize) -> Option<VarId> {
         let var = match &self.plan {
             Plan::Search(rule, _) => rule.choose_anywhere(&self.graph, engine, cursor)?,
             _ => {
@@ -53,18 +52,18 @@ impl Piece {
     }
 
     /// Lets the kernel look for a better order, given the `share` of its work that will be run.
-    pub(super) fn tune(&mut self, share: f64, stop: &Stop) {
+    pub(crate) fn tune(&mut self, share: f64, stop: &Stop) {
         if let Plan::Kernel(lanes, _) = &mut self.plan {
             lanes.tune(share, stop);
             (self.cost, self.order) = (lanes.cost(), lanes.order().to_vec());
         }
     }
 
-    pub(super) fn is_cached(&self) -> bool {
+    pub(crate) fn is_cached(&self) -> bool {
         matches!(self.plan, Plan::Cached(_))
     }
 
-    pub(super) fn worker(&self) -> Worker<'_> {
+    pub(crate) fn worker(&self) -> Worker<'_> {
         match &self.plan {
             Plan::Search(rule, shortcuts) => {
                 Worker::Search(Enumerator::new(&self.graph, rule, *shortcuts))
@@ -78,7 +77,7 @@ impl Piece {
 }
 
 /// One thread's means of counting a piece.
-pub(super) enum Worker<'p> {
+pub(crate) enum Worker<'p> {
     Search(Enumerator<'p>),
     Kernel(Counter<'p>, Simd),
     Cached(Walker<'p>),
@@ -89,7 +88,7 @@ pub(super) enum Worker<'p> {
 impl Worker<'_> {
     /// The count of the engine's state, which is the planned one with these variables restricted.
     /// It means nothing if the run was stopped.
-    pub(super) fn count(&mut self, engine: &mut Engine, restricted: &[VarId]) -> Count {
+    pub(crate) fn count(&mut self, engine: &mut Engine, restricted: &[VarId]) -> Count {
         match self {
             Self::Search(enumerator) => enumerator.count(engine),
             Self::Kernel(counter, _) => {
@@ -102,7 +101,7 @@ impl Worker<'_> {
         }
     }
 
-    pub(super) fn into_stats(self) -> Stats {
+    pub(crate) fn into_stats(self) -> Stats {
         let mut stats = Stats::default();
         match self {
             Self::Search(enumerator) => stats = enumerator.stats,

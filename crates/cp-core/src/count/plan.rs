@@ -1,20 +1,20 @@
 //! The planner: which method counts a piece fastest. It judges by estimates and by trials that
 //! are measured in propagation steps, so its choice is the same on any machine.
 
+use super::STEP_NANOS;
 use super::branching::Priorities;
-use super::cache::{Cache, Layout, Unfinished};
-use super::enumerate::{Enumerator, Shortcuts};
 use super::graph::Graph;
-use super::join::Join;
-use super::permanent::Permanent;
+use super::methods::cache::{Cache, Layout, Unfinished};
+use super::methods::join::Join;
+use super::methods::permanent::Permanent;
+use super::methods::search::{Enumerator, Shortcuts};
 use super::piece::{Piece, Plan};
 use super::probe::{HOPELESS, search_cost};
-use super::{Count, STEP_NANOS};
+use crate::base::Settings;
+use crate::count::methods::lanes::Lanes;
 use crate::engine::Engine;
-use crate::lanes::Lanes;
-use crate::solver::Settings;
 use crate::store::VarId;
-use crate::{Error, Method, Model, Result, Simd};
+use crate::{Count, Error, Method, Model, Result, Simd};
 
 /// A piece with at most this many bits of assignments is searched without a second thought.
 const TINY_BITS: f64 = 8.0;
@@ -25,22 +25,22 @@ const TRUSTED_NANOS: f64 = 500e3;
 /// A trial of the cache that is winning by then becomes the real run, on all threads.
 const LONGEST_TRIAL_NANOS: f64 = 500e6;
 
-pub(super) struct Planner {
-    pub(super) settings: Settings,
+pub(crate) struct Planner {
+    pub(crate) settings: Settings,
     /// The part of the whole count that this process does.
-    pub(super) portion: f64,
+    pub(crate) portion: f64,
     priorities: Priorities,
     simd: Simd,
 }
 
 impl Planner {
-    pub(super) fn new(model: &Model, engine: &Engine, settings: Settings) -> Self {
+    pub(crate) fn new(model: &Model, engine: &Engine, settings: Settings) -> Self {
         let simd = settings.simd.unwrap_or_else(Simd::best);
         Self { settings, portion: 1.0, priorities: Priorities::new(model, engine), simd }
     }
 
     /// Refuses settings that this processor cannot follow.
-    pub(super) fn check(settings: &Settings) -> Result<()> {
+    pub(crate) fn check(settings: &Settings) -> Result<()> {
         match settings.simd.filter(|simd| !simd.is_available()) {
             Some(simd) => Err(Error::Unsupported(format!("this processor lacks {simd}"))),
             None => Ok(()),
@@ -49,7 +49,7 @@ impl Planner {
 
     /// Plans the count of `vars`. If that is worth asking, `share` says how much of an
     /// enumeration symmetry leaves.
-    pub(super) fn plan(
+    pub(crate) fn plan(
         &self,
         engine: &mut Engine,
         vars: Vec<VarId>,
@@ -100,13 +100,13 @@ impl Planner {
         piece
     }
 
-    pub(super) fn layout(&self, engine: &Engine, piece: &Piece) -> Layout {
+    pub(crate) fn layout(&self, engine: &Engine, piece: &Piece) -> Layout {
         let separate = self.settings.allows(Method::Components);
         Layout::new(engine, &piece.graph, separate, piece.cost * self.portion)
     }
 
     /// The better of the kernel and the general engine.
-    pub(super) fn enumeration(&self, engine: &mut Engine, vars: Vec<VarId>) -> Piece {
+    pub(crate) fn enumeration(&self, engine: &mut Engine, vars: Vec<VarId>) -> Piece {
         let graph = self.priorities.graph(engine, vars);
         let (settings, eager) = (&self.settings, self.settings.testing.eager);
         let is_tiny = graph.constraints.is_empty() || graph.space(engine) <= TINY_BITS && !eager;
@@ -229,7 +229,7 @@ impl Planner {
 }
 
 /// The kernel's plan for `vars`, which it has only if all of them are counted.
-pub(super) fn kernel(engine: &mut Engine, vars: &[VarId]) -> Option<Lanes> {
+pub(crate) fn kernel(engine: &mut Engine, vars: &[VarId]) -> Option<Lanes> {
     if vars.iter().any(|&var| engine.problem.is_witness(var)) {
         None
     } else {

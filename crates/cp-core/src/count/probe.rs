@@ -8,22 +8,22 @@ use crate::engine::Engine;
 use crate::store::VarId;
 
 /// A tree with this many nodes is never enumerated, so its size needs no closer look.
-pub(super) const HOPELESS: f64 = 1e28;
+pub(crate) const HOPELESS: f64 = 1e28;
 const FEWEST_PROBES: u32 = 3;
 const MOST_PROBES: u32 = 512;
 
 /// Where a random path ended.
-pub(super) struct Probe {
+pub(crate) struct Probe {
     /// How many nodes the last one stands for, or zero at a dead end.
-    pub(super) weight: f64,
+    pub(crate) weight: f64,
     /// The time for all the nodes above it.
-    pub(super) nanos: f64,
-    pub(super) path: Vec<VarId>,
+    pub(crate) nanos: f64,
+    pub(crate) path: Vec<VarId>,
 }
 
 /// Descends at random until `choose` has no variable or the weight reaches `limit`. The levels
 /// stay open.
-pub(super) fn probe(
+pub(crate) fn probe(
     engine: &mut Engine,
     rng: &mut fastrand::Rng,
     limit: f64,
@@ -51,7 +51,7 @@ pub(super) fn probe(
 
 /// The nanoseconds that search by `rule` is expected to take. It spends little beside the
 /// `portion` of that, or of `rival`, that will be run, and gives the same answer on any machine.
-pub(super) fn search_cost(
+pub(crate) fn search_cost(
     engine: &mut Engine,
     graph: &Graph,
     rule: &Rule,

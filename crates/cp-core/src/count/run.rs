@@ -1,10 +1,10 @@
 //! Counting tasks on all threads.
 
-use super::Count;
 use super::piece::{Piece, Plan};
 use super::tasks::{Task, divide};
+use crate::Count;
+use crate::base::Settings;
 use crate::engine::Engine;
-use crate::solver::Settings;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
@@ -18,7 +18,7 @@ const REPORTED_TASK_NANOS: f64 = 4e6;
 
 /// Counts `tasks`, which together are `share` of the piece's work. Calls `done` with each origin
 /// from zero to the last, and the weighted sum of its tasks. A stopped run leaves some out.
-pub(super) fn run(
+pub(crate) fn run(
     engine: &mut Engine,
     (piece, share): (&Piece, f64),
     tasks: Vec<Task>,
@@ -81,7 +81,7 @@ pub(super) fn run(
             // If the system has no thread to give, the others do its share.
             _ = std::thread::Builder::new().spawn_scoped(scope, move || {
                 work(&mut engine);
-                settings.record_engine(&engine);
+                settings.record(&engine.stats());
             });
         }
         work(engine);

@@ -1,32 +1,31 @@
 //! Dividing a count into parts that add up to it.
 
-use super::Count;
 use super::branching::branches;
 use super::graph::Graph;
 use crate::engine::Engine;
 use crate::store::{VarId, View};
-use crate::{Domain, Var};
+use crate::{Count, Domain, Var};
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 /// The count under some restrictions, times a weight.
 #[derive(Clone)]
-pub(super) struct Task {
+pub(crate) struct Task {
     /// The restrictions that it began with, which its parts share.
-    pub(super) given: Arc<[(View, Domain)]>,
+    pub(crate) given: Arc<[(View, Domain)]>,
     /// The bounds that dividing added.
-    pub(super) cuts: Vec<(VarId, i64, i64)>,
-    pub(super) weight: Count,
+    pub(crate) cuts: Vec<(VarId, i64, i64)>,
+    pub(crate) weight: Count,
     /// Which result it adds to.
-    pub(super) origin: usize,
+    pub(crate) origin: usize,
 }
 
 impl Task {
-    pub(super) fn whole() -> Self {
+    pub(crate) fn whole() -> Self {
         Self { given: [].into(), cuts: Vec::new(), weight: Count::ONE, origin: 0 }
     }
 
-    pub(super) fn new(
+    pub(crate) fn new(
         engine: &Engine,
         restrictions: &[(Var, Domain)],
         weight: Count,
@@ -37,12 +36,12 @@ impl Task {
         Self { given: given.collect(), cuts: Vec::new(), weight, origin }
     }
 
-    pub(super) fn vars(&self) -> impl Iterator<Item = VarId> {
+    pub(crate) fn vars(&self) -> impl Iterator<Item = VarId> {
         self.given.iter().map(|given| given.0.var).chain(self.cuts.iter().map(|cut| cut.0))
     }
 
     /// Opens a level with the restrictions, unless they fail.
-    pub(super) fn enter(&self, engine: &mut Engine) -> bool {
+    pub(crate) fn enter(&self, engine: &mut Engine) -> bool {
         engine.descend(|store| {
             self.given.iter().try_for_each(|(view, domain)| store.restrict(*view, domain))?;
             self.cuts.iter().try_for_each(|&(var, lo, hi)| store.set_bounds(var, lo, hi))
@@ -82,7 +81,7 @@ impl Pile {
 
 /// Divides the largest of `tasks` until there are about `target`, and returns them largest first,
 /// less those that fail at once. `choose` names a counted variable to divide a state by.
-pub(super) fn divide(
+pub(crate) fn divide(
     engine: &mut Engine,
     graph: &Graph,
     tasks: Vec<Task>,

@@ -3,7 +3,8 @@
 use super::custom::{Predicate, Propagator};
 use super::expr::{MAX_NESTING, TOO_DEEP, Term};
 use super::globals::Global;
-use super::{Domain, Expr, Var};
+use super::{Expr, Var};
+use crate::{Domain, Relation};
 use std::sync::Arc;
 use std::{fmt, ops};
 
@@ -50,62 +51,10 @@ pub(crate) enum Connective {
     Iff,
 }
 
-/// One of the six comparisons.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Relation {
-    /// `#=`
-    Eq,
-    /// `#\=`
-    Ne,
-    /// `#<`
-    Lt,
-    /// `#=<`
-    Le,
-    /// `#>`
-    Gt,
-    /// `#>=`
-    Ge,
-}
-
 impl Relation {
     /// The constraint that compares `left` with `right` in this way.
     pub fn between(self, left: impl Into<Expr>, right: impl Into<Expr>) -> Constraint {
         Constraint::new(Goal::Compare(left.into(), self, right.into()))
-    }
-
-    pub(crate) fn negated(self) -> Self {
-        match self {
-            Self::Eq => Self::Ne,
-            Self::Ne => Self::Eq,
-            Self::Lt => Self::Ge,
-            Self::Le => Self::Gt,
-            Self::Gt => Self::Le,
-            Self::Ge => Self::Lt,
-        }
-    }
-
-    pub(crate) fn holds<T: Ord>(self, left: T, right: T) -> bool {
-        match self {
-            Self::Eq => left == right,
-            Self::Ne => left != right,
-            Self::Lt => left < right,
-            Self::Le => left <= right,
-            Self::Gt => left > right,
-            Self::Ge => left >= right,
-        }
-    }
-}
-
-impl fmt::Display for Relation {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::Eq => "#=",
-            Self::Ne => "#\\=",
-            Self::Lt => "#<",
-            Self::Le => "#=<",
-            Self::Gt => "#>",
-            Self::Ge => "#>=",
-        })
     }
 }
 

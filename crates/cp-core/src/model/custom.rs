@@ -1,6 +1,7 @@
 //! Constraints that users define: a closure, or a propagator.
 
-use super::{Constraint, Domain, Goal, Var};
+use super::{Constraint, Goal, Var};
+use crate::Domain;
 use crate::store::{Failed, Store, View};
 use std::borrow::Borrow;
 use std::sync::Arc;

@@ -1,6 +1,8 @@
 //! Variables and integer expressions.
 
-use super::{Constraint, Domain, Goal, Relation};
+use super::{Constraint, Goal};
+use crate::base::Operator;
+use crate::{Domain, Relation};
 use std::ops;
 
 /// How deeply expressions and connectives may nest. A chain of `+` and `-`, of `&` or of `|`
@@ -46,42 +48,6 @@ pub(crate) enum Term {
 pub(crate) enum Sign {
     Plus,
     Minus,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Operator {
-    Times,
-    /// `//`
-    Quotient,
-    Rem,
-    /// `div`
-    FloorQuotient,
-    Mod,
-    Power,
-    Min,
-    Max,
-}
-
-impl Operator {
-    /// The result, or `None` where it is undefined or needs more than 64 bits.
-    pub(crate) fn apply(self, a: i64, b: i64) -> Option<i64> {
-        use num_integer::Integer;
-        let (x, y) = (i128::from(a), i128::from(b));
-        let exact = match self {
-            Self::Times => x * y,
-            Self::Min => x.min(y),
-            Self::Max => x.max(y),
-            Self::Power if a == 1 || a == -1 => x.pow(u32::from(b.is_odd())),
-            Self::Power if a == 0 && b > 0 => 0,
-            Self::Power => x.checked_pow(u32::try_from(b).ok()?)?,
-            _ if b == 0 => return None,
-            Self::Quotient => x / y,
-            Self::Rem => x % y,
-            Self::FloorQuotient => Integer::div_floor(&x, &y),
-            Self::Mod => x.mod_floor(&y),
-        };
-        i64::try_from(exact).ok()
-    }
 }
 
 impl Var {

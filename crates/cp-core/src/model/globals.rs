@@ -3,7 +3,8 @@
 //! Each takes expressions where Prolog takes variables. An undefined argument makes it fail.
 
 use super::expr::exprs;
-use super::{Constraint, Expr, Goal, Relation};
+use super::{Constraint, Expr, Goal};
+use crate::Relation;
 use std::borrow::Borrow;
 use std::sync::Arc;
 

@@ -54,8 +54,3 @@ impl Index<(usize, usize)> for Grid {
         &self.row(row)[column]
     }
 }
-
-/// Every `(i, j)` with `i < j < n`, in lexicographic order.
-pub fn pairs(n: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..n).flat_map(move |i| (i + 1..n).map(move |j| (i, j)))
-}

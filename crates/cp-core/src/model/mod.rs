@@ -2,32 +2,29 @@
 
 mod constraint;
 mod custom;
-mod domain;
 mod expr;
 mod globals;
 mod grid;
-mod labeling;
 mod names;
+pub(crate) mod narrow;
 mod symmetry;
 
 pub(crate) use constraint::{Connective, Goal, Junction};
-pub use constraint::{Constraint, Relation, all, any};
+pub use constraint::{Constraint, all, any};
 pub(crate) use custom::Predicate;
 pub use custom::{Domains, Propagator, Status, custom, predicate};
-pub use domain::Domain;
 pub use expr::{Expr, MAX_NESTING, Var, max, max_of, min, min_of};
-pub(crate) use expr::{Operator, Sign, Term};
+pub(crate) use expr::{Sign, Term};
 pub(crate) use globals::Global;
 pub use globals::{
     Automaton, Task, all_different, all_distinct, automaton, chain, circuit, cumulative, element,
     global_cardinality, lex_chain, scalar_product, serialized, sum, tuples_in,
 };
-pub use grid::{Grid, pairs};
-pub use labeling::{Branching, Labeling, Selection, ValueOrder};
+pub use grid::Grid;
 pub(crate) use symmetry::Mapping;
 pub use symmetry::Symmetry;
 
-use crate::{Error, Result};
+use crate::{Domain, Error, Labeling, Result};
 use std::borrow::Borrow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};

@@ -1,6 +1,7 @@
 //! Symmetries as a model declares them.
 
-use super::{Domain, Var, handles};
+use super::{Var, handles};
+use crate::Domain;
 use std::borrow::Borrow;
 
 /// A claim that some permutation maps solutions to solutions.

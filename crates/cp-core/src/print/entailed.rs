@@ -3,7 +3,8 @@
 //! It asks the constraint as written, because compilation merges, splits and absorbs them.
 
 use super::constraints::every_combination;
-use crate::model::{Connective, Global, Goal, Junction, Operator, Sign, Term};
+use crate::base::Operator;
+use crate::model::{Connective, Global, Goal, Junction, Sign, Term};
 use crate::testing::try_holds;
 use crate::{Constraint, Domain, Expr, Model, Relation};
 

@@ -7,12 +7,12 @@ mod entailed;
 mod globals;
 mod labeling;
 mod objective;
-mod propagated;
 mod symmetry;
 mod terms;
 #[cfg(test)]
 mod tests;
 
+use crate::base::Stop;
 use crate::model::{Declaration, Posted};
 use crate::{Domain, Expr, Model, Var};
 use std::fmt;
@@ -176,6 +176,19 @@ impl Model {
         let mut printer = Printer { runnable: false, ..Printer::new(self) };
         write(&mut printer);
         printer.line
+    }
+
+    /// The model without the constraints that its domains entail. It means nothing after a stop.
+    pub(crate) fn residual_text(mut self, stop: &Stop) -> String {
+        let mut values = vec![0; self.variables.len()];
+        let mut constraints = std::mem::take(&mut self.constraints);
+        constraints.retain(|posted| {
+            !stop.poll()
+                && !posted.redundant
+                && !entailed::is_entailed(&self, &posted.constraint, &mut values)
+        });
+        self.constraints = constraints;
+        Printer { residual: true, ..Printer::new(&self) }.whole_model()
     }
 
     /// The posted constraint at `index` on one line, as it was written.

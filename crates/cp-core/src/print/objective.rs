@@ -1,6 +1,7 @@
 //! Whether `labeling/2` can take a model's objectives.
 
-use crate::model::{Connective, Global, Goal, Operator, Term};
+use crate::base::Operator;
+use crate::model::{Connective, Global, Goal, Term};
 use crate::{Constraint, Expr, Model, Relation, Var};
 
 /// Prolog needs each objective to have a value once the labelled variables have theirs: it throws

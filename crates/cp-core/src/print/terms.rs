@@ -1,7 +1,8 @@
 //! Variables, atoms, lists and arithmetic.
 
 use super::Printer;
-use crate::model::{Operator, Sign, Term};
+use crate::base::Operator;
+use crate::model::{Sign, Term};
 use crate::{Expr, Var};
 
 // Prolog's priorities: a term needs brackets where its own is above that of its place.

@@ -16,13 +16,13 @@ const NOWHERE: (u32, u32) = (u32::MAX, 0);
 
 /// Some variables with the options to label them by.
 #[derive(Clone)]
-pub(super) struct Stage<T> {
-    pub(super) items: Vec<T>,
-    pub(super) labeling: Labeling,
+pub(crate) struct Stage<T> {
+    pub(crate) items: Vec<T>,
+    pub(crate) labeling: Labeling,
 }
 
 /// The model's labeling goals in order, and then the counted variables that they leave out.
-pub(super) fn stages_of(model: &Model, overriding: Labeling) -> Vec<Stage<Var>> {
+pub(crate) fn stages_of(model: &Model, overriding: Labeling) -> Vec<Stage<Var>> {
     let goals = model.phases.iter();
     let mut stages: Vec<_> = goals
         .map(|phase| Stage { items: phase.vars.clone(), labeling: overriding.or(phase.labeling) })
@@ -34,7 +34,7 @@ pub(super) fn stages_of(model: &Model, overriding: Labeling) -> Vec<Stage<Var>> 
 }
 
 impl Stage<Var> {
-    pub(super) fn compiled(&self, engine: &Engine) -> Stage<View> {
+    pub(crate) fn compiled(&self, engine: &Engine) -> Stage<View> {
         let items = self.items.iter().map(|var| engine.problem.views[var.id()]).collect();
         Stage { items, labeling: self.labeling }
     }
@@ -42,7 +42,7 @@ impl Stage<Var> {
 
 impl Stage<View> {
     /// Every free variable, in the order likeliest to find any solution soon.
-    pub(super) fn rest(store: &Store) -> Self {
+    pub(crate) fn rest(store: &Store) -> Self {
         let free = store.variables().filter(|&var| !store.is_fixed(var));
         Self {
             items: free.map(View::from).collect(),
@@ -53,7 +53,7 @@ impl Stage<View> {
 
 /// When a wide domain may be halved although the options say to try its values one by one.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Halving {
+pub(crate) enum Halving {
     Never,
     WhereOrderIsKept,
     Always,
@@ -70,23 +70,23 @@ struct Goal {
 
 /// Everything before this place is fixed.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Cursor {
+pub(crate) struct Cursor {
     goal: u32,
     first_free: u32,
 }
 
 /// A variable to branch on.
 #[derive(Clone, Copy)]
-pub(super) struct Pick {
-    pub(super) view: View,
-    pub(super) order: ValueOrder,
-    pub(super) branching: Branching,
+pub(crate) struct Pick {
+    pub(crate) view: View,
+    pub(crate) order: ValueOrder,
+    pub(crate) branching: Branching,
     selection: Selection,
 }
 
 /// Must be told of every change to the store: see [`Brancher::notice`].
 #[derive(Clone)]
-pub(super) struct Brancher {
+pub(crate) struct Brancher {
     goals: Vec<Goal>,
     /// By variable: its ranked goal and its place there. Empty if no goal is ranked.
     places: Vec<(u32, u32)>,
@@ -95,11 +95,11 @@ pub(super) struct Brancher {
     /// By variable: a value to try before any other. Empty if there is none.
     preferred: Vec<i64>,
     halving: Halving,
-    pub(super) rng: fastrand::Rng,
+    pub(crate) rng: fastrand::Rng,
 }
 
 impl Brancher {
-    pub(super) fn new(
+    pub(crate) fn new(
         stages: Vec<Stage<View>>,
         store: &Store,
         halving: Halving,
@@ -136,23 +136,23 @@ impl Brancher {
     }
 
     /// Whether starting over would search differently.
-    pub(super) fn varies(&self) -> bool {
+    pub(crate) fn varies(&self) -> bool {
         !self.failures.is_empty() || self.goals.iter().any(|goal| goal.order == ValueOrder::Random)
     }
 
-    pub(super) fn is_ranked(&self) -> bool {
+    pub(crate) fn is_ranked(&self) -> bool {
         !self.places.is_empty()
     }
 
     /// From now on, tries each variable's value in this solution first.
-    pub(super) fn prefer(&mut self, solved: &Store) {
+    pub(crate) fn prefer(&mut self, solved: &Store) {
         self.preferred.clear();
         self.preferred.extend(solved.variables().map(|var| solved.min(var)));
     }
 
     /// Takes note of the changes made while at least `depth` levels were open.
     #[inline]
-    pub(super) fn notice(&mut self, store: &Store, depth: usize) {
+    pub(crate) fn notice(&mut self, store: &Store, depth: usize) {
         if self.is_ranked() {
             store.changed_from(depth).for_each(|var| self.touch(var));
         }
@@ -160,7 +160,7 @@ impl Brancher {
 
     /// Closes levels until `depth` are open.
     #[inline]
-    pub(super) fn pop_to(&mut self, store: &mut Store, depth: usize) {
+    pub(crate) fn pop_to(&mut self, store: &mut Store, depth: usize) {
         self.notice(store, depth + 1);
         while store.depth() > depth {
             store.pop();
@@ -169,7 +169,7 @@ impl Brancher {
 
     /// Weighs the constraint that has just failed.
     #[inline]
-    pub(super) fn learn(&mut self, engine: &mut Engine) {
+    pub(crate) fn learn(&mut self, engine: &mut Engine) {
         if let Some(culprit) = engine.last_failed.take().filter(|_| !self.failures.is_empty()) {
             let scope = &engine.problem.scopes[culprit as usize];
             for &var in scope.iter().take_while(|_| scope.len() <= WIDEST_WEIGHED) {
@@ -189,7 +189,7 @@ impl Brancher {
 
     /// The next variable, or `None` if all are fixed.
     #[inline]
-    pub(super) fn pick(&mut self, engine: &Engine, cursor: &mut Cursor) -> Option<Pick> {
+    pub(crate) fn pick(&mut self, engine: &Engine, cursor: &mut Cursor) -> Option<Pick> {
         loop {
             let goal = self.goals.get_mut(cursor.goal as usize)?;
             let Goal { views, selection, order, branching, ranking } = goal;
@@ -213,7 +213,7 @@ impl Brancher {
 
     /// The first branch on a free variable. The second is its opposite.
     #[inline]
-    pub(super) fn choose(&mut self, store: &Store, pick: Pick) -> Choice {
+    pub(crate) fn choose(&mut self, store: &Store, pick: Pick) -> Choice {
         let Pick { view, order, branching, selection } = pick;
         let preferred = self.preferred.get(view.var.index()).map(|&value| view.of(value));
         if let Some(value) = preferred.filter(|&value| store.contains(view, value)) {

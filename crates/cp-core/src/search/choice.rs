@@ -5,16 +5,16 @@ use crate::{Relation, ValueOrder};
 
 /// `view relation value`
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Choice {
-    pub(super) view: View,
-    pub(super) relation: Relation,
-    pub(super) value: i64,
+pub(crate) struct Choice {
+    pub(crate) view: View,
+    pub(crate) relation: Relation,
+    pub(crate) value: i64,
 }
 
 impl Choice {
     /// Tries the first value in `order`.
     #[inline]
-    pub(super) fn step(
+    pub(crate) fn step(
         store: &Store,
         view: View,
         order: ValueOrder,
@@ -24,18 +24,18 @@ impl Choice {
     }
 
     /// Tries the half of the bounds that holds `towards`. They split where SWI-Prolog's do.
-    pub(super) fn half(store: &Store, view: View, towards: i64) -> Self {
+    pub(crate) fn half(store: &Store, view: View, towards: i64) -> Self {
         let (min, max) = store.bounds(view);
         let value = (((i128::from(min) + i128::from(max)) / 2) as i64).min(max - 1);
         Self { view, relation: if towards <= value { Relation::Le } else { Relation::Gt }, value }
     }
 
-    pub(super) fn opposite(self) -> Self {
+    pub(crate) fn opposite(self) -> Self {
         Self { relation: self.relation.negated(), ..self }
     }
 
     #[inline]
-    pub(super) fn apply(self, store: &mut Store) -> Result<(), Failed> {
+    pub(crate) fn apply(self, store: &mut Store) -> Result<(), Failed> {
         let Self { view, relation, value } = self;
         match relation {
             Relation::Eq => store.fix(view, value),
@@ -49,7 +49,7 @@ impl Choice {
 }
 
 #[inline]
-pub(super) fn first_value(
+pub(crate) fn first_value(
     store: &Store,
     view: View,
     order: ValueOrder,
@@ -65,7 +65,7 @@ pub(super) fn first_value(
 }
 
 /// Up to `most` of the values, in `order`. The store is left as it was.
-pub(super) fn ordered_values(
+pub(crate) fn ordered_values(
     store: &mut Store,
     view: View,
     order: ValueOrder,

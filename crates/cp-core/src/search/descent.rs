@@ -5,8 +5,8 @@ use super::choice::Choice;
 use super::frontier::{Frontier, Navigator, Path};
 use super::walk::{Progress, Restarts, Walk};
 use super::{Solution, SolutionLayout};
+use crate::base::Settings;
 use crate::engine::Engine;
-use crate::solver::Settings;
 use crate::store::{Store, View};
 use crate::{Labeling, Model, Relation, Strategy, ValueOrder};
 use std::sync::Arc;
@@ -18,68 +18,68 @@ const LEAST_LEAP_EFFORT: u64 = 64;
 
 /// An objective as a cost to minimise.
 #[derive(Clone, Copy)]
-pub(super) struct Target {
-    pub(super) view: View,
+pub(crate) struct Target {
+    pub(crate) view: View,
     maximize: bool,
 }
 
 impl Target {
-    pub(super) fn all(model: &Model, engine: &Engine) -> Vec<Self> {
+    pub(crate) fn all(model: &Model, engine: &Engine) -> Vec<Self> {
         let objectives = model.objectives.iter().zip(&engine.problem.objectives);
         objectives.map(|(objective, &view)| Self { view, maximize: objective.maximize }).collect()
     }
 
     /// The least cost that is still possible.
-    pub(super) fn least(self, store: &Store) -> i128 {
+    pub(crate) fn least(self, store: &Store) -> i128 {
         let (min, max) = store.bounds(self.view);
         self.cost(if self.maximize { max } else { min })
     }
 
-    pub(super) fn cost(self, value: i64) -> i128 {
+    pub(crate) fn cost(self, value: i64) -> i128 {
         if self.maximize { -i128::from(value) } else { value.into() }
     }
 
-    pub(super) fn value(self, cost: i128) -> i64 {
+    pub(crate) fn value(self, cost: i128) -> i64 {
         (if self.maximize { -cost } else { cost }) as i64
     }
 
     /// The demand to beat `cost`.
-    pub(super) fn below(self, cost: i128) -> Choice {
+    pub(crate) fn below(self, cost: i128) -> Choice {
         let relation = if self.maximize { Relation::Gt } else { Relation::Lt };
         Choice { view: self.view, relation, value: self.value(cost) }
     }
 
     /// The demand to do worse than `cost`.
-    pub(super) fn above(self, cost: i128) -> Choice {
+    pub(crate) fn above(self, cost: i128) -> Choice {
         let relation = if self.maximize { Relation::Lt } else { Relation::Gt };
         Choice { view: self.view, relation, value: self.value(cost) }
     }
 
     /// Labels the objective from its good end.
-    pub(super) fn stage(self) -> Stage<View> {
+    pub(crate) fn stage(self) -> Stage<View> {
         let order = if self.maximize { ValueOrder::Down } else { ValueOrder::Up };
         Stage { items: vec![self.view], labeling: Labeling::new().order(order) }
     }
 }
 
 /// The search for the least cost of one objective.
-pub(super) struct Descent<'a> {
-    pub(super) walk: Walk,
-    pub(super) target: Target,
+pub(crate) struct Descent<'a> {
+    pub(crate) walk: Walk,
+    pub(crate) target: Target,
     /// No solution costs less.
-    pub(super) floor: i128,
+    pub(crate) floor: i128,
     /// What the best solution costs.
-    pub(super) ceiling: Option<i128>,
-    pub(super) best: &'a mut Option<Solution>,
-    pub(super) improvements: u64,
-    pub(super) on_better: &'a mut dyn FnMut(&Solution),
-    pub(super) layout: &'a Arc<SolutionLayout>,
-    pub(super) settings: &'a Settings,
+    pub(crate) ceiling: Option<i128>,
+    pub(crate) best: &'a mut Option<Solution>,
+    pub(crate) improvements: u64,
+    pub(crate) on_better: &'a mut dyn FnMut(&Solution),
+    pub(crate) layout: &'a Arc<SolutionLayout>,
+    pub(crate) settings: &'a Settings,
 }
 
 impl Descent<'_> {
     /// The engine is as it was afterwards.
-    pub(super) fn run(&mut self, engine: &mut Engine) {
+    pub(crate) fn run(&mut self, engine: &mut Engine) {
         let depth = engine.store.depth();
         let root = Root { depth, brancher: self.walk.brancher.clone() };
         self.walk.bound = self.ceiling.map(|cost| self.target.below(cost));

@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 /// The choices that lead to a node. Nodes share what their paths have in common.
 #[derive(Clone, Default)]
-pub(super) struct Path(Option<Rc<Edge>>);
+pub(crate) struct Path(Option<Rc<Edge>>);
 
 struct Edge {
     parent: Path,
@@ -37,7 +37,7 @@ impl Drop for Path {
 }
 
 /// Waiting nodes, in the order of a strategy.
-pub(super) struct Frontier<T> {
+pub(crate) struct Frontier<T> {
     strategy: Strategy,
     /// What to take first is greatest; then comes the node's slot.
     queue: BinaryHeap<(Reverse<i128>, i64, usize)>,
@@ -47,13 +47,13 @@ pub(super) struct Frontier<T> {
 }
 
 impl<T> Frontier<T> {
-    pub(super) fn new(strategy: Strategy) -> Self {
+    pub(crate) fn new(strategy: Strategy) -> Self {
         let (slots, free_slots) = (Vec::new(), Vec::new());
         Self { strategy, queue: BinaryHeap::new(), slots, free_slots, arrivals: 0 }
     }
 
     /// Adds a node with the least cost that a solution below it can have.
-    pub(super) fn push(&mut self, cost: i128, node: T) {
+    pub(crate) fn push(&mut self, cost: i128, node: T) {
         let slot = self.free_slots.pop().unwrap_or_else(|| {
             self.slots.push(None);
             self.slots.len() - 1
@@ -68,25 +68,25 @@ impl<T> Frontier<T> {
         });
     }
 
-    pub(super) fn pop(&mut self) -> Option<(i128, T)> {
+    pub(crate) fn pop(&mut self) -> Option<(i128, T)> {
         let (.., slot) = self.queue.pop()?;
         self.free_slots.push(slot);
         self.slots[slot].take()
     }
 
-    pub(super) fn least_cost(&self) -> Option<i128> {
+    pub(crate) fn least_cost(&self) -> Option<i128> {
         self.slots.iter().flatten().map(|node| node.0).min()
     }
 
     /// With room for the vectors to double.
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         let each = size_of::<(i128, i64, usize)>() + size_of::<(i128, T)>() + size_of::<usize>();
         2 * each * self.queue.len()
     }
 }
 
 /// Moves an engine from node to node, redoing only the choices in which their paths differ.
-pub(super) struct Navigator {
+pub(crate) struct Navigator {
     /// One for each level that is open above `base`.
     taken: Vec<Rc<Edge>>,
     to_take: Vec<Rc<Edge>>,
@@ -95,24 +95,24 @@ pub(super) struct Navigator {
 }
 
 impl Navigator {
-    pub(super) fn new(engine: &Engine) -> Self {
+    pub(crate) fn new(engine: &Engine) -> Self {
         let base = engine.store.depth();
         Self { taken: Vec::new(), to_take: Vec::new(), base, census: Rc::new(()) }
     }
 
-    pub(super) fn extend(&self, path: &Path, choice: Choice) -> Path {
+    pub(crate) fn extend(&self, path: &Path, choice: Choice) -> Path {
         let (parent, depth) = (path.clone(), path.depth() + 1);
         Path(Some(Rc::new(Edge { parent, choice, depth, _census: self.census.clone() })))
     }
 
     /// The memory that all paths take.
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         Rc::strong_count(&self.census) * (size_of::<Edge>() + 4 * size_of::<usize>())
     }
 
     /// Goes to the end of `path`, and says whether it is consistent. Levels that others have
     /// opened on top are closed.
-    pub(super) fn visit(
+    pub(crate) fn visit(
         &mut self,
         engine: &mut Engine,
         brancher: &mut Brancher,

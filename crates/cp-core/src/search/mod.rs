@@ -1,26 +1,20 @@
-//! Labeling, the solution iterator, branch and bound, search trees and explanations.
+//! Labeling, depth-first search, and branch and bound.
 
 mod brancher;
 mod choice;
 mod descent;
 mod frontier;
 mod optimize;
-mod plain;
 mod ranking;
 mod solution;
-mod solutions;
-mod space;
-#[cfg(test)]
-mod tests;
-mod tree;
 mod walk;
-mod why;
 
+pub(crate) use brancher::{Brancher, Cursor, Halving, Pick, Stage, stages_of};
+pub(crate) use choice::{Choice, ordered_values};
+pub(crate) use descent::Target;
+pub(crate) use frontier::{Frontier, Navigator, Path};
+pub(crate) use optimize::Optimizer;
 pub use optimize::Optimum;
 pub(crate) use solution::SolutionLayout;
 pub use solution::{Binding, Solution};
-pub(crate) use solutions::Order;
-pub use solutions::Solutions;
-pub use tree::{Decision, NodeKind, Tree, TreeNode, TreeOptions};
-pub(crate) use walk::{assign, find_witness};
-pub use why::Conflict;
+pub(crate) use walk::{Progress, Restarts, Walk, assign, find_witness};

@@ -2,20 +2,18 @@
 
 use super::brancher::{Brancher, Halving, Stage, stages_of};
 use super::descent::{Descent, Target};
-use super::solutions::Order;
 use super::walk::{Progress, Walk, assign};
 use super::{Solution, SolutionLayout};
-use crate::compile::Purpose;
+use crate::base::Settings;
 use crate::engine::Engine;
-use crate::solver::Settings;
 use crate::store::{Store, View};
-use crate::{Error, Model, Result, Solver, Stats, Var};
+use crate::{Model, Result, Stats, Var};
 use std::sync::Arc;
 
 /// The failures that completing a suggestion may spend.
 const SUGGESTION_EFFORT: u64 = 1 << 12;
 
-/// The outcome of [`Solver::optimize`].
+/// The outcome of [`Solver::optimize`](crate::Solver::optimize).
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Optimum {
@@ -29,87 +27,12 @@ pub struct Optimum {
 }
 
 impl Optimum {
-    pub(super) const UNKNOWN: Self = Self { best: None, bound: None, proven: false };
-}
-
-impl Model {
-    /// The proven optimum: [`Solver::optimize`] with the default settings.
-    pub fn optimize(&self) -> Result<Optimum> {
-        self.solver().optimize(|_| {})
-    }
-}
-
-impl Solver<'_> {
-    /// Finds the best solution by branch and bound, and calls `on_better` with each solution that
-    /// beats those before it. A stopped run is no error: it gives what it has, unproven.
-    ///
-    /// With no objective, the first solution is the best.
-    ///
-    /// ```
-    /// let mut model = cp_core::Model::new();
-    /// let (x, y) = (model.var("X", 0..=9), model.var("Y", 0..=9));
-    /// model.post((x + y).eq(9));
-    /// model.maximize(x * y);
-    /// let optimum = model.solver().optimize(|better| eprintln!("{better}"))?;
-    /// assert_eq!(optimum.best.unwrap().objectives(), [20]);
-    /// # Ok::<(), cp_core::Error>(())
-    /// ```
-    pub fn optimize(&self, mut on_better: impl FnMut(&Solution)) -> Result<Optimum> {
-        let mut optimum = Optimum::UNKNOWN;
-        match self.improve(&mut optimum, &mut on_better) {
-            Ok(()) => optimum.proven = true,
-            Err(Error::Stopped) => {}
-            Err(error) => return Err(error),
-        }
-        Ok(optimum)
-    }
-
-    fn improve(&self, optimum: &mut Optimum, on_better: &mut dyn FnMut(&Solution)) -> Result<()> {
-        if !self.model.has_objective() {
-            let mut solutions = self.distinct(Order::Labeling)?;
-            optimum.best = solutions.next().transpose()?.inspect(|first| on_better(first));
-            return Ok(());
-        }
-        let stop = self.settings.stop();
-        let Ok(mut engine) = Engine::new(self.problem(Purpose::OPTIMIZE, &stop)?, &stop) else {
-            return stop.result();
-        };
-        Optimizer::new(self, &engine).improve(&mut engine, optimum, on_better)
-    }
-
-    /// The optimal value of each objective, or `None` if there is no solution.
-    pub(super) fn optimal_values(&self) -> Result<Option<Vec<i64>>> {
-        self.model.validate()?;
-        if !self.model.has_objective() {
-            let cause = "the model has no objective, so no solution is more optimal than another";
-            return Err(Error::Unsupported(cause.into()));
-        }
-        let mut optimum = Optimum::UNKNOWN;
-        self.improve(&mut optimum, &mut |_| {})?;
-        Ok(optimum.best.map(|best| best.objectives))
-    }
-
-    /// The model with its objectives fixed at the optimum, or `None` if there is no solution.
-    pub(crate) fn optimal_model(&self) -> Result<Option<Model>> {
-        Ok(self.optimal_values()?.map(|optimum| self.model_at(&optimum)))
-    }
-
-    pub(super) fn model_at(&self, optimum: &[i64]) -> Model {
-        let mut model = self.model.clone();
-        for (objective, &value) in std::mem::take(&mut model.objectives).into_iter().zip(optimum) {
-            model.post(objective.expr.eq(value));
-        }
-        // Counting drops redundant constraints, but these are the bounds that make optima cheap.
-        if !self.settings.unique {
-            model.constraints.iter_mut().for_each(|posted| posted.redundant = false);
-        }
-        model
-    }
+    pub(crate) const UNKNOWN: Self = Self { best: None, bound: None, proven: false };
 }
 
 /// Optimises below any state of one problem. Each method leaves the engine as it found it.
-pub(super) struct Optimizer {
-    pub(super) targets: Vec<Target>,
+pub(crate) struct Optimizer {
+    pub(crate) targets: Vec<Target>,
     /// The model's stages, then every other variable, and last the objectives that no goal names.
     stages: Vec<Stage<View>>,
     suggestion: Vec<(Var, i64)>,
@@ -119,8 +42,8 @@ pub(super) struct Optimizer {
 
 impl Optimizer {
     /// The engine must be at the root.
-    pub(super) fn new(solver: &Solver, engine: &Engine) -> Self {
-        let (model, settings) = (solver.model, solver.settings.clone());
+    pub(crate) fn new(model: &Model, settings: &Settings, engine: &Engine) -> Self {
+        let settings = settings.clone();
         let targets = Target::all(model, engine);
         let stages = stages_of(model, settings.labeling);
         let mut stages: Vec<_> = stages.iter().map(|stage| stage.compiled(engine)).collect();
@@ -159,13 +82,13 @@ impl Optimizer {
     }
 
     /// The best solution below the engine's state.
-    pub(super) fn best(&self, engine: &mut Engine) -> Result<Option<Solution>> {
+    pub(crate) fn best(&self, engine: &mut Engine) -> Result<Option<Solution>> {
         let mut optimum = Optimum::UNKNOWN;
         self.improve(engine, &mut optimum, &mut |_| {}).map(|()| optimum.best)
     }
 
     /// The best solution whose objectives rank after `values`.
-    pub(super) fn next_best(
+    pub(crate) fn next_best(
         &self,
         engine: &mut Engine,
         values: &[i64],
@@ -186,14 +109,14 @@ impl Optimizer {
     }
 
     /// Gives the first objectives these values.
-    pub(super) fn fix(&self, store: &mut Store, values: &[i64]) -> Result<(), crate::Failed> {
+    pub(crate) fn fix(&self, store: &mut Store, values: &[i64]) -> Result<(), crate::Failed> {
         self.targets
             .iter()
             .zip(values)
             .try_for_each(|(target, &value)| store.fix(target.view, value))
     }
 
-    fn improve(
+    pub(crate) fn improve(
         &self,
         engine: &mut Engine,
         optimum: &mut Optimum,

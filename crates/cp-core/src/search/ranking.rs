@@ -1,12 +1,12 @@
 //! The least of many keys that change a few at a time.
 
 /// The key of a place that takes no part.
-pub(super) const ABSENT: u64 = u64::MAX;
+pub(crate) const ABSENT: u64 = u64::MAX;
 
 /// A tournament over the places of a long labeling goal, so that choosing a variable costs the
 /// changes since the last choice and not the length of the goal.
 #[derive(Clone)]
-pub(super) struct Ranking {
+pub(crate) struct Ranking {
     /// Node i holds the lesser of nodes 2i and 2i + 1. The second half holds the places.
     nodes: Vec<(u64, u32)>,
     stale: Vec<u32>,
@@ -14,7 +14,7 @@ pub(super) struct Ranking {
 }
 
 impl Ranking {
-    pub(super) fn new(places: usize) -> Self {
+    pub(crate) fn new(places: usize) -> Self {
         Self {
             nodes: vec![(ABSENT, 0); 2 * places],
             stale: (0..places as u32).collect(),
@@ -24,14 +24,14 @@ impl Ranking {
 
     /// Notes that the key of `place` may have changed.
     #[inline]
-    pub(super) fn touch(&mut self, place: u32) {
+    pub(crate) fn touch(&mut self, place: u32) {
         if !std::mem::replace(&mut self.is_stale[place as usize], true) {
             self.stale.push(place);
         }
     }
 
     /// The first place with the least key.
-    pub(super) fn least(&mut self, key: impl Fn(usize) -> u64) -> usize {
+    pub(crate) fn least(&mut self, key: impl Fn(usize) -> u64) -> usize {
         let Self { nodes, stale, is_stale } = self;
         let places = is_stale.len();
         let replay_all = stale.len() > places / 8;

@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub struct Solution {
     layout: Arc<SolutionLayout>,
     pub(crate) values: Vec<i64>,
-    pub(super) objectives: Vec<i64>,
+    pub(crate) objectives: Vec<i64>,
 }
 
 /// What a name stands for in a [`Solution`].

@@ -11,7 +11,7 @@ const MOST_CHANGES_REREAD: usize = 32;
 
 /// Why [`Walk::advance`] returned.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Progress {
+pub(crate) enum Progress {
     /// Every variable is fixed.
     Solution,
     /// The limit on failures was reached.
@@ -30,25 +30,25 @@ struct Frame {
     counted_fixed: usize,
 }
 
-pub(super) struct Walk {
-    pub(super) brancher: Brancher,
+pub(crate) struct Walk {
+    pub(crate) brancher: Brancher,
     frames: Vec<Frame>,
     /// The engine's depth before the walk, once that has begun.
     base: Option<usize>,
     /// If given, solutions that agree in these variables may be skipped.
     counted: Option<Vec<VarId>>,
     /// Imposed on every node. It may only get tighter.
-    pub(super) bound: Option<Choice>,
-    pub(super) failures: u64,
+    pub(crate) bound: Option<Choice>,
+    pub(crate) failures: u64,
 }
 
 impl Walk {
-    pub(super) fn new(brancher: Brancher, counted: Option<Vec<VarId>>) -> Self {
+    pub(crate) fn new(brancher: Brancher, counted: Option<Vec<VarId>>) -> Self {
         Self { brancher, frames: Vec::new(), base: None, counted, bound: None, failures: 0 }
     }
 
     /// Gives up the walk, so that the next one starts from the state that the engine has then.
-    pub(super) fn reset(&mut self, engine: &mut Engine) {
+    pub(crate) fn reset(&mut self, engine: &mut Engine) {
         self.frames.clear();
         if let Some(base) = self.base.take() {
             self.brancher.pop_to(&mut engine.store, base);
@@ -56,7 +56,7 @@ impl Walk {
     }
 
     /// Searches on to the next solution, or until `failures` reaches `failure_limit`.
-    pub(super) fn advance(&mut self, engine: &mut Engine, failure_limit: u64) -> Progress {
+    pub(crate) fn advance(&mut self, engine: &mut Engine, failure_limit: u64) -> Progress {
         let (mut cursor, mut counted_fixed) = (Cursor::default(), 0);
         let mut consistent = false;
         if self.base.is_none() {
@@ -135,7 +135,7 @@ impl Walk {
 }
 
 /// The failures allowed before each restart. They grow without end, so the search stays complete.
-pub(super) struct Restarts {
+pub(crate) struct Restarts {
     allowance: Option<u64>,
     failure_limit: u64,
 }
@@ -144,17 +144,17 @@ impl Restarts {
     const FIRST_ALLOWANCE: u64 = 128;
 
     /// Restarts if they are wanted and the brancher would not just repeat itself.
-    pub(super) fn new(wanted: bool, walk: &Walk) -> Self {
+    pub(crate) fn new(wanted: bool, walk: &Walk) -> Self {
         let allowance = (wanted && walk.brancher.varies()).then_some(Self::FIRST_ALLOWANCE);
         Self { allowance, failure_limit: allowance.map_or(u64::MAX, |more| walk.failures + more) }
     }
 
-    pub(super) fn are_on(&self) -> bool {
+    pub(crate) fn are_on(&self) -> bool {
         self.allowance.is_some()
     }
 
     /// As [`Walk::advance`], but starts over instead of pausing. Says whether it found a solution.
-    pub(super) fn advance(&mut self, walk: &mut Walk, engine: &mut Engine) -> bool {
+    pub(crate) fn advance(&mut self, walk: &mut Walk, engine: &mut Engine) -> bool {
         loop {
             match walk.advance(engine, self.failure_limit) {
                 Progress::Paused => walk.reset(engine),

@@ -16,7 +16,7 @@ pub(crate) use read::ones;
 pub(crate) use view::{VarId, View};
 
 use crate::Domain;
-use crate::stop::Stop;
+use crate::base::Stop;
 use std::any::Any;
 use wide::WideDomains;
 

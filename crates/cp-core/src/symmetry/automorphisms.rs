@@ -5,7 +5,7 @@
 
 use super::graph::Graph;
 use super::permutation::{Permutation, orbit_minima};
-use crate::stop::Stop;
+use crate::base::Stop;
 
 /// How many vertices may be singled out at once, which bounds the recursion.
 const DEEPEST: usize = 200;
@@ -53,7 +53,7 @@ fn mix(word: u64) -> u64 {
     (word ^ word >> 29).wrapping_mul(0x94d0_49bb_1331_11eb) ^ word >> 32
 }
 
-pub(super) struct Finder<'g> {
+pub(crate) struct Finder<'g> {
     graph: &'g Graph,
     /// The steps that are left.
     budget: usize,
@@ -61,12 +61,12 @@ pub(super) struct Finder<'g> {
 }
 
 impl<'g> Finder<'g> {
-    pub(super) fn new(graph: &'g Graph, budget: usize, stop: &'g Stop) -> Self {
+    pub(crate) fn new(graph: &'g Graph, budget: usize, stop: &'g Stop) -> Self {
         Self { graph, budget, stop }
     }
 
     /// Generators of automorphisms, as they act on the points of interest, and their group's order.
-    pub(super) fn generators(&mut self) -> (Vec<Permutation>, f64) {
+    pub(crate) fn generators(&mut self) -> (Vec<Permutation>, f64) {
         let points = self.graph.points.of_interest;
         let mut path: Vec<Colouring> = self.refined(self.first_colours()).into_iter().collect();
         // Half of the budget is kept for the way back up.
@@ -102,7 +102,7 @@ impl<'g> Finder<'g> {
     }
 
     /// Whether some automorphism is found that maps the points of interest to these images.
-    pub(super) fn extends(&mut self, images: &[u32]) -> bool {
+    pub(crate) fn extends(&mut self, images: &[u32]) -> bool {
         let (mut from, mut to) = (self.first_colours(), self.first_colours());
         for (point, &image) in images.iter().enumerate() {
             (from[point], to[image as usize]) = (mix(!(point as u64)), mix(!(point as u64)));

@@ -1,7 +1,7 @@
 //! Stabiliser chains, which hold groups that are too large to list.
 
 use super::permutation::{Permutation, orbit_minima};
-use crate::stop::Stop;
+use crate::base::Stop;
 use crate::{Error, Result};
 
 /// The images that a chain may store, and the levels that it may have.
@@ -11,28 +11,28 @@ const MOST_LEVELS: usize = 256;
 const MOST_REFUTED: usize = 1 << 18;
 
 /// Each level is the subgroup that fixes the bases of the levels before it.
-pub(super) struct Chain {
-    pub(super) levels: Vec<Level>,
+pub(crate) struct Chain {
+    pub(crate) levels: Vec<Level>,
     points: usize,
     images: usize,
 }
 
-pub(super) struct Level {
+pub(crate) struct Level {
     base: u32,
-    pub(super) generators: Vec<Permutation>,
+    pub(crate) generators: Vec<Permutation>,
     /// For each point of the base's orbit, an element that takes the base there.
     outward: Vec<Permutation>,
     /// Their inverses, by that point.
-    pub(super) homeward: foldhash::HashMap<u32, Permutation>,
+    pub(crate) homeward: foldhash::HashMap<u32, Permutation>,
 }
 
-pub(super) fn too_large() -> Error {
+pub(crate) fn too_large() -> Error {
     Error::Unsupported("the declared symmetries are too many to work out their classes".into())
 }
 
 impl Chain {
     /// The Schreier-Sims algorithm, beginning with `first_base` if there is one.
-    pub(super) fn new(
+    pub(crate) fn new(
         generators: &[Permutation],
         points: usize,
         first_base: Option<u32>,
@@ -98,12 +98,12 @@ impl Chain {
     }
 
     /// The number of elements, or `usize::MAX` if there are more.
-    pub(super) fn order(&self) -> usize {
+    pub(crate) fn order(&self) -> usize {
         self.levels.iter().fold(1, |order, level| order.saturating_mul(level.outward.len()))
     }
 
     /// Generators of the elements that `accepts`, which must form a group that keeps `colours`.
-    pub(super) fn subgroup(
+    pub(crate) fn subgroup(
         &self,
         colours: &[u8],
         accepts: &mut dyn FnMut(&Permutation) -> Result<bool>,

@@ -13,10 +13,10 @@ const MOST_PAIRS: usize = 1 << 20;
 const WIDEST_DECLARED: u128 = 1 << 12;
 
 /// A variable by its `id`, and a value.
-pub(super) type Pair = (usize, i64);
+pub(crate) type Pair = (usize, i64);
 
 /// One generator of the declared group.
-pub(super) enum Move {
+pub(crate) enum Move {
     Variables(HashMap<usize, usize>),
     Values(HashSet<usize>, HashMap<i64, i64>),
     Pairs(HashMap<Pair, Pair>),
@@ -25,7 +25,7 @@ pub(super) enum Move {
 }
 
 impl Move {
-    pub(super) fn generating(mapping: &Mapping) -> Result<Vec<Self>> {
+    pub(crate) fn generating(mapping: &Mapping) -> Result<Vec<Self>> {
         Ok(vec![match mapping {
             Mapping::Variables { from, to } => {
                 Self::Variables(from.iter().zip(to).map(|(a, b)| (a.id(), b.id())).collect())
@@ -53,7 +53,7 @@ impl Move {
     }
 
     /// A swap and a rotation, which generate every permutation of the values.
-    pub(super) fn interchanging(vars: &[Var], values: &[i64]) -> Vec<Self> {
+    pub(crate) fn interchanging(vars: &[Var], values: &[i64]) -> Vec<Self> {
         let rotation = |values: &[i64]| {
             let moves = values.iter().copied().zip(values.iter().copied().cycle().skip(1));
             Self::Values(vars.iter().map(|var| var.id()).collect(), moves.collect())
@@ -79,18 +79,18 @@ impl Move {
 
 /// The pairs that matter to the declared symmetries. Those that a solution can hold come first, in
 /// the order of the counted variables and then of values.
-pub(super) struct Universe {
+pub(crate) struct Universe {
     /// The counted variables that some symmetry mentions.
-    pub(super) vars: Vec<Var>,
-    pub(super) pairs: Vec<Pair>,
+    pub(crate) vars: Vec<Var>,
+    pub(crate) pairs: Vec<Pair>,
     numbers: HashMap<Pair, u32>,
     /// By pair: whether its variable is counted, and its domain and the constraints on it alone
     /// allow its value.
-    pub(super) allowed: Vec<bool>,
+    pub(crate) allowed: Vec<bool>,
 }
 
 impl Universe {
-    pub(super) fn new(model: &Model, engine: &Engine, moves: &[Move]) -> Result<Self> {
+    pub(crate) fn new(model: &Model, engine: &Engine, moves: &[Move]) -> Result<Self> {
         let mentioned: HashSet<_> = model
             .symmetries
             .iter()
@@ -146,12 +146,12 @@ impl Universe {
     }
 
     /// The move must belong to the group that the universe was made for.
-    pub(super) fn permutation(&self, step: &Move) -> Permutation {
+    pub(crate) fn permutation(&self, step: &Move) -> Permutation {
         self.pairs.iter().map(|&pair| self.numbers[&step.apply(pair)]).collect()
     }
 
     /// The pairs that a solution holds, ascending, given the value of each variable.
-    pub(super) fn held_by(&self, values: &[i64]) -> Vec<u32> {
+    pub(crate) fn held_by(&self, values: &[i64]) -> Vec<u32> {
         self.vars.iter().map(|var| self.numbers[&(var.id(), values[var.id()])]).collect()
     }
 }

@@ -2,8 +2,7 @@
 
 use super::graph::{CONFLICT, Graph, Points};
 use crate::Relation;
-use crate::compile::{Flat, Linear};
-use crate::engine::Engine;
+use crate::engine::{Engine, Flat, Linear};
 use crate::store::{Store, VarId, View};
 
 /// A constraint with at most this many assignments is described by those that satisfy it, which
@@ -32,17 +31,17 @@ enum Kind {
 }
 
 /// Which variables matter in what way, by `VarId`.
-pub(super) struct Focus {
-    pub(super) counted: Vec<bool>,
+pub(crate) struct Focus {
+    pub(crate) counted: Vec<bool>,
     /// The counted variables whose points come first, and are mapped among themselves.
-    pub(super) of_interest: Vec<bool>,
+    pub(crate) of_interest: Vec<bool>,
     /// The points of a counted variable with at most this many values conflict in pairs. That
     /// costs more edges, but lets a symmetry scatter them over several variables.
-    pub(super) widest_scattered: u64,
+    pub(crate) widest_scattered: u64,
 }
 
 /// The graph of the engine's state, unless it takes more than `budget` steps to build.
-pub(super) fn encode(engine: &Engine, focus: &Focus, budget: usize) -> Option<Graph> {
+pub(crate) fn encode(engine: &Engine, focus: &Focus, budget: usize) -> Option<Graph> {
     let Engine { problem, store, .. } = engine;
     let free = || store.variables().filter(|&var| !store.is_fixed(var));
     let active =

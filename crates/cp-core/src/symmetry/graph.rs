@@ -9,36 +9,36 @@ use crate::store::VarId;
 use std::ops::Range;
 
 /// The label of an edge between points that exclude each other. A loop excludes its point.
-pub(super) const CONFLICT: u64 = 0;
+pub(crate) const CONFLICT: u64 = 0;
 
-pub(super) struct Graph {
-    pub(super) colours: Vec<u32>,
+pub(crate) struct Graph {
+    pub(crate) colours: Vec<u32>,
     /// By vertex: its neighbours, sorted, with the label of each edge.
     edges: Vec<(u32, u64)>,
     starts: Vec<usize>,
-    pub(super) points: Points,
+    pub(crate) points: Points,
 }
 
 /// The numbering of the points: variable by variable, values ascending.
 #[derive(Default)]
-pub(super) struct Points {
-    pub(super) pairs: Vec<(VarId, i64)>,
+pub(crate) struct Points {
+    pub(crate) pairs: Vec<(VarId, i64)>,
     /// By variable: its points. A fixed variable has none.
-    pub(super) ranges: Vec<Range<u32>>,
+    pub(crate) ranges: Vec<Range<u32>>,
     /// How many points, the first, belong to the variables of interest.
-    pub(super) of_interest: usize,
+    pub(crate) of_interest: usize,
 }
 
 impl Points {
-    pub(super) fn of(&self, var: VarId) -> Range<u32> {
+    pub(crate) fn of(&self, var: VarId) -> Range<u32> {
         self.ranges[var.index()].clone()
     }
 
-    pub(super) fn value(&self, point: u32) -> i64 {
+    pub(crate) fn value(&self, point: u32) -> i64 {
         self.pairs[point as usize].1
     }
 
-    pub(super) fn find(&self, var: VarId, value: i64) -> Option<u32> {
+    pub(crate) fn find(&self, var: VarId, value: i64) -> Option<u32> {
         let Range { start, end } = self.of(var);
         let place = self.pairs[start as usize..end as usize].binary_search(&(var, value)).ok()?;
         Some(start + place as u32)
@@ -47,7 +47,7 @@ impl Points {
 
 impl Graph {
     /// Repeated conflicts count once; other edges as often as they are given.
-    pub(super) fn new(points: Points, colours: Vec<u32>, joined: &[(u32, u32, u64)]) -> Self {
+    pub(crate) fn new(points: Points, colours: Vec<u32>, joined: &[(u32, u32, u64)]) -> Self {
         let mut ends = vec![0; colours.len() + 1];
         joined.iter().flat_map(|&(a, b, _)| [a, b]).for_each(|end| ends[end as usize + 1] += 1);
         (1..ends.len()).for_each(|vertex| ends[vertex] += ends[vertex - 1]);
@@ -76,23 +76,23 @@ impl Graph {
     }
 
     /// The number of vertices and edges: what one pass costs.
-    pub(super) fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.colours.len() + self.edges.len()
     }
 
     #[inline]
-    pub(super) fn neighbours(&self, vertex: u32) -> &[(u32, u64)] {
+    pub(crate) fn neighbours(&self, vertex: u32) -> &[(u32, u64)] {
         &self.edges[self.starts[vertex as usize]..self.starts[vertex as usize + 1]]
     }
 
     /// The points of interest that conflict with `point`.
-    pub(super) fn conflicts(&self, point: u32) -> impl Iterator<Item = u32> {
+    pub(crate) fn conflicts(&self, point: u32) -> impl Iterator<Item = u32> {
         let near = self.neighbours(point).iter();
         near.map(|edge| edge.0).take_while(|&other| (other as usize) < self.points.of_interest)
     }
 
     /// The exact test, on which all soundness rests. `images` must be a permutation.
-    pub(super) fn is_automorphism(&self, images: &[u32]) -> bool {
+    pub(crate) fn is_automorphism(&self, images: &[u32]) -> bool {
         let mut mapped = Vec::new();
         images.iter().zip(0..).filter(|&(&image, vertex)| image != vertex).all(
             |(&image, vertex)| {

@@ -6,7 +6,7 @@ use super::permutation::{Permutation, elements, most_of_stabiliser, orbit_minima
 const MOST_IMAGES_LISTED: usize = 1 << 17;
 
 #[derive(Clone)]
-pub(super) enum Group {
+pub(crate) enum Group {
     Listed(Vec<Permutation>),
     /// With an order that the group does not exceed.
     Generated(Vec<Permutation>, f64),
@@ -14,16 +14,16 @@ pub(super) enum Group {
 
 impl Group {
     /// Generators, at least.
-    pub(super) fn members(&self) -> &[Permutation] {
+    pub(crate) fn members(&self) -> &[Permutation] {
         let (Self::Listed(members) | Self::Generated(members, _)) = self;
         members
     }
 
-    pub(super) fn is_trivial(&self) -> bool {
+    pub(crate) fn is_trivial(&self) -> bool {
         self.members().iter().all(Permutation::is_identity)
     }
 
-    pub(super) fn stabiliser(&self, point: u32, rng: &mut fastrand::Rng) -> Self {
+    pub(crate) fn stabiliser(&self, point: u32, rng: &mut fastrand::Rng) -> Self {
         match self {
             Self::Listed(all) => {
                 Self::Listed(all.iter().filter(|g| g[point] == point).cloned().collect())
@@ -35,7 +35,7 @@ impl Group {
         }
     }
 
-    pub(super) fn list_if_small(&mut self, points: usize) {
+    pub(crate) fn list_if_small(&mut self, points: usize) {
         let most = (MOST_IMAGES_LISTED / points).max(16);
         if let Self::Generated(generators, order) = self
             && (*order <= most as f64 || generators.is_empty())
@@ -46,7 +46,7 @@ impl Group {
     }
 
     /// The least point of each point's orbit.
-    pub(super) fn orbit_minima(&self, points: usize) -> Vec<u32> {
+    pub(crate) fn orbit_minima(&self, points: usize) -> Vec<u32> {
         let Self::Listed(all) = self else { return orbit_minima(self.members(), points) };
         let mut minima = vec![u32::MAX; points];
         for least in 0..points as u32 {
@@ -58,7 +58,7 @@ impl Group {
     }
 
     /// A subgroup in which the orbit of `point` is as long as a greedy choice makes it, up to `most`.
-    pub(super) fn with_shorter_orbit(&self, point: u32, most: usize) -> Option<Self> {
+    pub(crate) fn with_shorter_orbit(&self, point: u32, most: usize) -> Option<Self> {
         let Self::Listed(all) = self else { return None };
         let mut by_reach: Vec<_> = all.iter().collect();
         by_reach.sort_by_cached_key(|&element| {

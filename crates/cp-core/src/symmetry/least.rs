@@ -4,7 +4,7 @@ use super::chain::Chain;
 use super::declared::Universe;
 use super::permutation::{Permutation, orbit_minima};
 use crate::Result;
-use crate::stop::Stop;
+use crate::base::Stop;
 
 /// Solutions compare by the values of the counted variables, in labeling order.
 pub(crate) struct LeastTest {
@@ -26,7 +26,7 @@ struct Step {
 }
 
 impl LeastTest {
-    pub(super) fn new(universe: Universe, generators: Vec<Permutation>, stop: Stop) -> Self {
+    pub(crate) fn new(universe: Universe, generators: Vec<Permutation>, stop: Stop) -> Self {
         Self { universe, generators, steps: Vec::new(), stop }
     }
 

@@ -5,27 +5,27 @@ use std::rc::Rc;
 
 /// Where each point goes. Cloning is cheap.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(super) struct Permutation(Rc<[u32]>);
+pub(crate) struct Permutation(Rc<[u32]>);
 
 impl Permutation {
-    pub(super) fn identity(points: usize) -> Self {
+    pub(crate) fn identity(points: usize) -> Self {
         (0..points as u32).collect()
     }
 
-    pub(super) fn images(&self) -> &[u32] {
+    pub(crate) fn images(&self) -> &[u32] {
         &self.0
     }
 
-    pub(super) fn is_identity(&self) -> bool {
+    pub(crate) fn is_identity(&self) -> bool {
         self.0.iter().zip(0..).all(|(&image, point)| image == point)
     }
 
     /// This permutation followed by `next`.
-    pub(super) fn then(&self, next: &Self) -> Self {
+    pub(crate) fn then(&self, next: &Self) -> Self {
         self.0.iter().map(|&point| next[point]).collect()
     }
 
-    pub(super) fn inverse(&self) -> Self {
+    pub(crate) fn inverse(&self) -> Self {
         let mut inverse = vec![0; self.0.len()];
         self.0.iter().zip(0..).for_each(|(&image, point)| inverse[image as usize] = point);
         Self(inverse.into())
@@ -46,7 +46,7 @@ impl FromIterator<u32> for Permutation {
 }
 
 /// The least point of each point's orbit.
-pub(super) fn orbit_minima(generators: &[Permutation], points: usize) -> Vec<u32> {
+pub(crate) fn orbit_minima(generators: &[Permutation], points: usize) -> Vec<u32> {
     let (mut minima, mut waiting) = (vec![u32::MAX; points], Vec::new());
     for least in 0..points as u32 {
         waiting.push(least);
@@ -61,7 +61,7 @@ pub(super) fn orbit_minima(generators: &[Permutation], points: usize) -> Vec<u32
 }
 
 /// The points that `point` can be taken to, unless there are more than `most`.
-pub(super) fn orbit_of(generators: &[Permutation], point: u32, most: usize) -> Option<Vec<u32>> {
+pub(crate) fn orbit_of(generators: &[Permutation], point: u32, most: usize) -> Option<Vec<u32>> {
     let (mut orbit, mut next) = (vec![point], 0);
     while let Some(&from) = orbit.get(next) {
         for generator in generators {
@@ -78,7 +78,7 @@ pub(super) fn orbit_of(generators: &[Permutation], point: u32, most: usize) -> O
 }
 
 /// Every element of the group, the identity first, unless there are more than `most`.
-pub(super) fn elements(
+pub(crate) fn elements(
     generators: &[Permutation],
     points: usize,
     most: usize,
@@ -114,7 +114,7 @@ pub(super) fn elements(
 
 /// Generators of a group that fixes `point`, which is most likely all that do, and the size of
 /// the point's orbit. They are random Schreier generators.
-pub(super) fn most_of_stabiliser(
+pub(crate) fn most_of_stabiliser(
     generators: &[Permutation],
     point: u32,
     rng: &mut fastrand::Rng,

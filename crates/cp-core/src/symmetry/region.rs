@@ -11,31 +11,31 @@ const MOST_PATTERNS: usize = 1 << 12;
 
 /// The solutions that use only `alive` points, each standing for `weight` solutions.
 #[derive(Clone)]
-pub(super) struct Region {
-    pub(super) alive: FixedBitSet,
+pub(crate) struct Region {
+    pub(crate) alive: FixedBitSet,
     /// The points that choices removed. The conflicts of chosen points imply the rest.
-    pub(super) refused: FixedBitSet,
-    pub(super) weight: Count,
+    pub(crate) refused: FixedBitSet,
+    pub(crate) weight: Count,
     /// Maps the region's solutions to each other.
-    pub(super) group: Group,
+    pub(crate) group: Group,
     /// A rough guess at the region's share of the whole search.
-    pub(super) share: f64,
+    pub(crate) share: f64,
     /// The variable to go on with, while it has a choice.
     pivot: Option<VarId>,
 }
 
 /// Divides regions of one graph.
-pub(super) struct Divider<'g> {
+pub(crate) struct Divider<'g> {
     graph: &'g Graph,
     /// The free variables of interest, each with its points' mean number of edges.
     vars: Vec<(VarId, f64)>,
     rng: fastrand::Rng,
     /// The steps taken so far.
-    pub(super) work: usize,
+    pub(crate) work: usize,
 }
 
 impl<'g> Divider<'g> {
-    pub(super) fn new(graph: &'g Graph) -> Self {
+    pub(crate) fn new(graph: &'g Graph) -> Self {
         let of_interest = &graph.points.pairs[..graph.points.of_interest];
         let vars = of_interest.chunk_by(|a, b| a.0 == b.0).map(|pairs| {
             let edges: usize =
@@ -51,7 +51,7 @@ impl<'g> Divider<'g> {
         Self { graph, vars, rng: fastrand::Rng::with_seed(0), work: 0 }
     }
 
-    pub(super) fn whole(&self, group: Group) -> Region {
+    pub(crate) fn whole(&self, group: Group) -> Region {
         let refused = FixedBitSet::with_capacity(self.graph.points.of_interest);
         let mut alive = refused.clone();
         alive.insert_range(..);
@@ -59,7 +59,7 @@ impl<'g> Divider<'g> {
     }
 
     /// At most `room` regions with the same weighted count, or `None` if none would save work.
-    pub(super) fn divide(&mut self, region: &mut Region, room: usize) -> Option<Vec<Region>> {
+    pub(crate) fn divide(&mut self, region: &mut Region, room: usize) -> Option<Vec<Region>> {
         let points = self.graph.points.of_interest;
         loop {
             region.group.list_if_small(points);

@@ -1,9 +1,9 @@
 use super::Symmetries;
+use crate::base::Stop;
 use crate::compile::Purpose;
 use crate::engine::Engine;
-use crate::random_models::{random_flattened_model, random_model};
-use crate::stop::Stop;
 use crate::testing::brute_force;
+use crate::testing::random_models::{random_flattened_model, random_model};
 use crate::*;
 use fastrand::Rng;
 use std::collections::BTreeSet;

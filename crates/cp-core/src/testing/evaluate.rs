@@ -2,7 +2,8 @@
 //!
 //! This is the oracle of the tests, so it calls nothing that compilation or a propagator calls.
 
-use crate::model::{Connective, Global, Goal, Junction, Operator, Sign, Term};
+use crate::base::Operator;
+use crate::model::{Connective, Global, Goal, Junction, Sign, Term};
 use crate::{Automaton, Constraint, Expr, Relation, Task, Var};
 use num_bigint::BigInt;
 use num_integer::Integer;

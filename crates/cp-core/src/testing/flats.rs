@@ -2,11 +2,8 @@
 
 use super::cases::for_each_choice;
 use crate::Domain;
-use crate::compile::{Flat, Parts, Problem, Role};
-use crate::count::Key;
-use crate::engine::Engine;
-use crate::propagators::{Cost, Filter, Outcome, State};
-use crate::stop::Stop;
+use crate::base::{Key, Stop};
+use crate::engine::{Cost, Engine, Filter, Flat, Outcome, Parts, Problem, Role, State};
 use crate::store::{Failed, Store, VarId, View};
 use fastrand::Rng;
 use std::collections::HashMap;
@@ -123,12 +120,15 @@ pub(crate) fn check_flats(rounds: u64, mut make: impl FnMut(&mut Sketch) -> Flat
 }
 
 fn problem_of(domains: &[Domain], flat: Flat) -> Problem {
-    Problem::new(Parts {
-        domains: domains.to_vec(),
-        roles: vec![Role::Counted; domains.len()],
-        constraints: vec![flat],
-        ..Parts::default()
-    })
+    Problem::new(
+        Parts {
+            domains: domains.to_vec(),
+            roles: vec![Role::Counted; domains.len()],
+            constraints: vec![flat],
+            ..Parts::default()
+        },
+        crate::constraints::build,
+    )
 }
 
 /// An engine at the root's fixpoint, for the constraint that `make` puts on new variables.

@@ -2,9 +2,9 @@
 
 use super::brute_force;
 use super::cases::{Case, for_each_case, for_each_choice};
+use crate::base::Stop;
 use crate::compile::{Purpose, compile};
 use crate::engine::Engine;
-use crate::stop::Stop;
 use crate::store::{Failed, Store, View};
 use crate::{Constraint, Domain, Domains, Model, Propagator, Status, Var};
 use std::fmt;

@@ -38,6 +38,8 @@ mod evaluate;
 mod flats;
 mod harness;
 #[cfg(test)]
+pub(crate) mod random_models;
+#[cfg(test)]
 mod tests;
 
 pub use brute_force::brute_force;

@@ -1,5 +1,5 @@
 use super::*;
-use crate::compile::Flat;
+use crate::engine::Flat;
 use crate::*;
 
 fn solutions_of(domains: &[Domain], post: impl FnOnce(&[Var]) -> Constraint) -> Vec<Vec<i64>> {

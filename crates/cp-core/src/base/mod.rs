@@ -1,0 +1,29 @@
+//! What every layer uses: numbers, sets of them, errors and options.
+
+mod combinations;
+mod count;
+mod domain;
+mod error;
+mod interval;
+mod key;
+mod labeling;
+mod operator;
+mod options;
+mod settings;
+mod stop;
+mod union_find;
+
+pub use combinations::pairs;
+pub use count::Count;
+pub use domain::Domain;
+pub use error::{Error, Result};
+pub(crate) use interval::Interval;
+pub(crate) use key::Key;
+pub use labeling::{Branching, Labeling, Selection, ValueOrder};
+pub(crate) use operator::Operator;
+pub use operator::Relation;
+pub use options::{Method, Simd, Stats, Strategy};
+pub(crate) use settings::Settings;
+pub use stop::Cancel;
+pub(crate) use stop::Stop;
+pub(crate) use union_find::Clusters;

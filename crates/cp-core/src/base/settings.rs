@@ -1,0 +1,91 @@
+//! What a run is told, and where it records what it did.
+
+use super::Stop;
+use crate::{Cancel, Labeling, Method, Simd, Stats, Strategy};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+pub(crate) type ProgressCallback = Arc<dyn Fn(f64) + Send + Sync>;
+
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub(crate) threads: usize,
+    /// `None` for the best that the processor has.
+    pub(crate) simd: Option<Simd>,
+    pub(crate) without: Vec<Method>,
+    pub(crate) memory: usize,
+    pub(crate) labeling: Labeling,
+    pub(crate) strategy: Strategy,
+    pub(crate) seed: u64,
+    pub(crate) restarts: bool,
+    pub(crate) unique: bool,
+    pub(crate) optimal: bool,
+    pub(crate) progress: Option<ProgressCallback>,
+    pub(crate) testing: Testing,
+    pub(crate) cancel: Cancel,
+    pub(crate) deadline: Option<Instant>,
+    pub(crate) stats: Arc<Mutex<Stats>>,
+}
+
+/// What tests change to reach, on small models, the code that large ones use.
+#[derive(Clone, Copy)]
+pub(crate) struct Testing {
+    /// Uses every method that is allowed, even where it cannot pay.
+    pub(crate) eager: bool,
+    /// The bits of a cache key's hash that are kept.
+    pub(crate) hash_mask: u64,
+}
+
+impl Settings {
+    pub(crate) fn allows(&self, method: Method) -> bool {
+        !self.without.contains(&method)
+    }
+
+    /// The stop condition for a new run.
+    pub(crate) fn stop(&self) -> Stop {
+        Stop::new(self.cancel.clone(), self.deadline)
+    }
+
+    /// As `stop`, but it also ends when `time` has passed.
+    pub(crate) fn stop_within(&self, time: Duration) -> Stop {
+        let deadline = self.deadline.into_iter().chain([Instant::now() + time]).min();
+        Stop::new(self.cancel.clone(), deadline)
+    }
+
+    /// These settings with no reports of progress.
+    pub(crate) fn quiet(&self) -> Self {
+        Self { progress: None, ..self.clone() }
+    }
+
+    /// These settings, for work that `Solver::stats` leaves out.
+    pub(crate) fn unrecorded(self) -> Self {
+        Self { stats: Arc::default(), ..self }
+    }
+
+    /// Adds to what `Solver::stats` reports.
+    pub(crate) fn record(&self, stats: &Stats) {
+        self.stats.lock().unwrap_or_else(PoisonError::into_inner).absorb(stats);
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            threads: std::thread::available_parallelism().map_or(1, usize::from),
+            simd: None,
+            without: Vec::new(),
+            memory: 768 << 20,
+            labeling: Labeling::new(),
+            strategy: Strategy::DepthFirst,
+            seed: 0,
+            restarts: false,
+            unique: false,
+            optimal: false,
+            progress: None,
+            testing: Testing { eager: false, hash_mask: u64::MAX },
+            cancel: Cancel::new(),
+            deadline: None,
+            stats: Arc::default(),
+        }
+    }
+}

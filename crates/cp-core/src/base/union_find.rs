@@ -1,0 +1,28 @@
+//! Disjoint sets: union-find with path halving.
+
+/// Sets of numbers that merge.
+#[derive(Clone)]
+pub(crate) struct Clusters(Vec<u32>);
+
+impl Clusters {
+    pub(crate) fn new(len: usize) -> Self {
+        Self((0..len as u32).collect())
+    }
+
+    pub(crate) fn leader(&mut self, mut member: u32) -> u32 {
+        while self.0[member as usize] != member {
+            let grandparent = self.0[self.0[member as usize] as usize];
+            self.0[member as usize] = grandparent;
+            member = grandparent;
+        }
+        member
+    }
+
+    /// Puts the set of `member` under the leader of `host`, and returns its old leader, unless
+    /// they were one set already.
+    pub(crate) fn merge(&mut self, member: u32, host: u32) -> Option<u32> {
+        let (old, new) = (self.leader(member), self.leader(host));
+        self.0[old as usize] = new;
+        (old != new).then_some(old)
+    }
+}

@@ -1,0 +1,157 @@
+//! No two items are equal.
+
+mod elimination;
+mod matching;
+mod word_matching;
+
+pub(super) use elimination::Elimination;
+
+use super::support::{Window, state_at_rest};
+use crate::engine::{Cost, Filter, Outcome, Setup, State};
+use crate::store::{Event, Failed, Scratch, Store, View, ones};
+
+/// What is done beyond elimination.
+enum Reasoning {
+    None,
+    /// Where values are as scarce as items, each needs a place.
+    Places,
+    Matching(Scratch),
+}
+
+struct AllDifferent {
+    elimination: Elimination,
+    reasoning: Reasoning,
+    at_rest: State,
+}
+
+pub(super) fn build(items: &[View], strong: bool, setup: &mut Setup) -> Box<dyn Filter> {
+    let elimination = Elimination::new(items, Window::covering(setup.store, items), setup);
+    let has_few_values = elimination.windows.as_ref().is_some_and(|windows| {
+        let values = windows.iter().fold(0, |values, window| values | window.bits(setup.store));
+        values.count_ones() as usize <= items.len()
+    });
+    let reasoning = if strong {
+        Reasoning::Matching(setup.store.add_scratch())
+    } else if has_few_values {
+        Reasoning::Places
+    } else {
+        Reasoning::None
+    };
+    if !matches!(reasoning, Reasoning::None) {
+        setup.watch_all(items, Event::Any);
+    }
+    let at_rest = state_at_rest(setup.store, items.iter().copied());
+    Box::new(AllDifferent { elimination, reasoning, at_rest })
+}
+
+/// Fails if the open items have too few values between them. If they have just enough, gives each
+/// value that only one item can take to that item.
+#[inline]
+fn place_values(store: &mut Store, windows: &[Window], open: u64) -> Outcome {
+    let (mut once, mut twice) = (0, 0);
+    for item in ones(open) {
+        let values = windows[item].bits(store);
+        twice |= once & values;
+        once |= values;
+    }
+    if twice == 0 {
+        return Ok(State::Entailed);
+    }
+    let (values, items) = (once.count_ones(), open.count_ones());
+    if values < items {
+        return Err(Failed);
+    }
+    let lonely = once & !twice;
+    if values > items || lonely == 0 {
+        return Ok(State::Stable);
+    }
+    for item in ones(open) {
+        match windows[item].bits(store) & lonely {
+            0 => {}
+            own if own & (own - 1) == 0 => windows[item].keep(store, own)?,
+            _ => return Err(Failed),
+        }
+    }
+    Ok(State::Active)
+}
+
+impl Filter for AllDifferent {
+    fn propagate(&self, store: &mut Store) -> Outcome {
+        let Elimination { items, windows, open, .. } = &self.elimination;
+        match (&self.reasoning, windows) {
+            _ if items.len() < 2 => return Ok(State::Entailed),
+            (Reasoning::Places, Some(windows)) => {
+                return place_values(store, windows, open.word(store, 0));
+            }
+            (&Reasoning::Matching(scratch), Some(windows)) => {
+                store.with_scratch(scratch, |store, matching: &mut word_matching::Matching| {
+                    matching.prune(store, windows, open.word(store, 0))
+                })?;
+            }
+            (&Reasoning::Matching(scratch), None) => {
+                store.with_scratch(scratch, |store, matching: &mut matching::Matching| {
+                    matching.prune(store, items, *open)
+                })?;
+            }
+            _ => {}
+        }
+        Ok(self.at_rest)
+    }
+
+    fn fixed(&self, store: &mut Store, item: u32) -> Outcome {
+        let has_rivals = self.elimination.close(store, item as usize)?;
+        Ok(if has_rivals { State::Active } else { State::Entailed })
+    }
+
+    fn cost(&self) -> Cost {
+        if matches!(self.reasoning, Reasoning::Matching(_)) { Cost::Heavy } else { Cost::Linear }
+    }
+
+    fn is_absorbed(&self) -> bool {
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Domain;
+    use crate::engine::Flat;
+    use crate::testing::{Sketch, at_root, check_flats};
+
+    fn random(sketch: &mut Sketch, strong: bool) -> Flat {
+        let count = sketch.rng.usize(0..=5);
+        let lo = sketch.rng.choice([-2, 1, 60, i64::MAX - 9, i64::MIN]).unwrap();
+        let hi = lo + (count as i64 + sketch.rng.i64(-2..=1)).max(0);
+        Flat::AllDifferent { items: sketch.views(count, lo, hi), strong }
+    }
+
+    #[test]
+    fn elimination_keeps_the_contract() {
+        check_flats(400, |sketch| random(sketch, false));
+    }
+
+    #[test]
+    fn matching_leaves_only_supported_values() {
+        check_flats(400, |sketch| {
+            sketch.expect_domain_consistency();
+            random(sketch, true)
+        });
+    }
+
+    #[test]
+    fn a_value_with_one_place_goes_there() {
+        let post = |items| Flat::AllDifferent { items, strong: false };
+        let engine = at_root([1..=3, 1..=3, 1..=3, 1..=4], post).unwrap();
+        assert_eq!(engine.store.value(crate::store::VarId(3)), Some(4));
+        assert!(at_root(vec![1..=3; 4], post).is_err());
+    }
+
+    #[test]
+    fn matching_copes_with_many_items_and_huge_domains() {
+        let post = |items| Flat::AllDifferent { items, strong: true };
+        let domains = (0..100).map(|_| 1..=100).chain([0..=i64::MAX]);
+        let left = at_root(domains, post).unwrap().store.domain(crate::store::VarId(100));
+        assert_eq!(left, Domain::from_ranges([0..=0, 101..=i64::MAX]));
+        assert!(at_root(vec![1..=100; 101], post).is_err());
+    }
+}

@@ -1,0 +1,238 @@
+//! The search for a variable order with a narrow frontier.
+
+use super::shape::Shape;
+use super::width::Ties;
+use crate::count::graph::Graph;
+use crate::engine::{Engine, Role};
+use crate::store::VarId;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap};
+
+/// What trying one order costs, for each variable and each mention of one.
+const ORDERING_NANOS: f64 = 150.0;
+/// Elimination gives up at this many neighbours, where no cache could help.
+const MOST_NEIGHBOURS: usize = 32;
+
+/// The best tree found for a graph.
+pub(crate) struct Layout {
+    pub(super) shape: Shape,
+    /// The nanoseconds that counting along it is expected to take. It mostly errs high.
+    pub(crate) cost: f64,
+}
+
+impl Layout {
+    /// Tries orders while that costs little beside the best so far, and beside `rival`, the
+    /// nanoseconds that another method needs.
+    pub(crate) fn new(engine: &Engine, graph: &Graph, separate: bool, rival: f64) -> Self {
+        let ties = Ties::new(engine, graph);
+        let judge = |mut order: Vec<u32>| {
+            order.sort_by_key(|&member| engine.problem.is_witness(graph.vars[member as usize]));
+            let shape = Shape::new(graph, &order, separate);
+            Self { cost: ties.cost(&shape), shape }
+        };
+        let given: Vec<u32> = (0..graph.len() as u32).collect();
+        let mut declared = given.clone();
+        declared.sort_by_key(|&member| graph.vars[member as usize]);
+        let sweeper = std::cell::LazyCell::new(|| Sweeper::new(&ties));
+        let edge = std::cell::LazyCell::new(|| {
+            let last = |start| sweeper.sweep(start, Tactic::Breadth).pop().unwrap_or(0);
+            last(last(declared[0]))
+        });
+        let candidates: [&dyn Fn() -> Option<Vec<u32>>; 7] = [
+            &|| (declared != given).then(|| interleaved(engine, graph, &declared)),
+            &|| Some(sweeper.sweep(declared[0], Tactic::Declared)),
+            &|| Some(sweeper.sweep(*edge, Tactic::Oldest)),
+            &|| by_elimination(&ties).filter(|_| separate),
+            &|| Some(sweeper.sweep(*edge, Tactic::Newest)),
+            &|| Some(sweeper.sweep(*edge, Tactic::Breadth)),
+            &|| Some(sweeper.sweep(declared[0], Tactic::Newest)),
+        ];
+        let mut best = judge(interleaved(engine, graph, &given));
+        let price = graph.size() as f64 * ORDERING_NANOS;
+        for (candidate, tried) in candidates.iter().zip(1..) {
+            let spent = price * f64::from(tried);
+            if spent * 4.0 >= best.cost || spent * 100.0 > rival || engine.store.stop.poll() {
+                break;
+            }
+            // The measure is rough, and people tend to declare variables in a good order.
+            if let Some(layout) = candidate().map(judge).filter(|new| new.cost * 1.5 < best.cost) {
+                best = layout;
+            }
+        }
+        best
+    }
+
+    /// The graph's variables, from the top of the tree.
+    pub(crate) fn order(&self, graph: &Graph) -> Vec<VarId> {
+        self.shape.members.iter().map(|&member| graph.vars[member as usize]).collect()
+    }
+}
+
+/// `order`, with each determined variable moved to where the others of some constraint on it are
+/// all placed. It is mostly fixed by then, and leaves the frontier at once.
+fn interleaved(engine: &Engine, graph: &Graph, order: &[u32]) -> Vec<u32> {
+    let is_determined =
+        |member: u32| engine.problem.roles[graph.vars[member as usize].index()] == Role::Determined;
+    let mut left: Vec<_> = graph.scopes.iter().map(|scope| scope.len()).collect();
+    let (mut placed, mut result) = (vec![false; order.len()], Vec::with_capacity(order.len()));
+    let mut waiting: Vec<_> = order.iter().rev().copied().collect();
+    while let Some(member) = waiting.pop() {
+        if std::mem::replace(&mut placed[member as usize], true) {
+            continue;
+        }
+        result.push(member);
+        for &constraint in &graph.incident[member as usize] {
+            left[constraint as usize] -= 1;
+            if left[constraint as usize] == 1 {
+                let scope = graph.scopes[constraint as usize].iter();
+                waiting
+                    .extend(scope.filter(|&&last| !placed[last as usize] && is_determined(last)));
+            }
+        }
+    }
+    result
+}
+
+/// Which of the variables that widen the frontier least comes next.
+#[derive(Clone, Copy, PartialEq)]
+enum Tactic {
+    Declared,
+    Oldest,
+    Newest,
+    /// The oldest, whatever it does to the frontier.
+    Breadth,
+}
+
+/// A net, or the neighbourhood of one variable, which only that variable opens.
+struct Strand {
+    members: Vec<u32>,
+    opener: Option<u32>,
+    weight: i64,
+}
+
+struct Sweeper {
+    strands: Vec<Strand>,
+    strands_of: Vec<Vec<u32>>,
+}
+
+impl Sweeper {
+    fn new(ties: &Ties) -> Self {
+        let weight = |bits: f64| (bits * 16.0) as i64;
+        let nets = ties.nets.iter().map(|net| Strand {
+            members: net.members.clone(),
+            opener: None,
+            weight: weight(net.bits),
+        });
+        let around = ties.neighbours.iter().zip(0..).filter(|(others, _)| !others.is_empty());
+        let around = around.map(|(others, var)| Strand {
+            members: others.iter().copied().chain([var]).collect(),
+            opener: Some(var),
+            weight: weight(ties.bits[var as usize]),
+        });
+        let strands: Vec<_> = nets.chain(around).collect();
+        let mut strands_of = vec![Vec::new(); ties.bits.len()];
+        for (strand, number) in strands.iter().zip(0..) {
+            strand.members.iter().for_each(|&var| strands_of[var as usize].push(number));
+        }
+        Self { strands, strands_of }
+    }
+
+    /// Grows an order from `start`, each time by a variable that widens the frontier least.
+    fn sweep(&self, start: u32, tactic: Tactic) -> Vec<u32> {
+        let len = self.strands_of.len();
+        let mut states: Vec<_> = self.strands.iter().map(|s| (false, s.members.len())).collect();
+        let mut growth = vec![0; len];
+        for (strand, &state) in self.strands.iter().zip(&states) {
+            strand
+                .members
+                .iter()
+                .for_each(|&var| growth[var as usize] += strand.growth(state, var));
+        }
+        let (mut placed, mut met) = (vec![false; len], vec![i64::MAX; len]);
+        let mut order = Vec::with_capacity(len);
+        let mut waiting = BinaryHeap::new();
+        let mut seeds = std::iter::once(start).chain(0..len as u32);
+        let score = |growth: i64| if tactic == Tactic::Breadth { 0 } else { growth };
+        while let Some((noted, var)) = (waiting.pop())
+            .map(|Reverse((noted, _, var))| (Some(noted), var))
+            .or_else(|| Some((None, seeds.next()?)))
+        {
+            if noted.is_some_and(|noted| noted != score(growth[var as usize]))
+                || std::mem::replace(&mut placed[var as usize], true)
+            {
+                continue;
+            }
+            order.push(var);
+            for &number in &self.strands_of[var as usize] {
+                let (strand, old) = (&self.strands[number as usize], states[number as usize]);
+                let new = (old.0 || strand.opener.is_none_or(|opener| opener == var), old.1 - 1);
+                states[number as usize] = new;
+                if new.0 == old.0 && new.1 != 1 {
+                    continue;
+                }
+                for &other in strand.members.iter().filter(|&&other| !placed[other as usize]) {
+                    let (at, now) = (other as usize, order.len() as i64);
+                    growth[at] += strand.growth(new, other) - strand.growth(old, other);
+                    met[at] = met[at].min(now);
+                    let tie = match tactic {
+                        Tactic::Declared => 0,
+                        Tactic::Oldest | Tactic::Breadth => met[at],
+                        Tactic::Newest => -now,
+                    };
+                    waiting.push(Reverse((score(growth[at]), tie, other)));
+                }
+            }
+        }
+        order
+    }
+}
+
+impl Strand {
+    /// How much placing `var` widens the frontier, given whether the strand is open and how many
+    /// of its members are still to be placed.
+    fn growth(&self, (is_open, left): (bool, usize), var: u32) -> i64 {
+        match (is_open, left) {
+            (true, 1) => -self.weight,
+            (false, 2..) if self.opener.is_none_or(|opener| opener == var) => self.weight,
+            _ => 0,
+        }
+    }
+}
+
+/// The reverse of eliminating the variable with the fewest neighbours, again and again. It suits
+/// models that branch like a tree.
+fn by_elimination(ties: &Ties) -> Option<Vec<u32>> {
+    let mut neighbours: Vec<BTreeSet<u32>> =
+        ties.neighbours.iter().map(|others| others.iter().copied().collect()).collect();
+    let tie_together = |neighbours: &mut [BTreeSet<u32>], members: &[u32]| {
+        for &var in members {
+            neighbours[var as usize].extend(members.iter().filter(|&&other| other != var));
+        }
+    };
+    for net in &ties.nets {
+        (net.members.len() <= MOST_NEIGHBOURS)
+            .then(|| tie_together(&mut neighbours, &net.members))?;
+    }
+    let mut waiting: BinaryHeap<_> =
+        neighbours.iter().zip(0..).map(|(others, var)| Reverse((others.len(), var))).collect();
+    let (mut order, mut gone) = (Vec::new(), vec![false; neighbours.len()]);
+    while let Some(Reverse((degree, var))) = waiting.pop() {
+        if degree != neighbours[var as usize].len()
+            || std::mem::replace(&mut gone[var as usize], true)
+        {
+            continue;
+        }
+        if degree > MOST_NEIGHBOURS {
+            return None;
+        }
+        let others = Vec::from_iter(std::mem::take(&mut neighbours[var as usize]));
+        tie_together(&mut neighbours, &others);
+        for other in others {
+            neighbours[other as usize].remove(&var);
+            waiting.push(Reverse((neighbours[other as usize].len(), other)));
+        }
+        order.push(var);
+    }
+    order.reverse();
+    Some(order)
+}

@@ -1,0 +1,220 @@
+//! Counting loosely coupled blocks: list each block's solutions once, index them by (variable,
+//! value) pair, and count the compatible combinations with bit sets.
+
+mod blocks;
+mod conflicts;
+
+use crate::base::Stop;
+use crate::count::graph::Graph;
+use crate::count::methods::lanes::{self, Tile};
+use crate::engine::{Engine, Flat};
+use crate::store::{VarId, ones};
+use crate::{Count, Simd};
+use conflicts::Conflicts;
+
+/// So many rows meet each tile in turn, while they stay in the second-level cache.
+const ROWS_AT_ONCE: usize = 4096;
+
+/// It serves every state at or below the one that it was made at.
+pub(crate) struct Join {
+    vars: Vec<VarId>,
+    conflicts: Conflicts,
+    blocks: Vec<Block>,
+    simd: Simd,
+    /// The nanoseconds that a whole count is expected to take.
+    pub(crate) cost: f64,
+}
+
+struct Block {
+    members: Vec<usize>,
+    /// The solutions, each the pairs that it holds.
+    rows: Vec<u16>,
+    /// By tile, then by pair. For a pair of this block, the rows that hold it. For any other, the
+    /// rows that it excludes.
+    sets: Vec<Tile>,
+}
+
+/// The rows of a block that are still possible.
+struct Alive<'j> {
+    block: &'j Block,
+    tiles: Vec<Tile>,
+    rows: u64,
+}
+
+impl Join {
+    /// The join of `graph`, if it fits in `memory` and does `share` of the work in less than
+    /// `rival` nanoseconds.
+    pub(crate) fn new(
+        engine: &Engine,
+        graph: &Graph,
+        (simd, memory): (Simd, usize),
+        (rival, share): (f64, f64),
+    ) -> Option<Self> {
+        let conflicts = Conflicts::new(engine, graph, rival * 0.02)?;
+        let row_bytes = |block: &Vec<usize>| 4 * block.len() + conflicts.pair_count() / 8;
+        let cost = |division: &blocks::Division| division.listing + division.combining * share;
+        let fits = |division: &blocks::Division| {
+            let lists = division.blocks.iter().zip(&division.rows);
+            lists.map(|(block, rows)| row_bytes(block) as f64 * rows).sum::<f64>()
+                < 2.0 * memory as f64
+        };
+        let division = (blocks::divisions(&conflicts).into_iter())
+            .filter(|division| cost(division) < rival && fits(division))
+            .min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
+        let mut room = memory;
+        let mut blocks = Vec::new();
+        for members in &division.blocks {
+            let rows = list(engine, graph, &conflicts, members, room / row_bytes(members))?;
+            room -= rows.len() / members.len() * row_bytes(members);
+            blocks.push(Block::new(&conflicts, members, rows));
+        }
+        Some(Self { vars: graph.vars.clone(), conflicts, blocks, simd, cost: division.combining })
+    }
+
+    /// The variables of the shortest list, which restrict the work best.
+    pub(crate) fn order(&self) -> Vec<VarId> {
+        let shortest = self.blocks.iter().min_by_key(|block| block.len());
+        let members = shortest.into_iter().chain(&self.blocks).flat_map(|block| &block.members);
+        members.map(|&member| self.vars[member]).collect()
+    }
+
+    /// With two blocks, the variables of the shorter list. Restricting both would save nothing,
+    /// since a row meets whole tiles of the other list.
+    pub(crate) fn outer_vars(&self) -> Option<Vec<VarId>> {
+        let shortest = self
+            .blocks
+            .iter()
+            .map(|block| (block.len(), block.members.len()))
+            .min_by_key(|block| block.0)?;
+        (self.blocks.len() == 2).then(|| self.order()[..shortest.1].to_vec())
+    }
+
+    pub(crate) fn count(&self, engine: &Engine) -> Count {
+        let alive = self.blocks.iter().map(|block| {
+            let removed = block.members.iter().flat_map(|&member| {
+                let bits = self.conflicts.domains[member] & !engine.store.bits(self.vars[member]);
+                ones(bits).map(move |bit| self.conflicts.pair(member, bit) as u16)
+            });
+            self.narrowed(&Alive::all(block), &removed.collect::<Vec<_>>())
+        });
+        self.combine(alive.collect(), &engine.store.stop).into()
+    }
+
+    fn sets<'j>(&self, block: &'j Block) -> impl Iterator<Item = &'j [Tile]> + use<'j> {
+        block.sets.chunks_exact(self.conflicts.pair_count())
+    }
+
+    fn narrowed<'j>(&self, alive: &Alive<'j>, pairs: &[u16]) -> Alive<'j> {
+        let tiles = alive.tiles.iter().zip(self.sets(alive.block));
+        let tiles: Vec<_> = tiles.map(|(tile, sets)| tile.without(sets, pairs)).collect();
+        Alive { block: alive.block, rows: tiles.iter().map(Tile::count).sum(), tiles }
+    }
+
+    /// Each sum grows by less than 64 bits at a time, so no run lives to overflow it.
+    fn combine(&self, mut alive: Vec<Alive<'_>>, stop: &Stop) -> u128 {
+        alive.sort_by_key(|alive| alive.rows);
+        match &alive[..] {
+            [] => 1,
+            [only] => only.rows.into(),
+            [outer, inner] => self.count_pairs(outer, inner, stop),
+            [outer, rest @ ..] => (outer.rows().take_while(|_| !stop.poll()))
+                .map(|row| {
+                    self.combine(rest.iter().map(|other| self.narrowed(other, row)).collect(), stop)
+                })
+                .sum(),
+        }
+    }
+
+    fn count_pairs(&self, outer: &Alive<'_>, inner: &Alive<'_>, stop: &Stop) -> u128 {
+        let (width, mut rows) = (outer.block.members.len(), outer.rows());
+        let (mut total, mut batch) = (0, Vec::new());
+        loop {
+            batch.clear();
+            rows.by_ref().take(ROWS_AT_ONCE).for_each(|row| batch.extend(row));
+            if batch.is_empty() {
+                return total;
+            }
+            for (at, (tile, sets)) in inner.tiles.iter().zip(self.sets(inner.block)).enumerate() {
+                if at % 64 == 1 && stop.poll() {
+                    return total;
+                }
+                if tile.0 != Tile::default().0 {
+                    total += u128::from(lanes::count_left(self.simd, tile, sets, &batch, width));
+                }
+            }
+        }
+    }
+}
+
+/// The solutions of one block, unless there are more than `most`.
+fn list(
+    engine: &Engine,
+    graph: &Graph,
+    conflicts: &Conflicts,
+    members: &[usize],
+    most: usize,
+) -> Option<Vec<u16>> {
+    let vars: Vec<_> = members.iter().map(|&member| graph.vars[member]).collect();
+    let problem = &engine.problem;
+    let is_coupling = |constraint: u32| {
+        let outside = |var: &VarId| !engine.store.is_fixed(*var) && !vars.contains(var);
+        !matches!(problem.constraints[constraint as usize], Flat::AllDifferent { .. })
+            && problem.scopes[constraint as usize].iter().any(outside)
+    };
+    let mut rows = Vec::new();
+    let fits = |rows: &Vec<u16>| rows.len() / members.len() <= most;
+    lanes::list(engine, &vars, is_coupling, |bits| {
+        let pairs = members.iter().zip(bits);
+        rows.extend(pairs.map(|(&member, &bit)| conflicts.pair(member, bit.into()) as u16));
+        fits(&rows)
+    })?;
+    (fits(&rows) && engine.store.stop.result().is_ok()).then_some(rows)
+}
+
+impl Block {
+    fn new(conflicts: &Conflicts, members: &[usize], rows: Vec<u16>) -> Self {
+        let mut clashes = Vec::new();
+        for (&member, bit) in
+            members.iter().flat_map(|m| ones(conflicts.domains[*m]).map(move |bit| (m, bit)))
+        {
+            let others = conflicts.excluded_by(member, bit).iter().enumerate();
+            for (other, &bits) in others.filter(|other| !members.contains(&other.0)) {
+                let own = conflicts.pair(member, bit);
+                clashes.extend(ones(bits).map(|bit| (own, conflicts.pair(other, bit))));
+            }
+        }
+        let tiles = rows.chunks(Tile::BITS * members.len());
+        let mut sets = vec![Tile::default(); tiles.len() * conflicts.pair_count()];
+        for (rows, sets) in tiles.zip(sets.chunks_exact_mut(conflicts.pair_count())) {
+            for (at, row) in rows.chunks_exact(members.len()).enumerate() {
+                row.iter().for_each(|&pair| sets[usize::from(pair)].0[at / 64] |= 1 << (at % 64));
+            }
+            for &(own, other) in &clashes {
+                sets[other].0 = std::array::from_fn(|word| sets[other].0[word] | sets[own].0[word]);
+            }
+        }
+        Self { members: members.to_vec(), rows, sets }
+    }
+
+    fn len(&self) -> usize {
+        self.rows.len() / self.members.len()
+    }
+}
+
+impl<'j> Alive<'j> {
+    fn all(block: &'j Block) -> Self {
+        let word = |first: usize| {
+            u64::MAX.checked_shr(64 - block.len().saturating_sub(first).min(64) as u32).unwrap_or(0)
+        };
+        let tiles = (0..block.len()).step_by(Tile::BITS);
+        let tiles = tiles.map(|first| Tile(std::array::from_fn(|at| word(first + 64 * at))));
+        Self { block, tiles: tiles.collect(), rows: block.len() as u64 }
+    }
+
+    fn rows(&self) -> impl Iterator<Item = &'j [u16]> {
+        let (block, width) = (self.block, self.block.members.len());
+        let words = self.tiles.iter().flat_map(|tile| tile.0).enumerate();
+        let rows = words.flat_map(|(at, word)| ones(word).map(move |bit| 64 * at + bit));
+        rows.map(move |row| &block.rows[row * width..][..width])
+    }
+}

@@ -1,0 +1,250 @@
+//! The queues of waiting nodes, one for each level, and the order in which they are served.
+
+use super::Backend;
+use super::isa::{BATCH, BLOCK, Bytes};
+use super::program::{Input, Level, Place, Program};
+use super::step::{COLUMN, LaneSet, Outcome, Step};
+use crate::Simd;
+use crate::base::Stop;
+
+use std::cell::Cell;
+
+const CACHE_LINE: usize = 64;
+/// Bytes from one temporary row to the next.
+const TEMPORARY: usize = BATCH + CACHE_LINE;
+/// How many steps pass between two looks at the clock and the cancel flag.
+const POLL_INTERVAL: u64 = 1 << 5;
+/// Keeps estimates finite.
+const MAX_WEIGHT: f64 = 1e250;
+const EVERY_LANE: LaneSet = [u128::MAX; BATCH / BLOCK];
+
+/// Receives each solution of a listing program as its last columns. False ends the run.
+pub(crate) type Visitor<'a> = &'a mut dyn FnMut(&[u8]) -> bool;
+
+/// One thread's memory for running a program. Its size depends on the program alone.
+pub(crate) struct Machine<'a> {
+    program: &'a Program,
+    backend: Backend,
+    /// The program's tables, with the inputs filled in.
+    tables: Vec<u8>,
+    /// The ramp, the temporary rows and the queues.
+    arena: Vec<u8>,
+    /// Where the arena's first cache line starts.
+    origin: usize,
+    /// Where each level's queue starts. One more holds what the last level passes on.
+    queues: Vec<usize>,
+    waiting: Vec<usize>,
+    steps: u64,
+    /// How many values have been tried.
+    pub(crate) nodes: u64,
+    /// A step adds under 2^18, so no run lasts long enough to overflow this.
+    pub(crate) solutions: u128,
+}
+
+impl<'a> Machine<'a> {
+    /// Falls back to portable code if the processor lacks `simd`.
+    pub(crate) fn new(program: &'a Program, simd: Simd) -> Self {
+        let mut columns = 0;
+        let queue = |width: usize| {
+            columns += width;
+            columns - width
+        };
+        let queues = widths(program).map(queue).collect();
+        Self::with_queues(program, simd, queues, columns)
+    }
+
+    /// [`Machine::sample`] on a machine of its own. A sample finishes each level before it begins
+    /// the next, so two queues serve, and planning touches little memory.
+    pub(crate) fn sample_once(
+        program: &'a Program,
+        domains: &[u64],
+        crowd: usize,
+        random: &mut fastrand::Rng,
+    ) -> Vec<f64> {
+        let widest = widths(program).max().unwrap_or(0);
+        let queues = (0..=program.levels.len()).map(|depth| depth % 2 * widest).collect();
+        Self::with_queues(program, Simd::best(), queues, 2 * widest).sample(domains, crowd, random)
+    }
+
+    /// `queues` has the first column of each queue.
+    fn with_queues(
+        program: &'a Program,
+        simd: Simd,
+        mut queues: Vec<usize>,
+        columns: usize,
+    ) -> Self {
+        let temporaries = program.levels.iter().map(|level| level.temporaries).max().unwrap_or(0);
+        let start = 2 * BLOCK + temporaries * TEMPORARY;
+        queues.iter_mut().for_each(|queue| *queue = start + *queue * COLUMN);
+        let end = start + columns * COLUMN;
+        // A step sees each column of the next queue from its first free place, a whole column long.
+        let mut arena = vec![0; end + COLUMN + CACHE_LINE];
+        let origin = arena.as_ptr().addr().wrapping_neg() % CACHE_LINE;
+        arena[origin..][..BLOCK].fill(u8::MAX);
+        Self {
+            program,
+            backend: Backend::detect(simd).unwrap_or(Backend::Portable),
+            tables: program.tables.clone(),
+            arena,
+            origin,
+            waiting: vec![0; queues.len()],
+            queues,
+            steps: 0,
+            nodes: 0,
+            solutions: 0,
+        }
+    }
+
+    /// Takes the result of [`Program::settings`]. No node may be waiting.
+    pub(crate) fn configure(&mut self, mut settings: &[u8]) {
+        for Input::Plane { table, .. } | Input::Meets { table, .. } in &self.program.inputs {
+            let (entries, rest) = settings.split_at(table.len as usize);
+            self.tables[table.range()].copy_from_slice(entries);
+            settings = rest;
+        }
+    }
+
+    /// Searches below each root node. False if the run was stopped, by `stop` or the visitor.
+    pub(crate) fn search<'r>(
+        &mut self,
+        roots: impl Iterator<Item = &'r [u8]>,
+        stop: &Stop,
+        visit: Visitor,
+    ) -> bool {
+        let mut going = true;
+        for root in roots {
+            self.push_root(root);
+            going = going && self.serve(0, BATCH, stop, visit);
+            if !going {
+                break;
+            }
+        }
+        // Part-filled batches wait until nothing above can fill them.
+        going = going && (0..self.queues.len()).all(|top| self.serve(top, 1, stop, visit));
+        self.waiting.fill(0);
+        going
+    }
+
+    fn push_root(&mut self, root: &[u8]) {
+        for (column, &byte) in root.iter().enumerate() {
+            self.arena[self.origin + self.queues[0] + column * COLUMN + self.waiting[0]] = byte;
+        }
+        self.waiting[0] += 1;
+    }
+
+    /// Steps until fewer than `least` nodes wait at `top`, and less than a batch anywhere below.
+    /// The deepest full batch goes first, which keeps every queue under two batches.
+    fn serve(&mut self, top: usize, least: usize, stop: &Stop, visit: Visitor) -> bool {
+        let mut depth = top;
+        loop {
+            if self.waiting[depth] < if depth == top { least } else { BATCH } {
+                if depth == top {
+                    return true;
+                }
+                depth -= 1;
+            } else if let Some(level) = self.program.levels.get(depth) {
+                self.solutions += u128::from(self.expand(depth, level, EVERY_LANE).solutions);
+                self.steps += 1;
+                if self.steps.is_multiple_of(POLL_INTERVAL) && stop.poll() {
+                    return false;
+                }
+                depth += 1;
+            } else if !self.deliver(visit) {
+                return false;
+            }
+        }
+    }
+
+    /// Runs one step on the last batch of a queue.
+    fn expand(&mut self, depth: usize, level: &Level, wanted: LaneSet) -> Outcome {
+        let first = self.waiting[depth].saturating_sub(BATCH).next_multiple_of(CACHE_LINE);
+        let count = self.waiting[depth] - first;
+        let children = self.queues[depth + 1] + self.waiting[depth + 1];
+        let outcome = self.step(level, self.queues[depth] + first, children, count, wanted);
+        self.waiting[depth] = first + outcome.stayed;
+        self.waiting[depth + 1] += outcome.children;
+        self.nodes += count as u64;
+        outcome
+    }
+
+    fn step(
+        &mut self,
+        level: &Level,
+        parents: usize,
+        children: usize,
+        count: usize,
+        wanted: LaneSet,
+    ) -> Outcome {
+        let arena = Cell::from_mut(&mut self.arena[self.origin..]).as_slice_of_cells();
+        let (ramp, temporaries) = arena.split_at(2 * BLOCK);
+        let mut rows = Vec::with_capacity(level.columns + level.temporaries);
+        rows.extend((0..level.columns).map(|column| row_at(arena, parents + column * COLUMN)));
+        rows.extend((0..level.temporaries).map(|row| row_at(temporaries, row * TEMPORARY)));
+        let (tables, children) = (&self.tables, &arena[children..]);
+        self.backend.run(&Step { level, tables, ramp, rows: &rows, children, count, wanted })
+    }
+
+    /// Hands the visitor what the last level has passed on.
+    fn deliver(&mut self, visit: Visitor) -> bool {
+        let last = self.program.levels.len();
+        let queue = &self.arena[self.origin + self.queues[last]..];
+        let mut solution = vec![0; self.program.levels[last - 1].passed.len()];
+        (0..std::mem::take(&mut self.waiting[last])).all(|node| {
+            for (column, byte) in solution.iter_mut().enumerate() {
+                *byte = queue[column * COLUMN + node];
+            }
+            visit(&solution)
+        })
+    }
+
+    /// Estimates how many values each level tries for these domains, by Knuth's method with a crowd:
+    /// whenever a level has more than `crowd` nodes, a random half of them stand for them all.
+    /// The result is the same with any instruction set.
+    pub(crate) fn sample(
+        &mut self,
+        domains: &[u64],
+        crowd: usize,
+        random: &mut fastrand::Rng,
+    ) -> Vec<f64> {
+        let (crowd, nodes) = (crowd.min(BATCH / 2), self.nodes);
+        let mut half_of = |lanes: LaneSet| lanes.map(|word| word & random.u128(..));
+        self.configure(&self.program.settings(domains));
+        self.push_root(&self.program.root(domains).collect::<Vec<_>>());
+        let mut weight = 1.0;
+        let mut tried = Vec::new();
+        for (depth, level) in self.program.levels.iter().enumerate() {
+            let (before, mut born, mut halvings) = (self.nodes, 0, 0);
+            while self.waiting[depth] > 0 {
+                let wanted = (0..halvings).fold(EVERY_LANE, |lanes, _| half_of(lanes));
+                born += self.expand(depth, level, wanted).born;
+                while self.waiting[depth + 1] > crowd {
+                    self.thin(depth + 1, level.passed.len(), half_of(EVERY_LANE));
+                    halvings += 1;
+                }
+            }
+            tried.push(weight * (self.nodes - before) as f64);
+            weight = MAX_WEIGHT.min(weight * born as f64 / self.waiting[depth + 1].max(1) as f64);
+        }
+        self.waiting.fill(0);
+        self.nodes = nodes;
+        tried
+    }
+
+    /// Keeps only the wanted nodes of a queue that holds at most one batch.
+    fn thin(&mut self, depth: usize, columns: usize, wanted: LaneSet) {
+        let passed = (0..columns as u16).map(Place).collect();
+        let copy = Level { columns, passed, ..Level::default() };
+        let (queue, count) = (self.queues[depth], self.waiting[depth]);
+        self.waiting[depth] = self.step(&copy, queue, queue, count, wanted).children;
+    }
+}
+
+/// The columns of each level's queue, and then of what the last level passes on.
+fn widths(program: &Program) -> impl Iterator<Item = usize> {
+    let listed = program.levels.last().map_or(0, |level| level.passed.len());
+    program.levels.iter().map(|level| level.columns).chain([listed])
+}
+
+fn row_at(bytes: &[Cell<u8>], offset: usize) -> &Bytes<BATCH> {
+    bytes[offset..].first_chunk().expect("rows lie within the arena")
+}

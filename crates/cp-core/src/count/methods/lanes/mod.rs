@@ -1,0 +1,148 @@
+//! The lane kernel: many search nodes at once, one to a SIMD lane.
+//!
+//! [`network`] restates a subproblem over small value indexes, [`order`] and [`plan`] choose the
+//! order of its variables, [`emit`] writes straight-line code for each level of the search tree,
+//! and [`kernel`] runs that code on batches of nodes. docs/kernel.md has the whole picture.
+
+mod bitsets;
+mod counter;
+mod emit;
+mod kernel;
+mod network;
+mod order;
+mod plan;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use bitsets::{Tile, count_left};
+pub(crate) use counter::Counter;
+
+use crate::Simd;
+use crate::base::Stop;
+use crate::engine::Engine;
+use crate::store::VarId;
+use emit::Output;
+use kernel::Machine;
+use network::{Network, Outsiders};
+use order::Source;
+use plan::Plan;
+
+/// A subproblem compiled for the kernel. It serves every state at or below the one planned at.
+pub(crate) struct Lanes {
+    network: Network,
+    /// Absent if there is plainly no solution.
+    plan: Option<Plan>,
+    order: Vec<VarId>,
+}
+
+impl Lanes {
+    /// Plans the count of `vars`, none of which is a witness, at a fixpoint.
+    ///
+    /// `None` if they do not fit the kernel, or an active constraint ties them to other free
+    /// variables. It tries more than one order only if the count is long.
+    pub(crate) fn plan(engine: &Engine, vars: &[VarId]) -> Option<Self> {
+        let network = Network::extract(engine, vars, &|_| false, Outsiders::Refuse)?;
+        let plan =
+            if network.infeasible { None } else { Some(Plan::new(&network, Output::Count)?) };
+        Some(Self::with(network, plan))
+    }
+
+    fn with(network: Network, plan: Option<Plan>) -> Self {
+        let order = network.slots.iter().map(|slot| slot.var).collect();
+        let mut lanes = Self { network, plan, order };
+        lanes.note_order();
+        lanes
+    }
+
+    /// The same subproblem at a lower state, without the variables and values that are gone.
+    fn refit(&self, engine: &Engine) -> Option<Self> {
+        let (slots, plan) = (&self.network.slots, self.plan.as_ref()?);
+        let vars: Vec<VarId> =
+            slots.iter().map(|slot| slot.var).filter(|&var| !engine.store.is_fixed(var)).collect();
+        let network = Network::extract(engine, &vars, &|_| false, Outsiders::Refuse)?;
+        let priority = self.order.iter().filter_map(|var| vars.iter().position(|free| free == var));
+        let plan = if network.infeasible {
+            None
+        } else {
+            Some(plan.inherit(&network, priority.collect(), &engine.store.stop)?)
+        };
+        Some(Self::with(network, plan))
+    }
+
+    /// Looks for a better order, for a few percent of `share` of the cost, and at most 0.2 s.
+    pub(crate) fn tune(&mut self, share: f64, stop: &Stop) {
+        if let Some(plan) = &mut self.plan {
+            plan.tune(&self.network, share, stop);
+        }
+        self.note_order();
+    }
+
+    fn note_order(&mut self) {
+        if let Some(plan) = &self.plan {
+            let mut turns = plan.turns.clone();
+            turns.sort_by_key(|turn| turn.source != Source::Branch);
+            self.order = turns.iter().map(|turn| self.network.slots[turn.slot].var).collect();
+        }
+    }
+
+    /// Estimated nanoseconds to count the planned state. No clock is involved.
+    pub(crate) fn cost(&self) -> f64 {
+        self.plan.as_ref().map_or(0.0, |plan| plan.cost)
+    }
+
+    /// Every variable, in the order in which to branch at the top of the tree.
+    pub(crate) fn order(&self) -> &[VarId] {
+        &self.order
+    }
+
+    pub(crate) fn counter(&self, simd: Simd) -> Counter<'_> {
+        Counter::new(self, simd)
+    }
+}
+
+/// Shows `visit` each assignment to the small variables `vars`, as the bit of each, until it
+/// answers false or the run is stopped. The order is the same on any machine.
+///
+/// The constraints that are not ignored must lie within `vars`, or be all-differents, which are
+/// then restricted to `vars`. `None`, with nothing visited, if they do not fit the kernel.
+pub(crate) fn list(
+    engine: &Engine,
+    vars: &[VarId],
+    ignore: impl Fn(u32) -> bool,
+    mut visit: impl FnMut(&[u8]) -> bool,
+) -> Option<()> {
+    list_with(engine, vars, Simd::best(), &ignore, &mut visit)
+}
+
+fn list_with(
+    engine: &Engine,
+    vars: &[VarId],
+    simd: Simd,
+    ignore: &dyn Fn(u32) -> bool,
+    visit: &mut dyn FnMut(&[u8]) -> bool,
+) -> Option<()> {
+    let store = &engine.store;
+    vars.iter().all(|&var| store.is_small(var)).then_some(())?;
+    let network = Network::extract(engine, vars, ignore, Outsiders::Skip)?;
+    if network.infeasible {
+        return Some(());
+    }
+    let program = Plan::new(&network, Output::List)?.program;
+    let bit = |slot: &network::Slot| {
+        slot.table(|index| (slot.values[index] - store.base(slot.var)) as u8)
+    };
+    let bits_by_index: Vec<Vec<u8>> = network.slots.iter().map(bit).collect();
+    let mut bits = vec![0; vars.len()];
+    let mut translate = |indexes: &[u8]| {
+        for ((bit, by_index), &index) in bits.iter_mut().zip(&bits_by_index).zip(indexes) {
+            *bit = by_index[usize::from(index)];
+        }
+        visit(&bits)
+    };
+    let domains = network.domains();
+    let root: Vec<u8> = program.root(&domains).collect();
+    let mut machine = Machine::new(&program, simd);
+    machine.configure(&program.settings(&domains));
+    machine.search([&root[..]].into_iter(), &store.stop, &mut translate);
+    Some(())
+}

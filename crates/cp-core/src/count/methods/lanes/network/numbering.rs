@@ -1,0 +1,50 @@
+//! Gives each variable's remaining values small indexes.
+
+use super::{MAX_VALUES, Slot};
+use crate::engine::{Engine, Role};
+use crate::store::VarId;
+
+/// `kin` lists groups of positions in `vars` whose values are compared for equality. They get
+/// one numbering if that takes little more room, so that their sets can be combined bit by bit.
+pub(super) fn number(engine: &Engine, vars: &[VarId], kin: &[Vec<usize>]) -> Option<Vec<Slot>> {
+    let mut slots = Vec::with_capacity(vars.len());
+    for &var in vars {
+        let values: Vec<i64> = engine.store.values(var).take(MAX_VALUES + 1).collect();
+        let domain = u64::MAX >> MAX_VALUES.checked_sub(values.len())?;
+        let is_auxiliary = engine.problem.roles[var.index()] == Role::Determined;
+        slots.push(Slot { var, values, domain, family: slots.len(), is_auxiliary });
+    }
+    for family in families(vars.len(), kin) {
+        let mut shared: Vec<i64> =
+            family.iter().flat_map(|&at| &slots[at].values).copied().collect();
+        shared.sort_unstable();
+        shared.dedup();
+        let apart: usize = family.iter().map(|&at| slots[at].planes()).sum();
+        let together = family.len() * shared.len().div_ceil(8);
+        if shared.len() <= MAX_VALUES && 2 * together <= 3 * apart {
+            for &at in &family {
+                let slot = &mut slots[at];
+                slot.family = family[0];
+                let own = std::mem::replace(&mut slot.values, shared.clone());
+                slot.domain = own.iter().fold(0, |set, &value| set | slot.bit_of(value));
+            }
+        }
+    }
+    Some(slots)
+}
+
+/// Merges the groups that overlap.
+pub(super) fn families(count: usize, groups: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    let mut family_of: Vec<usize> = (0..count).collect();
+    let mut members: Vec<Vec<usize>> = (0..count).map(|at| vec![at]).collect();
+    for pair in groups.iter().flat_map(|group| group.windows(2)) {
+        let (kept, merged) = (family_of[pair[0]], family_of[pair[1]]);
+        if kept != merged {
+            let moved = std::mem::take(&mut members[merged]);
+            moved.iter().for_each(|&at| family_of[at] = kept);
+            members[kept].extend(moved);
+        }
+    }
+    members.retain(|family| family.len() > 1);
+    members
+}

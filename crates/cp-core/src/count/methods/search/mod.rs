@@ -1,0 +1,234 @@
+//! Counting by search with the general engine, splitting into components and handing subtrees to
+//! the lane kernel where that pays.
+
+use crate::count::STEP_NANOS;
+use crate::count::branching::{Rule, next_branch};
+use crate::count::graph::{Graph, Separator};
+use crate::count::methods::lanes::Lanes;
+use crate::engine::Engine;
+use crate::store::VarId;
+use crate::{Count, Method, Simd, Stats};
+use std::ops::Range;
+
+/// The kernel is tried on subtrees that take about this long, since planning for it has a price.
+const KERNEL_WORTH_NANOS: f64 = 400e3;
+const LONGEST_WAIT: u32 = 1 << 10;
+
+/// What a search may do beside branching.
+#[derive(Clone, Copy)]
+pub(crate) struct Shortcuts {
+    pub(crate) components: bool,
+    pub(crate) lanes: Option<Simd>,
+    /// Takes them even where they cannot pay.
+    pub(crate) eager: bool,
+}
+
+enum Frame {
+    /// A sum over the branches on `var`, to be multiplied by `ways`.
+    Choice {
+        range: Range<usize>,
+        var: VarId,
+        last: Option<i64>,
+        sum: Count,
+        ways: Count,
+        began: f64,
+    },
+    /// A product over the components of `range`.
+    Product { range: Range<usize>, waiting: Vec<Range<usize>>, product: Count },
+}
+
+/// Tries something less and less often while it fails.
+#[derive(Clone, Default)]
+struct Backoff {
+    wait: u32,
+    interval: u32,
+}
+
+impl Backoff {
+    fn is_due(&mut self) -> bool {
+        self.wait = self.wait.saturating_sub(1);
+        self.wait == 0
+    }
+
+    fn note(&mut self, paid: bool) {
+        self.interval = if paid { 0 } else { (self.interval * 2 + 1).min(LONGEST_WAIT) };
+        self.wait = self.interval;
+    }
+}
+
+/// What has been learnt about one depth of the tree.
+#[derive(Clone, Default)]
+struct Depth {
+    separating: Backoff,
+    kernel: Backoff,
+    /// The time that recent subtrees took.
+    nanos: f64,
+}
+
+pub(crate) struct Enumerator<'p> {
+    graph: &'p Graph,
+    rule: &'p Rule,
+    shortcuts: Shortcuts,
+    /// The graph's variables. Each subproblem is an ascending run.
+    members: Vec<u32>,
+    frames: Vec<Frame>,
+    depths: Vec<Depth>,
+    separator: Separator,
+    /// How many of the separator's visits found nothing.
+    wasted_visits: u64,
+    kernel_nanos: f64,
+    /// Once the engine's steps pass this, the search gives up and its result means nothing.
+    pub(crate) step_limit: u64,
+    pub(crate) stats: Stats,
+}
+
+impl<'p> Enumerator<'p> {
+    pub(crate) fn new(graph: &'p Graph, rule: &'p Rule, shortcuts: Shortcuts) -> Self {
+        Self {
+            graph,
+            rule,
+            shortcuts,
+            members: (0..graph.len() as u32).collect(),
+            frames: Vec::new(),
+            depths: Vec::new(),
+            separator: Separator::new(graph),
+            wasted_visits: 0,
+            kernel_nanos: 0.0,
+            step_limit: u64::MAX,
+            stats: Stats::default(),
+        }
+    }
+
+    /// The count of the graph's variables in the engine's state, which it leaves as it was.
+    pub(crate) fn count(&mut self, engine: &mut Engine) -> Count {
+        // `None` while the top frame has just been opened and has nothing to collect.
+        let mut finished = self.enter(engine, 0..self.members.len());
+        while let Some(frame) = self.frames.last_mut() {
+            let next = match frame {
+                Frame::Choice { range, var, last, sum, .. } => {
+                    if let Some(count) = finished.take() {
+                        engine.store.pop();
+                        *sum += count;
+                    }
+                    let is_settled = engine.problem.is_witness(*var) && !sum.is_zero()
+                        || engine.steps > self.step_limit;
+                    (!is_settled && take_branch(engine, *var, last)).then(|| range.clone())
+                }
+                Frame::Product { waiting, product, .. } => {
+                    *product *= finished.take().unwrap_or(Count::ONE);
+                    waiting.pop().filter(|_| !product.is_zero())
+                }
+            };
+            finished = match next {
+                Some(range) => self.enter(engine, range),
+                None => self.leave(engine),
+            };
+        }
+        finished.unwrap_or_default()
+    }
+
+    /// The count of a subproblem, or else opens a frame for it.
+    #[inline]
+    fn enter(&mut self, engine: &mut Engine, mut range: Range<usize>) -> Option<Count> {
+        let (skipped, ways) = Rule::skip(self.graph, engine, &self.members[range.clone()]);
+        range.start += skipped;
+        if range.is_empty() {
+            return Some(ways);
+        }
+        if self.depths.len() == self.frames.len() {
+            self.depths.push(Depth::default());
+        }
+        if let Some(waiting) = self.try_separating(engine, range.clone()) {
+            self.frames.push(Frame::Product { range, waiting, product: ways });
+            return None;
+        }
+        if let Some(count) = self.try_kernel(engine, range.clone()) {
+            return Some(count * ways);
+        }
+        let later = self.members[range.start + 1..range.end].iter().copied();
+        let var = self.rule.choose(self.graph, engine, self.members[range.start], later);
+        let began = self.clock(engine);
+        self.frames.push(Frame::Choice { range, var, last: None, sum: Count::ZERO, ways, began });
+        None
+    }
+
+    #[inline]
+    fn leave(&mut self, engine: &Engine) -> Option<Count> {
+        Some(match self.frames.pop()? {
+            Frame::Choice { sum, ways, began, .. } => {
+                let nanos = self.clock(engine) - began;
+                let depth = &mut self.depths[self.frames.len()];
+                depth.nanos += (nanos - depth.nanos) / 4.0;
+                ways * sum
+            }
+            Frame::Product { range, product, .. } => {
+                self.members[range].sort_unstable();
+                product
+            }
+        })
+    }
+
+    fn clock(&self, engine: &Engine) -> f64 {
+        engine.steps as f64 * STEP_NANOS + self.kernel_nanos
+    }
+
+    #[inline]
+    fn try_separating(
+        &mut self,
+        engine: &Engine,
+        range: Range<usize>,
+    ) -> Option<Vec<Range<usize>>> {
+        let backoff = &mut self.depths[self.frames.len()].separating;
+        let allowance = engine.steps / 2 + 256 * self.members.len() as u64;
+        let is_due = self.shortcuts.eager || (backoff.is_due() && self.wasted_visits < allowance);
+        if !self.shortcuts.components || !is_due {
+            return None;
+        }
+        let before = self.separator.visits;
+        let runs = self.separator.separate(self.graph, engine, &mut self.members[range.clone()]);
+        // Lone variables are mostly loose, and branching skips those anyway.
+        let paid = runs.as_ref().is_some_and(|runs| runs[1].len() > 1);
+        backoff.note(paid);
+        if paid {
+            self.stats.used(Method::Components);
+        } else {
+            self.wasted_visits += self.separator.visits - before;
+        }
+        Some(runs?.into_iter().map(|run| range.start + run.start..range.start + run.end).collect())
+    }
+
+    #[inline]
+    fn try_kernel(&mut self, engine: &mut Engine, range: Range<usize>) -> Option<Count> {
+        let (depth, eager) = (&mut self.depths[self.frames.len()], self.shortcuts.eager);
+        let simd = self.shortcuts.lanes?;
+        if !(eager || depth.nanos > KERNEL_WORTH_NANOS && depth.kernel.is_due()) {
+            return None;
+        }
+        let vars = self.members[range].iter().map(|&member| self.graph.vars[member as usize]);
+        let vars: Vec<_> = vars.filter(|&var| !engine.store.is_fixed(var)).collect();
+        let lanes = crate::count::plan::kernel(engine, &vars)
+            .filter(|lanes| eager || lanes.cost() + KERNEL_WORTH_NANOS / 2.0 < depth.nanos);
+        depth.kernel.note(lanes.is_some());
+        let lanes: Lanes = lanes?;
+        self.kernel_nanos += lanes.cost() + KERNEL_WORTH_NANOS / 2.0;
+        let mut counter = lanes.counter(simd);
+        counter.add(engine, 1);
+        let count = counter.finish();
+        self.stats.used_kernel(simd, counter.nodes());
+        Some(count)
+    }
+}
+
+/// Descends into the first branch after `last` that propagation accepts, if there is one.
+#[inline]
+fn take_branch(engine: &mut Engine, var: VarId, last: &mut Option<i64>) -> bool {
+    while engine.store.stop.result().is_ok()
+        && let Some((lo, hi)) = next_branch(&engine.store, var, *last)
+    {
+        *last = Some(hi);
+        if engine.descend(|store| store.set_bounds(var, lo, hi)) {
+            return true;
+        }
+    }
+    false
+}

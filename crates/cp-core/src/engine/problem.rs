@@ -1,0 +1,87 @@
+//! A compiled model, shared by every thread.
+
+use super::{Filter, Flat, Setup, Watchers};
+use crate::Domain;
+use crate::store::{Store, VarId, View};
+use std::sync::Arc;
+
+/// What a variable means for a count.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// Solutions that differ in it are different solutions.
+    Counted,
+    /// In every solution it is a function of the counted variables, so counting it changes nothing.
+    Determined,
+    /// It only needs some value.
+    Witness,
+}
+
+/// What compilation produces, before propagators are made.
+#[derive(Default)]
+pub(crate) struct Parts {
+    /// Each bounded and not empty.
+    pub(crate) domains: Vec<Domain>,
+    pub(crate) roles: Vec<Role>,
+    pub(crate) views: Arc<[View]>,
+    pub(crate) constraints: Vec<Flat>,
+    pub(crate) objectives: Vec<View>,
+    pub(crate) infeasible: bool,
+}
+
+pub(crate) struct Problem {
+    /// The domains before any propagation.
+    pub(crate) initial: Store,
+    pub(crate) roles: Vec<Role>,
+    /// The view that stands for each model variable, by `Var::id`.
+    pub(crate) views: Arc<[View]>,
+    pub(crate) constraints: Vec<Flat>,
+    /// The scope of each constraint, ascending, each variable once.
+    pub(crate) scopes: Vec<Box<[VarId]>>,
+    /// The constraints on each variable, ascending.
+    pub(crate) constraints_of: Vec<Vec<u32>>,
+    /// One for each constraint.
+    pub(crate) filters: Vec<Box<dyn Filter>>,
+    pub(crate) watchers: Watchers,
+    /// The value of each of the model's objectives, as written.
+    pub(crate) objectives: Vec<View>,
+    /// Compilation found that there is no solution. Nothing else here need make sense then.
+    pub(crate) infeasible: bool,
+}
+
+impl Problem {
+    /// `build` makes the filter of a constraint.
+    pub(crate) fn new(parts: Parts, build: fn(&Flat, &mut Setup) -> Box<dyn Filter>) -> Self {
+        let Parts { domains, roles, views, constraints, objectives, infeasible } = parts;
+        let mut initial = Store::default();
+        for domain in &domains {
+            initial.add_variable(domain);
+        }
+        initial.set_constraint_count(constraints.len());
+        let mut setup = Setup::new(&mut initial);
+        let filters =
+            constraints.iter().map(|flat| setup.install(|setup| build(flat, setup))).collect();
+        let watchers = setup.finish();
+        let scopes: Vec<Box<[VarId]>> =
+            constraints.iter().map(|flat| flat.scope().into()).collect();
+        let mut constraints_of = vec![Vec::new(); domains.len()];
+        for (index, scope) in scopes.iter().enumerate() {
+            scope.iter().for_each(|var| constraints_of[var.index()].push(index as u32));
+        }
+        Self {
+            initial,
+            roles,
+            views,
+            constraints,
+            scopes,
+            constraints_of,
+            filters,
+            watchers,
+            objectives,
+            infeasible,
+        }
+    }
+
+    pub(crate) fn is_witness(&self, var: VarId) -> bool {
+        self.roles[var.index()] == Role::Witness
+    }
+}

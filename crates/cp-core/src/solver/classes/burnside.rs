@@ -1,0 +1,138 @@
+//! Counting classes by Burnside's lemma: the mean number of solutions that an element fixes.
+
+use super::{Classes, Kept};
+use crate::solver::solutions::Order;
+use crate::symmetry::chain::Chain;
+use crate::symmetry::declared::Universe;
+use crate::symmetry::permutation::{Permutation, elements};
+use crate::{Count, Domain, Model, Result, Solver, Var, predicate, tuples_in};
+use num_bigint::BigUint;
+use std::collections::BTreeMap;
+
+/// A group is listed if its elements hold at most this many images in all.
+const MOST_IMAGES_LISTED: usize = 1 << 23;
+
+/// The number of classes of solutions under the declared symmetries that the instance keeps.
+pub(crate) fn count_classes(solver: &Solver) -> Result<Count> {
+    let Some(classes) = Classes::new(solver)? else { return Ok(Count::ZERO) };
+    let total = solver.plainly(solver.model).count()?;
+    if total.is_zero() {
+        return Ok(total);
+    }
+    let (universe, generators) = match &classes.0 {
+        Kept::Values { vars, values, .. } => {
+            return under_every_permutation(solver, total, vars, values);
+        }
+        Kept::Generated { universe, generators } => (universe, generators),
+    };
+    let points = universe.pairs.len();
+    let most = (MOST_IMAGES_LISTED / points.max(1)).max(16);
+    let is_small = Chain::new(generators, points, None, &solver.settings.stop())?.order() <= most;
+    let Some(group) = is_small.then(|| elements(generators, points, most)).flatten() else {
+        let least = classes.least_members(solver, Order::Labeling)?;
+        return least.map(|solution| solution.map(|_| Count::ONE)).sum();
+    };
+    let mut fixed = total.into_big();
+    for (element, conjugates) in conjugacy_classes(&group[1..], generators) {
+        if let Some(model) = fixed_by(element, universe, solver.model) {
+            fixed += count_quietly(solver, &model)? * conjugates;
+        }
+    }
+    Ok(Count::from_big(fixed / group.len()))
+}
+
+/// Only the total reports progress: the other counts are far smaller.
+fn count_quietly(solver: &Solver, model: &Model) -> Result<BigUint> {
+    let mut solver = solver.plainly(model);
+    solver.settings.progress = None;
+    solver.count().map(Count::into_big)
+}
+
+/// One element of each class, with the class's size. Conjugates fix equally many solutions.
+fn conjugacy_classes<'g>(
+    group: &'g [Permutation],
+    generators: &[Permutation],
+) -> Vec<(&'g Permutation, usize)> {
+    let inverses: Vec<_> = generators.iter().map(Permutation::inverse).collect();
+    let (mut seen, mut classes) = (foldhash::HashSet::default(), Vec::new());
+    for element in group {
+        let (before, mut waiting) = (seen.len(), vec![element.clone()]);
+        while let Some(next) = waiting.pop() {
+            if seen.insert(next.clone()) {
+                waiting.extend(
+                    inverses
+                        .iter()
+                        .zip(generators)
+                        .map(|(back, forth)| back.then(&next).then(forth)),
+                );
+            }
+        }
+        classes.extend((seen.len() > before).then(|| (element, seen.len() - before)));
+    }
+    classes
+}
+
+/// The model of the solutions that `element` maps to themselves, unless there are plainly none.
+fn fixed_by(element: &Permutation, universe: &Universe, model: &Model) -> Option<Model> {
+    // A solution holds all the pairs of a cycle or none, and it cannot hold two of one variable.
+    let mut values: BTreeMap<usize, Vec<i64>> = BTreeMap::new();
+    let mut links: BTreeMap<(usize, usize), Vec<[i64; 2]>> = BTreeMap::new();
+    let mut seen = vec![false; universe.pairs.len()];
+    for start in (0..universe.pairs.len()).filter(|&pair| universe.allowed[pair]) {
+        let cycle = std::iter::successors(Some(start as u32), |&pair| Some(element[pair]));
+        let cycle = cycle.take_while(|&pair| !std::mem::replace(&mut seen[pair as usize], true));
+        let mut cycle: Vec<_> = cycle.map(|pair| universe.pairs[pair as usize]).collect();
+        cycle.sort_unstable();
+        if cycle.windows(2).all(|two| two[0].0 != two[1].0) {
+            cycle.iter().for_each(|&(var, value)| values.entry(var).or_default().push(value));
+            for two in cycle.windows(2) {
+                links.entry((two[0].0, two[1].0)).or_default().push([two[0].1, two[1].1]);
+            }
+        }
+    }
+    let (vars, mut fixed): (Vec<Var>, _) = (model.variables().collect(), model.clone());
+    for var in &universe.vars {
+        fixed.post(var.is_in(&values.get(&var.id())?[..]));
+    }
+    for ((x, y), rows) in links {
+        let scope = [vars[x], vars[y]];
+        fixed.post(if rows.len() == values[&x].len() && rows.len() == values[&y].len() {
+            tuples_in([scope], rows)
+        } else {
+            predicate("linked", scope, move |given| {
+                rows.iter().all(|row| (given[0] == row[0]) == (given[1] == row[1]))
+            })
+        });
+    }
+    Some(fixed)
+}
+
+/// A permutation of the values fixes just the solutions that use none that it moves.
+fn under_every_permutation(
+    solver: &Solver,
+    total: Count,
+    vars: &[Var],
+    values: &[i64],
+) -> Result<Count> {
+    // How many solutions use only the first 0, 1, 2... values. No solution uses more values than
+    // there are variables, so the counts up to there determine the classes.
+    let mut within = Vec::new();
+    for used in 0..=values.len().min(vars.len()) {
+        let (mut model, others) =
+            (solver.model.clone(), Domain::from(&values[used..]).complement());
+        vars.iter().for_each(|var| model.post(var.is_in(&others)));
+        within.push(if used == values.len() {
+            total.clone().into_big()
+        } else {
+            count_quietly(solver, &model)?
+        });
+    }
+    // The k-th difference counts those that use all of the first k values, k! to a class.
+    let (mut classes, mut factorial) = (BigUint::ZERO, BigUint::from(1_u8));
+    for used in 0..within.len() {
+        classes += &within[0] / &factorial;
+        within = within.windows(2).map(|two| &two[1] - &two[0]).collect();
+        factorial *= used + 1;
+    }
+    Ok(Count::from_big(classes))
+}

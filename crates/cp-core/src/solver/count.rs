@@ -1,0 +1,62 @@
+//! The exact count.
+
+use super::classes::count_classes;
+use crate::base::Settings;
+use crate::compile::Purpose;
+use crate::count::job::Job;
+use crate::count::plan::Planner;
+use crate::engine::Engine;
+use crate::{Count, Error, Model, Result, Solver};
+
+impl Model {
+    /// The exact number of solutions, with the default settings.
+    pub fn count(&self) -> Result<Count> {
+        self.solver().count()
+    }
+}
+
+impl Solver<'_> {
+    /// The exact number of distinct assignments to the [counted](Model::counted) variables that
+    /// extend to a solution.
+    pub fn count(&self) -> Result<Count> {
+        Planner::check(&self.settings)?;
+        self.on_counted_model(Count::ZERO, |solver| {
+            if solver.settings.unique {
+                return count_classes(solver);
+            }
+            let job = solver.job(Purpose::COUNT, solver.settings.clone())?;
+            job.map_or(Ok(Count::ZERO), |mut job| job.count())
+        })
+    }
+
+    /// Does `work` on the model whose solutions are asked for: this one, or its optima.
+    pub(super) fn on_counted_model<T>(
+        &self,
+        none: T,
+        work: impl FnOnce(&Solver<'_>) -> Result<T>,
+    ) -> Result<T> {
+        if !self.settings.optimal {
+            return work(self);
+        }
+        let (optima, mut settings) = (self.optimal_model()?, self.settings.clone());
+        settings.optimal = false;
+        optima.map_or(Ok(none), |optima| work(&Solver::with(&optima, settings)))
+    }
+
+    pub(super) fn refuse_unique(&self, treatment: &str) -> Result<()> {
+        if self.settings.unique {
+            return Err(Error::Unsupported(format!("classes of solutions cannot be {treatment}")));
+        }
+        Ok(())
+    }
+
+    /// A count of this model. `None` if propagation alone shows that there is no solution.
+    pub(super) fn job(&self, purpose: Purpose, settings: Settings) -> Result<Option<Job<'_>>> {
+        Planner::check(&settings)?;
+        let stop = settings.stop();
+        stop.check()?;
+        let engine = Engine::new(self.problem(purpose, &stop)?, &stop);
+        stop.result()?;
+        Ok(engine.ok().map(|engine| Job::new(self.model, engine, settings)))
+    }
+}

@@ -1,0 +1,279 @@
+//! Every method, in every combination, against brute force.
+
+use crate::testing::brute_force;
+use crate::testing::random_models::{random_flattened_model, random_model};
+use crate::*;
+use fastrand::Rng;
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+const METHODS: [Method; 5] =
+    [Method::Lanes, Method::Cache, Method::Components, Method::Symmetry, Method::Join];
+
+/// Constraints of every kind on runs of nearby variables, so that subproblems repeat.
+fn banded(rng: &mut Rng) -> Model {
+    let mut model = Model::new();
+    let (len, stretch) = (rng.usize(5..9), [1, 1, 1, 40][rng.usize(..4)]);
+    let domain = |rng: &mut Rng| (0..3).map(|at| rng.i64(0..2) + at * stretch).collect::<Domain>();
+    let xs: Vec<_> = (0..len).map(|at| model.var(&format!("X{at}"), domain(rng))).collect();
+    for _ in 0..rng.usize(2..7) {
+        let start = rng.usize(..len - 2);
+        let mut run = xs[start..rng.usize(start + 3..=len.min(start + 5))].to_vec();
+        rng.shuffle(&mut run);
+        let (a, b, c) = (run[0], run[1], run[2]);
+        let relation = [Relation::Eq, Relation::Ne, Relation::Le, Relation::Gt][rng.usize(..4)];
+        let weights: Vec<_> = run.iter().map(|_| rng.i64(-2..4)).collect();
+        let parity = Automaton::new().source(0).sink(0).arc(0, 0, 0).arc(1, 0, 1).arc(0, 1, 1);
+        model.post(match rng.u8(..14) {
+            0 | 1 => a.ne(b),
+            2 => a.le(b + 1),
+            3 | 4 => scalar_product(weights, &run, relation, rng.i64(0..6)),
+            5 => all_different(&run[..3]),
+            6 => a.eq(1) | b.ne(1) | c.gt(1),
+            7 => (a + b).gt(2).iff(c.eq(1)),
+            8 => (a * b).ne(c),
+            9 => automaton(&run, &parity.arc(1, 1, 0).arc(0, 2, 0).arc(1, 2, 0).arc(0, 3, 1)),
+            10 => lex_chain([[a, b], [c, run[run.len() - 1]]]),
+            11 => element(a, [b, c, b], run[run.len() - 1]),
+            12 => tuples_in([[a, b, c]], (0..30).map(|_| [0; 3].map(|_| rng.i64(0..4)))),
+            _ => predicate("odd", &run, |values| values.iter().sum::<i64>() % 2 == 1),
+        });
+    }
+    if rng.u8(..3) == 0 {
+        model.label(xs.iter().filter(|_| rng.u8(..4) > 0));
+    }
+    model
+}
+
+/// Permutations with a few rules of their own, tied loosely place by place.
+fn layered(rng: &mut Rng) -> Model {
+    let mut model = Model::new();
+    let (layers, len) = [(2, 4), (3, 3), (2, 3)][rng.usize(..3)];
+    let grid = model.grid("X", layers, len, 1..=if layers == 2 { 4 } else { 3 });
+    for row in grid.rows() {
+        model.post(all_different(row));
+        model.post((row[0] - row[1]).abs().ne(rng.i64(2..5)));
+        model.post(row[rng.usize(..len)].ne(rng.i64(0..6)));
+        if rng.bool() {
+            model.post((row[0] + row[1]).ne(row[2]));
+        }
+    }
+    for column in grid.columns() {
+        match rng.u8(..3) {
+            0 => model.post(all_different(&column)),
+            1 => model.post((column[0] + column[1]).ne(rng.i64(2..5))),
+            _ => model.post(column[0].ne(1) | column[layers - 1].ne(2)),
+        }
+    }
+    model
+}
+
+fn any_model(rng: &mut Rng) -> Model {
+    [layered, banded, banded, random_model, random_flattened_model][rng.usize(..5)](rng)
+}
+
+/// A solver with some methods off, that uses the others even on a small model.
+fn any_solver<'m>(model: &'m Model, rng: &mut Rng) -> Solver<'m> {
+    let levels = [Simd::Portable, Simd::Avx2, Simd::Avx512];
+    let simd = Some(levels[rng.usize(..3)]).filter(|simd| simd.is_available());
+    let mut solver = model.solver().threads(rng.usize(1..4)).simd(simd.unwrap_or(Simd::Portable));
+    solver.settings.without.extend(METHODS.iter().filter(|_| rng.u8(..5) < 2));
+    solver.settings.testing.eager = rng.u8(..8) > 0;
+    solver.settings.testing.hash_mask = [0, 3, u64::MAX][rng.usize(..3)];
+    solver.memory([0, 600, 1 << 20, 1 << 20][rng.usize(..4)])
+}
+
+#[test]
+fn every_combination_of_methods_agrees_with_brute_force() {
+    let mut all = Stats::default();
+    // Set TALLYFD_SEEDS for a longer search.
+    for seed in 0..std::env::var("TALLYFD_SEEDS").map_or(400, |seeds| seeds.parse().unwrap()) {
+        let rng = &mut Rng::with_seed(seed);
+        let model = any_model(rng);
+        let expected = brute_force(&model).len();
+        for _ in 0..8 {
+            let solver = any_solver(&model, rng);
+            let (count, stats) = (solver.count().unwrap(), solver.stats());
+            assert_eq!(count, expected, "seed {seed}, {stats:?}:\n{model}");
+            assert!(stats.methods.iter().all(|&method| solver.settings.allows(method)));
+            all.absorb(&stats);
+        }
+    }
+    assert!(all.cache_hits > 1000 && all.cache_evictions > 1000, "{all:?}");
+    for method in METHODS {
+        assert!(all.methods.contains(&method), "{method} was never used");
+    }
+}
+
+fn unit_counts(solver: &Solver<'_>, units: &[WorkUnit]) -> Vec<Count> {
+    let counts = Mutex::new(BTreeMap::new());
+    let done =
+        |at, count: &Count| assert!(counts.lock().unwrap().insert(at, count.clone()).is_none());
+    solver.count_units(units, done).unwrap();
+    let counts = counts.into_inner().unwrap();
+    assert_eq!(counts.len(), units.len());
+    counts.into_values().collect()
+}
+
+#[test]
+fn units_add_up_whoever_counts_them() {
+    for seed in 0..100 {
+        let rng = &mut Rng::with_seed(seed);
+        let model = any_model(rng);
+        let units = model.solver().work_units().unwrap();
+        let other =
+            model.solver().threads(7).memory(1).without(Method::Lanes).work_units().unwrap();
+        assert_eq!(format!("{units:?}"), format!("{other:?}"));
+        let shards = units.chunks(units.len().div_ceil(3));
+        let total: Count =
+            shards.flat_map(|shard| unit_counts(&any_solver(&model, rng), shard)).sum();
+        assert_eq!(total, brute_force(&model).len(), "seed {seed}:\n{model}");
+    }
+}
+
+/// A log of another release may restrict any counted variables, in any way.
+#[test]
+fn arbitrary_units_get_their_own_counts() {
+    for seed in 0..300 {
+        let rng = &mut Rng::with_seed(seed);
+        let model = any_model(rng);
+        let (counted, solutions) = (model.counted(), brute_force(&model));
+        let (mut units, mut expected) = (Vec::new(), Vec::new());
+        for weight in 1..12_usize {
+            let places: Vec<_> = (0..counted.len()).filter(|_| rng.u8(..4) == 0).collect();
+            let allowed = |at| (at, Domain::from([rng.i64(0..4)]).complement());
+            let allowed: Vec<_> = places.into_iter().map(allowed).collect();
+            let suits =
+                |values: &&Vec<i64>| allowed.iter().all(|(at, to)| to.contains(values[*at]));
+            expected.push(Count::from(weight * solutions.iter().filter(suits).count()));
+            let restrictions = allowed.into_iter().map(|(at, domain)| (counted[at], domain));
+            units.push(WorkUnit::new(restrictions.collect(), weight.into()));
+        }
+        assert_eq!(
+            unit_counts(&any_solver(&model, rng), &units),
+            expected,
+            "seed {seed}:\n{model}"
+        );
+    }
+}
+
+#[test]
+fn samples_are_uniform() {
+    let mut checked = 0;
+    for seed in 0..200 {
+        let rng = &mut Rng::with_seed(seed);
+        let model = any_model(rng);
+        let solutions = brute_force(&model);
+        if solutions.len() > 60 {
+            continue;
+        }
+        let (each, counted) = (40, model.counted());
+        let mut seen: BTreeMap<_, _> =
+            solutions.iter().map(|values| (values.clone(), 0.0)).collect();
+        let mut samples = any_solver(&model, rng).seed(seed).samples().unwrap();
+        for sample in samples.by_ref().take(each * solutions.len()) {
+            *seen.get_mut(&sample.unwrap().values(&counted)).expect("a sample is a solution") +=
+                1.0;
+        }
+        assert_eq!(samples.next().is_none(), solutions.is_empty());
+        let chi_square: f64 = seen.values().map(|n| (n - each as f64).powi(2) / each as f64).sum();
+        let freedom = solutions.len() as f64;
+        assert!(chi_square <= freedom + 6.0 * (2.0 * freedom).sqrt(), "seed {seed}:\n{model}");
+        checked += usize::from(solutions.len() > 5);
+    }
+    assert!(checked > 20);
+}
+
+fn coloured_path(len: usize) -> (Model, Vec<Var>) {
+    let mut model = Model::new();
+    let colours = model.vars("Cs", len, 1..=3);
+    colours.windows(2).for_each(|pair| model.post(pair[0].ne(pair[1])));
+    (model, colours)
+}
+
+#[test]
+fn a_long_path_needs_no_deep_stack_and_little_memory() {
+    let (model, _) = coloured_path(20_000);
+    let expected = Count::from(3_u32) * Count::product_of(vec![2_u32.into(); 19_999]);
+    let solver = model.solver().memory(1 << 20);
+    assert_eq!(solver.count(), Ok(expected));
+    assert!(solver.stats().cache_evictions > 0);
+}
+
+#[test]
+fn samples_of_a_huge_count_repeat_by_seed_and_spread_evenly() {
+    let (model, colours) = coloured_path(200);
+    let draw = |solver: Solver<'_>| -> Vec<_> {
+        solver.samples().unwrap().take(300).map(|sample| sample.unwrap().values(&colours)).collect()
+    };
+    let samples = draw(model.solver().seed(5).threads(1));
+    assert_eq!(samples, draw(model.solver().seed(5).threads(3)));
+    assert_ne!(samples, draw(model.solver().seed(6)));
+    for place in [0, 100, 199] {
+        assert!((65..135).contains(&samples.iter().filter(|values| values[place] == 1).count()));
+    }
+}
+
+#[test]
+fn a_model_with_nothing_to_choose_has_one_unit() {
+    let model = Model::new();
+    assert_eq!(unit_counts(&model.solver(), &model.solver().work_units().unwrap()), [Count::ONE]);
+}
+
+#[test]
+fn a_satisfied_clause_has_another_key_than_an_open_one() {
+    let mut model = Model::new();
+    let bits = model.vars("Bs", 4, 0..=1);
+    model.post(any(bits.iter().map(|bit| bit.is_true())));
+    let mut solver = model.solver().without(Method::Symmetry).without(Method::Join);
+    solver.settings.testing.eager = true;
+    assert_eq!(solver.count().unwrap(), 15);
+    assert!(solver.stats().cache_stores > 0);
+}
+
+#[test]
+fn the_whole_64_bit_range_is_counted_exactly() {
+    let mut model = Model::new();
+    model.vars("Xs", 2, i64::MIN..=i64::MAX);
+    assert_eq!(model.count().unwrap().to_string(), "340282366920938463463374607431768211456");
+}
+
+/// Permutations in which no neighbours are consecutive: 14! times a share near 1/e².
+fn scattered_permutations(len: usize) -> Model {
+    let mut model = Model::new();
+    let xs = model.vars("Xs", len, 1..=len);
+    model.post(all_different(&xs));
+    xs.windows(2).for_each(|pair| model.post((pair[0] - pair[1]).abs().ne(1)));
+    model
+}
+
+#[test]
+fn an_estimate_is_near_the_count() {
+    let model = scattered_permutations(14);
+    let exact = model.count().unwrap();
+    assert_eq!(exact, 11_661_506_218_u64);
+    let estimate = model.solver().without(Method::Cache).without(Method::Lanes).estimate().unwrap();
+    assert!(estimate.exact.is_none() && (estimate.count / exact.to_f64() - 1.0).abs() < 0.25);
+    assert_eq!(scattered_permutations(6).solver().estimate().unwrap().exact, Some(90_u32.into()));
+}
+
+#[test]
+fn a_cancelled_count_gives_no_number_in_any_method() {
+    let model = scattered_permutations(40);
+    for without in [&[][..], &[Method::Cache], &[Method::Cache, Method::Lanes]] {
+        let mut solver = model.solver().time_limit(std::time::Duration::from_millis(50));
+        solver.settings.without.extend(without);
+        assert_eq!(solver.count(), Err(Error::Stopped));
+    }
+}
+
+#[test]
+fn progress_rises_to_one() {
+    let (model, shares) = (scattered_permutations(10), std::sync::Arc::new(Mutex::new(Vec::new())));
+    let noted = shares.clone();
+    let solver = model.solver().without(Method::Cache).without(Method::Lanes);
+    let solver = solver.on_progress(move |share| noted.lock().unwrap().push(share));
+    assert_eq!(solver.count().unwrap(), 479_306);
+    let shares = shares.lock().unwrap();
+    assert!(shares.len() > 10 && shares.is_sorted() && shares.last() == Some(&1.0));
+}

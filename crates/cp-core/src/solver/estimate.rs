@@ -1,0 +1,151 @@
+//! Predicting a count and its running time from random subtrees, each counted exactly.
+
+use crate::compile::Purpose;
+use crate::count::job::{Job, Workload};
+use crate::count::piece::Piece;
+use crate::count::probe::probe;
+use crate::count::tasks::{Task, divide};
+use crate::{Count, Error, Result, Solver};
+use std::time::{Duration, Instant};
+
+/// How long a piece may take to be counted exactly, and how long it is sampled otherwise.
+const EXACT_TIME: Duration = Duration::from_millis(800);
+const SAMPLING_TIME: Duration = Duration::from_secs(2);
+/// A subtree should take about the first of these. If one passes the second, smaller are tried.
+const SUBTREE_NANOS: f64 = 2e6;
+const LONGEST_SUBTREE: Duration = Duration::from_millis(250);
+const TOP_TASKS: usize = 512;
+
+/// A prediction of [`Solver::count`].
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The predicted count, which is infinite beyond the range of `f64`.
+    pub count: f64,
+    /// The predicted time on the solver's threads.
+    pub seconds: f64,
+    /// The true count, if that was quick to find.
+    pub exact: Option<Count>,
+}
+
+impl Solver<'_> {
+    /// Predicts the count and its running time in a few seconds. It is rough where solutions are
+    /// rare or the search tree is lopsided.
+    pub fn estimate(&self) -> Result<Estimate> {
+        self.refuse_unique("estimated")?;
+        let none = Estimate { count: 0.0, seconds: 0.0, exact: Some(Count::ZERO) };
+        self.on_counted_model(none.clone(), |solver| {
+            let job = solver.job(Purpose::COUNT, solver.settings.quiet())?;
+            job.map_or(Ok(none), |mut job| job.estimate())
+        })
+    }
+}
+
+impl Job<'_> {
+    fn estimate(&mut self) -> Result<Estimate> {
+        let (mut exact, mut guessed, mut seconds) = (Vec::new(), None, 0.0);
+        let (settings, began) = (self.planner.settings.clone(), Instant::now());
+        for (place, vars) in self.components().into_iter().enumerate() {
+            // Each further hard component gets less time, so that the whole stays short.
+            let haste = 1 + began.elapsed().as_secs() as u32;
+            let start = Instant::now();
+            let (piece, workload) = match place {
+                0 => self.plan_with_symmetry(vars),
+                _ => (self.planner.plan(&mut self.engine, vars, |_| 1.0), Workload::whole()),
+            };
+            self.engine.store.stop.result()?;
+            let again = workload.clone();
+            match self.within(EXACT_TIME / haste, |job| job.total(&piece, again, &settings))? {
+                Some(count) => {
+                    exact.push(count);
+                    seconds += start.elapsed().as_secs_f64();
+                }
+                None => {
+                    let (count, time) =
+                        self.sample_subtrees(&piece, workload, SAMPLING_TIME / haste.pow(2))?;
+                    guessed = Some(guessed.unwrap_or(1.0) * count);
+                    seconds += time / settings.threads as f64;
+                }
+            }
+        }
+        let exact = Count::product_of(exact);
+        let guessed = guessed.filter(|_| !exact.is_zero());
+        let count = exact.to_f64() * guessed.unwrap_or(1.0);
+        let count = if count.is_nan() { 0.0 } else { count };
+        Ok(Estimate { count, seconds, exact: guessed.is_none().then_some(exact) })
+    }
+
+    /// The result of `work`, or `None` if it needs more than `time`.
+    fn within<T>(
+        &mut self,
+        time: Duration,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let hurried = self.planner.settings.stop_within(time);
+        let patient = std::mem::replace(&mut self.engine.store.stop, hurried);
+        let result = work(self);
+        self.engine.store.stop = patient;
+        self.engine.store.stop.check()?;
+        match result {
+            Err(Error::Stopped) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    /// The estimated count of a piece, and the seconds that it takes on one thread.
+    fn sample_subtrees(
+        &mut self,
+        piece: &Piece,
+        workload: Workload,
+        time: Duration,
+    ) -> Result<(f64, f64)> {
+        let mut limit = piece.cost * workload.share / SUBTREE_NANOS;
+        let choose = |engine: &_| piece.choose(engine, &mut 0);
+        let mut tasks = divide(&mut self.engine, &piece.graph, workload.tasks, TOP_TASKS, choose);
+        let mut rng = fastrand::Rng::with_seed(self.planner.settings.seed);
+        rng.shuffle(&mut tasks);
+        let (mut worker, began) = (piece.worker(), Instant::now());
+        let (mut count, mut seconds, mut samples) = (0.0, 0.0, 0_u32);
+        for task in tasks.iter().cycle() {
+            let depth = self.engine.store.depth();
+            let sample = self.within(LONGEST_SUBTREE, |job| {
+                let (engine, mut sample) = (&mut job.engine, (0.0, 0.0));
+                if Task::enter(task, engine) {
+                    let end =
+                        probe(engine, &mut rng, limit / tasks.len() as f64, |state, cursor| {
+                            piece.choose(state, cursor)
+                        });
+                    if end.weight > 0.0 {
+                        let (start, path) = (Instant::now(), task.vars().chain(end.path));
+                        let found = worker.count(engine, &path.collect::<Vec<_>>()) * &task.weight;
+                        let solutions =
+                            if found.is_zero() { 0.0 } else { end.weight * found.to_f64() };
+                        sample = (solutions, end.weight * start.elapsed().as_secs_f64());
+                    }
+                }
+                engine.store.pop_to(depth);
+                engine.store.stop.result().map(|()| sample)
+            })?;
+            match sample {
+                Some(sample) => {
+                    (count, seconds, samples) = (count + sample.0, seconds + sample.1, samples + 1)
+                }
+                // Even a leaf is slow, so the time is all that can be said.
+                None if limit.is_infinite() => seconds = f64::INFINITY,
+                // Keeping only the quick samples would bias the rest.
+                None => {
+                    (limit, count, seconds, samples) =
+                        ((limit.max(tasks.len() as f64) * 16.0).powf(1.3), 0.0, 0.0, 0)
+                }
+            }
+            if began.elapsed() > time && (samples > 8 || limit.is_infinite()) {
+                break;
+            }
+        }
+        self.engine.store.stop.result()?;
+        let scale = tasks.len() as f64 / f64::from(samples.max(1));
+        // The cache makes the whole far quicker than its parts.
+        let most = if piece.is_cached() { piece.cost / 1e9 } else { f64::INFINITY };
+        Ok((count * scale, (seconds * scale).min(most)))
+    }
+}
