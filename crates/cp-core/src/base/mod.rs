@@ -26,4 +26,4 @@ pub use options::{Method, Simd, Stats, Strategy};
 pub(crate) use settings::Settings;
 pub use stop::Cancel;
 pub(crate) use stop::Stop;
-pub(crate) use union_find::Clusters;
+pub(crate) use union_find::UnionFind;

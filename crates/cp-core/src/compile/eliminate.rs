@@ -2,8 +2,8 @@
 //!
 //! This undoes flattening: `T = X - Y, D = |T|, D ≠ 3` becomes one constraint on `X` and `Y`.
 
-use super::draft::{Draft, ZERO};
 use super::linear::MOST_WEIGHT;
+use super::presolver::{Presolver, ZERO};
 use super::{project, unfold};
 use crate::base::Interval;
 use crate::engine::{Flat, Linear};
@@ -22,7 +22,7 @@ const MOST_TERMS: usize = 128;
 const MOST_GAPS: u128 = 16;
 
 struct Eliminator<'a> {
-    draft: &'a mut Draft,
+    presolver: &'a mut Presolver,
     /// `None` once removed.
     constraints: Vec<Option<Flat>>,
     scopes: Vec<SmallVec<[VarId; 4]>>,
@@ -35,21 +35,22 @@ struct Eliminator<'a> {
 }
 
 /// Eliminates what it can of the variables that no view in `kept` stands on.
-pub(super) fn eliminate(draft: &mut Draft, kept: &[View]) {
-    draft.freeze();
-    let mut is_kept = vec![false; draft.variable_count()];
-    kept.iter().for_each(|&view| is_kept[draft.resolve(view).var.index()] = true);
+pub(super) fn eliminate(presolver: &mut Presolver, kept: &[View]) {
+    presolver.freeze();
+    let mut is_kept = vec![false; presolver.variable_count()];
+    kept.iter().for_each(|&view| is_kept[presolver.resolve(view).var.index()] = true);
     is_kept[ZERO.index()] = true;
     let vars = (0..is_kept.len() as u32).map(VarId);
-    let waiting: Vec<_> = vars.filter(|&var| !is_kept[var.index()] && draft.is_root(var)).collect();
-    if !waiting.is_empty() && !draft.infeasible {
-        unfold::unfold(draft, &is_kept);
+    let waiting: Vec<_> =
+        vars.filter(|&var| !is_kept[var.index()] && presolver.is_root(var)).collect();
+    if !waiting.is_empty() && !presolver.infeasible {
+        unfold::unfold(presolver, &is_kept);
         let (users, uses) = (vec![SmallVec::new(); is_kept.len()], vec![0; is_kept.len()]);
         let (constraints, scopes) = Default::default();
         let budget = BASE_BUDGET;
-        Eliminator { draft, constraints, scopes, users, uses, is_kept, waiting, budget }.run();
+        Eliminator { presolver, constraints, scopes, users, uses, is_kept, waiting, budget }.run();
     }
-    draft.thaw();
+    presolver.thaw();
 }
 
 impl Eliminator<'_> {
@@ -57,23 +58,23 @@ impl Eliminator<'_> {
         self.adopt();
         self.budget += BUDGET_PER_OCCURRENCE * self.scopes.iter().map(SmallVec::len).sum::<usize>();
         while let Some(var) = self.waiting.pop() {
-            if (1..=MOST_USERS).contains(&self.uses[var.index()]) && !self.draft.is_over() {
+            if (1..=MOST_USERS).contains(&self.uses[var.index()]) && !self.presolver.is_over() {
                 self.users[var.index()].retain(|&mut c| self.constraints[c as usize].is_some());
                 let users: SmallVec<[_; 8]> =
                     self.users[var.index()].iter().map(|&c| c as usize).collect();
                 if self.try_eliminate(var, &users).is_some() {
                     users.into_iter().for_each(|constraint| self.remove(constraint));
                     self.adopt();
-                    self.draft.mark_stale();
+                    self.presolver.mark_stale();
                 }
             }
         }
-        self.draft.constraints = self.constraints.into_iter().flatten().collect();
+        self.presolver.constraints = self.constraints.into_iter().flatten().collect();
     }
 
-    /// Takes over what has been posted to the draft.
+    /// Takes over what has been posted to the presolver.
     fn adopt(&mut self) {
-        for flat in std::mem::take(&mut self.draft.constraints) {
+        for flat in std::mem::take(&mut self.presolver.constraints) {
             let mut scope = SmallVec::<[_; 4]>::new();
             flat.for_each_var(|var| scope.extend((var != ZERO).then_some(var)));
             scope.sort_unstable();
@@ -100,18 +101,20 @@ impl Eliminator<'_> {
 
     /// Posts what the `users` of `var` demand of the other variables, if that is simple.
     fn try_eliminate(&mut self, var: VarId, users: &[usize]) -> Option<()> {
-        let Self { draft, constraints, scopes, budget, .. } = self;
+        let Self { presolver, constraints, scopes, budget, .. } = self;
         let size: usize = users.iter().map(|&c| scopes[c].len()).sum();
         let flats: SmallVec<[_; 8]> =
             users.iter().filter_map(|&c| constraints[c].as_ref()).collect();
         // Looking at a long constraint for each of its variables would take quadratic time.
         *budget = budget.checked_sub(size / 8)?;
         let simply = match flats[..] {
-            [only] => draft.drop_definition(var, only),
-            [a, b] => [(a, b), (b, a)].into_iter().find_map(|(a, b)| draft.substitute(var, a, b)),
+            [only] => presolver.drop_definition(var, only),
+            [a, b] => {
+                [(a, b), (b, a)].into_iter().find_map(|(a, b)| presolver.substitute(var, a, b))
+            }
             _ => None,
         };
-        simply.or_else(|| draft.take_best_value(var, &flats)).or_else(|| {
+        simply.or_else(|| presolver.take_best_value(var, &flats)).or_else(|| {
             let around = users.iter().flat_map(|&c| &scopes[c]).filter(|&&other| other != var);
             let mut neighbours = SmallVec::<[VarId; 2]>::new();
             for &other in around {
@@ -119,7 +122,7 @@ impl Eliminator<'_> {
                     (neighbours.len() < 2).then(|| neighbours.push(other))?;
                 }
             }
-            project::project(draft, var, &flats, &neighbours, budget)
+            project::project(presolver, var, &flats, &neighbours, budget)
         })
     }
 }
@@ -132,7 +135,7 @@ fn solved_for(var: VarId, flat: &Flat) -> Option<Linear> {
     Some(Linear { terms: others.collect(), relation: Relation::Eq, rhs: rhs * i128::from(sign) })
 }
 
-impl Draft {
+impl Presolver {
     fn covers(&mut self, view: View, range: Interval) -> bool {
         let needed = range.domain();
         self.values(view).intersection(&needed) == needed

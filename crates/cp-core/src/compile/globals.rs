@@ -1,7 +1,7 @@
 //! Global constraints as flat constraints.
 
-use super::draft::constant;
 use super::linear::combination;
+use super::presolver::constant;
 use super::terms::{Lowering, Sum, TooWide};
 use crate::base::Interval;
 use crate::engine::{Flat, Job};
@@ -38,7 +38,7 @@ impl Lowering<'_> {
             Global::TuplesIn { tuples, rows } => {
                 for tuple in tuples {
                     let items = self.views_of(tuple)?;
-                    self.draft.post(Flat::Table { items, rows: rows.clone() });
+                    self.presolver.post(Flat::Table { items, rows: rows.clone() });
                 }
                 return Ok(());
             }
@@ -54,7 +54,8 @@ impl Lowering<'_> {
             Global::LexChain(lists) => {
                 let lists = lists.iter().map(|list| self.views_of(list));
                 for pair in lists.collect::<Result<Vec<_>, _>>()?.windows(2) {
-                    self.draft.post(Flat::Lex { left: pair[0].clone(), right: pair[1].clone() });
+                    self.presolver
+                        .post(Flat::Lex { left: pair[0].clone(), right: pair[1].clone() });
                 }
                 return Ok(());
             }
@@ -93,11 +94,11 @@ impl Lowering<'_> {
     fn job(&mut self, task: &Task) -> Result<Job, TooWide> {
         let (start, duration) = (self.view(&task.start)?, self.view(&task.duration)?);
         let demand = self.view(&task.demand)?;
-        self.draft.confine(duration, Interval::at_least(1));
-        self.draft.confine(demand, Interval::at_least(0));
+        self.presolver.confine(duration, Interval::at_least(1));
+        self.presolver.confine(demand, Interval::at_least(0));
         if let Some(end) = &task.end {
             let terms = [(1, start), (1, duration), (-1, self.view(end)?)];
-            self.draft.post_linear(combination(&terms, Relation::Eq, 0));
+            self.presolver.post_linear(combination(&terms, Relation::Eq, 0));
         }
         Ok(Job { start, duration, demand })
     }
@@ -144,7 +145,7 @@ impl Lowering<'_> {
                         let ways = vec![self.comparison(left, Relation::Lt, right), self.all(tie)];
                         rest_holds = self.any(ways);
                     }
-                    self.draft.fix(rest_holds, 1);
+                    self.presolver.fix(rest_holds, 1);
                 }
             }
             _ => return Err(Error::Overflow(format!("an argument of {}", global.name()))),
@@ -164,7 +165,7 @@ impl Lowering<'_> {
             self.all(equal)
         });
         let clause = Flat::Clause(literals.collect());
-        self.draft.post(clause);
+        self.presolver.post(clause);
     }
 
     /// The truth of a `tuples_in` over variables and integers.

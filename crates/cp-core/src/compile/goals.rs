@@ -1,6 +1,6 @@
 //! Comparisons and connectives as flat constraints.
 
-use super::draft::constant;
+use super::presolver::constant;
 use super::terms::{Lowering, TooWide};
 use crate::base::Interval;
 use crate::constraints::exact::{Exact, Test};
@@ -43,21 +43,21 @@ impl Lowering<'_> {
     /// Posts one of the model's constraints.
     pub(super) fn post(&mut self, constraint: &Constraint) -> Result<()> {
         constraint.for_each_truth_variable(&mut |var| {
-            self.draft.confine(self.views[var.id()], Interval::new(0, 1));
+            self.presolver.confine(self.views[var.id()], Interval::new(0, 1));
         });
         match &constraint.goal {
-            _ if self.draft.infeasible => {}
+            _ if self.presolver.infeasible => {}
             Goal::Global(global) => return self.post_global(global),
             Goal::Predicate(predicate) => {
                 let items = predicate.scope.iter().map(|var| self.views[var.id()]).collect();
                 let predicate = predicate.clone();
                 let check = Arc::new(move |values: &[i64]| (predicate.test)(values));
-                self.draft.post(Flat::Opaque { items, check });
+                self.presolver.post(Flat::Opaque { items, check });
             }
             Goal::Custom(propagator) => {
                 let items = propagator.scope().iter().map(|var| self.views[var.id()]).collect();
                 let (views, propagator) = (Arc::default(), propagator.clone());
-                self.draft.post(Flat::Custom { items, views, propagator });
+                self.presolver.post(Flat::Custom { items, views, propagator });
             }
             _ => self.enforce(constraint, true),
         }
@@ -71,19 +71,19 @@ impl Lowering<'_> {
             }
             (Some(Demand::Any(parts)), _) => {
                 let literals = self.alternatives(parts);
-                self.draft.post(Flat::Clause(literals));
+                self.presolver.post(Flat::Clause(literals));
             }
             (Some(Demand::Parity(parts, odd)), _) => self.parity(parts, constant((!odd).into())),
             (None, Goal::Compare(left, relation, right)) if truth => {
                 self.compare(left, *relation, right);
             }
             (None, Goal::In(expr, domain)) if truth => match self.view(expr) {
-                Ok(view) => self.draft.restrict(view, domain),
+                Ok(view) => self.presolver.restrict(view, domain),
                 Err(TooWide) => self.exact(expr, Test::In(domain.clone()), constant(1)),
             },
             (None, _) => {
                 let literal = self.literal(constraint, truth);
-                self.draft.fix(literal, 1);
+                self.presolver.fix(literal, 1);
             }
         }
     }
@@ -97,7 +97,7 @@ impl Lowering<'_> {
             return [-size, size].iter().for_each(|gap| self.compare(inner, relation, &gap.into()));
         }
         match self.difference(left, relation, right) {
-            Ok(linear) => self.draft.post_linear(linear),
+            Ok(linear) => self.presolver.post_linear(linear),
             Err(TooWide) => self.exact(left, Test::Compare(relation, right.clone()), constant(1)),
         }
     }
@@ -106,14 +106,14 @@ impl Lowering<'_> {
     pub(super) fn exact(&mut self, subject: &Expr, test: Test, truth: View) {
         let (exact, vars) = Exact::new(subject, test);
         let items: Vec<_> = vars.iter().map(|var| self.views[var.id()]).chain([truth]).collect();
-        self.draft.post(Flat::Exact { items, exact: Arc::new(exact) });
+        self.presolver.post(Flat::Exact { items, exact: Arc::new(exact) });
         self.went_wide = true;
     }
 
     /// An odd number is true among `parts` and `extra`.
     fn parity(&mut self, parts: &[Constraint], extra: View) {
         let literals = parts.iter().map(|part| self.literal(part, true)).chain([extra]).collect();
-        self.draft.post(Flat::Parity(literals));
+        self.presolver.post(Flat::Parity(literals));
     }
 
     /// The literals of a disjunction, with nested disjunctions spliced in.
@@ -142,7 +142,7 @@ impl Lowering<'_> {
                 self.any(literals).opposite()
             }
             Some(Demand::Parity(parts, odd)) => {
-                let even = self.draft.fresh_literal();
+                let even = self.presolver.fresh_literal();
                 self.parity(parts, even);
                 if odd { even.opposite() } else { even }
             }
@@ -173,7 +173,7 @@ impl Lowering<'_> {
     }
 
     fn exact_literal(&mut self, subject: &Expr, test: Test) -> View {
-        let truth = self.draft.fresh_literal();
+        let truth = self.presolver.fresh_literal();
         self.exact(subject, test, truth);
         truth
     }

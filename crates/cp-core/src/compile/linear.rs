@@ -1,6 +1,6 @@
 //! Linear constraints in their normal form, and the cheaper constraints that some of them are.
 
-use super::draft::{Draft, ZERO, constant, suits_views};
+use super::presolver::{Presolver, ZERO, constant, suits_views};
 use super::simplify::Definition;
 use crate::base::Interval;
 use crate::engine::{Flat, Linear};
@@ -47,7 +47,7 @@ impl Linear {
     }
 }
 
-impl Draft {
+impl Presolver {
     /// The least and greatest sums of terms over roots.
     pub(super) fn sum_bounds(&self, terms: &[(i64, VarId)]) -> (i128, i128) {
         terms.iter().fold((0, 0), |(lo, hi), &(a, var)| {

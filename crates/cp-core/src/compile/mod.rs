@@ -1,7 +1,7 @@
 //! From a model as it was posted to flat constraints over the engine's variables.
 //!
 //! 1. `bounds` infers the bounds that are missing.
-//! 2. `terms`, `goals` and `globals` lower the constraints into a `draft`, which simplifies and
+//! 2. `terms`, `goals` and `globals` lower the constraints into a `presolver`, which simplifies and
 //!    shares what it is given (`simplify`, `linear`). What needs more than 64 bits goes to `exact`.
 //! 3. The variables that nobody reads are removed (`unfold`, `eliminate`, `project`), before and
 //!    after propagation at the root.
@@ -11,11 +11,11 @@
 
 mod bounds;
 mod cliques;
-mod draft;
 mod eliminate;
 mod globals;
 mod goals;
 mod linear;
+mod presolver;
 mod project;
 mod roles;
 mod simplify;
@@ -34,7 +34,7 @@ use crate::model::Goal;
 use crate::store::View;
 use crate::{Domain, Error, Model, Result, Var};
 use bounds::Inference;
-use draft::{Draft, constant};
+use presolver::{Presolver, constant};
 use terms::{Lowering, TooWide};
 
 /// What to compile beside the constraints that define the solutions.
@@ -66,7 +66,7 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
         lowered =
             Lowered::new(model, &domains, purpose, stop).ok().filter(|first| !first.went_wide);
     }
-    let Lowered { mut draft, mut views, objectives, .. } = match lowered {
+    let Lowered { mut presolver, mut views, objectives, .. } = match lowered {
         Some(lowered) => lowered,
         None if bound(model, &mut domains, stop)? => Lowered::new(model, &domains, purpose, stop)?,
         None => Lowered::infeasible(model, purpose, stop),
@@ -75,14 +75,14 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
     read_variables(model).for_each(|var| is_read[var.id()] = true);
     let read = views.iter().zip(&is_read).filter(|(_, read)| **read).map(|(view, _)| *view);
     let kept: Vec<_> = read.chain(objectives.iter().copied()).collect();
-    reduce(&mut draft, &views, &kept);
+    reduce(&mut presolver, &views, &kept);
     stop.result()?;
     views
         .iter_mut()
         .zip(is_read)
         .filter(|(_, read)| !read)
         .for_each(|(view, _)| *view = constant(0));
-    let (mut parts, _) = draft.take_parts(&views, &objectives, true);
+    let (mut parts, _) = presolver.take_parts(&views, &objectives, true);
     tabulate::tabulate(&mut parts, stop);
     stop.check()?;
     if purpose.redundant {
@@ -107,13 +107,13 @@ fn read_variables(model: &Model) -> impl Iterator<Item = Var> {
         .chain(custom.flat_map(|c| c.variables()))
 }
 
-/// Simplifies the draft as far as it can while the `kept` views keep their solutions.
-fn reduce(draft: &mut Draft, views: &[View], kept: &[View]) {
-    draft.settle();
+/// Simplifies the presolver as far as it can while the `kept` views keep their solutions.
+fn reduce(presolver: &mut Presolver, views: &[View], kept: &[View]) {
+    presolver.settle();
     // Before propagation too, since afterwards a definition's domain reflects its uses.
-    eliminate::eliminate(draft, kept);
-    draft.propagate(views);
-    eliminate::eliminate(draft, kept);
+    eliminate::eliminate(presolver, kept);
+    presolver.propagate(views);
+    eliminate::eliminate(presolver, kept);
 }
 
 /// Bounds every domain, and says whether there may still be a solution.
@@ -125,15 +125,16 @@ fn bound(model: &Model, domains: &mut [Domain], stop: &Stop) -> Result<bool> {
         };
         let Some(refusal) = inference.refusal(model, domains) else { return Ok(true) };
         // The real propagators may know more about the constraints over bounded variables.
-        let Lowered { mut draft, views, .. } = Lowered::new(model, domains, Purpose::COUNT, stop)?;
-        draft.propagate(&views);
+        let Lowered { mut presolver, views, .. } =
+            Lowered::new(model, domains, Purpose::COUNT, stop)?;
+        presolver.propagate(&views);
         stop.result()?;
-        if draft.infeasible {
+        if presolver.infeasible {
             return Ok(false);
         }
         let mut narrowed = false;
         for (domain, &view) in domains.iter_mut().zip(&views).filter(|(d, _)| d.is_bounded()) {
-            let left = draft.values(view);
+            let left = presolver.values(view);
             narrowed |= Interval::around(&left) != Interval::around(domain);
             *domain = left;
         }
@@ -145,7 +146,7 @@ fn bound(model: &Model, domains: &mut [Domain], stop: &Stop) -> Result<bool> {
 }
 
 struct Lowered {
-    draft: Draft,
+    presolver: Presolver,
     /// By `Var::id`.
     views: Vec<View>,
     objectives: Vec<View>,
@@ -155,15 +156,15 @@ struct Lowered {
 impl Lowered {
     /// Lowers the constraints whose variables are all bounded.
     fn new(model: &Model, domains: &[Domain], purpose: Purpose, stop: &Stop) -> Result<Self> {
-        let mut draft = Draft::new(stop);
+        let mut presolver = Presolver::new(stop);
         let is_complete = domains.iter().all(Domain::is_bounded);
         let view = |domain: &Domain| {
-            if domain.is_bounded() { draft.fresh(domain.clone()) } else { constant(0) }
+            if domain.is_bounded() { presolver.fresh(domain.clone()) } else { constant(0) }
         };
         let views: Vec<_> = domains.iter().map(view).collect();
-        let mut lowering = Lowering::new(&mut draft, &views);
+        let mut lowering = Lowering::new(&mut presolver, &views);
         for posted in &model.constraints {
-            if lowering.draft.is_over() {
+            if lowering.presolver.is_over() {
                 break;
             }
             let is_bounded = |var: &Var| domains[var.id()].is_bounded();
@@ -179,16 +180,16 @@ impl Lowered {
             .collect::<Result<_, _>>()
             .map_err(|TooWide| Error::Overflow("the objective".into()))?;
         let went_wide = lowering.went_wide;
-        Ok(Self { draft, views, objectives, went_wide })
+        Ok(Self { presolver, views, objectives, went_wide })
     }
 
     fn infeasible(model: &Model, purpose: Purpose, stop: &Stop) -> Self {
-        let mut draft = Draft::new(stop);
-        draft.infeasible = true;
+        let mut presolver = Presolver::new(stop);
+        presolver.infeasible = true;
         let objectives =
             vec![constant(0); if purpose.objectives { model.objectives.len() } else { 0 }];
         Self {
-            draft,
+            presolver,
             views: vec![constant(0); model.variables.len()],
             objectives,
             went_wide: false,

@@ -1,6 +1,6 @@
 //! Eliminates a variable with at most two neighbours by trying their values.
 
-use super::draft::{Draft, ZERO};
+use super::presolver::{Presolver, ZERO};
 use crate::engine::Flat;
 use crate::store::{Store, VarId, View};
 use crate::{Domain, Relation};
@@ -13,8 +13,8 @@ const MOST_WORK: u128 = 1 << 16;
 const MOST_CELLS_FOR_LITERALS: u128 = 1 << 8;
 
 /// Whether tabulating these constraints over `vars` would take long and gain little.
-pub(super) fn is_cheap_already(draft: &Draft, flats: &[&Flat], vars: &[VarId]) -> bool {
-    let cells: u128 = vars.iter().map(|&var| draft.domain(var).size()).product();
+pub(super) fn is_cheap_already(presolver: &Presolver, flats: &[&Flat], vars: &[VarId]) -> bool {
+    let cells: u128 = vars.iter().map(|&var| presolver.domain(var).size()).product();
     vars.len() == 2
         && cells > MOST_CELLS_FOR_LITERALS
         && flats.iter().all(|flat| matches!(flat, Flat::Member { .. } | Flat::Clause(_)))
@@ -22,27 +22,27 @@ pub(super) fn is_cheap_already(draft: &Draft, flats: &[&Flat], vars: &[VarId]) -
 
 /// Posts what `flats` demand of the `neighbours` for `var` to have some value.
 pub(super) fn project(
-    draft: &mut Draft,
+    presolver: &mut Presolver,
     var: VarId,
     flats: &[&Flat],
     neighbours: &[VarId],
     budget: &mut usize,
 ) -> Option<()> {
-    if neighbours.len() == 2 && !neighbours.iter().all(|&other| draft.is_small(other)) {
+    if neighbours.len() == 2 && !neighbours.iter().all(|&other| presolver.is_small(other)) {
         return None;
     }
-    if is_cheap_already(draft, flats, neighbours) {
+    if is_cheap_already(presolver, flats, neighbours) {
         return None;
     }
     let definition = flats.iter().find(|flat| flat.defines(var));
-    let tries = if definition.is_some() { 1 } else { draft.domain(var).size() };
+    let tries = if definition.is_some() { 1 } else { presolver.domain(var).size() };
     let each = flats.iter().map(|flat| flat.evaluation_cost()).sum::<Option<usize>>()?;
-    let sizes = neighbours.iter().map(|&other| draft.domain(other).size());
+    let sizes = neighbours.iter().map(|&other| presolver.domain(other).size());
     let work = sizes.fold(tries.saturating_mul(each as u128), u128::saturating_mul);
     *budget = budget.checked_sub(usize::try_from(work).ok().filter(|_| work <= MOST_WORK)?)?;
 
-    // Only `Masks` needs a store to be evaluated, and a draft has none of those.
-    let (store, domain) = (Store::default(), draft.domain(var));
+    // Only `Masks` needs a store to be evaluated, and a presolver has none of those.
+    let (store, domain) = (Store::default(), presolver.domain(var));
     let has_support = |values: [i64; 2]| {
         let around = |other| neighbours.iter().position(|&n| n == other).map_or(0, |at| values[at]);
         let suits = |own| {
@@ -57,29 +57,32 @@ pub(super) fn project(
         }
     };
     match *neighbours {
-        [] => draft.infeasible |= !has_support([0, 0]),
+        [] => presolver.infeasible |= !has_support([0, 0]),
         [x] => {
-            let left: Domain = draft.domain(x).values().filter(|&a| has_support([a, 0])).collect();
-            draft.set_domain(x, left);
+            let left: Domain =
+                presolver.domain(x).values().filter(|&a| has_support([a, 0])).collect();
+            presolver.set_domain(x, left);
         }
-        _ => relation(draft, neighbours, has_support).into_iter().for_each(|flat| draft.post(flat)),
+        _ => relation(presolver, neighbours, has_support)
+            .into_iter()
+            .for_each(|flat| presolver.post(flat)),
     }
     Some(())
 }
 
 /// The constraint on one or two small variables that `allows` describes, unless it allows all.
 pub(super) fn relation(
-    draft: &Draft,
+    presolver: &Presolver,
     vars: &[VarId],
     allows: impl Fn([i64; 2]) -> bool,
 ) -> Option<Flat> {
     let [x, y] = [vars[0], vars.get(1).copied().unwrap_or(ZERO)];
-    let (bases, mut rows) = ([x, y].map(|var| draft.span(var).0), Vec::new());
+    let (bases, mut rows) = ([x, y].map(|var| presolver.span(var).0), Vec::new());
     let mut is_needless = true;
-    for a in draft.domain(x).values() {
-        let allowed = draft.domain(y).values().filter(|&b| allows([a, b]));
+    for a in presolver.domain(x).values() {
+        let allowed = presolver.domain(y).values().filter(|&b| allows([a, b]));
         let row = allowed.fold(0_u64, |row, b| row | 1 << (b - bases[1]));
-        is_needless &= u128::from(row.count_ones()) == draft.domain(y).size();
+        is_needless &= u128::from(row.count_ones()) == presolver.domain(y).size();
         rows.resize((a - bases[0]) as usize, 0);
         rows.push(row);
     }

@@ -1,7 +1,7 @@
-//! Adds a flat constraint to a draft in its simplest form, sharing what was posted before.
+//! Adds a flat constraint to a presolver in its simplest form, sharing what was posted before.
 
-use super::draft::{Draft, ZERO, constant, minus, suits_views};
 use super::linear::{MOST_WEIGHT, combination};
+use super::presolver::{Presolver, ZERO, constant, minus, suits_views};
 use crate::base::{Interval, Operator};
 use crate::engine::{Flat, Linear};
 use crate::store::{VarId, View};
@@ -20,7 +20,7 @@ pub(super) enum Definition {
     Maximum(Vec<View>),
 }
 
-impl Draft {
+impl Presolver {
     /// Whether the function was posted before. Either way, `result` is its value from now on.
     pub(super) fn is_known(&mut self, definition: Definition, result: View) -> bool {
         if self.is_frozen() {

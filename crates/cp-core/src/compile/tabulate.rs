@@ -57,7 +57,7 @@ pub(super) fn tabulate(parts: &mut Parts, stop: &Stop) {
     parts.constraints.retain(|_| is_kept.next() == Some(true));
 }
 
-/// One `Differ` for all those among `flats`. A draft's always have the lower variable first.
+/// One `Differ` for all those among `flats`. A presolver's always have the lower variable first.
 fn all_gaps([x, y]: [VarId; 2], flats: &[&Flat]) -> Flat {
     let lists = flats
         .iter()

@@ -1,7 +1,7 @@
 //! Expressions as sums of variables, with an auxiliary variable for each part that is not linear.
 
-use super::draft::{Draft, ZERO, constant, minus, suits_views};
 use super::linear::MOST_WEIGHT;
+use super::presolver::{Presolver, ZERO, constant, minus, suits_views};
 use super::simplify::Definition;
 use crate::base::{Interval, Operator};
 use crate::engine::{Flat, Linear};
@@ -63,9 +63,9 @@ impl Sum {
     }
 }
 
-/// Turns a model's constraints into a draft's.
+/// Turns a model's constraints into a presolver's.
 pub(super) struct Lowering<'a> {
-    pub(super) draft: &'a mut Draft,
+    pub(super) presolver: &'a mut Presolver,
     /// The view of each model variable.
     pub(super) views: &'a [View],
     /// The literals that say whether the terms so far are defined, or `None` if they must be.
@@ -75,8 +75,8 @@ pub(super) struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    pub(super) fn new(draft: &'a mut Draft, views: &'a [View]) -> Self {
-        Self { draft, views, guards: None, went_wide: false }
+    pub(super) fn new(presolver: &'a mut Presolver, views: &'a [View]) -> Self {
+        Self { presolver, views, guards: None, went_wide: false }
     }
 
     /// Adds `factor × expr` to `sum`.
@@ -112,14 +112,14 @@ impl<'a> Lowering<'a> {
             }
             Term::Abs(inner) => {
                 let x = self.view(inner)?;
-                let range = self.draft.range(x).abs();
+                let range = self.presolver.range(x).abs();
                 let result = self.result(range)?;
-                self.draft.post(Flat::Abs { x, result });
+                self.presolver.post(Flat::Abs { x, result });
                 result
             }
             Term::Invalid(_) => return Err(TooWide),
         };
-        sum.add(factor, self.draft.resolve(view))
+        sum.add(factor, self.presolver.resolve(view))
     }
 
     pub(super) fn sum(&mut self, expr: &Expr) -> Result<Sum, TooWide> {
@@ -139,10 +139,10 @@ impl<'a> Lowering<'a> {
         // Lowering one term may have merged the variable of another.
         let mut resolved = Sum { terms: Vec::with_capacity(sum.terms.len() + 1), ..sum };
         for (a, var) in sum.terms {
-            resolved.add(a, self.draft.resolve(var.into()))?;
+            resolved.add(a, self.presolver.resolve(var.into()))?;
         }
         let mut linear = resolved.compared(Relation::Eq)?;
-        let (lo, hi) = self.draft.sum_bounds(&linear.terms);
+        let (lo, hi) = self.presolver.sum_bounds(&linear.terms);
         let range = Interval::new(lo - linear.rhs, hi - linear.rhs);
         if let ([(1, var)], 0) = (&linear.terms[..], linear.rhs) {
             return Ok((*var).into());
@@ -151,7 +151,7 @@ impl<'a> Lowering<'a> {
             let result = self.result(range)?;
             linear.terms.push((-1, result.var));
             linear.rhs += i128::from(result.offset);
-            self.draft.post_linear(linear);
+            self.presolver.post_linear(linear);
             return Ok(result);
         }
         // Sums that differ only in sign or constant share a variable.
@@ -163,21 +163,21 @@ impl<'a> Lowering<'a> {
         }
         let total =
             self.result(if negated { Interval::new(-hi, -lo) } else { Interval::new(lo, hi) })?;
-        if !self.draft.is_known(Definition::Sum(terms.clone()), total) {
+        if !self.presolver.is_known(Definition::Sum(terms.clone()), total) {
             terms.push((-1, total.var));
-            self.draft.post_linear(Linear { terms, relation: Relation::Eq, rhs: 0 });
+            self.presolver.post_linear(Linear { terms, relation: Relation::Eq, rhs: 0 });
         }
         Ok(View { var: total.var, negated, offset })
     }
 
     fn result(&mut self, range: Interval) -> Result<View, TooWide> {
-        if range.fits_64_bits() { Ok(self.draft.fresh(range.domain())) } else { Err(TooWide) }
+        if range.fits_64_bits() { Ok(self.presolver.fresh(range.domain())) } else { Err(TooWide) }
     }
 
     fn binary(&mut self, operator: Operator, x: View, y: View) -> Result<View, TooWide> {
-        let range = self.draft.range(x).apply(operator, self.draft.range(y));
+        let range = self.presolver.range(x).apply(operator, self.presolver.range(y));
         let result = self.result(range)?;
-        self.draft.post(Flat::Arithmetic { operator, x, y, result });
+        self.presolver.post(Flat::Arithmetic { operator, x, y, result });
         Ok(result)
     }
 
@@ -192,15 +192,15 @@ impl<'a> Lowering<'a> {
                 _ => items.push(self.view(expr)?),
             }
         }
-        if !items.iter().all(|&item| self.draft.can_negate(item)) {
+        if !items.iter().all(|&item| self.presolver.can_negate(item)) {
             return items[1..].iter().try_fold(items[0], |x, &y| self.binary(operator, x, y));
         }
         let orient = |view| if operator == Operator::Min { minus(view) } else { view };
-        let ranges = items.iter().map(|&item| self.draft.range(item));
+        let ranges = items.iter().map(|&item| self.presolver.range(item));
         let range = ranges.reduce(|a, b| a.apply(operator, b)).unwrap_or(Interval::EMPTY);
         let result = self.result(range)?;
         let items = items.into_iter().map(orient).collect();
-        self.draft.post(Flat::Maximum { items, result: orient(result) });
+        self.presolver.post(Flat::Maximum { items, result: orient(result) });
         Ok(result)
     }
 
@@ -208,8 +208,8 @@ impl<'a> Lowering<'a> {
     fn safe_operand(&mut self, operator: Operator, x: View, y: View) -> Result<View, TooWide> {
         let is_power = operator == Operator::Power;
         let is_total = match is_power {
-            true => self.draft.range(x).is_total(operator, self.draft.range(y)),
-            false => !self.draft.values(y).contains(0),
+            true => self.presolver.range(x).is_total(operator, self.presolver.range(y)),
+            false => !self.presolver.values(y).contains(0),
         };
         if is_total || self.guards.is_none() {
             return Ok(y);
@@ -226,7 +226,7 @@ impl<'a> Lowering<'a> {
             sum.add(1, y)?;
             sum.add(1, defined.opposite())?;
             operand = self.sum_view(sum)?;
-            self.draft.restrict(operand, &Domain::from([0]).complement());
+            self.presolver.restrict(operand, &Domain::from([0]).complement());
         }
         self.guards.get_or_insert_default().push(defined);
         Ok(operand)
@@ -234,8 +234,8 @@ impl<'a> Lowering<'a> {
 
     /// A literal that is 1 exactly when `item` is in `domain`.
     pub(super) fn member(&mut self, item: View, domain: Domain) -> View {
-        let literal = self.draft.fresh_literal();
-        self.draft.post(Flat::Member { item, domain, literal });
+        let literal = self.presolver.fresh_literal();
+        self.presolver.post(Flat::Member { item, domain, literal });
         literal
     }
 
@@ -244,8 +244,8 @@ impl<'a> Lowering<'a> {
         if let [only] = literals[..] {
             return only;
         }
-        let result = self.draft.fresh_literal();
-        self.draft.post(Flat::Disjunction { literals, result });
+        let result = self.presolver.fresh_literal();
+        self.presolver.post(Flat::Disjunction { literals, result });
         result
     }
 
@@ -255,8 +255,8 @@ impl<'a> Lowering<'a> {
 
     /// A literal that is 1 exactly when `linear` holds.
     pub(super) fn holds(&mut self, linear: Linear) -> View {
-        let literal = self.draft.fresh_literal();
-        self.draft.post_reified(linear, literal, false);
+        let literal = self.presolver.fresh_literal();
+        self.presolver.post_reified(linear, literal, false);
         literal
     }
 

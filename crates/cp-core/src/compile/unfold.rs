@@ -1,7 +1,7 @@
 //! Restates a constraint on auxiliaries as one on the one or two small variables that they are
 //! functions of, as in `X*Y mod 3 = 1 or X < Y`. The definitions stay, for `eliminate` to drop.
 
-use super::draft::{Draft, ZERO};
+use super::presolver::{Presolver, ZERO};
 use super::project::{is_cheap_already, relation};
 use crate::engine::Flat;
 use crate::store::{Store, VarId};
@@ -31,7 +31,7 @@ enum Origin {
 }
 
 struct Unfolder<'a> {
-    draft: &'a mut Draft,
+    presolver: &'a mut Presolver,
     constraints: &'a [Flat],
     origins: Vec<Origin>,
     /// A function's value for each assignment to its bases, once it is needed.
@@ -39,9 +39,9 @@ struct Unfolder<'a> {
     budget: usize,
 }
 
-/// The draft must be frozen.
-pub(super) fn unfold(draft: &mut Draft, is_kept: &[bool]) {
-    let constraints = std::mem::take(&mut draft.constraints);
+/// The presolver must be frozen.
+pub(super) fn unfold(presolver: &mut Presolver, is_kept: &[bool]) {
+    let constraints = std::mem::take(&mut presolver.constraints);
     let mut origins = vec![Origin::Itself; is_kept.len()];
     for (index, flat) in constraints.iter().enumerate() {
         let is_open =
@@ -52,13 +52,13 @@ pub(super) fn unfold(draft: &mut Draft, is_kept: &[bool]) {
     }
     let tables = Default::default();
     let mut unfolder =
-        Unfolder { draft, constraints: &constraints, origins, tables, budget: BUDGET };
+        Unfolder { presolver, constraints: &constraints, origins, tables, budget: BUDGET };
     (0..is_kept.len() as u32).for_each(|var| unfolder.follow(VarId(var), 0));
     let is_restated: Vec<_> =
         (0..constraints.len()).map(|c| unfolder.restate(c).is_some()).collect();
-    let restated = std::mem::take(&mut draft.constraints);
+    let restated = std::mem::take(&mut presolver.constraints);
     let others = constraints.into_iter().zip(is_restated).filter(|(_, gone)| !gone);
-    draft.constraints = others.map(|(flat, _)| flat).chain(restated).collect();
+    presolver.constraints = others.map(|(flat, _)| flat).chain(restated).collect();
 }
 
 impl Unfolder<'_> {
@@ -115,7 +115,7 @@ impl Unfolder<'_> {
             }
         });
         let fits =
-            (1..=2).contains(&found.len()) && found.iter().all(|&var| self.draft.is_small(var));
+            (1..=2).contains(&found.len()) && found.iter().all(|&var| self.presolver.is_small(var));
         fits.then(|| found[..].into())
     }
 
@@ -123,7 +123,7 @@ impl Unfolder<'_> {
     fn cell(&self, own: &Bases, bases: &Bases, values: [i64; 2]) -> usize {
         own.iter().fold(0, |cell, var| {
             let value = values[usize::from(*var != bases[0])];
-            cell * 64 + (value - self.draft.span(*var).0) as usize
+            cell * 64 + (value - self.presolver.span(*var).0) as usize
         })
     }
 
@@ -153,7 +153,7 @@ impl Unfolder<'_> {
     }
 
     fn spend(&mut self, flat: &Flat, bases: &Bases) -> Option<()> {
-        let cells: u128 = bases.iter().map(|&var| self.draft.domain(var).size()).product();
+        let cells: u128 = bases.iter().map(|&var| self.presolver.domain(var).size()).product();
         let work = flat.evaluation_cost()?.saturating_mul(cells as usize);
         self.budget.checked_sub(work).map(|left| self.budget = left)
     }
@@ -175,13 +175,16 @@ impl Unfolder<'_> {
         self.tabulate_inputs(flat, var)?;
         let mut table = Vec::new();
         let seconds: Vec<_> =
-            bases.get(1).map_or(vec![0], |&y| self.draft.domain(y).values().collect());
-        for values in
-            self.draft.domain(bases[0]).values().flat_map(|a| seconds.iter().map(move |&b| [a, b]))
+            bases.get(1).map_or(vec![0], |&y| self.presolver.domain(y).values().collect());
+        for values in self
+            .presolver
+            .domain(bases[0])
+            .values()
+            .flat_map(|a| seconds.iter().map(move |&b| [a, b]))
         {
             let value = self.inputs(flat, var, &bases, values).and_then(|inputs| {
                 let own = flat.output(var, &|other| value_in(&inputs, other))?;
-                self.draft.domain(var).contains(own).then_some(own)
+                self.presolver.domain(var).contains(own).then_some(own)
             });
             table.resize(self.cell(&bases, &bases, values), None);
             table.push(value);
@@ -200,17 +203,17 @@ impl Unfolder<'_> {
             }
         });
         let bases = (involved.len() > 1 && !is_definition).then(|| self.bases(flat, ZERO))??;
-        if is_cheap_already(self.draft, &involved, &bases) {
+        if is_cheap_already(self.presolver, &involved, &bases) {
             return None;
         }
         self.spend(flat, &bases)?;
         self.tabulate_inputs(flat, ZERO)?;
         let store = Store::default();
-        let restated = relation(self.draft, &bases, |values| {
+        let restated = relation(self.presolver, &bases, |values| {
             let inputs = self.inputs(flat, ZERO, &bases, values);
             inputs.is_some_and(|inputs| flat.holds(&store, &|var| value_in(&inputs, var)))
         });
-        self.draft.constraints.extend(restated);
+        self.presolver.constraints.extend(restated);
         Some(())
     }
 }

@@ -3,8 +3,8 @@
 //! A global's filter and its part of a cache key take time in proportion to its length, at each
 //! node. A chain of tables, or a sum of literals, costs only what has changed.
 
-use super::draft::constant;
 use super::linear::combination;
+use super::presolver::constant;
 use super::terms::Lowering;
 use crate::engine::Flat;
 use crate::store::View;
@@ -66,7 +66,7 @@ impl Lowering<'_> {
             Flat::Automaton { items, automaton } if items.len() > LONGEST_WHOLE => {
                 match Steps::new(automaton, MOST_PIECES / items.len()) {
                     Some(steps) => self.post_steps(items, steps),
-                    None => self.draft.post(flat),
+                    None => self.presolver.post(flat),
                 }
             }
             Flat::Cardinality { items, counts }
@@ -75,7 +75,7 @@ impl Lowering<'_> {
             {
                 self.post_tallies(items, counts);
             }
-            _ => self.draft.post(flat),
+            _ => self.presolver.post(flat),
         }
     }
 
@@ -83,24 +83,24 @@ impl Lowering<'_> {
     fn post_steps(&mut self, items: &[View], steps: Steps) {
         let (rows, mut state) = (Arc::new(steps.rows), constant(0));
         for &item in items {
-            let next = self.draft.fresh((0..steps.accepts.len()).into());
-            self.draft.post(Flat::Table { items: vec![state, item, next], rows: rows.clone() });
+            let next = self.presolver.fresh((0..steps.accepts.len()).into());
+            self.presolver.post(Flat::Table { items: vec![state, item, next], rows: rows.clone() });
             state = next;
         }
         let accepting = (0..).zip(steps.accepts).filter(|pair| pair.1).map(|pair| pair.0);
-        self.draft.restrict(state, &accepting.collect());
+        self.presolver.restrict(state, &accepting.collect());
     }
 
     fn post_tallies(&mut self, items: &[View], counts: &[(i64, View)]) {
         let keys: Domain = counts.iter().map(|count| count.0).collect();
-        items.iter().for_each(|&item| self.draft.restrict(item, &keys));
+        items.iter().for_each(|&item| self.presolver.restrict(item, &keys));
         for &(key, count) in counts {
             let takers = items.iter().map(|&item| (1, self.member(item, Domain::from([key]))));
             let terms: Vec<_> = takers.chain([(-1, count)]).collect();
-            self.draft.post_linear(combination(&terms, Relation::Eq, 0));
+            self.presolver.post_linear(combination(&terms, Relation::Eq, 0));
         }
         let all: Vec<_> = counts.iter().map(|count| (1, count.1)).collect();
-        self.draft.post_linear(combination(&all, Relation::Eq, items.len() as i128));
+        self.presolver.post_linear(combination(&all, Relation::Eq, items.len() as i128));
     }
 }
 

@@ -48,33 +48,33 @@ impl Priorities {
         Graph::new(engine, vars)
     }
 
-    /// The rules worth comparing on `graph`, the model's own first.
-    pub(crate) fn rules(&self, graph: &Graph) -> Vec<Rule> {
+    /// The heuristics worth comparing on `graph`, the model's own first.
+    pub(crate) fn heuristics(&self, graph: &Graph) -> Vec<Heuristic> {
         let goals = self.hints.len() as u32;
         let tiers = || graph.vars.iter().map(|var| self.places[var.index()].0);
-        let hinted = Rule::new(tiers().map(|tier| {
+        let hinted = Heuristic::new(tiers().map(|tier| {
             (tier, self.hints.get(tier as usize).copied().unwrap_or(Selection::FirstFail))
         }));
-        let tightest = Rule::new(tiers().map(|tier| (tier.max(goals), Selection::FirstFail)));
-        let declared = Rule::new(tiers().map(|tier| (tier, Selection::Leftmost)));
-        let mut rules = vec![hinted];
-        for rule in [tightest, declared] {
-            if !rules.contains(&rule) {
-                rules.push(rule);
+        let tightest = Heuristic::new(tiers().map(|tier| (tier.max(goals), Selection::FirstFail)));
+        let declared = Heuristic::new(tiers().map(|tier| (tier, Selection::Leftmost)));
+        let mut heuristics = vec![hinted];
+        for heuristic in [tightest, declared] {
+            if !heuristics.contains(&heuristic) {
+                heuristics.push(heuristic);
             }
         }
-        rules
+        heuristics
     }
 }
 
 /// Chooses among the variables of a graph that is numbered by priority.
 #[derive(Clone, Default, PartialEq)]
-pub(crate) struct Rule {
+pub(crate) struct Heuristic {
     /// By variable: where its tier ends, and how to choose within the tier.
     tiers: Vec<(u32, Selection)>,
 }
 
-impl Rule {
+impl Heuristic {
     fn new(tiers: impl Iterator<Item = (u32, Selection)>) -> Self {
         let marked: Vec<_> = tiers.collect();
         let mut tiers = Vec::with_capacity(marked.len());

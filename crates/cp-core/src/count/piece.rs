@@ -1,6 +1,6 @@
 //! A set of variables that no active constraint ties to others, with the method that counts it.
 
-use super::branching::{Rule, is_loose};
+use super::branching::{Heuristic, is_loose};
 use super::graph::Graph;
 use super::methods::cache::{Cache, Walker};
 use super::methods::join::Join;
@@ -13,7 +13,7 @@ use crate::store::VarId;
 use crate::{Count, Method, Simd, Stats};
 
 pub(crate) enum Plan {
-    Search(Rule, Shortcuts),
+    Search(Heuristic, Shortcuts),
     Kernel(Lanes, Simd),
     Cached(Cache),
     Join(Join, Simd),
@@ -28,7 +28,7 @@ pub(crate) struct Piece {
     pub(crate) cost: f64,
     /// The whole count, if a trial has finished it.
     pub(crate) known: Option<Count>,
-    /// The order in which a plan without a rule wants the top of its tree divided.
+    /// The order in which a plan without a heuristic wants the top of its tree divided.
     pub(crate) order: Vec<VarId>,
 }
 
@@ -37,7 +37,7 @@ impl Piece {
     /// at zero and saves time on the way down one path.
     pub(crate) fn choose(&self, engine: &Engine, cursor: &mut usize) -> Option<VarId> {
         let var = match &self.plan {
-            Plan::Search(rule, _) => rule.choose_anywhere(&self.graph, engine, cursor)?,
+            Plan::Search(heuristic, _) => heuristic.choose_anywhere(&self.graph, engine, cursor)?,
             _ => {
                 let suits = |&var: &VarId| {
                     !(engine.store.is_fixed(var)
@@ -65,8 +65,8 @@ impl Piece {
 
     pub(crate) fn worker(&self) -> Worker<'_> {
         match &self.plan {
-            Plan::Search(rule, shortcuts) => {
-                Worker::Search(Enumerator::new(&self.graph, rule, *shortcuts))
+            Plan::Search(heuristic, shortcuts) => {
+                Worker::Search(Enumerator::new(&self.graph, heuristic, *shortcuts))
             }
             Plan::Kernel(lanes, simd) => Worker::Kernel(lanes.counter(*simd), *simd),
             Plan::Cached(cache) => Worker::Cached(cache.walker()),

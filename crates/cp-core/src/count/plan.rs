@@ -118,29 +118,29 @@ impl Planner {
             lanes: matches!(lanes, Some(None)).then_some(self.simd),
             eager,
         };
-        let mut rules = self.priorities.rules(&graph).into_iter();
+        let mut heuristics = self.priorities.heuristics(&graph).into_iter();
         let mut best = match lanes.flatten() {
             Some(lanes) => (lanes.cost(), lanes.order().to_vec(), Plan::Kernel(lanes, self.simd)),
             None => {
-                let rule = rules.next().unwrap_or_default();
+                let heuristic = heuristics.next().unwrap_or_default();
                 let cost = if is_tiny {
                     0.0
                 } else {
-                    search_cost(engine, &graph, &rule, f64::INFINITY, self.portion)
+                    search_cost(engine, &graph, &heuristic, f64::INFINITY, self.portion)
                 };
-                (cost, Vec::new(), Plan::Search(rule, shortcuts))
+                (cost, Vec::new(), Plan::Search(heuristic, shortcuts))
             }
         };
-        for rule in rules {
+        for heuristic in heuristics {
             if eager || !(QUICK_NANOS * 50.0..HOPELESS).contains(&(best.0 * self.portion)) {
                 break;
             }
             // A few descents tend to miss the large subtrees, so a challenger needs a clear lead.
             // Against the kernel it needs more, since the steps of heavy propagators look cheap.
             let lead = if matches!(best.2, Plan::Kernel(..)) { 8.0 } else { 2.5 };
-            let cost = search_cost(engine, &graph, &rule, best.0 / lead, self.portion);
+            let cost = search_cost(engine, &graph, &heuristic, best.0 / lead, self.portion);
             if cost * lead < best.0 {
-                best = (cost, Vec::new(), Plan::Search(rule, shortcuts));
+                best = (cost, Vec::new(), Plan::Search(heuristic, shortcuts));
             }
         }
         let mut piece = Piece { graph, cost: best.0, known: None, order: best.1, plan: best.2 };
@@ -153,8 +153,8 @@ impl Planner {
     /// Runs a search that looks short. Descents that all fail early say nothing of a deep tree, so
     /// if it does not end soon, its cost is raised to where the other methods get their turn.
     fn try_search(&self, engine: &mut Engine, piece: &mut Piece) {
-        let Plan::Search(rule, shortcuts) = &piece.plan else { return };
-        let mut enumerator = Enumerator::new(&piece.graph, rule, *shortcuts);
+        let Plan::Search(heuristic, shortcuts) = &piece.plan else { return };
+        let mut enumerator = Enumerator::new(&piece.graph, heuristic, *shortcuts);
         enumerator.step_limit = engine.steps + (TRUSTED_NANOS * 2.0 / STEP_NANOS) as u64;
         let count = enumerator.count(engine);
         if engine.steps > enumerator.step_limit {

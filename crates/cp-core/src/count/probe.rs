@@ -2,7 +2,7 @@
 //! the choices above it multiply to.
 
 use super::STEP_NANOS;
-use super::branching::{Rule, branches};
+use super::branching::{Heuristic, branches};
 use super::graph::Graph;
 use crate::engine::Engine;
 use crate::store::VarId;
@@ -49,19 +49,20 @@ pub(crate) fn probe(
     probe
 }
 
-/// The nanoseconds that search by `rule` is expected to take. It spends little beside the
+/// The nanoseconds that search by `heuristic` is expected to take. It spends little beside the
 /// `portion` of that, or of `rival`, that will be run, and gives the same answer on any machine.
 pub(crate) fn search_cost(
     engine: &mut Engine,
     graph: &Graph,
-    rule: &Rule,
+    heuristic: &Heuristic,
     rival: f64,
     portion: f64,
 ) -> f64 {
     let mut rng = fastrand::Rng::with_seed(0);
     let (depth, began, nodes) = (engine.store.depth(), engine.steps, engine.nodes);
     let (mut total, mut probes) = (0.0, 0);
-    let choose = |engine: &Engine, cursor: &mut usize| rule.choose_anywhere(graph, engine, cursor);
+    let choose =
+        |engine: &Engine, cursor: &mut usize| heuristic.choose_anywhere(graph, engine, cursor);
     loop {
         let counted = |engine: &Engine, cursor: &mut usize| {
             choose(engine, cursor).filter(|&var| !engine.problem.is_witness(var))

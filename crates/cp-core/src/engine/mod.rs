@@ -5,8 +5,8 @@ mod filter;
 mod fixpoint;
 mod flat;
 mod holds;
+mod implications;
 mod problem;
-mod rules;
 mod watchers;
 
 pub(crate) use filter::{Cost, Filter, Outcome, State};

@@ -1,6 +1,6 @@
 //! What happens when a variable changes, and how a new filter asks for it.
 
-use super::rules::{Clash, Rule, Rules, Trigger};
+use super::implications::{Clash, Implication, Implications, Trigger};
 use super::{Cost, Filter};
 use crate::store::{Event, Store, VarId, View};
 
@@ -35,7 +35,7 @@ pub(crate) struct Watchers {
     queued: Lists<(u32, Cost)>,
     /// The filters to call, with their tags, when the variable is fixed.
     direct: Lists<(u32, u32)>,
-    pub(crate) rules: Rules,
+    pub(crate) rules: Implications,
 }
 
 impl Watchers {
@@ -57,7 +57,7 @@ pub(crate) struct Setup<'a> {
     costs: Vec<Cost>,
     queued: Vec<(usize, u32)>,
     direct: Vec<(usize, (u32, u32))>,
-    rules: Vec<(VarId, Trigger, Rule)>,
+    rules: Vec<(VarId, Trigger, Implication)>,
     clashes: Vec<(usize, Clash)>,
 }
 
@@ -97,7 +97,8 @@ impl<'a> Setup<'a> {
             (_, 1) => Trigger::FixedTo(outside.ilog2()),
             _ => Trigger::Changed,
         };
-        let rule = Rule { lost, kept, guard: var, target, filter: self.filter(), entails: true };
+        let rule =
+            Implication { lost, kept, guard: var, target, filter: self.filter(), entails: true };
         self.rules.push((var, trigger, rule));
     }
 
@@ -109,7 +110,7 @@ impl<'a> Setup<'a> {
     /// When `trigger` becomes 0, `effect` is 1 if `other` is 0 too. `trigger` must be free.
     pub(crate) fn last_resort(&mut self, trigger: View, other: View, effect: View) {
         let (lost, kept) = (self.bit_of(other, 1), self.bit_of(effect, 1));
-        let rule = Rule {
+        let rule = Implication {
             lost,
             kept,
             guard: other.var,
@@ -149,7 +150,7 @@ impl<'a> Setup<'a> {
         Watchers {
             queued: Lists::new(count * EVENTS, self.queued.iter().map(with_cost).collect()),
             direct: Lists::new(count, self.direct),
-            rules: Rules::new(count, self.rules, self.clashes),
+            rules: Implications::new(count, self.rules, self.clashes),
         }
     }
 }

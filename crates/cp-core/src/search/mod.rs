@@ -1,20 +1,20 @@
 //! Labeling, depth-first search, and branch and bound.
 
+mod branch_and_bound;
 mod brancher;
 mod choice;
-mod descent;
+mod depth_first;
 mod frontier;
 mod optimize;
 mod ranking;
 mod solution;
-mod walk;
 
+pub(crate) use branch_and_bound::Target;
 pub(crate) use brancher::{Brancher, Cursor, Halving, Pick, Stage, stages_of};
 pub(crate) use choice::{Choice, ordered_values};
-pub(crate) use descent::Target;
+pub(crate) use depth_first::{Progress, Restarts, Walk, assign, find_witness};
 pub(crate) use frontier::{Frontier, Navigator, Path};
 pub(crate) use optimize::Optimizer;
 pub use optimize::Optimum;
 pub(crate) use solution::SolutionLayout;
 pub use solution::{Binding, Solution};
-pub(crate) use walk::{Progress, Restarts, Walk, assign, find_witness};

@@ -1,8 +1,8 @@
 //! Optimisation of a model's objectives, one after another.
 
+use super::branch_and_bound::{BranchAndBound, Target};
 use super::brancher::{Brancher, Halving, Stage, stages_of};
-use super::descent::{Descent, Target};
-use super::walk::{Progress, Walk, assign};
+use super::depth_first::{Progress, Walk, assign};
 use super::{Solution, SolutionLayout};
 use crate::base::Settings;
 use crate::engine::Engine;
@@ -131,7 +131,7 @@ impl Optimizer {
             {
                 break;
             }
-            let mut descent = Descent {
+            let mut search = BranchAndBound {
                 walk: self.walk(&engine.store),
                 target,
                 floor: target.least(&engine.store),
@@ -142,9 +142,9 @@ impl Optimizer {
                 layout: &self.layout,
                 settings: &self.settings,
             };
-            descent.run(engine);
+            search.run(engine);
             engine.store.pop();
-            let Descent { floor, ceiling, walk: Walk { failures, .. }, .. } = descent;
+            let BranchAndBound { floor, ceiling, walk: Walk { failures, .. }, .. } = search;
             self.settings.record(&Stats {
                 nodes: engine.nodes - nodes_before,
                 failures,

@@ -1,4 +1,4 @@
-//! The search for a graph's automorphisms, by singling vertices out and refining colours.
+//! A graph's automorphisms, by individualisation and refinement, as in nauty.
 //!
 //! Colours are hashes and the effort is bounded, so some automorphisms may be missed. Each one
 //! that is returned has passed [`Graph::is_automorphism`].

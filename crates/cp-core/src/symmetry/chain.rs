@@ -1,4 +1,4 @@
-//! Stabiliser chains, which hold groups that are too large to list.
+//! Stabiliser chains (Schreier-Sims), which hold groups that are too large to list.
 
 use super::permutation::{Permutation, orbit_minima};
 use crate::base::Stop;

@@ -1,4 +1,5 @@
-//! A part of the search space with the symmetries that it still has, and how it divides.
+//! Orbital branching: a part of the search space with the symmetries that it still has, and how it
+//! divides.
 
 use super::graph::Graph;
 use super::group::Group;

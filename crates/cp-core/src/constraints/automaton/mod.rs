@@ -1,4 +1,4 @@
-//! An automaton accepts the items: filtering on its layered graph.
+//! An automaton accepts the items: filtering on its layered graph, as in Pesant's `regular`.
 //!
 //! Layer i holds the states that some accepting run is in after reading i items. Only the steps
 //! whose item or layers have changed are revised.

@@ -3,8 +3,8 @@
 //! When one fixpoint takes suspiciously long, the constraints that keep running are swept in order,
 //! and then relaxed to linear ones and solved together. That refutes them, or jumps to where the bounds were heading.
 
+mod chain;
 mod relaxation;
-mod sweep;
 mod system;
 #[cfg(test)]
 mod tests;
@@ -59,7 +59,7 @@ impl CreepWatch {
         // Ever longer pauses keep the looks from costing much more than the runs.
         self.pause = self.pause.saturating_mul(2);
         self.unobserved = self.pause;
-        sweep::sweep(problem, store, &busy)?;
+        chain::propagate_along(problem, store, &busy)?;
         if !std::mem::replace(&mut self.has_swept, true) {
             return Ok(());
         }

@@ -1,4 +1,4 @@
-//! Bounds on the integer solutions of linear constraints, by eliminating one unknown at a time.
+//! Bounds on the integer solutions of linear constraints, by Fourier-Motzkin elimination.
 //!
 //! Equations go first, by Euclid's algorithm on their coefficients, and then inequalities, by
 //! Fourier and Motzkin's method. Whatever would overflow or overspend is left out, which is sound.

@@ -1,9 +1,9 @@
-//! Counting along a fixed tree of variables, remembering the count of each subproblem. With a
-//! narrow frontier, that is dynamic programming.
+//! AND/OR search with context caching (Dechter and Mateescu, 2007): count along a fixed pseudo-tree
+//! of the variables, and remember each subtree's count by what its ancestors leave to it.
 
-mod frontier;
+mod context;
 mod order;
-mod shape;
+mod pseudo_tree;
 mod table;
 mod width;
 
@@ -15,13 +15,13 @@ use crate::count::graph::Graph;
 use crate::engine::Engine;
 use crate::store::VarId;
 use crate::{Count, Method, Stats};
-use frontier::Frontiers;
+use context::Contexts;
 use std::ops::Range;
 use table::Table;
 
 /// What the threads share. It serves every state at or below the one that it was made at.
 pub(crate) struct Cache {
-    frontiers: Frontiers,
+    contexts: Contexts,
     table: Table,
     nodes_of: foldhash::HashMap<VarId, u32>,
     /// Whether the tree forks anywhere.
@@ -35,19 +35,19 @@ impl Cache {
         layout: &Layout,
         settings: &Settings,
     ) -> Option<Self> {
-        let shape = &layout.shape;
+        let tree = &layout.tree;
         Some(Self {
-            frontiers: Frontiers::new(engine, graph, shape)?,
+            contexts: Contexts::new(engine, graph, tree)?,
             table: Table::new(graph.len(), settings.memory, settings.testing.hash_mask),
-            nodes_of: graph.vars.iter().copied().zip(shape.nodes.iter().copied()).collect(),
-            separates: shape.ends.iter().any(|&end| end as usize != graph.len()),
+            nodes_of: graph.vars.iter().copied().zip(tree.nodes.iter().copied()).collect(),
+            separates: tree.ends.iter().any(|&end| end as usize != graph.len()),
         })
     }
 
     pub(crate) fn walker(&self) -> Walker<'_> {
         Walker {
             cache: self,
-            shares: vec![0; self.frontiers.slots],
+            partial_sums: vec![0; self.contexts.slots],
             restricted: Vec::new(),
             key: Key::default(),
             keys: Vec::new(),
@@ -61,16 +61,16 @@ impl Cache {
 
     /// A walker that also measures its [saving](Walker::saving). It must be the table's first.
     pub(crate) fn trial_walker(&self) -> Walker<'_> {
-        Walker { sizes: vec![(0.0, 0.0); self.frontiers.nodes.len()], ..self.walker() }
+        Walker { sizes: vec![(0.0, 0.0); self.contexts.nodes.len()], ..self.walker() }
     }
 
     pub(crate) fn all_nodes(&self) -> Range<usize> {
-        0..self.frontiers.nodes.len()
+        0..self.contexts.nodes.len()
     }
 
     /// A node's variable, and the nodes below it.
     pub(crate) fn node(&self, at: usize) -> (VarId, Range<usize>) {
-        let node = &self.frontiers.nodes[at];
+        let node = &self.contexts.nodes[at];
         (node.var(), at + 1..node.end as usize)
     }
 }
@@ -94,7 +94,7 @@ struct Frame {
 /// One thread's way through the tree.
 pub(crate) struct Walker<'c> {
     cache: &'c Cache,
-    shares: Vec<i64>,
+    partial_sums: Vec<i64>,
     /// The nodes whose domains were narrowed from outside, ascending.
     restricted: Vec<u32>,
     key: Key,
@@ -125,7 +125,7 @@ impl Walker<'_> {
 
     /// Notes a node's value, which each ancestor of the nodes to be walked needs.
     pub(crate) fn record(&mut self, at: usize, value: i64) {
-        self.cache.frontiers.nodes[at].record(value, &mut self.shares);
+        self.cache.contexts.nodes[at].record(value, &mut self.partial_sums);
     }
 
     /// The product of the subtrees that make up `range`, unless the engine's steps pass `limit`.
@@ -143,13 +143,13 @@ impl Walker<'_> {
                 engine.store.pop();
                 frame.sum += product;
             }
-            let node = &self.cache.frontiers.nodes[frame.at];
+            let node = &self.cache.contexts.nodes[frame.at];
             let value = frame.descend(engine, node.var(), limit);
             if engine.steps > limit || engine.store.stop.result().is_err() {
                 return Err(self.abandon(engine, value.is_some()));
             }
             if let Some(value) = value {
-                node.record(value, &mut self.shares);
+                node.record(value, &mut self.partial_sums);
                 (product, range) = (Count::ONE, frame.at + 1..node.end as usize);
                 continue;
             }
@@ -178,11 +178,11 @@ impl Walker<'_> {
         range: &mut Range<usize>,
         product: &mut Count,
     ) -> bool {
-        let nodes = &self.cache.frontiers.nodes;
+        let nodes = &self.cache.contexts.nodes;
         while range.start < range.end && !product.is_zero() {
             let (at, node) = (range.start, &nodes[range.start]);
             if let Some(value) = engine.store.value(node.var()) {
-                node.record(value, &mut self.shares);
+                node.record(value, &mut self.partial_sums);
                 range.start += 1;
                 continue;
             }
@@ -192,7 +192,7 @@ impl Walker<'_> {
                 continue;
             }
             self.key.clear();
-            node.write_key(engine, &self.shares, &mut self.key);
+            node.write_key(engine, &self.partial_sums, &mut self.key);
             if self.restricted.last().is_some_and(|&last| last as usize >= at) {
                 for &inside in
                     self.restricted.iter().filter(|&&n| (at as u32..node.end).contains(&n))

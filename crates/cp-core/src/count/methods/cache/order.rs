@@ -1,7 +1,7 @@
 //! The search for a variable order with a narrow frontier.
 
-use super::shape::Shape;
-use super::width::Ties;
+use super::pseudo_tree::PseudoTree;
+use super::width::Hypergraph;
 use crate::count::graph::Graph;
 use crate::engine::{Engine, Role};
 use crate::store::VarId;
@@ -15,7 +15,7 @@ const MOST_NEIGHBOURS: usize = 32;
 
 /// The best tree found for a graph.
 pub(crate) struct Layout {
-    pub(super) shape: Shape,
+    pub(super) tree: PseudoTree,
     /// The nanoseconds that counting along it is expected to take. It mostly errs high.
     pub(crate) cost: f64,
 }
@@ -24,28 +24,28 @@ impl Layout {
     /// Tries orders while that costs little beside the best so far, and beside `rival`, the
     /// nanoseconds that another method needs.
     pub(crate) fn new(engine: &Engine, graph: &Graph, separate: bool, rival: f64) -> Self {
-        let ties = Ties::new(engine, graph);
+        let hypergraph = Hypergraph::new(engine, graph);
         let judge = |mut order: Vec<u32>| {
             order.sort_by_key(|&member| engine.problem.is_witness(graph.vars[member as usize]));
-            let shape = Shape::new(graph, &order, separate);
-            Self { cost: ties.cost(&shape), shape }
+            let tree = PseudoTree::new(graph, &order, separate);
+            Self { cost: hypergraph.cost(&tree), tree }
         };
         let given: Vec<u32> = (0..graph.len() as u32).collect();
         let mut declared = given.clone();
         declared.sort_by_key(|&member| graph.vars[member as usize]);
-        let sweeper = std::cell::LazyCell::new(|| Sweeper::new(&ties));
+        let grower = std::cell::LazyCell::new(|| Grower::new(&hypergraph));
         let edge = std::cell::LazyCell::new(|| {
-            let last = |start| sweeper.sweep(start, Tactic::Breadth).pop().unwrap_or(0);
+            let last = |start| grower.grow(start, Tactic::Breadth).pop().unwrap_or(0);
             last(last(declared[0]))
         });
         let candidates: [&dyn Fn() -> Option<Vec<u32>>; 7] = [
             &|| (declared != given).then(|| interleaved(engine, graph, &declared)),
-            &|| Some(sweeper.sweep(declared[0], Tactic::Declared)),
-            &|| Some(sweeper.sweep(*edge, Tactic::Oldest)),
-            &|| by_elimination(&ties).filter(|_| separate),
-            &|| Some(sweeper.sweep(*edge, Tactic::Newest)),
-            &|| Some(sweeper.sweep(*edge, Tactic::Breadth)),
-            &|| Some(sweeper.sweep(declared[0], Tactic::Newest)),
+            &|| Some(grower.grow(declared[0], Tactic::Declared)),
+            &|| Some(grower.grow(*edge, Tactic::Oldest)),
+            &|| by_elimination(&hypergraph).filter(|_| separate),
+            &|| Some(grower.grow(*edge, Tactic::Newest)),
+            &|| Some(grower.grow(*edge, Tactic::Breadth)),
+            &|| Some(grower.grow(declared[0], Tactic::Newest)),
         ];
         let mut best = judge(interleaved(engine, graph, &given));
         let price = graph.size() as f64 * ORDERING_NANOS;
@@ -64,7 +64,7 @@ impl Layout {
 
     /// The graph's variables, from the top of the tree.
     pub(crate) fn order(&self, graph: &Graph) -> Vec<VarId> {
-        self.shape.members.iter().map(|&member| graph.vars[member as usize]).collect()
+        self.tree.members.iter().map(|&member| graph.vars[member as usize]).collect()
     }
 }
 
@@ -103,34 +103,34 @@ enum Tactic {
     Breadth,
 }
 
-/// A net, or the neighbourhood of one variable, which only that variable opens.
+/// A hyperedge, or the neighbourhood of one variable, which only that variable opens.
 struct Strand {
     members: Vec<u32>,
     opener: Option<u32>,
     weight: i64,
 }
 
-struct Sweeper {
+struct Grower {
     strands: Vec<Strand>,
     strands_of: Vec<Vec<u32>>,
 }
 
-impl Sweeper {
-    fn new(ties: &Ties) -> Self {
+impl Grower {
+    fn new(hypergraph: &Hypergraph) -> Self {
         let weight = |bits: f64| (bits * 16.0) as i64;
-        let nets = ties.nets.iter().map(|net| Strand {
-            members: net.members.clone(),
+        let edges = hypergraph.edges.iter().map(|edge| Strand {
+            members: edge.members.clone(),
             opener: None,
-            weight: weight(net.bits),
+            weight: weight(edge.bits),
         });
-        let around = ties.neighbours.iter().zip(0..).filter(|(others, _)| !others.is_empty());
+        let around = hypergraph.neighbours.iter().zip(0..).filter(|(others, _)| !others.is_empty());
         let around = around.map(|(others, var)| Strand {
             members: others.iter().copied().chain([var]).collect(),
             opener: Some(var),
-            weight: weight(ties.bits[var as usize]),
+            weight: weight(hypergraph.bits[var as usize]),
         });
-        let strands: Vec<_> = nets.chain(around).collect();
-        let mut strands_of = vec![Vec::new(); ties.bits.len()];
+        let strands: Vec<_> = edges.chain(around).collect();
+        let mut strands_of = vec![Vec::new(); hypergraph.bits.len()];
         for (strand, number) in strands.iter().zip(0..) {
             strand.members.iter().for_each(|&var| strands_of[var as usize].push(number));
         }
@@ -138,7 +138,7 @@ impl Sweeper {
     }
 
     /// Grows an order from `start`, each time by a variable that widens the frontier least.
-    fn sweep(&self, start: u32, tactic: Tactic) -> Vec<u32> {
+    fn grow(&self, start: u32, tactic: Tactic) -> Vec<u32> {
         let len = self.strands_of.len();
         let mut states: Vec<_> = self.strands.iter().map(|s| (false, s.members.len())).collect();
         let mut growth = vec![0; len];
@@ -201,17 +201,17 @@ impl Strand {
 
 /// The reverse of eliminating the variable with the fewest neighbours, again and again. It suits
 /// models that branch like a tree.
-fn by_elimination(ties: &Ties) -> Option<Vec<u32>> {
+fn by_elimination(hypergraph: &Hypergraph) -> Option<Vec<u32>> {
     let mut neighbours: Vec<BTreeSet<u32>> =
-        ties.neighbours.iter().map(|others| others.iter().copied().collect()).collect();
+        hypergraph.neighbours.iter().map(|others| others.iter().copied().collect()).collect();
     let tie_together = |neighbours: &mut [BTreeSet<u32>], members: &[u32]| {
         for &var in members {
             neighbours[var as usize].extend(members.iter().filter(|&&other| other != var));
         }
     };
-    for net in &ties.nets {
-        (net.members.len() <= MOST_NEIGHBOURS)
-            .then(|| tie_together(&mut neighbours, &net.members))?;
+    for edge in &hypergraph.edges {
+        (edge.members.len() <= MOST_NEIGHBOURS)
+            .then(|| tie_together(&mut neighbours, &edge.members))?;
     }
     let mut waiting: BinaryHeap<_> =
         neighbours.iter().zip(0..).map(|(others, var)| Reverse((others.len(), var))).collect();

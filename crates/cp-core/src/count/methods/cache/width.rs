@@ -1,6 +1,6 @@
 //! A rough measure of how many different subproblems an order leads to.
 
-use super::shape::{NO_PARENT, Shape};
+use super::pseudo_tree::{NO_PARENT, PseudoTree};
 use crate::count::graph::Graph;
 use crate::engine::{Engine, Flat, Linear};
 use crate::store::View;
@@ -12,42 +12,46 @@ const MOST_VALUES: u64 = 1 << 10;
 
 /// Variables that pass information along: while some are assigned and some are not, the
 /// subproblems differ by about `bits`.
-pub(super) struct Net {
+pub(super) struct Hyperedge {
     pub(super) members: Vec<u32>,
     pub(super) bits: f64,
 }
 
 /// How the variables of a graph bear on each other.
-pub(super) struct Ties {
+pub(super) struct Hypergraph {
     /// The logarithm of each domain's size.
     pub(super) bits: Vec<f64>,
     /// By variable: its neighbours in binary constraints.
     pub(super) neighbours: Vec<Vec<u32>>,
     /// For all other constraints.
-    pub(super) nets: Vec<Net>,
+    pub(super) edges: Vec<Hyperedge>,
 }
 
-impl Ties {
+impl Hypergraph {
     pub(super) fn new(engine: &Engine, graph: &Graph) -> Self {
         let bits = graph.vars.iter().map(|&var| (engine.store.size(var) as f64).log2()).collect();
-        let mut ties = Self { bits, neighbours: vec![Vec::new(); graph.len()], nets: Vec::new() };
+        let mut hypergraph =
+            Self { bits, neighbours: vec![Vec::new(); graph.len()], edges: Vec::new() };
         for (&constraint, scope) in graph.constraints.iter().zip(&graph.scopes) {
             match scope[..] {
                 [] | [_] => {}
                 [a, b] => {
-                    ties.neighbours[a as usize].push(b);
-                    ties.neighbours[b as usize].push(a);
+                    hypergraph.neighbours[a as usize].push(b);
+                    hypergraph.neighbours[b as usize].push(a);
                 }
-                _ => {
-                    ties.add(engine, graph, &engine.problem.constraints[constraint as usize], scope)
-                }
+                _ => hypergraph.add(
+                    engine,
+                    graph,
+                    &engine.problem.constraints[constraint as usize],
+                    scope,
+                ),
             }
         }
-        for neighbours in &mut ties.neighbours {
+        for neighbours in &mut hypergraph.neighbours {
             neighbours.sort_unstable();
             neighbours.dedup();
         }
-        ties
+        hypergraph
     }
 
     fn add(&mut self, engine: &Engine, graph: &Graph, flat: &Flat, scope: &[u32]) {
@@ -67,8 +71,8 @@ impl Ties {
                 let items = left.iter().zip(right).flat_map(|(left, right)| [left, right]);
                 return self.add_chain(graph, items, 1.0);
             }
-            Flat::Linear(linear) => share_bits(engine, linear),
-            Flat::Reified { linear, .. } => share_bits(engine, linear) + 1.0,
+            Flat::Linear(linear) => partial_sum_bits(engine, linear),
+            Flat::Reified { linear, .. } => partial_sum_bits(engine, linear) + 1.0,
             Flat::Clause(_) | Flat::Parity(_) => 1.0,
             Flat::Disjunction { .. } => 1.5,
             Flat::Cardinality { items, counts } => {
@@ -82,7 +86,7 @@ impl Ties {
             _ => f64::INFINITY,
         };
         let most = scope.iter().map(|&member| self.bits[member as usize]).sum::<f64>() * 0.6;
-        self.nets.push(Net { members: scope.to_vec(), bits: bits.min(most) });
+        self.edges.push(Hyperedge { members: scope.to_vec(), bits: bits.min(most) });
     }
 
     /// Variables that must differ are tied by the values that they compete for. On a circuit, the
@@ -95,60 +99,60 @@ impl Ties {
                 takers.entry(value).or_default().push(member);
             }
         }
-        self.add_nets(takers.into_values(), if is_circuit { 1.2 } else { 1.0 });
+        self.add_edges(takers.into_values(), if is_circuit { 1.2 } else { 1.0 });
     }
 
     fn add_chain<'a>(&mut self, graph: &Graph, items: impl Iterator<Item = &'a View>, bits: f64) {
         let chain: Vec<_> = items.filter_map(|item| graph.number(item.var)).collect();
-        self.add_nets(chain.windows(2).map(<[_]>::to_vec), bits);
+        self.add_edges(chain.windows(2).map(<[_]>::to_vec), bits);
     }
 
-    fn add_nets(&mut self, nets: impl Iterator<Item = Vec<u32>>, bits: f64) {
-        for mut members in nets {
+    fn add_edges(&mut self, edges: impl Iterator<Item = Vec<u32>>, bits: f64) {
+        for mut members in edges {
             members.sort_unstable();
             members.dedup();
             if members.len() > 1 {
-                self.nets.push(Net { members, bits });
+                self.edges.push(Hyperedge { members, bits });
             }
         }
     }
 
-    /// The nanoseconds that counting along `shape` is expected to take. It mostly errs high.
-    pub(super) fn cost(&self, shape: &Shape) -> f64 {
+    /// The nanoseconds that counting along `tree` is expected to take. It mostly errs high.
+    pub(super) fn cost(&self, tree: &PseudoTree) -> f64 {
         let len = self.bits.len();
         let mut width = vec![0.0; len];
-        for net in &self.nets {
-            let (top, bottom) = shape.span(&net.members);
-            width[bottom as usize] += net.bits;
-            width[top as usize] -= net.bits;
+        for edge in &self.edges {
+            let (top, bottom) = tree.span(&edge.members);
+            width[bottom as usize] += edge.bits;
+            width[top as usize] -= edge.bits;
         }
-        for node in (0..len).rev().filter(|&node| shape.parents[node] != NO_PARENT) {
-            width[shape.parents[node] as usize] += width[node];
+        for node in (0..len).rev().filter(|&node| tree.parents[node] != NO_PARENT) {
+            width[tree.parents[node] as usize] += width[node];
         }
-        if self.add_contexts(shape, &mut width).is_none() {
+        if self.add_contexts(tree, &mut width).is_none() {
             return f64::INFINITY;
         }
         // The bits of each node's branches, which bound those of its children's subproblems.
         let mut branches = vec![0.0; len];
         for node in 0..len {
-            let above = branches.get(shape.parents[node] as usize).copied().unwrap_or(0.0);
-            branches[node] = width[node].min(above) + self.bits[shape.members[node] as usize];
+            let above = branches.get(tree.parents[node] as usize).copied().unwrap_or(0.0);
+            branches[node] = width[node].min(above) + self.bits[tree.members[node] as usize];
         }
         branches.iter().map(|bits| bits.exp2() * ENTRY_NANOS).sum()
     }
 
     /// Adds each variable's bits to the nodes whose subtrees hold a neighbour of it.
-    fn add_contexts(&self, shape: &Shape, width: &mut [f64]) -> Option<()> {
+    fn add_contexts(&self, tree: &PseudoTree, width: &mut [f64]) -> Option<()> {
         let mut room = 64 * width.len();
         let mut latest = vec![u32::MAX; width.len()];
-        for (&member, top) in shape.members.iter().zip(0..) {
+        for (&member, top) in tree.members.iter().zip(0..) {
             let (neighbours, bits) =
                 (&self.neighbours[member as usize], self.bits[member as usize]);
             // Next to a neighbour, it has lost a value or so.
             let tied_bits = (bits.exp2() - 1.0).max(1.5).log2();
-            let below = neighbours.iter().map(|&other| shape.nodes[other as usize]);
+            let below = neighbours.iter().map(|&other| tree.nodes[other as usize]);
             for bottom in below.filter(|&node| node > top) {
-                for node in shape.climb(bottom, top) {
+                for node in tree.climb(bottom, top) {
                     let before = std::mem::replace(&mut latest[node], member);
                     if before == member {
                         break;
@@ -164,7 +168,7 @@ impl Ties {
 }
 
 /// The logarithm of the number of partial sums that matter.
-fn share_bits(engine: &Engine, linear: &Linear) -> f64 {
+fn partial_sum_bits(engine: &Engine, linear: &Linear) -> f64 {
     let (mut least, mut most) = (0.0, 0.0);
     for &(coefficient, var) in &linear.terms {
         let (min, max) = engine.store.bounds(var);

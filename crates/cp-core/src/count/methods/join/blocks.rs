@@ -39,19 +39,18 @@ pub(super) fn divisions(conflicts: &Conflicts) -> Vec<Division> {
 
     let (mut clusters, mut last, mut found) = (conflicts.tied.clone(), f32::INFINITY, Vec::new());
     for (strength, a, b) in ties {
-        if clusters.leader(a) == clusters.leader(b) {
+        if clusters.find(a) == clusters.find(b) {
             continue;
         }
         if strength < last * GAP {
             let mut blocks = vec![Vec::new(); len];
-            (0..len)
-                .for_each(|member| blocks[clusters.leader(member as u32) as usize].push(member));
+            (0..len).for_each(|member| blocks[clusters.find(member as u32) as usize].push(member));
             blocks.retain(|block| !block.is_empty());
             if blocks.len() <= MOST_BLOCKS {
                 found.push(Division::new(conflicts, &tightness, blocks));
             }
         }
-        clusters.merge(a, b);
+        clusters.union(a, b);
         last = strength;
     }
     found

@@ -1,6 +1,6 @@
 //! Which (variable, value) pairs exclude each other.
 
-use crate::base::Clusters;
+use crate::base::UnionFind;
 use crate::count::graph::Graph;
 use crate::engine::{Engine, Flat};
 use crate::store::{Store, View, ones};
@@ -17,7 +17,7 @@ pub(super) struct Conflicts {
     /// By pair, then by variable: the bits that it excludes.
     excluded: Vec<u64>,
     /// The variables that other kinds of constraint tie together.
-    pub(super) tied: Clusters,
+    pub(super) tied: UnionFind,
 }
 
 impl Conflicts {
@@ -40,12 +40,12 @@ impl Conflicts {
             firsts.push(firsts[member] + bits.count_ones() as usize);
         }
         let excluded = vec![0; firsts[len] * len];
-        let mut all = Self { domains, firsts, excluded, tied: Clusters::new(len) };
+        let mut all = Self { domains, firsts, excluded, tied: UnionFind::new(len) };
         for (&constraint, scope) in graph.constraints.iter().zip(&graph.scopes) {
             match (&engine.problem.constraints[constraint as usize], &scope[..]) {
                 (Flat::AllDifferent { items, .. }, _) => all.add_different(store, graph, items),
                 (flat, &[a, b]) => all.add_binary(store, graph, flat, [a as usize, b as usize]),
-                _ => scope.iter().for_each(|&member| _ = all.tied.merge(member, scope[0])),
+                _ => scope.iter().for_each(|&member| _ = all.tied.union(member, scope[0])),
             }
         }
         Some(all)

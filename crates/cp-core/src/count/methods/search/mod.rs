@@ -2,7 +2,7 @@
 //! the lane kernel where that pays.
 
 use crate::count::STEP_NANOS;
-use crate::count::branching::{Rule, next_branch};
+use crate::count::branching::{Heuristic, next_branch};
 use crate::count::graph::{Graph, Separator};
 use crate::count::methods::lanes::Lanes;
 use crate::engine::Engine;
@@ -67,7 +67,7 @@ struct Depth {
 
 pub(crate) struct Enumerator<'p> {
     graph: &'p Graph,
-    rule: &'p Rule,
+    heuristic: &'p Heuristic,
     shortcuts: Shortcuts,
     /// The graph's variables. Each subproblem is an ascending run.
     members: Vec<u32>,
@@ -83,10 +83,10 @@ pub(crate) struct Enumerator<'p> {
 }
 
 impl<'p> Enumerator<'p> {
-    pub(crate) fn new(graph: &'p Graph, rule: &'p Rule, shortcuts: Shortcuts) -> Self {
+    pub(crate) fn new(graph: &'p Graph, heuristic: &'p Heuristic, shortcuts: Shortcuts) -> Self {
         Self {
             graph,
-            rule,
+            heuristic,
             shortcuts,
             members: (0..graph.len() as u32).collect(),
             frames: Vec::new(),
@@ -130,7 +130,7 @@ impl<'p> Enumerator<'p> {
     /// The count of a subproblem, or else opens a frame for it.
     #[inline]
     fn enter(&mut self, engine: &mut Engine, mut range: Range<usize>) -> Option<Count> {
-        let (skipped, ways) = Rule::skip(self.graph, engine, &self.members[range.clone()]);
+        let (skipped, ways) = Heuristic::skip(self.graph, engine, &self.members[range.clone()]);
         range.start += skipped;
         if range.is_empty() {
             return Some(ways);
@@ -146,7 +146,7 @@ impl<'p> Enumerator<'p> {
             return Some(count * ways);
         }
         let later = self.members[range.start + 1..range.end].iter().copied();
-        let var = self.rule.choose(self.graph, engine, self.members[range.start], later);
+        let var = self.heuristic.choose(self.graph, engine, self.members[range.start], later);
         let began = self.clock(engine);
         self.frames.push(Frame::Choice { range, var, last: None, sum: Count::ZERO, ways, began });
         None

@@ -1,10 +1,10 @@
-//! What the key of each node must hold, so that equal keys mean the same subproblem.
+//! The context of each node: what its key must hold, so that equal keys mean one subproblem.
 //!
 //! A subtree's count depends on its ancestors only through the constraints that reach both. For
 //! a sum, that is the ancestors' share of it. For any other constraint, it is the domains of its
 //! variables in the subtree and its residue. All other pruning follows from those.
 
-use super::shape::Shape;
+use super::pseudo_tree::PseudoTree;
 use crate::Relation;
 use crate::base::Key;
 use crate::count::branching;
@@ -51,14 +51,14 @@ impl Keyed {
 
 /// The ancestors' share of a sum. Shares beyond `lo` or `hi` mean the same as those.
 #[derive(Clone, Copy)]
-struct Share {
+struct PartialSum {
     slot: u32,
     width: u32,
     lo: i64,
     hi: i64,
 }
 
-/// A node's own term of a sum: `shares[slot]` is `shares[previous]` and this term.
+/// A node's own term of a sum: `partial_sums[slot]` is `partial sums[previous]` and this term.
 #[derive(Clone, Copy)]
 struct Term {
     coefficient: i64,
@@ -69,11 +69,11 @@ struct Term {
 pub(super) struct Node {
     pub(super) own: Keyed,
     pub(super) end: u32,
-    /// Terms are measured from this, the least value, so that shares stay small.
+    /// Terms are measured from this, the least value, so that partial sums stay small.
     origin: i64,
     terms: SmallVec<[Term; 2]>,
     domains: SmallVec<[Keyed; 2]>,
-    shares: Vec<Share>,
+    partial_sums: Vec<PartialSum>,
     residues: Vec<u32>,
 }
 
@@ -85,17 +85,17 @@ impl Node {
 
     /// Notes the value that this node has on the current path.
     #[inline]
-    pub(super) fn record(&self, value: i64, shares: &mut [i64]) {
+    pub(super) fn record(&self, value: i64, partial_sums: &mut [i64]) {
         for term in &self.terms {
-            shares[term.slot as usize] =
-                shares[term.previous as usize] + term.coefficient * (value - self.origin);
+            partial_sums[term.slot as usize] =
+                partial_sums[term.previous as usize] + term.coefficient * (value - self.origin);
         }
     }
 
     #[inline]
-    pub(super) fn write_key(&self, engine: &Engine, shares: &[i64], key: &mut Key) {
-        for share in &self.shares {
-            let value = shares[share.slot as usize].max(share.lo).min(share.hi);
+    pub(super) fn write_key(&self, engine: &Engine, partial_sums: &[i64], key: &mut Key) {
+        for share in &self.partial_sums {
+            let value = partial_sums[share.slot as usize].max(share.lo).min(share.hi);
             key.bits(value.abs_diff(share.lo), share.width);
         }
         self.domains.iter().for_each(|keyed| keyed.write(&engine.store, key));
@@ -117,17 +117,17 @@ impl Node {
     }
 }
 
-pub(super) struct Frontiers {
+pub(super) struct Contexts {
     pub(super) nodes: Vec<Node>,
-    /// How many shares a path needs. The first is always zero.
+    /// How many partial sums a path needs. The first is always zero.
     pub(super) slots: usize,
     room: usize,
 }
 
-impl Frontiers {
+impl Contexts {
     /// `None` if the keys would be too long to be of any use.
-    pub(super) fn new(engine: &Engine, graph: &Graph, shape: &Shape) -> Option<Self> {
-        let nodes = shape.members.iter().zip(&shape.ends).map(|(&member, &end)| {
+    pub(super) fn new(engine: &Engine, graph: &Graph, tree: &PseudoTree) -> Option<Self> {
+        let nodes = tree.members.iter().zip(&tree.ends).map(|(&member, &end)| {
             let var = graph.vars[member as usize];
             Node {
                 own: Keyed::new(&engine.store, var),
@@ -135,7 +135,7 @@ impl Frontiers {
                 origin: engine.store.min(var),
                 terms: SmallVec::new(),
                 domains: SmallVec::new(),
-                shares: Vec::new(),
+                partial_sums: Vec::new(),
                 residues: Vec::new(),
             }
         });
@@ -146,14 +146,14 @@ impl Frontiers {
         for (&constraint, scope) in graph.constraints.iter().zip(&graph.scopes) {
             if let Flat::Linear(linear) = &engine.problem.constraints[constraint as usize]
                 && scope.len() > 2
-                && let Some(sum) = Sum::new(engine, graph, shape, linear)
+                && let Some(sum) = Sum::new(engine, graph, tree, linear)
             {
-                all.add_sum(shape, &sum)?;
+                all.add_sum(tree, &sum)?;
                 continue;
             }
-            let (top, bottom) = shape.span(scope);
+            let (top, bottom) = tree.span(scope);
             for &member in scope {
-                let node = shape.nodes[member as usize] as usize;
+                let node = tree.nodes[member as usize] as usize;
                 reach[node] = reach[node].min(top);
             }
             // These leave nothing to say once a fixed variable has pruned the others. Any other
@@ -162,31 +162,31 @@ impl Frontiers {
             let is_pairwise =
                 matches!(flat, Flat::Differ { .. } | Flat::Masks(_) | Flat::AllDifferent { .. });
             if !(is_pairwise && engine.problem.filters[constraint as usize].is_absorbed()) {
-                all.add_along(shape, bottom, top, |node| node.residues.push(constraint))?;
+                all.add_along(tree, bottom, top, |node| node.residues.push(constraint))?;
             }
         }
         for (bottom, top) in (0..).zip(reach) {
             let keyed = all.nodes[bottom as usize].own;
-            all.add_along(shape, bottom, top, |node| node.domains.push(keyed))?;
+            all.add_along(tree, bottom, top, |node| node.domains.push(keyed))?;
         }
         Some(all)
     }
 
     fn add_along(
         &mut self,
-        shape: &Shape,
+        tree: &PseudoTree,
         bottom: u32,
         top: u32,
         add: impl Fn(&mut Node),
     ) -> Option<()> {
-        for node in shape.climb(bottom, top) {
+        for node in tree.climb(bottom, top) {
             self.room = self.room.checked_sub(1)?;
             add(&mut self.nodes[node]);
         }
         Some(())
     }
 
-    fn add_sum(&mut self, shape: &Shape, sum: &Sum) -> Option<()> {
+    fn add_sum(&mut self, tree: &PseudoTree, sum: &Sum) -> Option<()> {
         let (mut least, mut most, mut previous) = (0, 0, 0);
         for pair in sum.terms.windows(2) {
             let ((node, coefficient, reach), next) = (pair[0], pair[1].0);
@@ -194,12 +194,12 @@ impl Frontiers {
             self.slots += 1;
             self.nodes[node as usize].terms.push(Term { coefficient, previous, slot });
             (least, most, previous) = (least + reach.min(0), most + reach.max(0), slot);
-            // One step past the shares that the other terms can still make up for.
+            // One step past the partial sums that the other terms can still make up for.
             let margin = i64::from(sum.relation != Relation::Le);
             let lo = (sum.target - (sum.most - most) - margin).clamp(least, most);
             let hi = (sum.target - (sum.least - least) + 1).clamp(least, most);
-            let share = Share { slot, width: 64 - (hi - lo).leading_zeros(), lo, hi };
-            self.add_along(shape, next, node, |node| node.shares.push(share))?;
+            let share = PartialSum { slot, width: 64 - (hi - lo).leading_zeros(), lo, hi };
+            self.add_along(tree, next, node, |node| node.partial_sums.push(share))?;
         }
         Some(())
     }
@@ -217,7 +217,7 @@ pub(super) struct Sum {
 
 impl Sum {
     /// `None` unless all arithmetic on it fits 64 bits with room to spare.
-    fn new(engine: &Engine, graph: &Graph, shape: &Shape, linear: &Linear) -> Option<Self> {
+    fn new(engine: &Engine, graph: &Graph, tree: &PseudoTree, linear: &Linear) -> Option<Self> {
         let small = |value: i128| i64::try_from(value).ok().filter(|v| v.unsigned_abs() < 1 << 60);
         let (mut terms, mut target, mut least, mut most) = (Vec::new(), linear.rhs, 0, 0);
         for &(coefficient, var) in &linear.terms {
@@ -227,7 +227,7 @@ impl Sum {
                 let reach = small(i128::from(coefficient).checked_mul(max.abs_diff(min).into())?)?;
                 least = small((least + reach.min(0)).into())?;
                 most = small((most + reach.max(0)).into())?;
-                terms.push((shape.nodes[member as usize], coefficient, reach));
+                terms.push((tree.nodes[member as usize], coefficient, reach));
             }
         }
         terms.sort_unstable();

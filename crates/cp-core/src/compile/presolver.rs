@@ -35,7 +35,7 @@ fn compose(outer: View, inner: View) -> View {
 }
 
 /// Once it is `infeasible` nothing else means anything, but no domain is ever empty.
-pub(super) struct Draft {
+pub(super) struct Presolver {
     domains: Vec<Domain>,
     /// What each variable has been merged into: itself, for a root.
     parents: Vec<View>,
@@ -53,7 +53,7 @@ pub(super) struct Draft {
     steps: u32,
 }
 
-impl Draft {
+impl Presolver {
     pub(super) fn new(stop: &Stop) -> Self {
         Self {
             stop: stop.clone(),
@@ -164,7 +164,7 @@ impl Draft {
         self.domains[var.index()] = domain;
     }
 
-    /// Removes a value from a root's domain, perhaps only when the draft settles.
+    /// Removes a value from a root's domain, perhaps only when the presolver settles.
     pub(super) fn remove(&mut self, var: VarId, value: i64) {
         if self.domain(var).pairs().len() > MOST_RANGES_EDITED && !self.frozen {
             self.pending_holes.push((var, value));

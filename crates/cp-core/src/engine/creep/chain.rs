@@ -7,7 +7,11 @@ use crate::store::{Failed, Store};
 use foldhash::HashSet;
 
 /// Runs the arithmetic filters among `busy` in an order that follows their variables, both ways.
-pub(super) fn sweep(problem: &Problem, store: &mut Store, busy: &[u32]) -> Result<(), Failed> {
+pub(super) fn propagate_along(
+    problem: &Problem,
+    store: &mut Store,
+    busy: &[u32],
+) -> Result<(), Failed> {
     let mut unvisited = vec![false; problem.constraints.len()];
     for &filter in busy {
         unvisited[filter as usize] = !store.is_entailed(filter)

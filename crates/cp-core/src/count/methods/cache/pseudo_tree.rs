@@ -1,13 +1,13 @@
-//! The tree that a variable order gives: below a variable, parts that share no constraint go
+//! The pseudo-tree that a variable order gives: below a variable, parts that share no constraint go
 //! their own ways. So the variables of any one constraint lie on one path from a root.
 
-use crate::base::Clusters;
+use crate::base::UnionFind;
 use crate::count::graph::Graph;
 
 pub(super) const NO_PARENT: u32 = u32::MAX;
 
 /// Nodes are numbered in preorder, so a subtree is a range and ancestors have lower numbers.
-pub(super) struct Shape {
+pub(super) struct PseudoTree {
     /// The graph's variable at each node.
     pub(super) members: Vec<u32>,
     /// The node of each of the graph's variables.
@@ -17,18 +17,18 @@ pub(super) struct Shape {
     pub(super) ends: Vec<u32>,
 }
 
-impl Shape {
+impl PseudoTree {
     /// Without `separate` the tree is one chain.
     pub(super) fn new(graph: &Graph, order: &[u32], separate: bool) -> Self {
         let len = order.len();
         let mut parents = vec![NO_PARENT; len];
         if separate {
-            let mut subtrees = Clusters::new(len);
+            let mut subtrees = UnionFind::new(len);
             let mut below = vec![None; graph.constraints.len()];
             for &var in order.iter().rev() {
                 for &constraint in &graph.incident[var as usize] {
                     let later = below[constraint as usize].replace(var);
-                    if let Some(child) = later.and_then(|later| subtrees.merge(later, var)) {
+                    if let Some(child) = later.and_then(|later| subtrees.union(later, var)) {
                         parents[child as usize] = var;
                     }
                 }
@@ -46,7 +46,7 @@ impl Shape {
             sizes[parent_of[var as usize] as usize] += sizes[var as usize];
         }
         let zeros = || vec![0; len];
-        let mut shape = Self { members: zeros(), nodes: zeros(), parents: zeros(), ends: zeros() };
+        let mut tree = Self { members: zeros(), nodes: zeros(), parents: zeros(), ends: zeros() };
         // By variable: the number for its next child. The last entry serves the roots.
         let mut next = vec![0; len + 1];
         for &var in order {
@@ -54,12 +54,12 @@ impl Shape {
             let node = next[parent.min(len)];
             next[parent.min(len)] += size;
             next[var as usize] = node + 1;
-            shape.nodes[var as usize] = node;
-            shape.members[node as usize] = var;
-            shape.parents[node as usize] = shape.nodes.get(parent).copied().unwrap_or(NO_PARENT);
-            shape.ends[node as usize] = node + size;
+            tree.nodes[var as usize] = node;
+            tree.members[node as usize] = var;
+            tree.parents[node as usize] = tree.nodes.get(parent).copied().unwrap_or(NO_PARENT);
+            tree.ends[node as usize] = node + size;
         }
-        shape
+        tree
     }
 
     /// The nodes from `bottom` up to its ancestor `top`, which is left out.

@@ -2,8 +2,8 @@
 
 use super::brancher::{Brancher, Cursor, Stage};
 use super::choice::Choice;
+use super::depth_first::{Progress, Restarts, Walk};
 use super::frontier::{Frontier, Navigator, Path};
-use super::walk::{Progress, Restarts, Walk};
 use super::{Solution, SolutionLayout};
 use crate::base::Settings;
 use crate::engine::Engine;
@@ -63,7 +63,7 @@ impl Target {
 }
 
 /// The search for the least cost of one objective.
-pub(crate) struct Descent<'a> {
+pub(crate) struct BranchAndBound<'a> {
     pub(crate) walk: Walk,
     pub(crate) target: Target,
     /// No solution costs less.
@@ -77,7 +77,7 @@ pub(crate) struct Descent<'a> {
     pub(crate) settings: &'a Settings,
 }
 
-impl Descent<'_> {
+impl BranchAndBound<'_> {
     /// The engine is as it was afterwards.
     pub(crate) fn run(&mut self, engine: &mut Engine) {
         let depth = engine.store.depth();

@@ -6,7 +6,7 @@ use crate::store::{Store, VarId, ones};
 
 /// If the small variable `guard` has none of the bits `lost`, `target` has only the bits `kept`.
 #[derive(Clone, Copy)]
-pub(super) struct Rule {
+pub(super) struct Implication {
     pub(super) lost: u64,
     pub(super) kept: u64,
     pub(super) guard: VarId,
@@ -43,16 +43,16 @@ struct Triggers {
     has_changed: bool,
 }
 
-pub(crate) struct Rules {
+pub(crate) struct Implications {
     triggers: Vec<Triggers>,
-    lists: Lists<Rule>,
+    lists: Lists<Implication>,
     clashes: Lists<Clash>,
 }
 
-impl Rules {
+impl Implications {
     pub(super) fn new(
         count: usize,
-        rules: Vec<(VarId, Trigger, Rule)>,
+        rules: Vec<(VarId, Trigger, Implication)>,
         clashes: Vec<(usize, Clash)>,
     ) -> Self {
         let mut triggers = vec![Triggers::default(); count];
