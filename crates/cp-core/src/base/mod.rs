@@ -13,6 +13,7 @@ mod settings;
 mod stop;
 mod union_find;
 
+pub(crate) use combinations::all_choices;
 pub use combinations::pairs;
 pub use count::Count;
 pub use domain::Domain;

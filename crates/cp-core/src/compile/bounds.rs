@@ -95,43 +95,6 @@ impl Inference {
         open.map(|var| Error::Unbounded(name(var)))
     }
 
-    /// Whether the constraint holds, if the bounds tell.
-    fn truth(&self, constraint: &Constraint) -> Option<bool> {
-        match &constraint.goal {
-            Goal::Truth(truth) => Some(*truth),
-            Goal::Holds(var) => self.get(*var).value().map(|value| value == 1),
-            Goal::Compare(left, relation, right) => self.decide(left, *relation, right),
-            Goal::In(expr, domain) => self.decide_in(expr, domain),
-            Goal::Not(inner) => self.truth(inner).map(|truth| !truth),
-            Goal::Chain(Junction::Xor, parts) => {
-                parts.iter().try_fold(false, |odd, part| Some(odd ^ self.truth(part)?))
-            }
-            Goal::Chain(junction, parts) => {
-                let decisive = *junction == Junction::Or;
-                let mut result = Some(!decisive);
-                for part in parts {
-                    match self.truth(part) {
-                        Some(truth) if truth == decisive => return Some(decisive),
-                        Some(_) => {}
-                        None => result = None,
-                    }
-                }
-                result
-            }
-            Goal::Connect(connective, sides) => {
-                match (connective, self.truth(&sides[0]), self.truth(&sides[1])) {
-                    (Connective::Iff, left, right) => Some(left? == right?),
-                    (Connective::Implies, cause, effect)
-                    | (Connective::ImpliedBy, effect, cause) => (cause == Some(false)
-                        || effect == Some(true))
-                    .then_some(true)
-                    .or(cause.and(effect)),
-                }
-            }
-            _ => None,
-        }
-    }
-
     /// Narrows the variables, given that the constraint's truth is `truth`.
     fn assume(&mut self, constraint: &Constraint, truth: bool) -> Result<(), Failed> {
         let mut booleans = Vec::new();
@@ -298,17 +261,4 @@ impl Inference {
 
 fn hull(ranges: impl Iterator<Item = Interval>) -> Interval {
     ranges.fold(Interval::EMPTY, Interval::hull)
-}
-
-impl Constraint {
-    /// Visits the variables that stand as truth values, which makes them 0 or 1.
-    pub(super) fn for_each_truth_variable(&self, visit: &mut impl FnMut(Var)) {
-        match &self.goal {
-            Goal::Holds(var) => visit(*var),
-            Goal::Not(inner) => inner.for_each_truth_variable(visit),
-            Goal::Chain(_, parts) => parts.iter().for_each(|p| p.for_each_truth_variable(visit)),
-            Goal::Connect(_, sides) => sides.iter().for_each(|s| s.for_each_truth_variable(visit)),
-            _ => {}
-        }
-    }
 }

@@ -3,9 +3,9 @@
 //! Only those with no value to spare are worth stating: then each value needs a place, which no
 //! single disequality can see.
 
-use crate::Domain;
 use crate::engine::{Flat, Parts};
 use crate::store::VarId;
+use crate::{Domain, constraints};
 use foldhash::HashSet;
 
 /// In a smaller clique the disequalities find as much, almost as soon.
@@ -47,7 +47,7 @@ pub(super) fn add_all_different(parts: &mut Parts) {
                 && Domain::from_pairs(ranges).size() <= members.len() as u128
             {
                 let items = members.into_iter().map(Into::into).collect();
-                parts.constraints.push(Flat::AllDifferent { items, strong: false });
+                parts.constraints.push(constraints::all_different(items, false));
             }
         }
     }

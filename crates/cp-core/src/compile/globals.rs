@@ -4,10 +4,11 @@ use super::linear::combination;
 use super::presolver::constant;
 use super::terms::{Lowering, Sum, TooWide};
 use crate::base::Interval;
-use crate::engine::{Flat, Job};
+use crate::constraints::Job;
+use crate::engine::Flat;
 use crate::model::Global;
 use crate::store::View;
-use crate::{Domain, Error, Expr, Relation, Result, Task, pairs};
+use crate::{Domain, Error, Expr, Relation, Result, Task, constraints, pairs};
 
 impl Lowering<'_> {
     pub(super) fn post_global(&mut self, global: &Global) -> Result<()> {
@@ -22,7 +23,7 @@ impl Lowering<'_> {
         let flat = match global {
             Global::AllDifferent(items) | Global::AllDistinct(items) => {
                 let strong = matches!(global, Global::AllDistinct(_));
-                Flat::AllDifferent { items: self.views_of(items)?, strong }
+                constraints::all_different(self.views_of(items)?, strong)
             }
             Global::Sum(items, relation, total) => {
                 self.weighted_sum(items.iter().map(|item| (1, item)), *relation, total)?
@@ -38,24 +39,27 @@ impl Lowering<'_> {
             Global::TuplesIn { tuples, rows } => {
                 for tuple in tuples {
                     let items = self.views_of(tuple)?;
-                    self.presolver.post(Flat::Table { items, rows: rows.clone() });
+                    self.presolver.post(constraints::table(items, rows.clone()));
                 }
                 return Ok(());
             }
             Global::Cardinality { items, counts } => {
                 let counts = counts.iter().map(|(key, count)| Ok((*key, self.view(count)?)));
-                let counts = counts.collect::<Result<_, _>>()?;
-                Flat::Cardinality { items: self.views_of(items)?, counts }
+                let counts: Vec<_> = counts.collect::<Result<_, _>>()?;
+                let items = self.views_of(items)?;
+                self.post_cardinality(items, &counts);
+                return Ok(());
             }
-            Global::Circuit(items) => Flat::Circuit(self.views_of(items)?),
+            Global::Circuit(items) => constraints::circuit(self.views_of(items)?),
             Global::Automaton(items, automaton) => {
-                Flat::Automaton { items: self.views_of(items)?, automaton: automaton.clone() }
+                let items = self.views_of(items)?;
+                self.post_automaton(items, automaton);
+                return Ok(());
             }
             Global::LexChain(lists) => {
                 let lists = lists.iter().map(|list| self.views_of(list));
                 for pair in lists.collect::<Result<Vec<_>, _>>()?.windows(2) {
-                    self.presolver
-                        .post(Flat::Lex { left: pair[0].clone(), right: pair[1].clone() });
+                    self.presolver.post(constraints::lex(pair[0].clone(), pair[1].clone()));
                 }
                 return Ok(());
             }
@@ -68,13 +72,13 @@ impl Lowering<'_> {
             }
             Global::Cumulative { tasks, limit } => {
                 let jobs = tasks.iter().map(|task| self.job(task)).collect::<Result<_, _>>()?;
-                Flat::Cumulative { jobs, limit: *limit }
+                constraints::cumulative(jobs, *limit)
             }
-            Global::Serialized { starts, durations } => Flat::Serialized(
+            Global::Serialized { starts, durations } => constraints::serialized(
                 self.views_of(starts)?.into_iter().zip(durations.clone()).collect(),
             ),
         };
-        self.post_unrolled(flat);
+        self.presolver.post(flat);
         Ok(())
     }
 

@@ -3,11 +3,11 @@
 use super::presolver::constant;
 use super::terms::{Lowering, TooWide};
 use crate::base::Interval;
-use crate::constraints::exact::{Exact, Test};
+use crate::constraints::{Exact, Test};
 use crate::engine::Flat;
 use crate::model::{Connective, Goal, Junction, Term};
 use crate::store::View;
-use crate::{Constraint, Expr, Relation, Result};
+use crate::{Constraint, Expr, Relation, Result, constraints};
 use std::sync::Arc;
 
 /// A part of a formula, and the truth that it should have.
@@ -52,12 +52,11 @@ impl Lowering<'_> {
                 let items = predicate.scope.iter().map(|var| self.views[var.id()]).collect();
                 let predicate = predicate.clone();
                 let check = Arc::new(move |values: &[i64]| (predicate.test)(values));
-                self.presolver.post(Flat::Opaque { items, check });
+                self.presolver.post(constraints::closure(items, check));
             }
             Goal::Custom(propagator) => {
                 let items = propagator.scope().iter().map(|var| self.views[var.id()]).collect();
-                let (views, propagator) = (Arc::default(), propagator.clone());
-                self.presolver.post(Flat::Custom { items, views, propagator });
+                self.presolver.post(crate::constraints::custom(items, propagator.clone()));
             }
             _ => self.enforce(constraint, true),
         }
@@ -106,7 +105,7 @@ impl Lowering<'_> {
     pub(super) fn exact(&mut self, subject: &Expr, test: Test, truth: View) {
         let (exact, vars) = Exact::new(subject, test);
         let items: Vec<_> = vars.iter().map(|var| self.views[var.id()]).chain([truth]).collect();
-        self.presolver.post(Flat::Exact { items, exact: Arc::new(exact) });
+        self.presolver.post(Flat::global(items, Arc::new(exact)));
         self.went_wide = true;
     }
 

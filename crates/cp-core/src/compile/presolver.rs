@@ -310,12 +310,7 @@ impl Presolver {
         roots.iter().zip(0..).for_each(|(root, number)| numbers[root.index()] = VarId(number));
         views.iter_mut().chain(&mut objectives).for_each(|v| v.var = numbers[v.var.index()]);
         let views: Arc<[View]> = views.into();
-        for flat in &mut constraints {
-            flat.rename(|var| numbers[var.index()]);
-            if let Flat::Custom { views: own, .. } = flat {
-                *own = views.clone();
-            }
-        }
+        constraints.iter_mut().for_each(|flat| flat.rename(|var| numbers[var.index()]));
         let parts = Parts {
             domains: roots.iter().map(|&root| self.domain(root).clone()).collect(),
             roles: vec![Role::Witness; roots.len()],

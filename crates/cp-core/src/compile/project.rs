@@ -2,9 +2,8 @@
 
 use super::presolver::{Presolver, ZERO};
 use crate::engine::Flat;
-use crate::store::{Store, VarId, View};
-use crate::{Domain, Relation};
-use num_integer::Integer;
+use crate::store::{Store, VarId};
+use crate::{Domain, constraints};
 use std::sync::Arc;
 
 /// The most evaluations spent on one variable.
@@ -89,90 +88,5 @@ pub(super) fn relation(
     let check = Arc::new(move |values: &[i64]| {
         rows[(values[0] - bases[0]) as usize] >> (values[1] - bases[1]) & 1 == 1
     });
-    (!is_needless).then(|| Flat::Opaque { items: vec![x.into(), y.into()], check })
-}
-
-impl Flat {
-    /// Roughly how long `holds` takes. `None` for a propagator that must run to be trusted.
-    pub(super) fn evaluation_cost(&self) -> Option<usize> {
-        let mut size = 0;
-        Some(match self {
-            Self::Custom { .. } | Self::Exact { .. } => return None,
-            Self::Element { .. } => 1,
-            Self::Table { rows, .. } => 4 + rows.len(),
-            Self::Automaton { items, automaton } => 4 + items.len() * automaton.arcs.len(),
-            Self::Cardinality { .. } | Self::Cumulative { .. } | Self::Serialized(_) => {
-                self.for_each_var(|_| size += 1);
-                size * size
-            }
-            _ => {
-                self.for_each_var(|_| size += 1);
-                1 + size / 4
-            }
-        })
-    }
-
-    /// The variable that the constraint is most likely there to define.
-    pub(super) fn likely_output(&self) -> Option<VarId> {
-        match self {
-            Self::Linear(linear) if linear.relation == Relation::Eq => {
-                linear.terms.last().map(|term| term.1)
-            }
-            Self::Parity(literals) => literals.last().map(|literal| literal.var),
-            Self::Arithmetic { result, .. }
-            | Self::Abs { result, .. }
-            | Self::Maximum { result, .. }
-            | Self::Disjunction { result, .. }
-            | Self::Element { value: result, .. }
-            | Self::Member { literal: result, .. }
-            | Self::Reified { literal: result, half: false, .. } => Some(result.var),
-            _ => None,
-        }
-    }
-
-    /// Whether the constraint leaves at most one value to `var`, which `output` can work out.
-    pub(super) fn defines(&self, var: VarId) -> bool {
-        let mut occurrences = 0;
-        self.for_each_var(|other| occurrences += usize::from(other == var));
-        let is_symmetric = matches!(self, Self::Linear(_) | Self::Parity(_));
-        occurrences == 1 && self.likely_output().is_some_and(|output| is_symmetric || output == var)
-    }
-
-    /// The value that a constraint that `defines` the variable gives it, if any. It means
-    /// nothing unless it lies in the variable's domain.
-    pub(super) fn output(&self, var: VarId, value: &dyn Fn(VarId) -> i64) -> Option<i64> {
-        let of = |view: &View| view.of(value(view.var));
-        match self {
-            Self::Linear(linear) => {
-                let others = linear.terms.iter().filter(|term| term.1 != var);
-                let sum: i128 = others.map(|&(a, x)| i128::from(a) * i128::from(value(x))).sum();
-                let own = linear.terms.iter().find(|term| term.1 == var)?.0;
-                let (quotient, rest) = (linear.rhs - sum).div_rem(&own.into());
-                i64::try_from(quotient).ok().filter(|_| rest == 0)
-            }
-            Self::Arithmetic { operator, x, y, result } => {
-                Some(result.inverse(operator.apply(of(x), of(y))?))
-            }
-            Self::Abs { x, result } => Some(result.inverse(of(x).checked_abs()?)),
-            Self::Maximum { items, result } => Some(result.inverse(items.iter().map(of).max()?)),
-            Self::Element { index, items, value } => Some(
-                value.inverse(of(items.get(usize::try_from(of(index).checked_sub(1)?).ok()?)?)),
-            ),
-            Self::Parity(literals) => {
-                let own = literals.iter().find(|literal| literal.var == var)?;
-                let others = literals.iter().filter(|literal| literal.var != var);
-                Some(own.inverse(others.map(of).fold(1, |needed, truth| needed ^ truth)))
-            }
-            Self::Disjunction { literals, result } => {
-                Some(result.inverse(literals.iter().any(|literal| of(literal) == 1).into()))
-            }
-            Self::Member { item, domain, literal } => {
-                Some(literal.inverse(domain.contains(of(item)).into()))
-            }
-            Self::Reified { linear, literal, .. } => {
-                Some(literal.inverse(linear.holds(value).into()))
-            }
-            _ => None,
-        }
-    }
+    (!is_needless).then(|| constraints::closure(vec![x.into(), y.into()], check))
 }

@@ -1,17 +1,17 @@
 //! Finds the variables that the counted ones determine.
 
+use crate::Relation;
 use crate::base::Operator;
-use crate::engine::{Flat, Linear, Parts, Role};
+use crate::engine::{Flat, Known, Linear, Parts, Role};
 use crate::store::{VarId, View};
-use crate::{Domain, Relation};
 use foldhash::HashSet;
+use std::collections::BTreeSet;
 
 /// A constraint is looked at again for each unknown variable, so only once it has few left.
 const MOST_UNKNOWNS: usize = 20;
 
 struct Knowledge<'a> {
-    domains: &'a [Domain],
-    known: Vec<bool>,
+    known: Known<'a>,
     /// For each variable, the values that a known literal singles out.
     told_apart: Vec<HashSet<i64>>,
 }
@@ -35,17 +35,24 @@ pub(super) fn assign(parts: &mut Parts, counted: impl Iterator<Item = View>) {
             unknowns[index] += 1;
         }
     }
-    let mut knowledge =
-        Knowledge { domains, told_apart: vec![HashSet::default(); known.len()], known };
+    let mut knowledge = Knowledge {
+        told_apart: vec![HashSet::default(); known.len()],
+        known: Known { domains, flags: known },
+    };
     let mut waiting: Vec<_> = (0..constraints.len()).rev().collect();
-    while let Some(index) = waiting.pop() {
+    // A global may determine many variables at once. A long one waits until the others are done.
+    let mut put_off = BTreeSet::new();
+    while let Some((index, is_due)) = (waiting.pop())
+        .map(|index| (index, unknowns[index] <= MOST_UNKNOWNS))
+        .or_else(|| Some((put_off.pop_first()?, true)))
+    {
         let flat = &constraints[index];
-        let outputs = if let Flat::Cardinality { counts, .. } = flat { counts.len() } else { 0 };
-        if unknowns[index] == 0 || unknowns[index] > MOST_UNKNOWNS + outputs {
+        if unknowns[index] == 0 || !is_due {
+            put_off.extend((!is_due && matches!(flat, Flat::Global(..))).then_some(index));
             continue;
         }
         for var in knowledge.determined_by(flat) {
-            if !std::mem::replace(&mut knowledge.known[var.index()], true) {
+            if !std::mem::replace(&mut knowledge.known.flags[var.index()], true) {
                 roles[var.index()] = Role::Determined;
                 users[var.index()].iter().for_each(|&user| unknowns[user] -= 1);
                 waiting.extend(&users[var.index()]);
@@ -56,7 +63,7 @@ pub(super) fn assign(parts: &mut Parts, counted: impl Iterator<Item = View>) {
 
 impl Knowledge<'_> {
     fn knows(&self, view: &View) -> bool {
-        self.known[view.var.index()]
+        self.known.flags[view.var.index()]
     }
 
     /// Variables that have at most one value in `flat` for each assignment to the known ones.
@@ -67,31 +74,31 @@ impl Knowledge<'_> {
         match flat {
             Flat::Linear(linear) if linear.relation == Relation::Eq => self.digits(linear),
             Flat::Reified { linear, literal, half: false } => {
-                given(linear.terms.iter().all(|term| self.known[term.1.index()]), literal)
+                given(linear.terms.iter().all(|term| self.known.flags[term.1.index()]), literal)
             }
             Flat::Member { item, literal, .. } if self.knows(item) => vec![literal.var],
             Flat::Member { item, domain, literal } if self.knows(literal) && domain.size() == 1 => {
                 let told_apart = &mut self.told_apart[item.var.index()];
-                let values = &self.domains[item.var.index()];
+                let values = &self.known.domains[item.var.index()];
                 told_apart.extend(
                     domain.values().map(|v| item.inverse(v)).filter(|&v| values.contains(v)),
                 );
                 given(told_apart.len() as u128 + 1 >= values.size(), item)
             }
             Flat::Masks(masks) => (0..2)
-                .filter(|&side| self.known[masks.vars[side].index()])
+                .filter(|&side| self.known.flags[masks.vars[side].index()])
                 .filter(|&side| masks.supports[side].iter().all(|row| row.count_ones() <= 1))
                 .map(|side| masks.vars[1 - side])
                 .collect(),
             Flat::Differ { x, y, gaps } => [(x, y, 1), (y, x, -1)]
                 .into_iter()
                 .filter(|(from, to, sign)| {
-                    let [ours, theirs] = [from, to].map(|var| &self.domains[var.index()]);
+                    let [ours, theirs] = [from, to].map(|var| &self.known.domains[var.index()]);
                     let clash = |a: i64, b: i64| {
                         gaps.iter()
                             .any(|&gap| i128::from(gap) == sign * (i128::from(a) - i128::from(b)))
                     };
-                    self.known[from.index()]
+                    self.known.flags[from.index()]
                         && ours.size().max(theirs.size()) <= 8
                         && ours
                             .values()
@@ -102,15 +109,10 @@ impl Knowledge<'_> {
             Flat::Disjunction { literals: items, result } | Flat::Maximum { items, result } => {
                 given(all_known(items), result)
             }
-            Flat::Parity(items) | Flat::Circuit(items) => self.last_unknown(items),
-            Flat::AllDifferent { items, .. } if self.is_permutation(items) => {
-                self.last_unknown(items)
-            }
+            Flat::Parity(items) => self.known.last_unknown(items),
             Flat::Arithmetic { x, y, result, .. } if all_known(&[*x, *y]) => vec![result.var],
             Flat::Arithmetic { operator: Operator::Times, x, y, result } if self.knows(result) => {
-                let divides = |by: &View| {
-                    self.knows(by) && self.values(by).all(|r| !(r.0..=r.1).contains(&0))
-                };
+                let divides = |by: &View| self.knows(by) && !self.known.values(&[*by]).contains(0);
                 [(x, y), (y, x)]
                     .into_iter()
                     .filter(|pair| divides(pair.0))
@@ -122,63 +124,29 @@ impl Knowledge<'_> {
                 given(all_known(items), value)
             }
             Flat::Element { index, items, value } if self.knows(value) => {
-                let taken = Domain::from_pairs(items.iter().flat_map(|item| self.values(item)));
-                let sizes = items.iter().map(|item| self.domains[item.var.index()].size());
+                let taken = self.known.values(items);
+                let sizes = items.iter().map(|item| self.known.domains[item.var.index()].size());
                 given(taken.size() == sizes.sum(), index)
             }
-            Flat::Cardinality { items, counts } if all_known(items) => {
-                counts.iter().map(|count| count.1.var).collect()
-            }
-            Flat::Table { items, rows } => self.dependent_columns(items, rows),
+            Flat::Global(items, global) => global.determined(items, &self.known),
             _ => Vec::new(),
         }
-    }
-
-    fn values(&self, view: &View) -> impl Iterator<Item = (i64, i64)> {
-        self.domains[view.var.index()].pairs().iter().map(|&(lo, hi)| {
-            let (a, b) = (view.of(lo), view.of(hi));
-            (a.min(b), a.max(b))
-        })
-    }
-
-    fn is_permutation(&self, items: &[View]) -> bool {
-        Domain::from_pairs(items.iter().flat_map(|item| self.values(item))).size()
-            == items.len() as u128
-    }
-
-    fn last_unknown(&self, items: &[View]) -> Vec<VarId> {
-        let unknown: Vec<_> =
-            items.iter().filter(|item| !self.knows(item)).map(|item| item.var).collect();
-        if unknown.len() == 1 { unknown } else { Vec::new() }
     }
 
     /// The unknowns of an equation, if each outweighs all the lighter ones as a digit does.
     fn digits(&self, linear: &Linear) -> Vec<VarId> {
         let mut unknown: Vec<_> =
-            linear.terms.iter().filter(|term| !self.known[term.1.index()]).collect();
+            linear.terms.iter().filter(|term| !self.known.flags[term.1.index()]).collect();
         unknown.sort_unstable_by_key(|term| term.0.unsigned_abs());
         let mut reach = 0;
         for &&(a, var) in &unknown {
-            let (weight, pairs) = (u128::from(a.unsigned_abs()), self.domains[var.index()].pairs());
+            let (weight, pairs) =
+                (u128::from(a.unsigned_abs()), self.known.domains[var.index()].pairs());
             if weight <= reach {
                 return Vec::new();
             }
             reach += weight * u128::from(pairs[pairs.len() - 1].1.abs_diff(pairs[0].0));
         }
         unknown.into_iter().map(|term| term.1).collect()
-    }
-
-    fn dependent_columns(&self, items: &[View], rows: &[Vec<i64>]) -> Vec<VarId> {
-        let (inputs, mut outputs): (Vec<_>, Vec<_>) =
-            (0..items.len()).partition(|&c| self.knows(&items[c]));
-        let mut first_row = foldhash::HashMap::<Vec<i64>, &[i64]>::default();
-        for row in rows {
-            let first = *first_row.entry(inputs.iter().map(|&c| row[c]).collect()).or_insert(row);
-            outputs.retain(|&column| first[column] == row[column]);
-            if outputs.is_empty() {
-                break;
-            }
-        }
-        outputs.into_iter().map(|column| items[column].var).collect()
     }
 }

@@ -3,10 +3,11 @@
 use super::linear::{MOST_WEIGHT, combination};
 use super::presolver::{Presolver, ZERO, constant, minus, suits_views};
 use crate::base::{Interval, Operator};
-use crate::engine::{Flat, Linear};
+use crate::engine::{Flat, Global, Linear, Presolve};
 use crate::store::{VarId, View};
 use crate::{Domain, Relation};
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
 /// A function of some variables.
 #[derive(PartialEq, Eq, Hash)]
@@ -57,7 +58,9 @@ impl Presolver {
             }
             Flat::Abs { x, result } => self.post_abs(x, result),
             Flat::Maximum { items, result } => self.post_maximum(items, result),
-            Flat::AllDifferent { items, strong } => self.post_all_different(items, strong),
+            Flat::Global(items, global) if global.presolve() == Presolve::DropFixed => {
+                self.post_all_different(items, global)
+            }
             Flat::Element { index, items, value } => self.post_element(index, items, value),
             flat => self.constraints.push(flat),
         }
@@ -217,7 +220,7 @@ impl Presolver {
         }
     }
 
-    fn post_all_different(&mut self, mut items: Vec<View>, strong: bool) {
+    fn post_all_different(&mut self, mut items: Vec<View>, global: Arc<dyn Global>) {
         let mut sorted = items.clone();
         sorted.sort_unstable();
         self.infeasible |= sorted.windows(2).any(|pair| pair[0] == pair[1]);
@@ -230,7 +233,7 @@ impl Presolver {
         match items[..] {
             [] | [_] => {}
             [a, b] => self.post_linear(combination(&[(1, a), (-1, b)], Relation::Ne, 0)),
-            _ => self.constraints.push(Flat::AllDifferent { items, strong }),
+            _ => self.constraints.push(Flat::Global(items, global)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Purpose, compile};
 use crate::base::Stop;
-use crate::engine::{Flat, Problem, Role};
+use crate::engine::{Flat, Form, Problem, Role};
 use crate::{
     Domain, Error, Expr, Model, Relation, Var, all_different, chain, element, max, predicate,
     scalar_product, tuples_in,
@@ -32,7 +32,9 @@ fn an_offset_of_a_variable_is_a_view() {
     model.post(all_different([x + 1, mirrored.into(), z.into(), w.into()]));
     let problem = compiled(&model);
     assert_eq!(free_roles(&problem), [Role::Counted; 3]);
-    assert!(matches!(problem.constraints[..], [Flat::AllDifferent { .. }]));
+    assert!(
+        matches!(&problem.constraints[..], [flat] if matches!(flat.form(&problem.initial), Form::AllDifferent(_)))
+    );
 }
 
 #[test]
@@ -66,7 +68,7 @@ fn a_small_closure_becomes_a_table() {
     let (mut model, vars) = model_of::<3>(0..=3);
     model.post(predicate("sorted", vars, |values| values.is_sorted()));
     assert!(
-        matches!(&compiled(&model).constraints[..], [Flat::Table { rows, .. }] if rows.len() == 20)
+        matches!(&compiled(&model).constraints[..], [flat] if matches!(flat.form(&Default::default()), Form::Table(_, rows) if rows.len() == 20))
     );
 }
 
@@ -164,7 +166,7 @@ fn disequalities_with_no_value_to_spare_become_all_different() {
         crate::pairs(25).filter(in_line).for_each(|(a, b)| model.post(cells[a].ne(cells[b])));
         let problem = compile(&model, Purpose::LIST, &Stop::default()).unwrap();
         let lines = problem.constraints.iter().filter_map(|flat| match flat {
-            Flat::AllDifferent { items, .. } => Some(items.iter().map(|item| item.var.index())),
+            Flat::Global(items, _) => Some(items.iter().map(|item| item.var.index())),
             _ => None,
         });
         let is_line =

@@ -1,9 +1,9 @@
 //! Turns the constraints on each pair of variables into one, and small closures into tables.
 
-use crate::Relation;
 use crate::base::Stop;
-use crate::engine::{Flat, Masks, Parts};
+use crate::engine::{Flat, Form, Masks, Parts, Presolve};
 use crate::store::{Store, VarId, View, ones};
+use crate::{Relation, constraints};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -99,8 +99,8 @@ impl Tabulator {
             return None;
         }
         let cells = (self.store.size(vars[0]) * self.store.size(vars[1])) as usize;
-        let work = flats.iter().map(|flat| match flat {
-            Flat::Table { rows, items } => Some(cells + rows.len() * items.len()),
+        let work = flats.iter().map(|flat| match flat.form(&self.store) {
+            Form::Table(items, rows) => Some(cells + rows.len() * items.len()),
             _ => flat.evaluation_cost().map(|cost| cost.saturating_mul(cells)),
         });
         self.spend(work.sum::<Option<usize>>()?)?;
@@ -114,7 +114,7 @@ impl Tabulator {
 
     fn masks_of(&self, vars: [VarId; 2], flat: &Flat) -> Masks {
         let store = &self.store;
-        let Flat::Table { items, rows } = flat else {
+        let Form::Table(items, rows) = flat.form(store) else {
             return Masks::tabulate(store, vars, |a, b| {
                 flat.holds(store, &|v| {
                     if v == vars[0] {
@@ -166,26 +166,14 @@ impl Tabulator {
 
     /// A closure over few assignments as a table of those that it accepts.
     fn list_rows(&mut self, flat: &Flat) -> Option<Flat> {
-        let Flat::Opaque { .. } = flat else { return None };
+        matches!(flat, Flat::Global(_, global) if global.presolve() == Presolve::Tabulate)
+            .then_some(())?;
         let scope = flat.scope();
         let size =
             scope.iter().try_fold(1_u64, |size, &var| size.checked_mul(self.store.size(var)));
         let size = size.filter(|&size| size <= MOST_ROWS)? as usize;
         self.spend(size * scope.len())?;
-        let lists: Vec<Vec<_>> =
-            scope.iter().map(|&var| self.store.values(var).collect()).collect();
-        let row = |mut number: usize| -> Vec<i64> {
-            let digit = |list: &Vec<i64>| {
-                let place = number % list.len();
-                number /= list.len();
-                list[place]
-            };
-            lists.iter().map(digit).collect()
-        };
-        let accepts = |row: &Vec<i64>| {
-            flat.holds(&self.store, &|var| row[scope.partition_point(|&v| v < var)])
-        };
-        let rows = Arc::new((0..size).map(row).filter(accepts).collect());
-        Some(Flat::Table { items: scope.iter().map(|&var| var.into()).collect(), rows })
+        let rows = Arc::new(flat.rows(&self.store, &scope, MOST_ROWS)?);
+        Some(constraints::table(scope.iter().map(|&var| var.into()).collect(), rows))
     }
 }

@@ -6,11 +6,10 @@
 use super::linear::combination;
 use super::presolver::constant;
 use super::terms::Lowering;
-use crate::engine::Flat;
+use crate::constraints::{self, Dfa};
+use crate::engine::Worth;
 use crate::store::View;
 use crate::{Automaton, Domain, Relation};
-use foldhash::HashMap;
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// Up to this many items, the global's own filter is faster.
@@ -19,72 +18,29 @@ const LONGEST_WHOLE: usize = 512;
 const MOST_PIECES: usize = 1 << 22;
 const MOST_KEYS: usize = 16;
 
-/// A deterministic automaton that starts in state 0.
-struct Steps {
-    /// `[state, symbol, next state]`
-    rows: Vec<Vec<i64>>,
-    /// Whether each state accepts.
-    accepts: Vec<bool>,
-}
-
-impl Steps {
-    /// The subset construction, unless it follows more than `room` arcs.
-    fn new(automaton: &Automaton, mut room: usize) -> Option<Self> {
-        let mut arcs = vec![Vec::new(); automaton.states.len()];
-        automaton
-            .arcs
-            .iter()
-            .for_each(|&(from, symbol, to)| arcs[from as usize].push((symbol, to)));
-        let sinks = BTreeSet::from_iter(automaton.sinks.iter().copied());
-        let mut sets = vec![BTreeSet::from_iter(automaton.sources.iter().copied())];
-        let mut numbers = HashMap::from_iter([(sets[0].clone(), 0)]);
-        let (mut rows, mut accepts) = (Vec::new(), Vec::new());
-        while let Some(set) = sets.get(accepts.len()) {
-            let state = accepts.len() as i64;
-            accepts.push(!set.is_disjoint(&sinks));
-            let mut moves = BTreeMap::<i64, BTreeSet<u32>>::new();
-            for &(symbol, to) in set.iter().flat_map(|&from| &arcs[from as usize]) {
-                room = room.checked_sub(1)?;
-                moves.entry(symbol).or_default().insert(to);
-            }
-            for (symbol, targets) in moves {
-                let next = *numbers.entry(targets).or_insert_with_key(|targets| {
-                    sets.push(targets.clone());
-                    sets.len() as i64 - 1
-                });
-                rows.push(vec![state, symbol, next]);
-            }
-        }
-        Some(Self { rows, accepts })
-    }
-}
-
 impl Lowering<'_> {
-    /// Posts `flat`, in pieces if it is long and has such a form.
-    pub(super) fn post_unrolled(&mut self, flat: Flat) {
-        match &flat {
-            Flat::Automaton { items, automaton } if items.len() > LONGEST_WHOLE => {
-                match Steps::new(automaton, MOST_PIECES / items.len()) {
-                    Some(steps) => self.post_steps(items, steps),
-                    None => self.presolver.post(flat),
-                }
-            }
-            Flat::Cardinality { items, counts }
-                if items.len() > LONGEST_WHOLE
-                    && counts.len() <= MOST_KEYS.min(MOST_PIECES / items.len()) =>
-            {
-                self.post_tallies(items, counts);
-            }
-            _ => self.presolver.post(flat),
+    pub(super) fn post_automaton(&mut self, items: Vec<View>, automaton: &Arc<Automaton>) {
+        let is_long = items.len() > LONGEST_WHOLE;
+        match is_long.then(|| Dfa::new(automaton, MOST_PIECES / items.len())).flatten() {
+            Some(dfa) => self.post_steps(&items, dfa),
+            None => self.presolver.post(constraints::automaton(items, automaton.clone())),
+        }
+    }
+
+    pub(super) fn post_cardinality(&mut self, items: Vec<View>, counts: &[(i64, View)]) {
+        if items.len() > LONGEST_WHOLE && counts.len() <= MOST_KEYS.min(MOST_PIECES / items.len()) {
+            self.post_tallies(&items, counts);
+        } else {
+            self.presolver.post(constraints::cardinality(items, counts));
         }
     }
 
     /// The items determine each state between them, so the states never change a count.
-    fn post_steps(&mut self, items: &[View], steps: Steps) {
+    fn post_steps(&mut self, items: &[View], steps: Dfa) {
         let (rows, mut state) = (Arc::new(steps.rows), constant(0));
         for &item in items {
             let next = self.presolver.fresh((0..steps.accepts.len()).into());
-            self.presolver.post(Flat::Table { items: vec![state, item, next], rows: rows.clone() });
+            self.presolver.post(constraints::table(vec![state, item, next], rows.clone()));
             state = next;
         }
         let accepting = (0..).zip(steps.accepts).filter(|pair| pair.1).map(|pair| pair.0);
@@ -94,10 +50,13 @@ impl Lowering<'_> {
     fn post_tallies(&mut self, items: &[View], counts: &[(i64, View)]) {
         let keys: Domain = counts.iter().map(|count| count.0).collect();
         items.iter().for_each(|&item| self.presolver.restrict(item, &keys));
-        for &(key, count) in counts {
-            let takers = items.iter().map(|&item| (1, self.member(item, Domain::from([key]))));
-            let terms: Vec<_> = takers.chain([(-1, count)]).collect();
-            self.presolver.post_linear(combination(&terms, Relation::Eq, 0));
+        for sum in constraints::tallies(items, counts) {
+            let terms = sum.terms.iter().map(|(item, worth)| match worth {
+                Worth::Times(factor) => (*factor, *item),
+                Worth::Within(values, worth) => (*worth, self.member(*item, (**values).clone())),
+            });
+            let linear = combination(&terms.collect::<Vec<_>>(), sum.relation, sum.rhs);
+            self.presolver.post_linear(linear);
         }
         let all: Vec<_> = counts.iter().map(|count| (1, count.1)).collect();
         self.presolver.post_linear(combination(&all, Relation::Eq, items.len() as i128));

@@ -1,9 +1,15 @@
 //! Every item is one of the keys, and each key is taken as often as its count says.
 
 use super::support::{Alphabet, CellSet, FirstRun, state_at_rest, width_of};
-use crate::base::Key;
-use crate::engine::{Filter, Outcome, Setup, State};
+use crate::base::{Key, Stop};
+use crate::engine::{
+    Filter, Flat, Form, Global, Known, Outcome, Setup, Signature, State, Sum, Worth,
+};
 use crate::store::{Cell, Event, Failed, Scratch, Store, VarId, View, ones};
+use crate::{Domain, Relation};
+
+/// With more terms in all, it is not restated as sums.
+const MOST_TERMS: usize = 1 << 20;
 
 struct Cardinality {
     items: Vec<View>,
@@ -20,7 +26,71 @@ struct Cardinality {
     at_rest: State,
 }
 
-pub(super) fn build(items: &[View], counts: &[(i64, View)], setup: &mut Setup) -> Box<dyn Filter> {
+/// The keys are distinct.
+pub(crate) fn cardinality(mut items: Vec<View>, counts: &[(i64, View)]) -> Flat {
+    items.extend(counts.iter().map(|count| count.1));
+    Flat::global(items, Keys(counts.iter().map(|count| count.0).collect()))
+}
+
+/// For each key, the sum that says how often it is taken.
+pub(crate) fn tallies(items: &[View], counts: &[(i64, View)]) -> Vec<Sum> {
+    let tally = |&(key, count): &(i64, View)| {
+        let taken = Worth::within([key], 1);
+        let takers = items.iter().map(|&item| (item, taken.clone()));
+        Sum::new([(count, Worth::Times(-1))].into_iter().chain(takers), Relation::Eq, 0)
+    };
+    counts.iter().map(tally).collect()
+}
+
+/// The scope is the items, and then the count of each key.
+struct Keys(Vec<i64>);
+
+impl Keys {
+    fn split<'a, T: Copy>(&self, scope: &'a [T]) -> (&'a [T], Vec<(i64, T)>) {
+        let (items, counts) = scope.split_at(scope.len() - self.0.len());
+        (items, self.0.iter().copied().zip(counts.iter().copied()).collect())
+    }
+}
+
+impl Global for Keys {
+    fn holds(&self, values: &[i64], _: &Stop) -> bool {
+        let (items, counts) = self.split(values);
+        let taken = |key| items.iter().filter(|&&item| item == key).count() as i64;
+        counts.iter().all(|&(key, count)| taken(key) == count)
+            && counts.iter().map(|count| count.1).sum::<i64>() == items.len() as i64
+    }
+
+    fn check_cost(&self, items: usize) -> Option<usize> {
+        Some(items * items)
+    }
+
+    fn filter(&self, items: &[View], setup: &mut Setup) -> Box<dyn Filter> {
+        let (items, counts) = self.split(items);
+        build(items, &counts, setup)
+    }
+
+    fn form<'a>(&'a self, items: &'a [View], _: &Store) -> Form<'a> {
+        if items.len() * self.0.len() > MOST_TERMS {
+            return Form::Opaque(items.to_vec(), Signature::by_address(self));
+        }
+        let (items, counts) = self.split(items);
+        let (mut sums, stray) = (tallies(items, &counts), Domain::from(&self.0).complement());
+        let stray = Worth::within(stray, 1);
+        sums.push(Sum::new(items.iter().map(|&item| (item, stray.clone())), Relation::Eq, 0));
+        Form::Sums(sums)
+    }
+
+    fn determined(&self, items: &[View], known: &Known) -> Vec<VarId> {
+        let (items, counts) = items.split_at(items.len() - self.0.len());
+        if known.has_all(items) {
+            counts.iter().map(|count| count.var).collect()
+        } else {
+            Vec::new()
+        }
+    }
+}
+
+fn build(items: &[View], counts: &[(i64, View)], setup: &mut Setup) -> Box<dyn Filter> {
     let mut counts = counts.to_vec();
     counts.sort_unstable();
     let (keys, counts): (Vec<i64>, Vec<View>) = counts.into_iter().unzip();
@@ -135,7 +205,6 @@ impl Filter for Cardinality {
 
 #[cfg(test)]
 mod tests {
-    use crate::engine::Flat;
     use crate::testing::{at_root, check_flats, residue_after};
 
     #[test]
@@ -152,15 +221,14 @@ mod tests {
                     _ => counts.push((key, sketch.view(-i64::from(key == 0), 3))),
                 }
             }
-            Flat::Cardinality { items, counts }
+            super::cardinality(items, &counts)
         });
     }
 
     #[test]
     fn the_residue_is_the_quotas_left() {
-        let engine = at_root([vec![0..=1; 6], vec![3..=3]].concat(), |x| Flat::Cardinality {
-            items: x[..6].to_vec(),
-            counts: vec![(0, x[6]), (1, x[6])],
+        let engine = at_root([vec![0..=1; 6], vec![3..=3]].concat(), |x| {
+            super::cardinality(x[..6].to_vec(), &[(0, x[6]), (1, x[6])])
         });
         let engine = engine.unwrap();
         let after = |a, b| residue_after(&engine, &[(0, a), (1, b)]);

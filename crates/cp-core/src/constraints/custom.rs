@@ -1,7 +1,8 @@
 //! A user's own propagator.
 
-use crate::engine::{Cost, Filter, Outcome, Setup, State};
-use crate::store::{Event, Failed, Scratch, Store, View};
+use crate::base::Stop;
+use crate::engine::{Cost, Filter, Flat, Form, Global, Known, Outcome, Setup, Signature, State};
+use crate::store::{Event, Failed, Scratch, Store, VarId, View};
 use crate::{Domains, Propagator, Status};
 use std::sync::Arc;
 
@@ -13,15 +14,36 @@ struct Custom {
     values: Scratch,
 }
 
-pub(super) fn build(
-    items: &[View],
-    views: &Arc<[View]>,
-    propagator: &Arc<dyn Propagator>,
-    setup: &mut Setup,
-) -> Box<dyn Filter> {
-    setup.watch_all(items, Event::Any);
-    let (views, propagator) = (views.clone(), propagator.clone());
-    Box::new(Custom { items: items.to_vec(), views, propagator, values: setup.store.add_scratch() })
+/// `items` are the propagator's scope.
+pub(crate) fn custom(items: Vec<View>, propagator: Arc<dyn Propagator>) -> Flat {
+    Flat::global(items, Supplied(propagator))
+}
+
+struct Supplied(Arc<dyn Propagator>);
+
+impl Global for Supplied {
+    fn holds(&self, values: &[i64], _: &Stop) -> bool {
+        self.0.check(values)
+    }
+
+    fn check_cost(&self, _: usize) -> Option<usize> {
+        // The user's filtering must run to be trusted.
+        None
+    }
+
+    fn filter(&self, items: &[View], setup: &mut Setup) -> Box<dyn Filter> {
+        setup.watch_all(items, Event::Any);
+        let (views, values) = (setup.views.clone(), setup.store.add_scratch());
+        Box::new(Custom { items: items.to_vec(), views, propagator: self.0.clone(), values })
+    }
+
+    fn form<'a>(&'a self, items: &'a [View], _: &Store) -> Form<'a> {
+        Form::Opaque(items.to_vec(), Signature::by_address(self))
+    }
+
+    fn determined(&self, _: &[View], _: &Known) -> Vec<VarId> {
+        Vec::new()
+    }
 }
 
 impl Filter for Custom {
@@ -45,7 +67,6 @@ impl Filter for Custom {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::Flat;
     use crate::testing::check_flats;
     use crate::{Model, Var};
 
@@ -75,7 +96,7 @@ mod tests {
         check_flats(100, |sketch| {
             let items = sketch.views(4, -1, 2);
             let propagator = Arc::new(Leader(Model::new().vars("Xs", 4, -1..=2)));
-            Flat::Custom { views: items.clone().into(), items, propagator }
+            super::custom(items, propagator)
         });
     }
 }

@@ -1,18 +1,13 @@
 //! Comparisons whose intermediate values need more than 64 bits.
 
-use crate::base::{Interval, Operator, Stop};
-use crate::engine::{Cost, Filter, Outcome, Setup, State};
+use crate::base::{Interval, Stop};
+use crate::engine::{Cost, Filter, Form, Global, Known, Outcome, Setup, Signature, State};
+use crate::model::Term;
+use crate::model::evaluate::{MOST_BITS, NoValue, is_in};
 use crate::model::narrow::Bounds;
-use crate::model::{Sign, Term};
-use crate::store::{Event, Store, View};
+use crate::store::{Event, Store, VarId, View};
 use crate::{Constraint, Domain, Domains, Error, Expr, Failed, Relation, Status, Var};
-use num_bigint::BigInt;
-use num_integer::Integer;
-use num_traits::{One, Signed, ToPrimitive, Zero};
 use std::sync::Arc;
-
-/// The most bits of a power or product that is worked out, where its size alone does not decide.
-const MOST_BITS: u64 = 1 << 20;
 
 /// What is asked of an expression.
 pub(crate) enum Test {
@@ -26,11 +21,6 @@ pub(crate) struct Exact {
     test: Test,
     /// Variables are numbered by their place in the scope.
     truth: Var,
-}
-
-enum NoValue {
-    Undefined,
-    TooLarge,
 }
 
 impl Exact {
@@ -59,14 +49,10 @@ impl Exact {
     /// Whether the test is passed. A number too large to work out ends the run with an error.
     fn passes(&self, values: &[i64], stop: &Stop) -> bool {
         let exactly = || {
-            let subject = evaluate(&self.subject, values)?;
+            let subject = self.subject.value(values)?;
             Ok(match &self.test {
-                Test::Compare(relation, other) => relation.holds(subject, evaluate(other, values)?),
-                Test::In(domain) => match subject.to_i64() {
-                    Some(value) => domain.contains(value),
-                    None if subject.is_negative() => domain.open_below,
-                    None => domain.open_above,
-                },
+                Test::Compare(relation, other) => relation.holds(subject, other.value(values)?),
+                Test::In(domain) => is_in(&subject, domain),
             })
         };
         self.decide(&Assignment(values)).unwrap_or_else(|| {
@@ -78,10 +64,6 @@ impl Exact {
                 false
             })
         })
-    }
-
-    pub(crate) fn holds(&self, values: &[i64], stop: &Stop) -> bool {
-        self.passes(values, stop) == (values[self.truth.id()] == 1)
     }
 
     /// Narrows the scope by bounds.
@@ -147,59 +129,27 @@ fn renumber(expr: &mut Expr, vars: &[Var]) {
     }
 }
 
-fn evaluate(expr: &Expr, values: &[i64]) -> Result<BigInt, NoValue> {
-    Ok(match &expr.term {
-        Term::Int(value) => (*value).into(),
-        Term::Var(var) => values[var.id()].into(),
-        Term::Neg(inner) => -evaluate(inner, values)?,
-        Term::Abs(inner) => evaluate(inner, values)?.abs(),
-        Term::Sum(terms) => terms.iter().try_fold(BigInt::zero(), |sum, (sign, term)| {
-            let term = evaluate(term, values)?;
-            Ok(if *sign == Sign::Minus { sum - term } else { sum + term })
-        })?,
-        Term::Binary(operator, sides) => {
-            let right = evaluate(&sides[1], values)?;
-            let left = match (operator, &sides[0].term) {
-                (Operator::Mod, Term::Binary(Operator::Power, power)) if !right.is_zero() => {
-                    let (base, exponent) =
-                        (evaluate(&power[0], values)?, evaluate(&power[1], values)?);
-                    if !exponent.is_negative() {
-                        return Ok(base.modpow(&exponent, &right));
-                    }
-                    apply(Operator::Power, base, exponent)?
-                }
-                _ => evaluate(&sides[0], values)?,
-            };
-            apply(*operator, left, right)?
-        }
-        Term::Invalid(_) => return Err(NoValue::Undefined),
-    })
-}
+impl Global for Arc<Exact> {
+    fn holds(&self, values: &[i64], stop: &Stop) -> bool {
+        self.passes(values, stop) == (values[self.truth.id()] == 1)
+    }
 
-fn apply(operator: Operator, x: BigInt, y: BigInt) -> Result<BigInt, NoValue> {
-    Ok(match operator {
-        Operator::Times if x.bits() + y.bits() > MOST_BITS => return Err(NoValue::TooLarge),
-        Operator::Times => x * y,
-        Operator::Min => x.min(y),
-        Operator::Max => x.max(y),
-        Operator::Power if x.magnitude().is_one() => x.pow(y.is_odd().into()),
-        Operator::Power if y.is_negative() => return Err(NoValue::Undefined),
-        Operator::Power if x.is_zero() => u8::from(y.is_zero()).into(),
-        Operator::Power => {
-            let affordable = |e: &u32| u64::from(*e) * (x.bits() - 1) <= MOST_BITS;
-            x.pow(y.to_u32().filter(affordable).ok_or(NoValue::TooLarge)?)
-        }
-        _ if y.is_zero() => return Err(NoValue::Undefined),
-        Operator::Quotient => x / y,
-        Operator::Rem => x % y,
-        Operator::FloorQuotient => x.div_floor(&y),
-        Operator::Mod => x.mod_floor(&y),
-    })
-}
+    fn check_cost(&self, _: usize) -> Option<usize> {
+        None
+    }
 
-pub(super) fn build(items: &[View], exact: &Arc<Exact>, setup: &mut Setup) -> Box<dyn Filter> {
-    setup.watch_all(items, Event::Bounds);
-    Box::new(WideComparison { items: items.into(), exact: exact.clone() })
+    fn filter(&self, items: &[View], setup: &mut Setup) -> Box<dyn Filter> {
+        setup.watch_all(items, Event::Bounds);
+        Box::new(WideComparison { items: items.into(), exact: self.clone() })
+    }
+
+    fn form<'a>(&'a self, items: &'a [View], _: &Store) -> Form<'a> {
+        Form::Opaque(items.to_vec(), Signature::by_address(&**self))
+    }
+
+    fn determined(&self, _: &[View], _: &Known) -> Vec<VarId> {
+        Vec::new()
+    }
 }
 
 struct WideComparison {

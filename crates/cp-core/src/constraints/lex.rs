@@ -1,8 +1,11 @@
 //! One list is lexicographically at most another.
 
 use super::support::{state_at_rest, write_if_fixed};
-use crate::base::Key;
-use crate::engine::{Filter, Outcome, Setup, State};
+use crate::base::{Key, Stop};
+use crate::engine::{
+    Filter, Flat, Form, Global, Known, Machine, Memory, Outcome, Reading, Relaxation, Setup,
+    Signature, State,
+};
 use crate::store::{Cell, Event, Failed, Store, VarId, View};
 use std::cmp::Ordering;
 
@@ -15,7 +18,77 @@ struct Lex {
     at_rest: State,
 }
 
-pub(super) fn build(left: &[View], right: &[View], setup: &mut Setup) -> Box<dyn Filter> {
+/// The two lists are equally long.
+pub(crate) fn lex(left: Vec<View>, right: Vec<View>) -> Flat {
+    Flat::global(left.into_iter().zip(right).flat_map(<[_; 2]>::from).collect(), InOrder)
+}
+
+/// Its items alternate between the two lists.
+struct InOrder;
+
+impl Global for InOrder {
+    fn holds(&self, values: &[i64], _: &Stop) -> bool {
+        values.chunks(2).find(|pair| pair[0] != pair[1]).is_none_or(|pair| pair[0] < pair[1])
+    }
+
+    fn check_cost(&self, items: usize) -> Option<usize> {
+        Some(1 + items / 4)
+    }
+
+    fn filter(&self, items: &[View], setup: &mut Setup) -> Box<dyn Filter> {
+        let (left, right): (Vec<_>, Vec<_>) =
+            items.chunks(2).map(|pair| (pair[0], pair[1])).unzip();
+        build(&left, &right, setup)
+    }
+
+    fn form<'a>(&'a self, items: &'a [View], _: &Store) -> Form<'a> {
+        Form::Machines(vec![Reading::new(items.iter().copied(), Self)])
+    }
+
+    fn determined(&self, _: &[View], _: &Known) -> Vec<VarId> {
+        Vec::new()
+    }
+
+    fn relax(&self, items: &[View], relaxation: &mut Relaxation) {
+        let store = relaxation.store;
+        let is_tie = |a, b| a == b || store.value(a).is_some_and(|v| store.value(b) == Some(v));
+        let mut rest = items.chunks(2).filter(|pair| !is_tie(pair[0], pair[1]));
+        if let Some(first) = rest.next() {
+            let is_strict = rest.next().is_some_and(|next| store.min(next[0]) > store.max(next[1]));
+            relaxation.precedes(first[0], is_strict.into(), first[1]);
+        }
+    }
+}
+
+/// The memory says whether the order is settled, and has the letter that waits for its partner.
+impl Machine for InOrder {
+    fn read(&self, (is_settled, waiting): Memory, at: usize, item: i64) -> Option<Memory> {
+        let item = i128::from(item);
+        match at % 2 {
+            _ if is_settled == 1 => Some((1, 0)),
+            0 => Some((0, item)),
+            _ => (waiting <= item).then_some((i128::from(waiting < item), 0)),
+        }
+    }
+
+    fn accepts(&self, _: Memory) -> bool {
+        true
+    }
+
+    fn commutes(&self) -> bool {
+        false
+    }
+
+    fn bits(&self) -> f64 {
+        1.0
+    }
+
+    fn signature(&self) -> Signature {
+        Signature("lex", Vec::new())
+    }
+}
+
+fn build(left: &[View], right: &[View], setup: &mut Setup) -> Box<dyn Filter> {
     let (mut pairs, mut strict) = (Vec::new(), false);
     for (&x, &y) in left.iter().zip(right) {
         // Two shifts of one variable compare as their least values do. Pruning would creep.
@@ -87,7 +160,6 @@ impl Filter for Lex {
 
 #[cfg(test)]
 mod tests {
-    use crate::engine::Flat;
     use crate::testing::{at_root, check_flats};
 
     #[test]
@@ -97,15 +169,14 @@ mod tests {
             let length = sketch.rng.usize(0..=4);
             let lo = sketch.rng.choice([0, i64::MIN, i64::MAX - 2]).unwrap();
             let hi = lo + sketch.rng.i64(1..=2);
-            Flat::Lex { left: sketch.views(length, lo, hi), right: sketch.views(length, lo, hi) }
+            super::lex(sketch.views(length, lo, hi), sketch.views(length, lo, hi))
         });
     }
 
     #[test]
     fn a_variable_against_its_own_shift_does_not_creep() {
-        let outcome = at_root([0..=1_i64 << 60], |x| Flat::Lex {
-            left: vec![crate::store::View { offset: 1, ..x[0] }],
-            right: x,
+        let outcome = at_root([0..=1_i64 << 60], |x| {
+            super::lex(vec![crate::store::View { offset: 1, ..x[0] }], x)
         });
         assert!(outcome.is_err());
     }

@@ -5,34 +5,26 @@ mod arithmetic;
 mod automaton;
 mod cardinality;
 mod circuit;
+mod closure;
 mod cumulative;
 mod custom;
-mod element;
-pub(crate) mod exact;
+mod exact;
 mod lex;
-mod opaque;
 mod serialized;
 mod support;
 mod table;
 #[cfg(test)]
 mod tests;
 
-use crate::engine::{Filter, Flat, Setup};
-
-pub(crate) fn build(flat: &Flat, setup: &mut Setup) -> Box<dyn Filter> {
-    match flat {
-        Flat::AllDifferent { items, strong } => all_different::build(items, *strong, setup),
-        Flat::Element { index, items, value } => element::build(*index, items, *value, setup),
-        Flat::Table { items, rows } => table::build(items, rows, setup),
-        Flat::Automaton { items, automaton } => automaton::build(items, automaton, setup),
-        Flat::Cardinality { items, counts } => cardinality::build(items, counts, setup),
-        Flat::Circuit(successors) => circuit::build(successors, setup),
-        Flat::Lex { left, right } => lex::build(left, right, setup),
-        Flat::Cumulative { jobs, limit } => cumulative::build(jobs, *limit, setup),
-        Flat::Serialized(tasks) => serialized::build(tasks, setup),
-        Flat::Custom { items, views, propagator } => custom::build(items, views, propagator, setup),
-        Flat::Exact { items, exact } => exact::build(items, exact, setup),
-        _ => arithmetic::build(flat, setup)
-            .unwrap_or_else(|| Box::new(opaque::ForwardCheck::new(flat, setup))),
-    }
-}
+pub(crate) use all_different::all_different;
+pub(crate) use arithmetic::build;
+pub(crate) use automaton::{Dfa, automaton};
+pub(crate) use cardinality::{cardinality, tallies};
+pub(crate) use circuit::circuit;
+pub(crate) use closure::closure;
+pub(crate) use cumulative::{Job, cumulative};
+pub(crate) use custom::custom;
+pub(crate) use exact::{Exact, Test};
+pub(crate) use lex::lex;
+pub(crate) use serialized::serialized;
+pub(crate) use table::table;

@@ -4,8 +4,13 @@
 //! Detectable precedences and edge-finding then narrow the windows of the tasks not yet placed.
 
 use super::support::{CellSet, remove_span};
-use crate::engine::{Cost, Filter, Outcome, Setup, State};
-use crate::store::{Event, Failed, Scratch, Store, View};
+use crate::base::Stop;
+use crate::engine::{
+    Cost, Filter, Flat, Form, Global, Known, Machine, Memory, Outcome, Reading, Relaxation, Setup,
+    Signature, State,
+};
+use crate::pairs;
+use crate::store::{Event, Failed, Scratch, Store, VarId, View};
 
 /// The rules on windows take quadratic time, so they wait until no more tasks than this are open.
 const MOST_TASKS_COMPARED: usize = 256;
@@ -32,7 +37,76 @@ struct Span {
     later_work: i64,
 }
 
-pub(super) fn build(tasks: &[(View, i64)], setup: &mut Setup) -> Box<dyn Filter> {
+/// Starts with durations of zero or more. Of any two, one ends by the time the other starts.
+pub(crate) fn serialized(tasks: Vec<(View, i64)>) -> Flat {
+    let (starts, durations) = tasks.into_iter().unzip();
+    Flat::global(starts, Durations(durations))
+}
+
+struct Durations(Vec<i64>);
+
+impl Global for Durations {
+    fn holds(&self, values: &[i64], _: &Stop) -> bool {
+        pairs(values.len()).all(|(a, b)| {
+            Apart([self.0[a], self.0[b]])
+                .accepts((i128::from(values[b]) - i128::from(values[a]), 0))
+        })
+    }
+
+    fn check_cost(&self, items: usize) -> Option<usize> {
+        Some(items * items)
+    }
+
+    fn filter(&self, items: &[View], setup: &mut Setup) -> Box<dyn Filter> {
+        build(&items.iter().copied().zip(self.0.iter().copied()).collect::<Vec<_>>(), setup)
+    }
+
+    fn form<'a>(&'a self, items: &'a [View], _: &Store) -> Form<'a> {
+        if items.len() > MOST_TASKS_COMPARED {
+            return Form::Opaque(items.to_vec(), Signature::by_address(self));
+        }
+        let apart = |(a, b): (usize, usize)| {
+            Reading::new([items[a], items[b]], Apart([self.0[a], self.0[b]]))
+        };
+        Form::Machines(pairs(items.len()).map(apart).collect())
+    }
+
+    fn determined(&self, _: &[View], _: &Known) -> Vec<VarId> {
+        Vec::new()
+    }
+
+    fn relax(&self, items: &[View], relaxation: &mut Relaxation) {
+        let tasks = items.iter().zip(&self.0).map(|(&start, &duration)| (start, duration, 1));
+        relaxation.disjoint(tasks.collect(), 1);
+    }
+}
+
+/// Two tasks with these durations do not overlap. The memory is the second start less the first.
+struct Apart([i64; 2]);
+
+impl Machine for Apart {
+    fn read(&self, (gap, _): Memory, at: usize, start: i64) -> Option<Memory> {
+        Some((gap + i128::from(start) * if at == 0 { -1 } else { 1 }, 0))
+    }
+
+    fn accepts(&self, (gap, _): Memory) -> bool {
+        gap >= self.0[0].into() || -gap >= self.0[1].into()
+    }
+
+    fn commutes(&self) -> bool {
+        true
+    }
+
+    fn bits(&self) -> f64 {
+        (self.0[0] as f64 + self.0[1] as f64 + 1.0).log2()
+    }
+
+    fn signature(&self) -> Signature {
+        Signature("apart", self.0.map(i128::from).into())
+    }
+}
+
+fn build(tasks: &[(View, i64)], setup: &mut Setup) -> Box<dyn Filter> {
     let work: i128 = tasks.iter().map(|task| i128::from(task.1)).sum();
     let fits = work <= HORIZON.into()
         && tasks
@@ -166,7 +240,6 @@ impl Filter for Serialized {
 
 #[cfg(test)]
 mod tests {
-    use crate::engine::Flat;
     use crate::store::VarId;
     use crate::testing::{at_root, check_flats};
 
@@ -180,13 +253,13 @@ mod tests {
                 let duration = sketch.rng.choice([0, 1, 1, 2, 2, 3, 3, 4, 5, 1, 2, i64::MAX]);
                 (sketch.view(release, latest), duration.unwrap())
             });
-            Flat::Serialized(tasks.collect())
+            super::serialized(tasks.collect())
         });
     }
 
     #[test]
     fn a_task_that_fits_nowhere_among_others_follows_them() {
-        let post = |starts: Vec<_>| Flat::Serialized(starts.into_iter().map(|x| (x, 3)).collect());
+        let post = |starts: Vec<_>| super::serialized(starts.into_iter().map(|x| (x, 3)).collect());
         let engine = at_root([0..=8, 0..=8, 0..=8, 0..=100], post).unwrap();
         assert_eq!(engine.store.bounds(VarId(3)), (9, 100));
         assert!(at_root(vec![0..=8; 4], post).is_err());

@@ -4,10 +4,11 @@
 //! values, and a value stays while one of its rows is live.
 
 use super::support::{Alphabet, CellSet, FirstRun, width_of};
-use crate::base::Key;
-use crate::engine::{Filter, Outcome, Setup, State};
+use crate::base::{Key, Stop};
+use crate::engine::{Filter, Flat, Form, Global, Known, Outcome, Setup, State};
 use crate::store::{Cell, Event, Failed, Scratch, Store, VarId, View, ones};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// A column with more values lists only the words in which each has rows, or memory would grow as
 /// rows times values.
@@ -56,7 +57,46 @@ struct Work {
     hints: Vec<u32>,
 }
 
-pub(super) fn build(items: &[View], rows: &[Vec<i64>], setup: &mut Setup) -> Box<dyn Filter> {
+/// The rows may repeat, and may lie outside the domains.
+pub(crate) fn table(items: Vec<View>, rows: Arc<Vec<Vec<i64>>>) -> Flat {
+    Flat::global(items, Rows(rows))
+}
+
+struct Rows(Arc<Vec<Vec<i64>>>);
+
+impl Global for Rows {
+    fn holds(&self, values: &[i64], _: &Stop) -> bool {
+        self.0.iter().any(|row| row == values)
+    }
+
+    fn check_cost(&self, _: usize) -> Option<usize> {
+        Some(4 + self.0.len())
+    }
+
+    fn filter(&self, items: &[View], setup: &mut Setup) -> Box<dyn Filter> {
+        build(items, &self.0, setup)
+    }
+
+    fn form<'a>(&'a self, items: &'a [View], _: &Store) -> Form<'a> {
+        Form::Table(items, &self.0)
+    }
+
+    fn determined(&self, items: &[View], known: &Known) -> Vec<VarId> {
+        let (inputs, mut outputs): (Vec<_>, Vec<_>) =
+            (0..items.len()).partition(|&c| known.has(items[c]));
+        let mut first_row = foldhash::HashMap::<Vec<i64>, &[i64]>::default();
+        for row in self.0.iter() {
+            let first = *first_row.entry(inputs.iter().map(|&c| row[c]).collect()).or_insert(row);
+            outputs.retain(|&column| first[column] == row[column]);
+            if outputs.is_empty() {
+                break;
+            }
+        }
+        outputs.into_iter().map(|column| items[column].var).collect()
+    }
+}
+
+fn build(items: &[View], rows: &[Vec<i64>], setup: &mut Setup) -> Box<dyn Filter> {
     let store = &mut *setup.store;
     // The first item of each variable speaks for it, and rows that its others contradict go.
     let mut speakers = BTreeMap::new();
@@ -275,7 +315,6 @@ impl Filter for Table {
 
 #[cfg(test)]
 mod tests {
-    use crate::engine::Flat;
     use crate::testing::{Sketch, at_root, check_flats, residue_after};
     use std::sync::Arc;
 
@@ -292,7 +331,7 @@ mod tests {
             let count = sketch.rng.choice([0, 1, 8, 40, 300, 2000]).unwrap();
             let pool = vec![-1, 0, 1, 2, -1, 0, 1, 2, 72, -65, i64::MAX];
             let rows = random_rows(sketch, count, &vec![pool; arity]);
-            Flat::Table { items: sketch.views(arity, -1, 2), rows }
+            super::table(sketch.views(arity, -1, 2), rows)
         });
     }
 
@@ -302,7 +341,7 @@ mod tests {
             sketch.expect_domain_consistency();
             let items = vec![sketch.view(0, 1), sketch.view(0, 1), sketch.var(0..400).into()];
             let rows = random_rows(sketch, 3000, &[vec![0, 1], vec![0, 1], (0..400).collect()]);
-            Flat::Table { items, rows }
+            super::table(items, rows)
         });
     }
 
@@ -310,7 +349,7 @@ mod tests {
     fn prefixes_with_the_same_rows_have_the_same_residue() {
         let bits = |row: i64| (0..4).map(|at| row >> at & 1).collect::<Vec<_>>();
         let even = (0..16_i64).filter(|row| row.count_ones() % 2 == 0).map(bits).collect();
-        let engine = at_root(vec![0..=1; 4], |items| Flat::Table { items, rows: Arc::new(even) });
+        let engine = at_root(vec![0..=1; 4], |items| super::table(items, Arc::new(even)));
         let engine = engine.unwrap();
         let after = |a, b| residue_after(&engine, &[(0, a), (1, b)]);
         assert_eq!(after(0, 1), after(1, 0));

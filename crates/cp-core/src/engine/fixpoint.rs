@@ -1,7 +1,7 @@
 //! Propagation to a fixpoint.
 
 use super::creep::CreepWatch;
-use super::{Cost, Problem, State, Watchers};
+use super::{Cost, Form, Problem, State, Watchers};
 use crate::Stats;
 use crate::base::Stop;
 use crate::store::{Event, Failed, Store, VarId};
@@ -139,6 +139,11 @@ impl Engine {
     pub(crate) fn stats(&self) -> Stats {
         let failures = self.failures.iter().copied().map(u64::from).sum();
         Stats { nodes: self.nodes, failures, ..Stats::default() }
+    }
+
+    /// A constraint's form in the current domains.
+    pub(crate) fn form(&self, constraint: u32) -> Form<'_> {
+        self.problem.constraints[constraint as usize].form(&self.store)
     }
 
     /// Whether the constraint's filter has found it entailed.

@@ -1,10 +1,9 @@
 //! Constraints after compilation: flat, over the engine's variables and views.
 //!
-//! Propagators are built from these, and the counting methods read them to find structure.
+//! The arithmetic that presolve rewrites is spelled out here. Every other constraint is a [`Global`].
 
+use super::Global;
 use crate::base::Operator;
-use crate::constraints::exact::Exact;
-use crate::model::{Automaton, Propagator};
 use crate::store::{Store, VarId, View, ones};
 use crate::{Domain, Relation};
 use std::sync::Arc;
@@ -26,17 +25,6 @@ pub(crate) struct Masks {
     /// `supports[side][bit]`: the bits left to the other variable when `vars[side]` takes `bit`.
     pub(crate) supports: [Vec<u64>; 2],
 }
-
-/// A task of a cumulative resource. Its duration is positive and its demand at least zero.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Job {
-    pub(crate) start: View,
-    pub(crate) duration: View,
-    pub(crate) demand: View,
-}
-
-/// A constraint known only by a test of a full assignment.
-pub(crate) type Check = Arc<dyn Fn(&[i64]) -> bool + Send + Sync>;
 
 /// Views in one constraint may share a variable, and may be fixed.
 #[derive(Clone)]
@@ -86,61 +74,14 @@ pub(crate) enum Flat {
         items: Vec<View>,
         result: View,
     },
-    /// `strong` asks for filtering by matching.
-    AllDifferent {
-        items: Vec<View>,
-        strong: bool,
-    },
     /// `items[index - 1] == value`
     Element {
         index: View,
         items: Vec<View>,
         value: View,
     },
-    /// The items equal one of the rows, which may repeat and may lie outside the domains.
-    Table {
-        items: Vec<View>,
-        rows: Arc<Vec<Vec<i64>>>,
-    },
-    Automaton {
-        items: Vec<View>,
-        automaton: Arc<Automaton>,
-    },
-    /// Closed: every item is one of the keys, which are distinct.
-    Cardinality {
-        items: Vec<View>,
-        counts: Vec<(i64, View)>,
-    },
-    /// Successors from 1. It includes that they all differ.
-    Circuit(Vec<View>),
-    /// `left` is lexicographically at most `right`, which is as long.
-    Lex {
-        left: Vec<View>,
-        right: Vec<View>,
-    },
-    /// At every time when some job runs, the running jobs demand at most `limit`.
-    Cumulative {
-        jobs: Vec<Job>,
-        limit: i64,
-    },
-    /// Starts with durations of zero or more. Of any two, one ends by the time the other starts.
-    Serialized(Vec<(View, i64)>),
-    /// A closure too large to tabulate.
-    Opaque {
-        items: Vec<View>,
-        check: Check,
-    },
-    /// A comparison whose intermediate values need more than 64 bits. The last item is its truth.
-    Exact {
-        items: Vec<View>,
-        exact: Arc<Exact>,
-    },
-    /// `items` are the propagator's scope, and `views` those of every model variable.
-    Custom {
-        items: Vec<View>,
-        views: Arc<[View]>,
-        propagator: Arc<dyn Propagator>,
-    },
+    /// Any other constraint, on these items.
+    Global(Vec<View>, Arc<dyn Global>),
 }
 
 impl Linear {
@@ -191,29 +132,18 @@ macro_rules! visit {
             Flat::Element { index, items, value } => {
                 items.$iter().chain([index, value]).for_each($view)
             }
-            Flat::Clause(items)
-            | Flat::Parity(items)
-            | Flat::Circuit(items)
-            | Flat::AllDifferent { items, .. }
-            | Flat::Table { items, .. }
-            | Flat::Automaton { items, .. }
-            | Flat::Opaque { items, .. }
-            | Flat::Exact { items, .. }
-            | Flat::Custom { items, .. } => items.$iter().for_each($view),
-            Flat::Cardinality { items, counts } => {
-                items.$iter().chain(counts.$iter().map(|(_, count)| count)).for_each($view)
+            Flat::Clause(items) | Flat::Parity(items) | Flat::Global(items, _) => {
+                items.$iter().for_each($view)
             }
-            Flat::Lex { left, right } => left.$iter().chain(right).for_each($view),
-            Flat::Cumulative { jobs, .. } => jobs
-                .$iter()
-                .flat_map(|Job { start, duration, demand }| [start, duration, demand])
-                .for_each($view),
-            Flat::Serialized(tasks) => tasks.$iter().for_each(|(start, _)| $view(start)),
         }
     };
 }
 
 impl Flat {
+    pub(crate) fn global(items: Vec<View>, global: impl Global + 'static) -> Self {
+        Self::Global(items, Arc::new(global))
+    }
+
     /// The variables, ascending, each once.
     pub(crate) fn scope(&self) -> Vec<VarId> {
         let mut vars = Vec::new();

@@ -57,7 +57,7 @@ impl Problem {
             initial.add_variable(domain);
         }
         initial.set_constraint_count(constraints.len());
-        let mut setup = Setup::new(&mut initial);
+        let mut setup = Setup::new(&mut initial, views.clone());
         let filters =
             constraints.iter().map(|flat| setup.install(|setup| build(flat, setup))).collect();
         let watchers = setup.finish();

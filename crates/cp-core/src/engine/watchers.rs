@@ -3,6 +3,7 @@
 use super::implications::{Clash, Implication, Implications, Trigger};
 use super::{Cost, Filter};
 use crate::store::{Event, Store, VarId, View};
+use std::sync::Arc;
 
 /// Lists stored end to end.
 pub(super) struct Lists<T> {
@@ -53,6 +54,8 @@ impl Watchers {
 /// Lets a new filter read the first domains, add cells and scratch, and ask to be woken.
 pub(crate) struct Setup<'a> {
     pub(crate) store: &'a mut Store,
+    /// The view that stands for each model variable.
+    pub(crate) views: Arc<[View]>,
     /// One for each filter installed so far.
     costs: Vec<Cost>,
     queued: Vec<(usize, u32)>,
@@ -62,9 +65,9 @@ pub(crate) struct Setup<'a> {
 }
 
 impl<'a> Setup<'a> {
-    pub(crate) fn new(store: &'a mut Store) -> Self {
+    pub(crate) fn new(store: &'a mut Store, views: Arc<[View]>) -> Self {
         let (costs, queued, direct, rules, clashes) = Default::default();
-        Self { store, costs, queued, direct, rules, clashes }
+        Self { store, views, costs, queued, direct, rules, clashes }
     }
 
     fn filter(&self) -> u32 {

@@ -222,3 +222,16 @@ impl fmt::Debug for Constraint {
         out.debug_struct("Constraint").field("variables", &self.variables()).finish_non_exhaustive()
     }
 }
+
+impl Constraint {
+    /// Visits the variables that stand as truth values, which makes them 0 or 1.
+    pub(crate) fn for_each_truth_variable(&self, visit: &mut impl FnMut(Var)) {
+        match &self.goal {
+            Goal::Holds(var) => visit(*var),
+            Goal::Not(inner) => inner.for_each_truth_variable(visit),
+            Goal::Chain(_, parts) => parts.iter().for_each(|p| p.for_each_truth_variable(visit)),
+            Goal::Connect(_, sides) => sides.iter().for_each(|s| s.for_each_truth_variable(visit)),
+            _ => {}
+        }
+    }
+}

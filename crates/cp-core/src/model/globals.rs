@@ -280,6 +280,16 @@ pub struct Automaton {
 }
 
 impl Automaton {
+    /// Whether some run on `word` ends in a sink.
+    pub(crate) fn accepts(&self, word: &[i64]) -> bool {
+        let mut states = self.sources.clone();
+        for &symbol in word {
+            let arcs = self.arcs.iter().filter(|arc| arc.1 == symbol && states.contains(&arc.0));
+            states = arcs.map(|arc| arc.2).collect();
+        }
+        states.iter().any(|state| self.sinks.contains(state))
+    }
+
     /// An automaton with no states.
     pub fn new() -> Self {
         Self::default()

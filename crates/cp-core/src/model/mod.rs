@@ -2,6 +2,7 @@
 
 mod constraint;
 mod custom;
+pub(crate) mod evaluate;
 mod expr;
 mod globals;
 mod grid;

@@ -1,8 +1,8 @@
 //! Bounds reasoning on expressions as they were written, whatever their size.
 
 use crate::base::{Interval, Operator};
-use crate::model::{Sign, Term};
-use crate::{Domain, Expr, Failed, Relation, Var};
+use crate::model::{Connective, Global, Goal, Junction, Sign, Term};
+use crate::{Constraint, Domain, Expr, Failed, Relation, Var};
 
 /// The bounds of a model's variables, and all that follows from them for its expressions.
 pub(crate) trait Bounds {
@@ -82,6 +82,48 @@ pub(crate) trait Bounds {
         if total { self.compare(left, relation.negated(), right) } else { Ok(()) }
     }
 
+    /// Whether the constraint holds, if the bounds tell.
+    fn truth(&self, constraint: &Constraint) -> Option<bool> {
+        match &constraint.goal {
+            Goal::Truth(truth) => Some(*truth),
+            Goal::Holds(var) => self.get(*var).value().map(|value| value == 1),
+            Goal::Compare(left, relation, right) => self.decide(left, *relation, right),
+            Goal::In(expr, domain) => self.decide_in(expr, domain),
+            Goal::Not(inner) => self.truth(inner).map(|truth| !truth),
+            Goal::Chain(Junction::Xor, parts) => {
+                parts.iter().try_fold(false, |odd, part| Some(odd ^ self.truth(part)?))
+            }
+            Goal::Chain(junction, parts) => {
+                let decisive = *junction == Junction::Or;
+                let mut result = Some(!decisive);
+                for part in parts {
+                    match self.truth(part) {
+                        Some(truth) if truth == decisive => return Some(decisive),
+                        Some(_) => {}
+                        None => result = None,
+                    }
+                }
+                result
+            }
+            Goal::Connect(connective, sides) => {
+                match (connective, self.truth(&sides[0]), self.truth(&sides[1])) {
+                    (Connective::Iff, left, right) => Some(left? == right?),
+                    (Connective::Implies, cause, effect)
+                    | (Connective::ImpliedBy, effect, cause) => (cause == Some(false)
+                        || effect == Some(true))
+                    .then_some(true)
+                    .or(cause.and(effect)),
+                }
+            }
+            Goal::Global(global) => self.decide_global(global),
+            Goal::Predicate(_) | Goal::Custom(_) | Goal::Invalid(_) => None,
+        }
+    }
+
+    fn decide_global(&self, _: &Global) -> Option<bool> {
+        None
+    }
+
     /// Whether the comparison holds, if the bounds tell.
     fn decide(&self, left: &Expr, relation: Relation, right: &Expr) -> Option<bool> {
         let mut total = true;
@@ -89,13 +131,26 @@ pub(crate) trait Bounds {
         if related(x, relation, y).is_empty() {
             return Some(false);
         }
+        if matches!(relation, Relation::Eq | Relation::Ne) && self.are_apart(left, right) {
+            return (total || relation == Relation::Eq).then_some(relation == Relation::Ne);
+        }
         (total && related(x, relation.negated(), y).is_empty()).then_some(true)
+    }
+
+    /// Holds every defined value of `expr`, and may have holes. Clears `total` as `evaluate` does.
+    fn values(&self, expr: &Expr, total: &mut bool) -> Domain {
+        self.evaluate(expr, total).domain()
+    }
+
+    /// Whether holes keep two expressions from being equal, though their bounds meet.
+    fn are_apart(&self, _: &Expr, _: &Expr) -> bool {
+        false
     }
 
     /// Whether `expr` is in `domain`, if the bounds tell.
     fn decide_in(&self, expr: &Expr, domain: &Domain) -> Option<bool> {
         let mut total = true;
-        let values = self.evaluate(expr, &mut total).domain();
+        let values = self.values(expr, &mut total);
         let inside = values.intersection(domain);
         if inside.is_empty() { Some(false) } else { (total && inside == values).then_some(true) }
     }

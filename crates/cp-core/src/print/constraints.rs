@@ -172,7 +172,7 @@ impl Printer<'_> {
 pub(super) fn every_combination(
     domains: &[&Domain],
     limit: u128,
-    mut test: impl FnMut(&[i64]) -> bool,
+    test: impl FnMut(&[i64]) -> bool,
 ) -> Option<bool> {
     let total = domains.iter().try_fold(1u128, |total, domain| {
         domain.is_bounded().then(|| total.saturating_mul(domain.size()))
@@ -181,12 +181,5 @@ pub(super) fn every_combination(
         return (total == 0).then_some(true);
     }
     let values: Vec<Vec<i64>> = domains.iter().map(|domain| domain.values().collect()).collect();
-    let mut row = vec![0; domains.len()];
-    Some((0..total as usize).all(|mut rest| {
-        for (slot, values) in row.iter_mut().zip(&values).rev() {
-            *slot = values[rest % values.len()];
-            rest /= values.len();
-        }
-        test(&row)
-    }))
+    Some(crate::base::all_choices(&values, test))
 }

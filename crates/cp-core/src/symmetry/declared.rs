@@ -4,7 +4,6 @@ use super::chain::too_large;
 use super::permutation::Permutation;
 use crate::engine::Engine;
 use crate::model::Mapping;
-use crate::testing::try_holds;
 use crate::{Constraint, Model, Result, Var};
 use foldhash::{HashMap, HashSet};
 
@@ -131,7 +130,7 @@ impl Universe {
             model.variables[var].domain.contains(value)
                 && alone
                     .get(&var)
-                    .is_some_and(|all| all.iter().all(|one| try_holds(one, &values) != Some(false)))
+                    .is_some_and(|all| all.iter().all(|one| one.holds(&values) != Some(false)))
         };
         universe.allowed = universe.pairs.iter().map(is_allowed).collect();
         Ok(universe)

@@ -2,19 +2,20 @@
 
 use super::graph::{CONFLICT, Graph, Points};
 use crate::Relation;
-use crate::engine::{Engine, Flat, Linear};
+use crate::base::all_choices;
+use crate::engine::{Connectivity, Engine, Flat, Form, Guard, Reading, Signature, Sum};
 use crate::store::{Store, VarId, View};
 
 /// A constraint with at most this many assignments is described by those that satisfy it, which
 /// shows every symmetry that it has.
 const MOST_TABULATED: u64 = 1 << 10;
-/// The same for a constraint that has no other description.
-const MOST_TABULATED_OPAQUE: u64 = 1 << 14;
+/// The same for a constraint on two variables, where only the clashes are stated.
+const MOST_TABULATED_PAIRS: u64 = 1 << 14;
 /// The label of an edge that only says "belongs to".
 const PART: u64 = 1;
 
 /// What a vertex that is no point stands for. It leads the vertex's colour.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Kind {
     ExactlyOne,
     /// The labels of its true points add up as its colour says.
@@ -27,7 +28,7 @@ enum Kind {
     Node,
     FixedArc,
     /// Each of its true points is labelled with an argument's role and value.
-    Call,
+    Call(&'static str),
 }
 
 /// Which variables matter in what way, by `VarId`.
@@ -83,7 +84,7 @@ pub(crate) fn encode(engine: &Engine, focus: &Focus, budget: usize) -> Option<Gr
         )?;
     }
     for index in active() {
-        encoder.constraint(index, &problem.constraints[index], &problem.scopes[index])?;
+        encoder.constraint(&problem.constraints[index], &problem.scopes[index])?;
     }
     Some(Graph::new(encoder.points, encoder.colours, &encoder.edges))
 }
@@ -93,7 +94,7 @@ struct Encoder<'e> {
     store: &'e Store,
     points: Points,
     colours: Vec<u32>,
-    palette: foldhash::HashMap<Vec<i128>, u32>,
+    palette: foldhash::HashMap<(Kind, Vec<i128>), u32>,
     labels: foldhash::HashMap<(usize, i128), u64>,
     edges: Vec<(u32, u32, u64)>,
     /// By variable: the value being tried.
@@ -110,8 +111,7 @@ impl Encoder<'_> {
     fn vertex(&mut self, kind: Kind, details: &[i128]) -> u32 {
         const POINT_COLOURS: u32 = 3;
         let unused = POINT_COLOURS + self.palette.len() as u32;
-        self.colours
-            .push(*self.palette.entry([&[kind as i128], details].concat()).or_insert(unused));
+        self.colours.push(*self.palette.entry((kind, details.to_vec())).or_insert(unused));
         self.colours.len() as u32 - 1
     }
 
@@ -136,73 +136,56 @@ impl Encoder<'_> {
         Some(())
     }
 
-    fn constraint(&mut self, index: usize, flat: &Flat, scope: &[VarId]) -> Option<()> {
-        let free: Vec<_> = scope.iter().copied().filter(|&var| !self.store.is_fixed(var)).collect();
+    fn constraint(&mut self, flat: &Flat, scope: &[VarId]) -> Option<()> {
+        let store = self.store;
+        let free: Vec<_> = scope.iter().copied().filter(|&var| !store.is_fixed(var)).collect();
         let assignments =
-            free.iter().fold(1, |product: u64, &var| product.saturating_mul(self.store.size(var)));
-        let positional = |views: &[View]| views.iter().copied().enumerate().collect::<Vec<_>>();
-        let with_result = |items: &[View], result: &[View]| {
-            items
-                .iter()
-                .map(|&item| (0, item))
-                .chain(result.iter().map(|&view| (1, view)))
-                .collect()
-        };
-        let (details, arguments): (Vec<i128>, Vec<(usize, View)>) = match flat {
-            Flat::AllDifferent { items, .. } => return self.all_different(items),
-            Flat::Table { items, rows } if free.len() != 2 => return self.table(items, rows),
-            Flat::Table { items, rows } => {
-                return self.binary_table(items, rows, [free[0], free[1]]);
+            free.iter().fold(1, |product: u64, &var| product.saturating_mul(store.size(var)));
+        let work = assignments.saturating_mul(scope.len() as u64);
+        // Over literals, a form already shows nearly every symmetry.
+        let is_small = assignments <= MOST_TABULATED && free.iter().any(|&var| store.size(var) > 2);
+        let free_items = |items: &[View]| items.iter().filter(|&&x| !store.is_fixed(x)).count();
+        match flat.form(store) {
+            Form::AllDifferent(items) => self.all_different(items),
+            Form::Table(items, rows) if free.len() != 2 => self.table(items, rows),
+            Form::Table(items, rows) => self.binary_table(items, rows, [free[0], free[1]]),
+            Form::Connectivity(Connectivity::Circuit(items)) if free_items(items) == free.len() => {
+                self.circuit(items)
             }
-            Flat::Circuit(items)
-                if items.iter().filter(|&&item| !self.store.is_fixed(item)).count()
-                    == free.len() =>
-            {
-                return self.circuit(items);
+            _ if free.len() == 2 && assignments <= MOST_TABULATED_PAIRS => {
+                self.tabulate(flat, &free, work)
             }
-            _ if free.len() == 2 && assignments <= MOST_TABULATED_OPAQUE => {
-                return self.tabulate(flat, &free, assignments * scope.len() as u64);
+            Form::Sums(sums) if !(is_small && sums.iter().any(|sum| sum.guard.is_some())) => {
+                sums.iter().try_for_each(|sum| self.sum(sum))
             }
-            Flat::Linear(linear) => return self.linear(linear, None),
-            Flat::Cardinality { items, counts } => return self.cardinality(items, counts),
-            Flat::Clause(literals) => (vec![0], with_result(literals, &[])),
-            Flat::Disjunction { literals, result } => (vec![1], with_result(literals, &[*result])),
-            Flat::Parity(literals) => (vec![2], with_result(literals, &[])),
-            Flat::Automaton { items, automaton } => {
-                let arcs = automaton
-                    .arcs
-                    .iter()
-                    .flat_map(|arc| [arc.0 as i128, arc.1 as i128, arc.2 as i128]);
-                let ends =
-                    automaton.sources.iter().chain(&automaton.sinks).map(|&state| state as i128);
-                let lengths = [3, automaton.sources.len() as i128, automaton.sinks.len() as i128];
-                (lengths.into_iter().chain(ends).chain(arcs).collect(), positional(items))
+            Form::Machines(readings) if !is_small => {
+                readings.iter().try_for_each(|Reading { items, machine }| {
+                    self.call(machine.signature(), items, |at| machine.role(at))
+                })
             }
-            _ if assignments <= MOST_TABULATED => {
-                return self.tabulate(flat, &free, assignments * scope.len() as u64);
+            Form::Opaque(items, signature) if assignments > MOST_TABULATED => {
+                self.call(signature, &items, |at| at)
             }
-            Flat::Reified { linear, literal, half } => {
-                return self.linear(linear, Some((*literal, *half)));
-            }
-            Flat::Maximum { items, result } => (vec![4], with_result(items, &[*result])),
-            Flat::Arithmetic { operator, x, y, result } => {
-                (vec![5, *operator as i128], positional(&[*x, *y, *result]))
-            }
-            Flat::Element { index, items, value } => {
-                (vec![6], positional(&[&[*index, *value], &items[..]].concat()))
-            }
-            Flat::Lex { left, right } => (vec![7], positional(&[&left[..], right].concat())),
-            _ if assignments <= MOST_TABULATED_OPAQUE => {
-                return self.tabulate(flat, &free, assignments * scope.len() as u64);
+            Form::Sums(_) | Form::Machines(_) | Form::Opaque(..) => {
+                self.tabulate(flat, &free, work)
             }
             // A colour of its own and a label for each point keep all of them in place.
-            _ => (vec![8, index as i128], free.iter().map(|&var| var.into()).enumerate().collect()),
-        };
-        self.call(details, &arguments)
+            Form::Binary(_) | Form::Connectivity(_) => {
+                let items: Vec<_> = free.into_iter().map(View::from).collect();
+                self.call(Signature::by_address(flat), &items, |at| at)
+            }
+        }
     }
 
     /// Arguments with the same role may be exchanged.
-    fn call(&mut self, mut details: Vec<i128>, arguments: &[(usize, View)]) -> Option<()> {
+    fn call(
+        &mut self,
+        Signature(name, mut details): Signature,
+        items: &[View],
+        role: impl Fn(usize) -> usize,
+    ) -> Option<()> {
+        let arguments: Vec<_> =
+            items.iter().enumerate().map(|(at, &item)| (role(at), item)).collect();
         self.spend(
             arguments.iter().map(|argument| self.store.size(argument.1)).sum::<u64>()
                 + details.len() as u64,
@@ -213,8 +196,8 @@ impl Encoder<'_> {
             .collect();
         constants.sort_unstable();
         details.extend(constants.iter().flatten().chain(&[constants.len() as i128]));
-        let vertex = self.vertex(Kind::Call, &details);
-        for &(role, view) in arguments {
+        let vertex = self.vertex(Kind::Call(name), &details);
+        for (role, view) in arguments {
             for point in self.points.of(view.var) {
                 self.join(vertex, point, role, view.of(self.points.value(point)).into());
             }
@@ -225,24 +208,18 @@ impl Encoder<'_> {
     fn tabulate(&mut self, flat: &Flat, free: &[VarId], work: u64) -> Option<()> {
         self.spend(work / 8)?;
         let table = (free.len() != 2).then(|| self.vertex(Kind::Table, &[]));
-        let mut tuple: Vec<u32> = free.iter().map(|&var| self.points.of(var).start).collect();
-        loop {
-            free.iter()
-                .zip(&tuple)
-                .for_each(|(var, &point)| self.values[var.index()] = self.points.value(point));
-            match (table, flat.holds(self.store, &|var| self.values[var.index()])) {
-                (Some(table), true) => self.tuple(table, &tuple)?,
-                (None, false) => self.exclude_each_other(&tuple)?,
-                _ => {}
+        let points: Vec<Vec<u32>> = free.iter().map(|&var| self.points.of(var).collect()).collect();
+        let has_room = all_choices(&points, |tuple| {
+            for (var, &point) in free.iter().zip(tuple) {
+                self.values[var.index()] = self.points.value(point);
             }
-            let Some(place) =
-                (0..free.len()).find(|&at| tuple[at] + 1 < self.points.of(free[at]).end)
-            else {
-                return Some(());
-            };
-            tuple[place] += 1;
-            (0..place).for_each(|earlier| tuple[earlier] = self.points.of(free[earlier]).start);
-        }
+            match (table, flat.holds(self.store, &|var| self.values[var.index()])) {
+                (Some(table), true) => self.tuple(table, tuple).is_some(),
+                (None, false) => self.exclude_each_other(tuple).is_some(),
+                _ => true,
+            }
+        });
+        has_room.then_some(())
     }
 
     fn tuple(&mut self, table: u32, points: &[u32]) -> Option<()> {
@@ -343,33 +320,12 @@ impl Encoder<'_> {
         Some(())
     }
 
-    fn linear(&mut self, linear: &Linear, reified: Option<(View, bool)>) -> Option<()> {
-        let terms: Vec<_> = linear.terms.iter().map(|&(_, var)| View::from(var)).collect();
-        let worth = |term: usize, value: i64| i128::from(linear.terms[term].0) * i128::from(value);
-        self.sum(&terms, worth, linear.relation, linear.rhs, reified)
-    }
-
-    fn cardinality(&mut self, items: &[View], counts: &[(i64, View)]) -> Option<()> {
-        let keys: foldhash::HashSet<_> = counts.iter().map(|count| count.0).collect();
-        self.sum(items, |_, value| (!keys.contains(&value)).into(), Relation::Eq, 0, None)?;
-        counts.iter().try_for_each(|&(key, count)| {
-            let worth = |term, value| {
-                if term < items.len() { (value == key).into() } else { -i128::from(value) }
-            };
-            self.sum(&[items, &[count]].concat(), worth, Relation::Eq, 0, None)
-        })
-    }
-
     /// Each term is measured from its least worth, so that shifting a variable shows no difference.
     /// An equation is described with both signs, so that negating it shows none.
-    fn sum(
-        &mut self,
-        terms: &[View],
-        worth: impl Fn(usize, i64) -> i128,
-        relation: Relation,
-        rhs: i128,
-        reified: Option<(View, bool)>,
-    ) -> Option<()> {
+    fn sum(&mut self, sum: &Sum) -> Option<()> {
+        let Sum { relation, rhs, guard, .. } = *sum;
+        let terms: Vec<_> = sum.terms.iter().map(|term| term.0).collect();
+        let worth = |term: usize, value: i64| sum.terms[term].1.of(value);
         let signs: &[i128] = if relation == Relation::Le { &[1] } else { &[1, -1] };
         for &sign in signs {
             self.spend(terms.iter().map(|&term| self.store.size(term)).sum())?;
@@ -384,12 +340,12 @@ impl Encoder<'_> {
                     excesses.extend((excess != 0).then_some((point, excess)));
                 }
             }
-            let mode = reified.map_or([-1; 2], |(literal, half)| {
+            let mode = guard.map_or([-1; 2], |Guard { literal, half }| {
                 [half.into(), self.store.value(literal).unwrap_or(-1).into()]
             });
             let vertex = self.vertex(Kind::Sum, &[relation as i128, rest, mode[0], mode[1]]);
             excesses.into_iter().for_each(|(point, excess)| self.join(vertex, point, 0, excess));
-            if let Some((literal, _)) = reified {
+            if let Some(Guard { literal, .. }) = guard {
                 for point in self.points.of(literal.var) {
                     self.join(vertex, point, 1, literal.of(self.points.value(point)).into());
                 }

@@ -120,10 +120,13 @@ pub(crate) fn check_flats(rounds: u64, mut make: impl FnMut(&mut Sketch) -> Flat
 }
 
 fn problem_of(domains: &[Domain], flat: Flat) -> Problem {
+    // A user's propagator finds its items as the model's variables.
+    let views = if let Flat::Global(items, _) = &flat { items[..].into() } else { [].into() };
     Problem::new(
         Parts {
             domains: domains.to_vec(),
             roles: vec![Role::Counted; domains.len()],
+            views,
             constraints: vec![flat],
             ..Parts::default()
         },

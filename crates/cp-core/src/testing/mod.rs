@@ -43,6 +43,7 @@ pub(crate) mod random_models;
 mod tests;
 
 pub use brute_force::brute_force;
+#[cfg(test)]
 pub(crate) use evaluate::try_holds;
 #[cfg(test)]
 pub(crate) use flats::{Sketch, at_root, check_flats, residue_after, residue_of};

@@ -1,6 +1,6 @@
 //! Seeded random models over the whole vocabulary, small enough for brute force.
 
-use crate::testing::try_holds;
+use super::evaluate::try_holds;
 use crate::{
     Automaton, Constraint, Domain, Expr, Model, Relation, Task, Var, all_different, all_distinct,
     automaton, chain, circuit, cumulative, element, global_cardinality, lex_chain, max, min,

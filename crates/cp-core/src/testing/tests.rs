@@ -1,5 +1,5 @@
 use super::*;
-use crate::engine::Flat;
+use crate::constraints;
 use crate::*;
 
 fn solutions_of(domains: &[Domain], post: impl FnOnce(&[Var]) -> Constraint) -> Vec<Vec<i64>> {
@@ -94,9 +94,11 @@ fn a_faulty_propagator_is_reported_with_its_case() {
 
 #[test]
 fn forward_checking_keeps_the_contract() {
-    check_flats(60, |sketch| Flat::Opaque {
-        items: sketch.views(3, -1, 2),
-        check: std::sync::Arc::new(|values| values[0] <= values[1] || values[2] == 0),
+    check_flats(60, |sketch| {
+        constraints::closure(
+            sketch.views(3, -1, 2),
+            std::sync::Arc::new(|values| values[0] <= values[1] || values[2] == 0),
+        )
     });
 }
 

@@ -7,8 +7,9 @@ mod word_matching;
 pub(super) use elimination::Elimination;
 
 use super::support::{Window, state_at_rest};
-use crate::engine::{Cost, Filter, Outcome, Setup, State};
-use crate::store::{Event, Failed, Scratch, Store, View, ones};
+use crate::base::Stop;
+use crate::engine::{Cost, Filter, Flat, Form, Global, Known, Outcome, Presolve, Setup, State};
+use crate::store::{Event, Failed, Scratch, Store, VarId, View, ones};
 
 /// What is done beyond elimination.
 enum Reasoning {
@@ -24,7 +25,46 @@ struct AllDifferent {
     at_rest: State,
 }
 
-pub(super) fn build(items: &[View], strong: bool, setup: &mut Setup) -> Box<dyn Filter> {
+/// `strong` asks for filtering by matching.
+pub(crate) fn all_different(items: Vec<View>, strong: bool) -> Flat {
+    Flat::global(items, Distinct { strong })
+}
+
+struct Distinct {
+    strong: bool,
+}
+
+impl Global for Distinct {
+    fn holds(&self, values: &[i64], _: &Stop) -> bool {
+        let mut values = smallvec::SmallVec::<[_; 8]>::from_slice(values);
+        values.sort_unstable();
+        values.windows(2).all(|pair| pair[0] != pair[1])
+    }
+
+    fn check_cost(&self, items: usize) -> Option<usize> {
+        Some(1 + items / 4)
+    }
+
+    fn filter(&self, items: &[View], setup: &mut Setup) -> Box<dyn Filter> {
+        build(items, self.strong, setup)
+    }
+
+    fn form<'a>(&'a self, items: &'a [View], _: &Store) -> Form<'a> {
+        Form::AllDifferent(items)
+    }
+
+    fn determined(&self, items: &[View], known: &Known) -> Vec<VarId> {
+        let last = known.last_unknown(items);
+        let is_permutation = || known.values(items).size() == items.len() as u128;
+        if !last.is_empty() && is_permutation() { last } else { Vec::new() }
+    }
+
+    fn presolve(&self) -> Presolve {
+        Presolve::DropFixed
+    }
+}
+
+fn build(items: &[View], strong: bool, setup: &mut Setup) -> Box<dyn Filter> {
     let elimination = Elimination::new(items, Window::covering(setup.store, items), setup);
     let has_few_values = elimination.windows.as_ref().is_some_and(|windows| {
         let values = windows.iter().fold(0, |values, window| values | window.bits(setup.store));
@@ -122,7 +162,7 @@ mod tests {
         let count = sketch.rng.usize(0..=5);
         let lo = sketch.rng.choice([-2, 1, 60, i64::MAX - 9, i64::MIN]).unwrap();
         let hi = lo + (count as i64 + sketch.rng.i64(-2..=1)).max(0);
-        Flat::AllDifferent { items: sketch.views(count, lo, hi), strong }
+        super::all_different(sketch.views(count, lo, hi), strong)
     }
 
     #[test]
@@ -140,7 +180,7 @@ mod tests {
 
     #[test]
     fn a_value_with_one_place_goes_there() {
-        let post = |items| Flat::AllDifferent { items, strong: false };
+        let post = |items| super::all_different(items, false);
         let engine = at_root([1..=3, 1..=3, 1..=3, 1..=4], post).unwrap();
         assert_eq!(engine.store.value(crate::store::VarId(3)), Some(4));
         assert!(at_root(vec![1..=3; 4], post).is_err());
@@ -148,7 +188,7 @@ mod tests {
 
     #[test]
     fn matching_copes_with_many_items_and_huge_domains() {
-        let post = |items| Flat::AllDifferent { items, strong: true };
+        let post = |items| super::all_different(items, true);
         let domains = (0..100).map(|_| 1..=100).chain([0..=i64::MAX]);
         let left = at_root(domains, post).unwrap().store.domain(crate::store::VarId(100));
         assert_eq!(left, Domain::from_ranges([0..=0, 101..=i64::MAX]));

@@ -4,6 +4,7 @@ mod abs;
 mod binary;
 mod boolean_sum;
 mod clause;
+mod element;
 mod linear;
 mod maximum;
 mod member;
@@ -16,9 +17,9 @@ mod ternary;
 use crate::engine::{Cost, Filter, Flat, Outcome, Setup, State};
 use crate::store::{Store, VarId};
 
-/// The filter for `flat`, if it is of this family.
-pub(super) fn build(flat: &Flat, setup: &mut Setup) -> Option<Box<dyn Filter>> {
-    Some(match flat {
+/// The filter for `flat`.
+pub(crate) fn build(flat: &Flat, setup: &mut Setup) -> Box<dyn Filter> {
+    match flat {
         Flat::Linear(linear) => linear::build(linear, setup),
         Flat::Reified { linear, literal, half } => reified::build(linear, *literal, *half, setup),
         Flat::Member { item, domain, literal } => member::build(*item, domain, *literal, setup),
@@ -32,8 +33,9 @@ pub(super) fn build(flat: &Flat, setup: &mut Setup) -> Option<Box<dyn Filter>> {
         }
         Flat::Abs { x, result } => abs::build(*x, *result, setup),
         Flat::Maximum { items, result } => maximum::build(items, *result, setup),
-        _ => return None,
-    })
+        Flat::Element { index, items, value } => element::build(*index, items, *value, setup),
+        Flat::Global(items, global) => global.filter(items, setup),
+    }
 }
 
 /// Stands for a constraint between two variables that the engine's own tables enforce.

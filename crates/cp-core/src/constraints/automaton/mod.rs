@@ -3,18 +3,24 @@
 //! Layer i holds the states that some accepting run is in after reading i items. Only the steps
 //! whose item or layers have changed are revised.
 
+mod dfa;
 mod machine;
+
+pub(crate) use dfa::Dfa;
 
 use super::support::{FirstRun, state_at_rest, width_of, write_if_fixed};
 use crate::Automaton;
-use crate::base::Key;
-use crate::engine::{Filter, Outcome, Setup, State};
+use crate::base::{Key, Stop};
+use crate::engine::{Filter, Flat, Form, Global, Known, Outcome, Reading, Setup, Signature, State};
 use crate::store::{Cell, Event, Failed, Scratch, Store, VarId, View, ones};
 use machine::Machine;
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 /// In place of an item's size: its step must be revised.
 const STALE: i64 = 0;
+/// The arcs that the subset construction may follow, beside the automaton's own.
+const MOST_SUBSET_ARCS: usize = 1 << 17;
 const POLL_INTERVAL: usize = 1 << 10;
 
 struct Layers {
@@ -39,7 +45,45 @@ struct Work<Words> {
     used: Words,
 }
 
-pub(super) fn build(items: &[View], automaton: &Automaton, setup: &mut Setup) -> Box<dyn Filter> {
+pub(crate) fn automaton(items: Vec<View>, automaton: Arc<Automaton>) -> Flat {
+    Flat::global(items, Regular { automaton, dfa: OnceLock::new() })
+}
+
+struct Regular {
+    automaton: Arc<Automaton>,
+    /// Made when a form is first wanted, unless it is too large.
+    dfa: OnceLock<Option<Arc<Dfa>>>,
+}
+
+impl Global for Regular {
+    fn holds(&self, values: &[i64], _: &Stop) -> bool {
+        self.automaton.accepts(values)
+    }
+
+    fn check_cost(&self, items: usize) -> Option<usize> {
+        Some(4 + items * self.automaton.arcs.len())
+    }
+
+    fn filter(&self, items: &[View], setup: &mut Setup) -> Box<dyn Filter> {
+        build(items, &self.automaton, setup)
+    }
+
+    fn form<'a>(&'a self, items: &'a [View], _: &Store) -> Form<'a> {
+        let room = MOST_SUBSET_ARCS + self.automaton.arcs.len();
+        match self.dfa.get_or_init(|| Dfa::new(&self.automaton, room).map(Arc::new)) {
+            Some(dfa) => {
+                Form::Machines(vec![Reading { items: items.to_vec(), machine: dfa.clone() }])
+            }
+            None => Form::Opaque(items.to_vec(), Signature::by_address(&*self.automaton)),
+        }
+    }
+
+    fn determined(&self, _: &[View], _: &Known) -> Vec<VarId> {
+        Vec::new()
+    }
+}
+
+fn build(items: &[View], automaton: &Automaton, setup: &mut Setup) -> Box<dyn Filter> {
     setup.watch_all(items, Event::Any);
     let (store, machine) = (&mut *setup.store, Machine::new(automaton));
     let words = machine.arcs.len().div_ceil(64).max(1);
@@ -242,7 +286,7 @@ mod tests {
         for _ in 0..rng.u32(1..=states.div_ceil(2)) {
             automaton = automaton.source(rng.u32(..states)).sink(rng.u32(..states));
         }
-        Flat::Automaton { items: sketch.views(length, 0, 2), automaton: Arc::new(automaton) }
+        super::automaton(sketch.views(length, 0, 2), Arc::new(automaton))
     }
 
     #[test]
@@ -264,7 +308,7 @@ mod tests {
         // It counts ones modulo 4, but accepts by their parity.
         let count = |automaton: Automaton, n: i32| automaton.arc(n, 0, n).arc(n, 1, (n + 1) % 4);
         let automaton = Arc::new((0..4).fold(Automaton::new().source(0).sink(0).sink(2), count));
-        let engine = at_root(vec![0..=1; 5], |items| Flat::Automaton { items, automaton }).unwrap();
+        let engine = at_root(vec![0..=1; 5], |items| super::automaton(items, automaton)).unwrap();
         let after = |a, b| residue_after(&engine, &[(0, a), (1, b)]);
         assert_eq!(after(0, 0), after(1, 1));
         assert_ne!(after(0, 1), after(1, 1));

@@ -8,8 +8,8 @@ mod small;
 
 use super::all_different::Elimination;
 use super::support::{FirstRun, Window, width_of};
-use crate::base::Key;
-use crate::engine::{Filter, Outcome, Setup, State};
+use crate::base::{Key, Stop};
+use crate::engine::{Connectivity, Filter, Flat, Form, Global, Known, Outcome, Setup, State};
 use crate::store::{Cell, Event, Failed, Scratch, Store, VarId, View};
 
 /// Nodes are numbered from 0 here, and from 1 in the successors' values.
@@ -22,7 +22,38 @@ struct Circuit {
     work: Scratch,
 }
 
-pub(super) fn build(successors: &[View], setup: &mut Setup) -> Box<dyn Filter> {
+/// Successors from 1. It includes that they all differ.
+pub(crate) fn circuit(successors: Vec<View>) -> Flat {
+    Flat::global(successors, OneCycle)
+}
+
+struct OneCycle;
+
+impl Global for OneCycle {
+    fn holds(&self, values: &[i64], _: &Stop) -> bool {
+        let next = |&node: &i64| values.get(usize::try_from(node).ok()?.checked_sub(1)?).copied();
+        let mut walk = std::iter::successors(Some(1), next).skip(1).take(values.len());
+        walk.position(|node| node == 1) == values.len().checked_sub(1)
+    }
+
+    fn check_cost(&self, items: usize) -> Option<usize> {
+        Some(1 + items / 4)
+    }
+
+    fn filter(&self, items: &[View], setup: &mut Setup) -> Box<dyn Filter> {
+        build(items, setup)
+    }
+
+    fn form<'a>(&'a self, items: &'a [View], _: &Store) -> Form<'a> {
+        Form::Connectivity(Connectivity::Circuit(items))
+    }
+
+    fn determined(&self, items: &[View], known: &Known) -> Vec<VarId> {
+        known.last_unknown(items)
+    }
+}
+
+fn build(successors: &[View], setup: &mut Setup) -> Box<dyn Filter> {
     setup.watch_all(successors, Event::Any);
     let windows = successors.iter().map(|&next| Window::new(setup.store, next, 1)).collect();
     Box::new(Circuit {
@@ -105,7 +136,6 @@ impl Filter for Circuit {
 #[cfg(test)]
 mod tests {
     use crate::Domain;
-    use crate::engine::Flat;
     use crate::store::VarId;
     use crate::testing::{at_root, check_flats, residue_after};
 
@@ -113,7 +143,7 @@ mod tests {
     fn keeps_the_contract() {
         check_flats(400, |sketch| {
             let (nodes, lo) = (sketch.rng.i64(0..=5), sketch.rng.i64(0..=1));
-            Flat::Circuit(sketch.views(nodes as usize, lo, nodes.max(1)))
+            super::circuit(sketch.views(nodes as usize, lo, nodes.max(1)))
         });
     }
 
@@ -144,7 +174,7 @@ mod tests {
         check_flats(300, |sketch| {
             let nodes = sketch.rng.choice([6, 7, 8, 8, 8, 64, 65, 90]).unwrap();
             let domains = tour_with_detours(&mut sketch.rng, nodes);
-            Flat::Circuit(domains.into_iter().map(|domain| sketch.var(domain).into()).collect())
+            super::circuit(domains.into_iter().map(|domain| sketch.var(domain).into()).collect())
         });
     }
 
@@ -153,7 +183,7 @@ mod tests {
         for half in [4, 40] {
             let domains =
                 (0..2 * half).map(|node| if node < half { 1..=half } else { 1..=2 * half });
-            assert!(at_root(domains, Flat::Circuit).is_err());
+            assert!(at_root(domains, super::circuit).is_err());
         }
     }
 
@@ -162,13 +192,13 @@ mod tests {
         // Nodes 2 and 3 need node 1, which then has no room for 4 or 5.
         let neighbours =
             [&[2, 3, 4, 5][..], &[1, 4], &[1, 5], &[1, 2, 5, 6], &[1, 3, 4, 6], &[4, 5]];
-        let engine = at_root(neighbours, Flat::Circuit).unwrap();
+        let engine = at_root(neighbours, super::circuit).unwrap();
         assert_eq!(engine.store.domain(VarId(0)), [2, 3].into());
     }
 
     #[test]
     fn the_order_inside_a_path_is_forgotten() {
-        let engine = at_root(vec![1..=8; 8], Flat::Circuit).unwrap();
+        let engine = at_root(vec![1..=8; 8], super::circuit).unwrap();
         let after =
             |arcs: [(u32, i64); 3]| residue_after(&engine, &arcs.map(|(from, to)| (from - 1, to)));
         assert_eq!(after([(1, 2), (2, 3), (3, 4)]), after([(1, 3), (3, 2), (2, 4)]));

@@ -5,10 +5,13 @@
 //! looks for stretches that are too full.
 
 mod energy;
+mod resource;
+
+pub(crate) use resource::{Job, cumulative};
 
 use super::support::{CellSet, FirstRun, remove_span, write_if_fixed};
 use crate::base::Key;
-use crate::engine::{Cost, Filter, Job, Outcome, Setup, State};
+use crate::engine::{Cost, Filter, Outcome, Setup, State};
 use crate::store::{Event, Failed, Scratch, Store, VarId};
 use energy::Span;
 use smallvec::SmallVec;
@@ -88,7 +91,7 @@ struct Cumulative {
     work: Scratch,
 }
 
-pub(super) fn build(jobs: &[Job], limit: i64, setup: &mut Setup) -> Box<dyn Filter> {
+fn build(jobs: &[Job], limit: i64, setup: &mut Setup) -> Box<dyn Filter> {
     for job in jobs {
         setup.watch_all(&[job.start, job.duration, job.demand], Event::Bounds);
     }
@@ -291,8 +294,8 @@ impl Filter for Cumulative {
 
 #[cfg(test)]
 mod tests {
+    use super::Job;
     use crate::Domain;
-    use crate::engine::{Flat, Job};
     use crate::store::VarId;
     use crate::testing::{at_root, check_flats};
 
@@ -311,7 +314,7 @@ mod tests {
                 let (duration, demand) = (amount(1), amount(unit));
                 Job { start: sketch.view(origin, origin + 4), duration, demand }
             });
-            Flat::Cumulative { jobs: jobs.collect(), limit }
+            super::cumulative(jobs.collect(), limit)
         });
     }
 
@@ -324,7 +327,7 @@ mod tests {
                 let start = sketch.view(release, release + slack);
                 Job { start, duration: sketch.constant(duration), demand: sketch.constant(demand) }
             });
-            Flat::Cumulative { jobs: jobs.collect(), limit: sketch.rng.i64(2..=3) }
+            super::cumulative(jobs.collect(), sketch.rng.i64(2..=3))
         });
     }
 
@@ -333,7 +336,7 @@ mod tests {
         let beside_four = |last| {
             let engine = at_root([0..=2, 0..=2, 0..=2, 0..=2, last, 2..=2], |x| {
                 let job = |&start| Job { start, duration: x[5], demand: x[5] };
-                Flat::Cumulative { jobs: x[..5].iter().map(job).collect(), limit: 4 }
+                super::cumulative(x[..5].iter().map(job).collect(), 4)
             });
             engine.ok().map(|engine| engine.store.bounds(VarId(4)))
         };
@@ -347,7 +350,7 @@ mod tests {
         let far = 1_i64 << 60;
         let engine = at_root([10..=10, 0..=far, 3..=3], |x| {
             let job = |start| Job { start, duration: x[2], demand: x[2] };
-            Flat::Cumulative { jobs: vec![job(x[0]), job(x[1])], limit: 5 }
+            super::cumulative(vec![job(x[0]), job(x[1])], 5)
         });
         let engine = engine.unwrap();
         assert_eq!(engine.store.domain(VarId(1)), Domain::from_ranges([0..=7, 13..=far]));

@@ -3,7 +3,7 @@
 
 use crate::Count;
 use crate::count::graph::Graph;
-use crate::engine::{Engine, Flat};
+use crate::engine::{Engine, Form};
 use crate::store::{Store, View};
 use std::collections::BTreeMap;
 
@@ -27,8 +27,7 @@ impl Permanent {
     /// `None` unless the graph is one all-different over distinct, counted variables.
     pub(crate) fn new(engine: &Engine, graph: &Graph) -> Option<Self> {
         let (&[constraint], store) = (&graph.constraints[..], &engine.store) else { return None };
-        let Flat::AllDifferent { items, .. } = &engine.problem.constraints[constraint as usize]
-        else {
+        let Form::AllDifferent(items) = engine.form(constraint) else {
             return None;
         };
         let items: Vec<View> = items.iter().copied().filter(|&x| !store.is_fixed(x)).collect();
@@ -109,8 +108,8 @@ mod tests {
         Permanent::new(engine, &Graph::new(engine, free.collect()))
     }
 
-    fn differ(items: Vec<View>) -> Flat {
-        Flat::AllDifferent { items, strong: false }
+    fn differ(items: Vec<View>) -> crate::engine::Flat {
+        crate::constraints::all_different(items, false)
     }
 
     #[test]

@@ -11,7 +11,7 @@ mod tests;
 
 use crate::engine::Problem;
 use crate::store::{Failed, Store};
-use relaxation::Relaxation;
+pub(crate) use relaxation::Relaxation;
 
 /// The filter runs that any fixpoint may take, beside a few for each constraint.
 const PATIENCE: usize = 2000;

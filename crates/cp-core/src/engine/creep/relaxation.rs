@@ -16,8 +16,8 @@ struct Fact {
     is_equation: bool,
 }
 
-pub(super) struct Relaxation<'a> {
-    store: &'a Store,
+pub(crate) struct Relaxation<'a> {
+    pub(crate) store: &'a Store,
     facts: Vec<Fact>,
     /// In each list, one fact holds.
     choices: Vec<Vec<Fact>>,
@@ -55,6 +55,11 @@ impl<'a> Relaxation<'a> {
     /// `a + gap ≤ b`
     fn before(&self, a: View, gap: i64, b: View) -> Fact {
         self.fact(&[(1, a), (-1, b)], gap.into(), false)
+    }
+
+    /// States `a + gap ≤ b`.
+    pub(crate) fn precedes(&mut self, a: View, gap: i64, b: View) {
+        self.facts.push(self.before(a, gap, b));
     }
 
     fn one_of(&mut self, mut cases: Vec<Fact>) {
@@ -104,29 +109,13 @@ impl<'a> Relaxation<'a> {
                 let chosen = places.filter_map(|place| items.get(usize::try_from(place - 1).ok()?));
                 self.one_of(chosen.map(|&item| self.equal(item, value)).collect());
             }
-            Flat::Lex { ref left, ref right } => {
-                let is_tie =
-                    |a, b| a == b || store.value(a).is_some_and(|v| store.value(b) == Some(v));
-                let mut rest = left.iter().zip(right).filter(|(a, b)| !is_tie(**a, **b));
-                if let Some((&a, &b)) = rest.next() {
-                    let is_strict = rest.next().is_some_and(|(&c, &d)| store.min(c) > store.max(d));
-                    self.facts.push(self.before(a, is_strict.into(), b));
-                }
-            }
-            Flat::Serialized(ref tasks) => {
-                self.disjoint(tasks.iter().map(|&(s, d)| (s, d, 1)).collect(), 1)
-            }
-            Flat::Cumulative { ref jobs, limit } => {
-                let least =
-                    jobs.iter().map(|j| (j.start, store.min(j.duration), store.min(j.demand)));
-                self.disjoint(least.collect(), limit);
-            }
+            Flat::Global(ref items, ref global) => global.relax(items, self),
             _ => {}
         }
     }
 
     /// Two tasks (start, duration, demand) that demand more than `limit` run one after the other.
-    fn disjoint(&mut self, tasks: Vec<(View, i64, i64)>, limit: i64) {
+    pub(crate) fn disjoint(&mut self, tasks: Vec<(View, i64, i64)>, limit: i64) {
         for (a, b) in crate::pairs(tasks.len().min(MOST_CASES)).map(|(a, b)| (tasks[a], tasks[b])) {
             if a.2.saturating_add(b.2) > limit {
                 let orders = [(a, b), (b, a)].into_iter().filter(|(first, second)| {

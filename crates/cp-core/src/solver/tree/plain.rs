@@ -4,7 +4,6 @@ use crate::base::Stop;
 use crate::engine::{Engine, Parts, Problem, Role};
 use crate::model::{Global, Goal, Term};
 use crate::store::{Store, VarId, View};
-use crate::testing::try_holds;
 use crate::{Constraint, Expr, Model, Var, all_different};
 use std::sync::Arc;
 
@@ -57,11 +56,11 @@ impl<'m> Tests<'m> {
             scope.iter().for_each(|var| values[var.id()] = store.min(VarId(var.index)));
             if scope.iter().all(|var| store.is_fixed(VarId(var.index))) {
                 // What is too large to work out here is left to the leaves.
-                return try_holds(constraint, values) != Some(false);
+                return constraint.holds(values) != Some(false);
             }
             let assigned =
                 distinct_items(constraint).iter().filter(|item| is_assigned(item, store));
-            try_holds(&all_different(assigned.cloned()), values) != Some(false)
+            all_different(assigned.cloned()).holds(values) != Some(false)
         };
         match store.changed_from(store.depth()).next() {
             Some(chosen) => constraints_of[chosen.index()].iter().all(|&place| passes(place)),

@@ -9,7 +9,7 @@ use crate::Relation;
 use crate::base::Key;
 use crate::count::branching;
 use crate::count::graph::Graph;
-use crate::engine::{Engine, Flat, Linear};
+use crate::engine::{self, Engine, Form, Worth};
 use crate::store::{Store, VarId};
 use smallvec::SmallVec;
 
@@ -144,9 +144,13 @@ impl Contexts {
         // By node: its highest ancestor in a constraint that is keyed by domains.
         let mut reach: Vec<u32> = (0..graph.len() as u32).collect();
         for (&constraint, scope) in graph.constraints.iter().zip(&graph.scopes) {
-            if let Flat::Linear(linear) = &engine.problem.constraints[constraint as usize]
+            let (form, filter) =
+                (engine.form(constraint), &engine.problem.filters[constraint as usize]);
+            if let Form::Sums(sums) = &form
+                && let [sum] = &sums[..]
                 && scope.len() > 2
-                && let Some(sum) = Sum::new(engine, graph, tree, linear)
+                && !filter.is_absorbed()
+                && let Some(sum) = Sum::new(engine, graph, tree, sum)
             {
                 all.add_sum(tree, &sum)?;
                 continue;
@@ -158,10 +162,8 @@ impl Contexts {
             }
             // These leave nothing to say once a fixed variable has pruned the others. Any other
             // constraint may be entailed or not at equal domains, as a clause is.
-            let flat = &engine.problem.constraints[constraint as usize];
-            let is_pairwise =
-                matches!(flat, Flat::Differ { .. } | Flat::Masks(_) | Flat::AllDifferent { .. });
-            if !(is_pairwise && engine.problem.filters[constraint as usize].is_absorbed()) {
+            let is_pairwise = matches!(form, Form::Binary(_) | Form::AllDifferent(_));
+            if !(is_pairwise && filter.is_absorbed()) {
                 all.add_along(tree, bottom, top, |node| node.residues.push(constraint))?;
             }
         }
@@ -216,11 +218,14 @@ pub(super) struct Sum {
 }
 
 impl Sum {
-    /// `None` unless all arithmetic on it fits 64 bits with room to spare.
-    fn new(engine: &Engine, graph: &Graph, tree: &PseudoTree, linear: &Linear) -> Option<Self> {
+    /// `None` unless it is linear in distinct variables, and all arithmetic on it
+    /// fits 64 bits with room to spare.
+    fn new(engine: &Engine, graph: &Graph, tree: &PseudoTree, sum: &engine::Sum) -> Option<Self> {
         let small = |value: i128| i64::try_from(value).ok().filter(|v| v.unsigned_abs() < 1 << 60);
-        let (mut terms, mut target, mut least, mut most) = (Vec::new(), linear.rhs, 0, 0);
-        for &(coefficient, var) in &linear.terms {
+        let (mut terms, mut target, mut least, mut most) = (Vec::new(), sum.rhs, 0, 0);
+        for (item, worth) in &sum.terms {
+            let (&Worth::Times(coefficient), var) = (worth, item.var) else { return None };
+            (*item == var.into() && sum.guard.is_none()).then_some(())?;
             let (min, max) = engine.store.bounds(var);
             target = target.checked_sub(i128::from(coefficient) * i128::from(min))?;
             if let Some(member) = graph.number(var) {
@@ -231,6 +236,7 @@ impl Sum {
             }
         }
         terms.sort_unstable();
-        Some(Self { terms, relation: linear.relation, target: small(target)?, least, most })
+        terms.is_sorted_by(|a, b| a.0 < b.0).then_some(())?;
+        Some(Self { terms, relation: sum.relation, target: small(target)?, least, most })
     }
 }

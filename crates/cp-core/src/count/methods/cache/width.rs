@@ -2,7 +2,7 @@
 
 use super::pseudo_tree::{NO_PARENT, PseudoTree};
 use crate::count::graph::Graph;
-use crate::engine::{Engine, Flat, Linear};
+use crate::engine::{Connectivity, Engine, Form, Reading, Sum};
 use crate::store::View;
 use std::collections::BTreeMap;
 
@@ -39,12 +39,7 @@ impl Hypergraph {
                     hypergraph.neighbours[a as usize].push(b);
                     hypergraph.neighbours[b as usize].push(a);
                 }
-                _ => hypergraph.add(
-                    engine,
-                    graph,
-                    &engine.problem.constraints[constraint as usize],
-                    scope,
-                ),
+                _ => hypergraph.add(engine, graph, engine.form(constraint), scope),
             }
         }
         for neighbours in &mut hypergraph.neighbours {
@@ -54,36 +49,32 @@ impl Hypergraph {
         hypergraph
     }
 
-    fn add(&mut self, engine: &Engine, graph: &Graph, flat: &Flat, scope: &[u32]) {
+    fn add(&mut self, engine: &Engine, graph: &Graph, form: Form, scope: &[u32]) {
         let store = &engine.store;
         let are_narrow = |items: &[View]| items.iter().all(|&item| store.size(item) <= MOST_VALUES);
-        let bits = match flat {
-            Flat::AllDifferent { items, .. } if are_narrow(items) => {
+        let bits = match form {
+            Form::AllDifferent(items) if are_narrow(items) => {
                 return self.add_values(engine, graph, items, false);
             }
-            Flat::Circuit(items) if are_narrow(items) => {
+            Form::Connectivity(Connectivity::Circuit(items)) if are_narrow(items) => {
                 return self.add_values(engine, graph, items, true);
             }
-            Flat::Automaton { items, automaton } => {
-                return self.add_chain(graph, items.iter(), (automaton.states.len() as f64).log2());
+            Form::Machines(readings) => match &readings[..] {
+                [Reading { items, machine }] if !machine.commutes() => {
+                    return self.add_chain(graph, items.iter(), machine.bits());
+                }
+                _ => readings.iter().map(|reading| reading.machine.bits()).sum(),
+            },
+            Form::Sums(sums) => {
+                let bits = sums.iter().map(|sum| partial_sum_bits(engine, sum));
+                // Of several, one mostly follows from the others.
+                let spared = if sums.len() > 1 { bits.clone().fold(0.0, f64::max) } else { 0.0 };
+                bits.sum::<f64>() - spared
             }
-            Flat::Lex { left, right } => {
-                let items = left.iter().zip(right).flat_map(|(left, right)| [left, right]);
-                return self.add_chain(graph, items, 1.0);
+            Form::Table(_, rows) => (rows.len() as f64).log2(),
+            Form::Binary(_) | Form::AllDifferent(_) | Form::Connectivity(_) | Form::Opaque(..) => {
+                f64::INFINITY
             }
-            Flat::Linear(linear) => partial_sum_bits(engine, linear),
-            Flat::Reified { linear, .. } => partial_sum_bits(engine, linear) + 1.0,
-            Flat::Clause(_) | Flat::Parity(_) => 1.0,
-            Flat::Disjunction { .. } => 1.5,
-            Flat::Cardinality { items, counts } => {
-                let most = |count: View| store.max(count).clamp(0, items.len() as i64) as f64;
-                let mut bits: Vec<_> = counts.iter().map(|c| (most(c.1) + 1.0).log2()).collect();
-                // The last quota follows from the others.
-                bits.sort_by(f64::total_cmp);
-                bits.iter().rev().skip(1).sum()
-            }
-            Flat::Table { rows, .. } => (rows.len() as f64).log2(),
-            _ => f64::INFINITY,
         };
         let most = scope.iter().map(|&member| self.bits[member as usize]).sum::<f64>() * 0.6;
         self.edges.push(Hyperedge { members: scope.to_vec(), bits: bits.min(most) });
@@ -168,14 +159,9 @@ impl Hypergraph {
 }
 
 /// The logarithm of the number of partial sums that matter.
-fn partial_sum_bits(engine: &Engine, linear: &Linear) -> f64 {
-    let (mut least, mut most) = (0.0, 0.0);
-    for &(coefficient, var) in &linear.terms {
-        let (min, max) = engine.store.bounds(var);
-        let ends = [min, max].map(|end| coefficient as f64 * end as f64);
-        least += ends[0].min(ends[1]);
-        most += ends[0].max(ends[1]);
-    }
-    let target = linear.rhs as f64;
-    ((target - least).min(most - target).max(1.0) + 1.0).log2()
+fn partial_sum_bits(engine: &Engine, sum: &Sum) -> f64 {
+    let bounds = sum.terms.iter().map(|(item, worth)| worth.bounds(engine.store.bounds(*item)));
+    let (least, most) = bounds.fold((0, 0), |(least, most), (lo, hi)| (least + lo, most + hi));
+    let (target, guard) = (sum.rhs as f64, f64::from(sum.guard.is_some()));
+    ((target - least as f64).min(most as f64 - target).max(0.0) + 1.0).max(2.0).log2() + guard
 }

@@ -2,7 +2,7 @@
 
 use crate::base::UnionFind;
 use crate::count::graph::Graph;
-use crate::engine::{Engine, Flat};
+use crate::engine::{Engine, Flat, Form};
 use crate::store::{Store, View, ones};
 
 const MOST_VARIABLES: usize = 256;
@@ -42,9 +42,10 @@ impl Conflicts {
         let excluded = vec![0; firsts[len] * len];
         let mut all = Self { domains, firsts, excluded, tied: UnionFind::new(len) };
         for (&constraint, scope) in graph.constraints.iter().zip(&graph.scopes) {
-            match (&engine.problem.constraints[constraint as usize], &scope[..]) {
-                (Flat::AllDifferent { items, .. }, _) => all.add_different(store, graph, items),
-                (flat, &[a, b]) => all.add_binary(store, graph, flat, [a as usize, b as usize]),
+            let flat = &engine.problem.constraints[constraint as usize];
+            match (flat.form(store), &scope[..]) {
+                (Form::AllDifferent(items), _) => all.add_different(store, graph, items),
+                (_, &[a, b]) => all.add_binary(store, graph, flat, [a as usize, b as usize]),
                 _ => scope.iter().for_each(|&member| _ = all.tied.union(member, scope[0])),
             }
         }

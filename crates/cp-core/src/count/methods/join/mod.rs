@@ -7,7 +7,7 @@ mod conflicts;
 use crate::base::Stop;
 use crate::count::graph::Graph;
 use crate::count::methods::lanes::{self, Tile};
-use crate::engine::{Engine, Flat};
+use crate::engine::{Engine, Form};
 use crate::store::{VarId, ones};
 use crate::{Count, Simd};
 use conflicts::Conflicts;
@@ -158,7 +158,7 @@ fn list(
     let problem = &engine.problem;
     let is_coupling = |constraint: u32| {
         let outside = |var: &VarId| !engine.store.is_fixed(*var) && !vars.contains(var);
-        !matches!(problem.constraints[constraint as usize], Flat::AllDifferent { .. })
+        !matches!(engine.form(constraint), Form::AllDifferent(_))
             && problem.scopes[constraint as usize].iter().any(outside)
     };
     let mut rows = Vec::new();

@@ -3,14 +3,12 @@
 use super::extract::Extractor;
 use super::fold::{Kind, Operand};
 use super::{Circuit, Distinct, Fold, Rule, Sum};
-use crate::engine::{Flat, Job, Linear};
-use crate::store::{View, ones};
-use crate::{Relation, pairs};
+use crate::Relation;
+use crate::engine::{self, Flat, Reading};
+use crate::store::View;
 
 /// The most assignments that are tried to tabulate a constraint, and the most rows of a table.
 const MAX_ROWS: usize = 1 << 14;
-/// The most start times at which a resource's limit is checked.
-const MAX_TIMES: usize = 128;
 
 /// The view's value for any value of the numbering, which may lie outside its variable's domain.
 fn widely(view: View, value: i64) -> i128 {
@@ -18,81 +16,28 @@ fn widely(view: View, value: i64) -> i128 {
 }
 
 impl Extractor<'_> {
-    /// Adds rules for a constraint on three or more slots. If it gives up half way, those added
-    /// still follow from the constraint.
-    pub(super) fn decompose(&mut self, flat: &Flat, free: &[usize]) -> Option<()> {
-        let split = |linear: &Linear| -> (Vec<i64>, Vec<View>) {
-            linear.terms.iter().map(|&(weight, var)| (weight, View::from(var))).unzip()
-        };
-        match flat {
-            Flat::Linear(linear) => {
-                let (weights, items) = split(linear);
-                if linear.relation == Relation::Ne {
-                    return self.fold(Kind::Unequal { weights, rhs: linear.rhs }, items);
-                }
-                let cost = |at: usize, value: i64| i128::from(weights[at]) * i128::from(value);
-                self.sum(&items, cost, linear.relation == Relation::Eq, linear.rhs)
-            }
-            Flat::Clause(literals) => self.sum(literals, |_, value| -i128::from(value), false, -1),
-            Flat::Cardinality { items, counts } => counts
-                .iter()
-                .try_for_each(|&(key, count)| {
-                    let cost = |at, value: i64| {
-                        if at == 0 { -i128::from(value) } else { i128::from(value == key) }
-                    };
-                    self.sum(&[&[count], &items[..]].concat(), cost, true, 0)
-                })
-                .and_then(|()| {
-                    let stray = |_, value| i128::from(counts.iter().all(|count| count.0 != value));
-                    self.sum(items, stray, true, 0)
-                }),
-            Flat::Reified { linear, literal, half } => {
-                let ((weights, items), Linear { relation, rhs, .. }) = (split(linear), linear);
-                let kind = Kind::Reified { weights, relation: *relation, rhs: *rhs, half: *half };
-                self.fold(kind, [*literal].into_iter().chain(items))
-            }
-            Flat::Disjunction { literals: items, result } | Flat::Maximum { items, result } => {
-                self.fold(Kind::Greatest, [result].into_iter().chain(items).copied())
-            }
-            Flat::Parity(literals) => self.fold(Kind::Odd, literals.iter().copied()),
-            Flat::Element { index, items, value } => {
-                let positions: Vec<i64> = self.store.values(*index).collect();
-                for position in positions {
-                    if let Some(&item) =
-                        position.checked_sub(1).and_then(|at| items.get(usize::try_from(at).ok()?))
-                    {
-                        self.fold(Kind::Selected { position }, [*index, item, *value])?;
-                    } else if !self.slot_of.contains_key(&index.var) {
-                        self.network.infeasible = true;
-                    }
-                }
-                Some(())
-            }
-            Flat::Lex { left, right } => {
-                self.fold(Kind::Lex, left.iter().zip(right).flat_map(|(&a, &b)| [a, b]))
-            }
-            Flat::Automaton { items, automaton } if automaton.states.len() < 128 => {
-                self.fold(Kind::Automaton(automaton.clone()), items.iter().copied())
-            }
-            Flat::Arithmetic { operator, x, y, result } => {
-                let store = self.store;
-                let row = |a, b| Some(vec![a, b, operator.apply(a, b)?]);
-                let rows =
-                    store.values(*x).flat_map(|a| store.values(*y).filter_map(move |b| row(a, b)));
-                self.table(&[*x, *y, *result], rows, free)
-            }
-            Flat::Cumulative { jobs, limit } => self.cumulative(jobs, *limit),
-            Flat::Serialized(tasks) => pairs(tasks.len()).try_for_each(|(a, b)| {
-                let pair = Flat::Serialized(vec![tasks[a], tasks[b]]);
-                let free: Vec<usize> =
-                    pair.scope().iter().filter_map(|var| self.slot_of.get(var).copied()).collect();
-                match free[..] {
-                    [_, _] => self.add(&pair, &free),
-                    _ => self.tabulate(&pair, &free),
-                }
-            }),
-            _ => None,
+    /// Adds rules for one of a constraint's sums.
+    pub(super) fn add_sum(&mut self, sum: &engine::Sum) -> Option<()> {
+        if sum.relation == Relation::Ne || sum.guard.is_some() {
+            return self.add_reading(sum.reading());
         }
+        let items: Vec<View> = sum.terms.iter().map(|term| term.0).collect();
+        let cost = |at: usize, value: i64| sum.terms[at].1.of(value);
+        self.sum(&items, cost, sum.relation == Relation::Eq, sum.rhs)
+    }
+
+    pub(super) fn add_reading(&mut self, reading: Reading) -> Option<()> {
+        let mut free: Vec<usize> =
+            self.free_items(&reading.items).iter().map(|item| item.0).collect();
+        free.sort_unstable();
+        free.dedup();
+        let holds = |this: &Self, indexes: &[usize]| reading.holds(this.assignment(&free, indexes));
+        match free[..] {
+            [] => self.network.infeasible |= !holds(self, &[]),
+            [x, y] => self.link_if(x, y, |this, a, b| holds(this, &[a, b])),
+            _ => self.fold(Kind::Machine(reading.machine), reading.items)?,
+        }
+        Some(())
     }
 
     pub(super) fn distinct(&mut self, items: &[(usize, View)]) {
@@ -149,25 +94,6 @@ impl Extractor<'_> {
         Some(())
     }
 
-    /// A sum for each time at which a job may start, if only the starts are unknown.
-    fn cumulative(&mut self, jobs: &[Job], limit: i64) -> Option<()> {
-        let store = self.store;
-        let shape = |job: &Job| Some((store.value(job.duration)?, store.value(job.demand)?));
-        let shapes: Vec<(i64, i64)> = jobs.iter().map(shape).collect::<Option<_>>()?;
-        let starts: Vec<View> = jobs.iter().map(|job| job.start).collect();
-        let mut times: Vec<i64> = starts.iter().flat_map(|&start| store.values(start)).collect();
-        times.sort_unstable();
-        times.dedup();
-        (times.len() <= MAX_TIMES).then_some(())?;
-        times.into_iter().try_for_each(|time| {
-            let demand = |at: usize, start: i64| {
-                let is_running = start <= time && time.abs_diff(start) < shapes[at].0 as u64;
-                if is_running { i128::from(shapes[at].1) } else { 0 }
-            };
-            self.sum(&starts, demand, false, i128::from(limit))
-        })
-    }
-
     /// Bounds the total of `cost(position, value)` over the items.
     fn sum(
         &mut self,
@@ -203,9 +129,6 @@ impl Extractor<'_> {
     fn fold(&mut self, kind: Kind, items: impl IntoIterator<Item = View>) -> Option<()> {
         let items: Vec<Operand> =
             items.into_iter().map(|item| self.operand(item)).collect::<Option<_>>()?;
-        if items.iter().all(|item| matches!(item, Operand::Fixed(_))) {
-            return None;
-        }
         let fold = Fold::new(kind, items, &self.network.slots)?;
         self.network.effort += fold.effort;
         self.push(Rule::Fold(fold));
@@ -243,23 +166,15 @@ impl Extractor<'_> {
 
     /// Lists the assignments that satisfy any constraint on few enough values.
     pub(super) fn tabulate(&mut self, flat: &Flat, free: &[usize]) -> Option<()> {
-        let choices: Vec<Vec<usize>> =
-            free.iter().map(|&slot| ones(self.network.slots[slot].domain).collect()).collect();
-        let total = choices.iter().try_fold(1, |total: usize, each| {
-            Some(total * each.len()).filter(|&total| total <= MAX_ROWS)
-        })?;
-        self.network.effort += total / 4;
-        let mut rows = Vec::new();
-        let mut indexes = vec![0; free.len()];
-        for mut code in 0..total {
-            for (index, each) in indexes.iter_mut().zip(&choices) {
-                (*index, code) = (each[code % each.len()], code / each.len());
-            }
-            if self.holds(flat, free, &indexes) {
-                rows.push(indexes.iter().map(|&index| index as u8).collect());
-            }
+        let vars: Vec<_> = free.iter().map(|&slot| self.network.slots[slot].var).collect();
+        let rows = flat.rows(self.store, &vars, MAX_ROWS as u64)?;
+        let total =
+            vars.iter().fold(1, |total: u64, &var| total.saturating_mul(self.store.size(var)));
+        self.network.effort += (total as usize).min(MAX_ROWS) / 4;
+        if rows.len() as u64 == total {
+            return Some(());
         }
-        if rows.len() == total { Some(()) } else { self.rows(rows, free) }
+        self.table(&vars.into_iter().map(View::from).collect::<Vec<_>>(), rows.iter(), free)
     }
 
     /// The slots take one of the rows of indexes.

@@ -3,7 +3,7 @@
 use super::fold::Operand;
 use super::numbering::number;
 use super::{Network, Rule};
-use crate::engine::{Engine, Flat};
+use crate::engine::{Binary, Connectivity, Engine, Flat, Form};
 use crate::store::{Store, VarId, View};
 use foldhash::HashMap;
 
@@ -43,7 +43,9 @@ impl Network {
         active.sort_unstable();
         active.dedup();
         let flats = || active.iter().map(|&constraint| &problem.constraints[constraint as usize]);
-        let kin: Vec<Vec<usize>> = flats().filter_map(|flat| compared(flat, &slot_of)).collect();
+        let forms: Vec<Form> = flats().map(|flat| flat.form(store)).collect();
+        let kin: Vec<Vec<usize>> =
+            forms.iter().filter_map(|form| compared(form, &slot_of)).collect();
         let network = Self {
             slots: number(engine, vars, &kin)?,
             links: vars.iter().map(|_| Vec::new()).collect(),
@@ -55,26 +57,26 @@ impl Network {
         let mut extractor = Extractor { store, slot_of, network };
         // Domains are final before any rule is derived from them.
         let mut later = Vec::new();
-        for (&constraint, flat) in active.iter().zip(flats()) {
+        for ((&constraint, flat), form) in active.iter().zip(flats()).zip(forms) {
             let scope = &problem.scopes[constraint as usize];
-            let skips = outsiders == Outsiders::Skip && matches!(flat, Flat::AllDifferent { .. });
+            let skips = outsiders == Outsiders::Skip && matches!(form, Form::AllDifferent(_));
             if !skips && scope.iter().any(|&var| extractor.operand(var.into()).is_none()) {
                 return None;
             }
             let free: Vec<usize> =
                 scope.iter().filter_map(|var| extractor.slot_of.get(var).copied()).collect();
-            extractor.prune(flat, &free);
-            later.push((flat, free));
+            extractor.prune(flat, &form, &free);
+            later.push((flat, form, free));
         }
         extractor.network.infeasible |= extractor.network.slots.iter().any(|slot| slot.domain == 0);
-        for (done, (flat, free)) in later.into_iter().enumerate() {
+        for (done, (flat, form, free)) in later.into_iter().enumerate() {
             if extractor.network.infeasible {
                 break;
             }
             if extractor.network.effort > MAX_EFFORT || done % 64 == 63 && store.stop.poll() {
                 return None;
             }
-            extractor.add(flat, &free)?;
+            extractor.add(flat, form, &free)?;
         }
         extractor.find_cliques(&kin);
         Some(extractor.network).filter(|network| network.effort <= MAX_EFFORT)
@@ -82,16 +84,16 @@ impl Network {
 }
 
 /// The slots whose values the constraint compares for equality, unshifted.
-fn compared(flat: &Flat, slot_of: &HashMap<VarId, usize>) -> Option<Vec<usize>> {
-    match flat {
-        Flat::AllDifferent { items, .. } | Flat::Circuit(items) => {
+fn compared(form: &Form, slot_of: &HashMap<VarId, usize>) -> Option<Vec<usize>> {
+    match form {
+        Form::AllDifferent(items) | Form::Connectivity(Connectivity::Circuit(items)) => {
             let free = || items.iter().filter(|item| slot_of.contains_key(&item.var));
             let first = free().next()?;
             let alike =
                 free().all(|item| (item.negated, item.offset) == (first.negated, first.offset));
             alike.then(|| free().map(|item| slot_of[&item.var]).collect())
         }
-        Flat::Differ { x, y, gaps } if gaps.contains(&0) => {
+        Form::Binary(Binary::Gaps([x, y], gaps)) if gaps.contains(&0) => {
             Some(vec![*slot_of.get(x)?, *slot_of.get(y)?])
         }
         _ => None,
@@ -118,13 +120,17 @@ impl Extractor<'_> {
         items.iter().filter_map(|&item| Some((*self.slot_of.get(&item.var)?, item))).collect()
     }
 
-    /// Whether the constraint holds when the `free` slots take these indexes.
-    pub(super) fn holds(&self, flat: &Flat, free: &[usize], indexes: &[usize]) -> bool {
+    /// The value of each variable when the `free` slots take these indexes.
+    pub(super) fn assignment(&self, free: &[usize], indexes: &[usize]) -> impl Fn(VarId) -> i64 {
         let slots = &self.network.slots;
-        flat.holds(self.store, &|var| match free.iter().position(|&slot| slots[slot].var == var) {
+        move |var| match free.iter().position(|&slot| slots[slot].var == var) {
             Some(at) => slots[free[at]].values[indexes[at]],
             None => self.store.min(var),
-        })
+        }
+    }
+
+    fn holds(&self, flat: &Flat, free: &[usize], indexes: &[usize]) -> bool {
+        flat.holds(self.store, &self.assignment(free, indexes))
     }
 
     fn keep(&mut self, slot: usize, test: impl Fn(&Self, usize, i64) -> bool) {
@@ -134,9 +140,9 @@ impl Extractor<'_> {
     }
 
     /// Removes the values that the constraint forbids outright. Its filter need not have done so.
-    fn prune(&mut self, flat: &Flat, free: &[usize]) {
-        match flat {
-            Flat::Circuit(items) | Flat::AllDifferent { items, .. } => {
+    fn prune(&mut self, flat: &Flat, form: &Form, free: &[usize]) {
+        match form {
+            Form::AllDifferent(items) | Form::Connectivity(Connectivity::Circuit(items)) => {
                 let fixed = |item: &View| match self.operand(*item)? {
                     Operand::Fixed(value) => Some(value),
                     Operand::Free(..) => None,
@@ -144,7 +150,7 @@ impl Extractor<'_> {
                 let mut taken: Vec<i64> = items.iter().filter_map(fixed).collect();
                 taken.sort_unstable();
                 self.network.infeasible |= taken.windows(2).any(|pair| pair[0] == pair[1]);
-                let is_circuit = matches!(flat, Flat::Circuit(_));
+                let is_circuit = matches!(form, Form::Connectivity(_));
                 let range = if is_circuit { 1..=items.len() as i64 } else { i64::MIN..=i64::MAX };
                 let inside = self.free_items(items);
                 for (at, &(slot, item)) in inside.iter().enumerate() {
@@ -160,34 +166,31 @@ impl Extractor<'_> {
             _ if free.len() == 1 => {
                 self.keep(free[0], |this, index, _| this.holds(flat, free, &[index]))
             }
-            Flat::Element { index, items, .. } => {
-                if let Some(&slot) = self.slot_of.get(&index.var) {
-                    self.keep(slot, |_, _, value| {
-                        (1..=items.len() as i64).contains(&index.of(value))
-                    });
-                }
-            }
-            Flat::Cardinality { items, counts } => {
-                for (slot, item) in self.free_items(items) {
-                    self.keep(slot, |_, _, value| {
-                        counts.iter().any(|count| count.0 == item.of(value))
-                    });
-                }
-            }
             _ => {}
         }
     }
 
-    pub(super) fn add(&mut self, flat: &Flat, free: &[usize]) -> Option<()> {
-        match (flat, free) {
-            (Flat::AllDifferent { items, .. }, _) => self.distinct(&self.free_items(items)),
-            (Flat::Circuit(items), _) => self.circuit(items)?,
+    /// If it gives up on a form half way, the rules that it has added still follow from it.
+    fn add(&mut self, flat: &Flat, form: Form, free: &[usize]) -> Option<()> {
+        match (form, free) {
+            (Form::AllDifferent(items), _) => self.distinct(&self.free_items(items)),
+            (Form::Connectivity(Connectivity::Circuit(items)), _) => self.circuit(items)?,
             (_, [] | [_]) => {}
-            (Flat::Differ { x, y, gaps }, _) => self.differ(self.slot_of[x], self.slot_of[y], gaps),
-            (Flat::Masks(masks), _) => self.masks(masks),
-            (Flat::Table { items, rows }, _) => self.table(items, rows.iter(), free)?,
+            (Form::Binary(Binary::Gaps([x, y], gaps)), _) => {
+                self.differ(self.slot_of[&x], self.slot_of[&y], gaps);
+            }
+            (Form::Binary(Binary::Masks(masks)), _) => self.masks(masks),
+            (Form::Table(items, rows), _) => self.table(items, rows.iter(), free)?,
             (_, &[x, y]) => self.link_if(x, y, |this, a, b| this.holds(flat, free, &[a, b])),
-            _ => self.decompose(flat, free).or_else(|| self.tabulate(flat, free))?,
+            (Form::Sums(sums), _) => sums
+                .iter()
+                .try_for_each(|sum| self.add_sum(sum))
+                .or_else(|| self.tabulate(flat, free))?,
+            (Form::Machines(all), _) => all
+                .into_iter()
+                .try_for_each(|one| self.add_reading(one))
+                .or_else(|| self.tabulate(flat, free))?,
+            (Form::Opaque(..), _) => self.tabulate(flat, free)?,
         }
         Some(())
     }

@@ -1,6 +1,7 @@
 //! Gives each variable's remaining values small indexes.
 
 use super::{MAX_VALUES, Slot};
+use crate::base::UnionFind;
 use crate::engine::{Engine, Role};
 use crate::store::VarId;
 
@@ -35,16 +36,12 @@ pub(super) fn number(engine: &Engine, vars: &[VarId], kin: &[Vec<usize>]) -> Opt
 
 /// Merges the groups that overlap.
 pub(super) fn families(count: usize, groups: &[Vec<usize>]) -> Vec<Vec<usize>> {
-    let mut family_of: Vec<usize> = (0..count).collect();
-    let mut members: Vec<Vec<usize>> = (0..count).map(|at| vec![at]).collect();
+    let mut sets = UnionFind::new(count);
     for pair in groups.iter().flat_map(|group| group.windows(2)) {
-        let (kept, merged) = (family_of[pair[0]], family_of[pair[1]]);
-        if kept != merged {
-            let moved = std::mem::take(&mut members[merged]);
-            moved.iter().for_each(|&at| family_of[at] = kept);
-            members[kept].extend(moved);
-        }
+        sets.union(pair[1] as u32, pair[0] as u32);
     }
+    let mut members = vec![Vec::new(); count];
+    (0..count).for_each(|at| members[sets.find(at as u32) as usize].push(at));
     members.retain(|family| family.len() > 1);
     members
 }

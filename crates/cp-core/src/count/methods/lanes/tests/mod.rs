@@ -8,7 +8,7 @@ use super::{Lanes, list, list_with};
 use crate::base::Stop;
 use crate::engine::{Engine, Flat, Linear, Parts};
 use crate::store::{VarId, View};
-use crate::{Cancel, Count, Domain, Relation, Simd, pairs};
+use crate::{Cancel, Count, Domain, Relation, Simd, constraints, pairs};
 use fastrand::Rng;
 use problems::{brute_force, engine, random_problem};
 
@@ -164,7 +164,7 @@ fn views(vars: std::ops::Range<usize>) -> Vec<View> {
 }
 
 fn distinct(items: Vec<View>) -> Flat {
-    Flat::AllDifferent { items, strong: false }
+    constraints::all_different(items, false)
 }
 
 #[test]
@@ -179,8 +179,11 @@ fn sparse_permutations_and_circuits_match_brute_force() {
                 .collect()
         };
         let domains: Vec<Domain> = (0..size).map(domain).collect();
-        let constraint =
-            if case % 2 == 0 { Flat::Circuit(views(0..size)) } else { distinct(views(0..size)) };
+        let constraint = if case % 2 == 0 {
+            constraints::circuit(views(0..size))
+        } else {
+            distinct(views(0..size))
+        };
         let mut engine =
             engine(Parts { domains, constraints: vec![constraint], ..Parts::default() }).unwrap();
         if rng.bool() || restrict(&mut engine, rng) {

@@ -1,9 +1,10 @@
 //! Seeded random problems over every kind of flat constraint, and their solutions by brute force.
 
 use crate::base::{Operator, Stop};
-use crate::engine::{Engine, Flat, Job, Linear, Masks, Parts, Problem, Role};
+use crate::constraints::Job;
+use crate::engine::{Engine, Flat, Linear, Masks, Parts, Problem, Role};
 use crate::store::{Store, VarId, View};
-use crate::{Automaton, Domain, Relation};
+use crate::{Automaton, Domain, Relation, constraints};
 use fastrand::Rng;
 use std::sync::Arc;
 
@@ -163,7 +164,7 @@ impl Draft<'_> {
             };
             rows.push(items.iter().map(any).collect());
         }
-        Flat::Table { items, rows: Arc::new(rows) }
+        constraints::table(items, Arc::new(rows))
     }
 
     fn automaton(&mut self) -> Flat {
@@ -171,7 +172,7 @@ impl Draft<'_> {
         for _ in 0..40 {
             automaton = automaton.arc(self.rng.u8(..4), self.rng.i64(-1..7), self.rng.u8(..4));
         }
-        Flat::Automaton { items: self.views(7), automaton: Arc::new(automaton) }
+        constraints::automaton(self.views(7), Arc::new(automaton))
     }
 
     fn cumulative(&mut self) -> Flat {
@@ -187,7 +188,7 @@ impl Draft<'_> {
             .into_iter()
             .map(|start| Job { start, duration: amount(1), demand: amount(0) })
             .collect();
-        Flat::Cumulative { jobs, limit: self.rng.i64(2..6) }
+        constraints::cumulative(jobs, self.rng.i64(2..6))
     }
 
     fn constraint(&mut self, kind: u8) -> Option<Flat> {
@@ -214,7 +215,7 @@ impl Draft<'_> {
             },
             11 => Flat::Abs { x: self.view(), result: self.view() },
             12 => Flat::Maximum { items: self.views(4), result: self.view() },
-            13..16 => Flat::AllDifferent { items: self.views(9), strong: false },
+            13..16 => constraints::all_different(self.views(9), false),
             16 => Flat::Element { index: self.view(), items: self.views(5), value: self.view() },
             17 => self.table(),
             18 => self.automaton(),
@@ -229,23 +230,23 @@ impl Draft<'_> {
                     let view = self.view();
                     (key, View { offset: view.offset + taken - self.planted(view), ..view })
                 };
-                Flat::Cardinality { counts: keys.into_iter().map(&mut count).collect(), items }
+                let counts = keys.into_iter().map(&mut count).collect::<Vec<_>>();
+                constraints::cardinality(items, &counts)
             }
-            20 => Flat::Circuit(self.views(7)),
+            20 => constraints::circuit(self.views(7)),
             21 => {
                 let left = self.views(4);
-                Flat::Lex { right: left.iter().map(|_| self.view()).collect(), left }
+                let right = left.iter().map(|_| self.view()).collect();
+                constraints::lex(left, right)
             }
-            22 => Flat::Serialized(
+            22 => constraints::serialized(
                 self.views(4).into_iter().map(|start| (start, self.rng.i64(0..3))).collect(),
             ),
             23 => self.cumulative(),
-            _ => Flat::Opaque {
-                items: self.views(4),
-                check: Arc::new(|values| {
-                    values.iter().fold(1, |mix, value| (mix * 7 + value) % 5) != 0
-                }),
-            },
+            _ => constraints::closure(
+                self.views(4),
+                Arc::new(|values| values.iter().fold(1, |mix, value| (mix * 7 + value) % 5) != 0),
+            ),
         })
     }
 }

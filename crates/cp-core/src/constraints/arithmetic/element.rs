@@ -1,8 +1,8 @@
 //! The item at an index equals a value.
 
-use super::support::{FirstRun, Window, state_at_rest, write_if_fixed};
 use crate::Domain;
 use crate::base::Key;
+use crate::constraints::support::{FirstRun, Window, state_at_rest, write_if_fixed};
 use crate::engine::{Cost, Filter, Outcome, Setup, State};
 use crate::store::{Event, Failed, Store, VarId, View};
 use std::collections::BTreeSet;
