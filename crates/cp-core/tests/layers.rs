@@ -30,7 +30,7 @@ fn ranks(lib: &str) -> BTreeMap<String, usize> {
 
 /// A file without its comments and its closing tests.
 fn product_code(text: &str) -> String {
-    let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap_or_default();
+    let code = text.split("mod tests {").next().unwrap_or_default();
     code.lines().map(|line| line.split("//").next().unwrap_or_default()).collect()
 }
 
