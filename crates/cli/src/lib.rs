@@ -5,6 +5,7 @@
 mod alternatives;
 mod args;
 mod checkpoint;
+mod child;
 mod commands;
 mod draw;
 mod failure;
@@ -14,6 +15,7 @@ mod json;
 mod minizinc;
 mod output;
 mod progress;
+mod prolog;
 mod session;
 mod source;
 mod ticker;

@@ -47,13 +47,14 @@ impl Progress {
         self.0.as_ref().map(|state| state.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// Has the solver report here.
-    pub(crate) fn follow<'m>(&self, solver: Solver<'m>) -> Solver<'m> {
+    /// Has the solver report here, as that of the alternative at `place` among `all`.
+    pub(crate) fn follow<'m>(&self, solver: Solver<'m>, place: usize, all: usize) -> Solver<'m> {
         if self.0.is_none() {
             return solver;
         }
         let progress = self.clone();
         solver.on_progress(move |share| {
+            let share = (place as f64 + share) / all as f64;
             if let Some(mut state) = progress.state() {
                 let elapsed = state.started.elapsed();
                 state.first.get_or_insert((elapsed, share));

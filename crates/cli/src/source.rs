@@ -5,6 +5,7 @@ use crate::failure::{Failure, Result};
 use crate::input;
 use crate::minizinc::{self, Decoder, Flattened, Flattening};
 use crate::output::note;
+use crate::prolog::{self, Program};
 use crate::session::Session;
 use cp_core::Model;
 use cp_formats::ReadError;
@@ -19,6 +20,7 @@ use std::slice;
 pub(crate) enum Source {
     BuiltIn(Instance),
     Text(Model),
+    Prolog(Program),
     /// MiniZinc's solutions are decoded into the variables that its model declares.
     FlatZinc(FlatZinc, Option<Box<RefCell<Decoder>>>),
 }
@@ -29,12 +31,16 @@ impl Source {
         match self {
             Self::BuiltIn(instance) => slice::from_ref(instance.model()),
             Self::Text(model) => slice::from_ref(model),
+            Self::Prolog(program) => &program.models,
             Self::FlatZinc(flatzinc, _) => slice::from_ref(flatzinc.model()),
         }
     }
 
     pub(crate) fn has_objective(&self) -> bool {
-        self.models().iter().all(Model::has_objective)
+        match self {
+            Self::Prolog(program) => !program.maximizes.is_empty(),
+            _ => self.models()[0].has_objective(),
+        }
     }
 
     pub(crate) fn instance(&self) -> Option<&Instance> {
@@ -47,11 +53,21 @@ pub(crate) struct Purpose {
     pub(crate) task: Task,
     pub(crate) prints_solutions: bool,
     pub(crate) flattening: Flattening,
+    /// Whether the constraints matter even where Prolog finds that they cannot hold.
+    pub(crate) explains: bool,
+    /// The solutions that Prolog lists by itself are not needed beyond so many.
+    pub(crate) enough: usize,
 }
 
 impl Purpose {
     pub(crate) fn new(task: Task) -> Self {
-        Self { task, prints_solutions: false, flattening: Flattening::Current }
+        Self {
+            task,
+            prints_solutions: false,
+            flattening: Flattening::Current,
+            explains: false,
+            enough: usize::MAX,
+        }
     }
 }
 
@@ -96,6 +112,7 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
             let model = parse(&input::name(path), &bytes, clpfd::read);
             Source::Text(model.map_err(|message| Failure::Input(message + &other_readers(path)))?)
         }
+        ModelChoice::Prolog(query) => Source::Prolog(prolog::load(query, purpose, session)?),
         ModelChoice::FlatZinc(path) => {
             let bytes = input::read(path, flatzinc::MAX_BYTES as u64)?;
             let flatzinc = parse(&input::name(path), &bytes, flatzinc::read);

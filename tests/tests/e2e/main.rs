@@ -10,6 +10,7 @@ mod minizinc_counted;
 mod minizinc_library;
 mod minizinc_logs;
 mod models;
+mod programs;
 mod sequences;
 mod solving;
 mod stopping;

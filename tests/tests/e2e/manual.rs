@@ -9,10 +9,11 @@ use std::fs;
 use tallyfd_tests::{Scratch, has_tool, root};
 
 /// Words in a block, and the outside program that it then needs.
-const TOOLS: [(&str, &str); 5] = [
+const TOOLS: [(&str, &str); 6] = [
     ("minizinc ", "minizinc"),
     (".mzn", "minizinc"),
     ("swipl", "swipl"),
+    ("--goal", "swipl"),
     ("parallel", "parallel"),
     ("| dot ", "dot"),
 ];

@@ -13,6 +13,7 @@ const EXAMPLES: &[&str] = &[
     "count queens --colours 2 --board examples/board.txt",
     "count queens 4..10 --unique",
     "count colouring examples/petersen.col --for colours=1..5",
+    "count examples/queens.pl --goal 'board(8, Qs)'",
     "count queens 13 --estimate",
     "count queens 10 --checkpoint part1.log --shard 1/2",
     "count queens 10 --checkpoint part2.log --shard 2/2",
@@ -30,7 +31,7 @@ const EXAMPLES: &[&str] = &[
 ];
 
 const FILES: &[(&str, &str)] = &[
-    ("FILE.pl", "One CLP(FD) goal, as SWI-Prolog takes it; - is standard input"),
+    ("FILE.pl", "One CLP(FD) goal (- is standard input), or with --goal a program for swipl"),
     ("FILE.fzn", "FlatZinc"),
     ("FILE.mzn", "MiniZinc, with its .dzn files and -D, flattened by the minizinc on the PATH"),
 ];

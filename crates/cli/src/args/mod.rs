@@ -91,7 +91,7 @@ pub(crate) struct Common {
 #[derive(Args)]
 pub(crate) struct Solving {
     /// Take only the optimal solutions
-    #[arg(long)]
+    #[arg(long, group = model::OPTIMAL)]
     pub(crate) optimal: bool,
     /// Switch counting methods off, to cross-check a result
     #[arg(long, value_name = "METHODS", value_delimiter = ',', value_parser = values::choice(METHODS))]

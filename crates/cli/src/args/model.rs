@@ -3,6 +3,7 @@
 //! The options of all built-in models are options of the command itself, so that they may stand
 //! anywhere. Those that the chosen model lacks are refused afterwards.
 
+use crate::prolog::Query;
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint, value_parser};
 use cp_models::{Argument, ArgumentKind, Recipe, registry};
@@ -11,10 +12,14 @@ use std::path::{Path, PathBuf};
 
 pub(super) const HEADING: &str = "Model options";
 
+/// The group of `--optimal`. It is still there to see when the flag itself has been read.
+pub(super) const OPTIMAL: &str = "only_optimal";
+
 #[derive(Clone)]
 pub(crate) enum ModelChoice {
     BuiltIn { recipe: &'static Recipe, values: Vec<(&'static Argument, OsString)> },
     Text(PathBuf),
+    Prolog(Query),
     FlatZinc(PathBuf),
     MiniZinc { model: PathBuf, data: Vec<PathBuf>, definitions: Vec<String> },
 }
@@ -69,11 +74,18 @@ impl Args for ModelChoice {
             .action(ArgAction::Append)
             .help("Data for a MiniZinc model, as in -D 'n=8'")
             .help_heading(HEADING);
+        let goal = Arg::new("goal")
+            .long("goal")
+            .value_name("GOAL")
+            .allow_hyphen_values(true)
+            .help("Run FILE.pl as a program, and take the answers of this goal: 'board(8, Qs)'")
+            .help_heading(HEADING);
         command
             .arg(word("MODEL").required(true).help("A built-in model or a file: see below"))
             .arg(word("ARGUMENT").action(ArgAction::Append).help("What that model takes"))
             .args(options)
             .arg(definition)
+            .arg(goal)
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -95,6 +107,7 @@ impl FromArgMatches for ModelChoice {
         });
         let definitions = matches.get_many::<String>("definition").into_iter().flatten();
         choose(&words, given.collect(), definitions.cloned().collect())
+            .and_then(|choice| with_goal(choice, matches))
             .map_err(|message| clap::Error::raw(ErrorKind::InvalidValue, message))
     }
 
@@ -139,6 +152,17 @@ fn choose(
             Err(format!("{} is MiniZinc data: give its .mzn model too", first.display()))
         }
         [] => Ok(ModelChoice::Text(first.into())),
+    }
+}
+
+fn with_goal(choice: ModelChoice, matches: &ArgMatches) -> Result<ModelChoice, String> {
+    match (choice, matches.get_one::<String>("goal").cloned()) {
+        (choice, None) => Ok(choice),
+        (ModelChoice::Text(program), Some(goal)) if program != Path::new("-") => {
+            let optimal = matches!(matches.try_contains_id(OPTIMAL), Ok(true));
+            Ok(ModelChoice::Prolog(Query { program, goal, setting: None, optimal }))
+        }
+        _ => Err("--goal runs a Prolog program, and MODEL is no .pl file".into()),
     }
 }
 
@@ -196,6 +220,7 @@ impl ModelChoice {
         let text = |word: &dyn AsRef<OsStr>| word.as_ref().to_string_lossy().into_owned();
         let words: Vec<String> = match self {
             Self::Text(path) | Self::FlatZinc(path) => vec![text(path)],
+            Self::Prolog(query) => vec![text(&query.program), "--goal".into(), text(&query.goal)],
             Self::BuiltIn { recipe, values } => {
                 let values = values.iter().map(|(argument, value)| match argument.kind {
                     ArgumentKind::Flag => format!("--{}", argument.name),

@@ -2,18 +2,27 @@
 
 use super::record::{FORMAT, Header, Restriction, Unit, VERSION};
 use super::{Shard, origin};
+use crate::alternatives::Alternative;
 use crate::failure::{Failure, Result};
 use crate::minizinc::{self, Flattening};
-use cp_core::{Domain, Model, Var, WorkUnit};
+use cp_core::{Count, Domain, Model, Var, WorkUnit};
 use sha2::{Digest, Sha256};
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+/// In a sum, each unit's first restriction is this, to the number of its alternative.
+const ALTERNATIVE: &str = "#alternative";
+/// With more alternatives than this, each is one unit.
+const MOST_DIVIDED: usize = 64;
+
+/// A unit, and the place of its alternative.
+pub(super) type Placed = (usize, WorkUnit);
+
 /// The SHA-256 of the model's text, which no release changes, less the comment lines that cannot
 /// change a count: symmetries, search options and redundant bounds.
-pub(super) fn fingerprint(model: &Model) -> String {
+pub(super) fn fingerprint(alternatives: &[Alternative]) -> String {
     let mut hash = Sha256::new();
-    let text = model.to_string();
+    let text: String = alternatives.iter().map(|each| each.model.to_string()).collect();
     let is_objective =
         |line: &str| line.starts_with("%! minimize(") || line.starts_with("%! maximize(");
     for line in text.split_inclusive('\n') {
@@ -34,7 +43,7 @@ fn names(model: &Model) -> impl Iterator<Item = (Var, Cow<'_, str>)> {
 
 /// What a log is to count.
 pub(crate) struct Job<'a> {
-    pub(crate) model: &'a Model,
+    pub(crate) alternatives: &'a [Alternative<'a>],
     pub(crate) about: &'a str,
     /// How the model was flattened, if it is in MiniZinc.
     pub(crate) flattening: Option<Flattening>,
@@ -43,11 +52,25 @@ pub(crate) struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// The units of all the shards.
+    pub(super) fn work_units(&self) -> Result<Vec<Placed>> {
+        let mut all = Vec::new();
+        for (place, alternative) in self.alternatives.iter().enumerate() {
+            let units = match self.alternatives.len() {
+                ..=MOST_DIVIDED => alternative.solver.work_units()?,
+                _ => vec![WorkUnit::new(Vec::new(), Count::ONE)],
+            };
+            all.extend(units.into_iter().map(|unit| (place, unit)));
+        }
+        Ok(all)
+    }
+
     /// The opening of a new log, given the units of all the shards.
-    pub(super) fn spell(&self, model: String, all: &[WorkUnit]) -> Result<(Header, Vec<Unit>)> {
-        let names: HashMap<_, _> = names(self.model).map(|(var, name)| (var.id(), name)).collect();
-        let spell = |(var, domain): &(Var, Domain)| -> Result<Restriction> {
-            let name = names.get(&var.id()).ok_or_else(|| {
+    pub(super) fn spell(&self, model: String, all: &[Placed]) -> Result<(Header, Vec<Unit>)> {
+        let names: HashMap<_, _> =
+            self.names().map(|(place, var, name)| ((place, var.id()), name)).collect();
+        let spell = |place, (var, domain): &(Var, Domain)| -> Result<Restriction> {
+            let name = names.get(&(place, var.id())).ok_or_else(|| {
                 Failure::Other("a work unit restricts a variable that has no name".into())
             })?;
             Ok((name.to_string(), domain.ranges().map(|range| range.into_inner()).collect()))
@@ -55,11 +78,15 @@ impl Job<'_> {
         let mut digest = Sha256::new_with_prefix(format!("{model} {}", self.optimal));
         let mut own = self.shard.units(all.len()).peekable();
         let mut units = Vec::new();
-        for (index, unit) in all.iter().enumerate() {
+        for (index, (place, unit)) in all.iter().enumerate() {
+            let number = *place as i64 + 1;
+            let which = (self.alternatives.len() > 1)
+                .then(|| Ok((ALTERNATIVE.into(), vec![(number, number)])));
+            let spelled = unit.restrictions().iter().map(|restriction| spell(*place, restriction));
             let unit = Unit {
                 unit: index,
                 weight: unit.weight().clone(),
-                restrictions: unit.restrictions().iter().map(spell).collect::<Result<_>>()?,
+                restrictions: which.into_iter().chain(spelled).collect::<Result<_>>()?,
                 plan: String::new(),
             };
             digest.update(serde_json::to_vec(&unit).expect("a unit is plain data"));
@@ -81,6 +108,11 @@ impl Job<'_> {
             plan,
         };
         Ok((header, units))
+    }
+
+    fn names(&self) -> impl Iterator<Item = (usize, Var, Cow<'_, str>)> {
+        let all = self.alternatives.iter().enumerate();
+        all.flat_map(|(place, each)| names(each.model).map(move |(var, name)| (place, var, name)))
     }
 
     fn minizinc(&self) -> Option<String> {
@@ -115,16 +147,28 @@ impl Job<'_> {
     }
 
     /// A log's units, for the solver. The error is a name that the model lacks.
-    pub(super) fn resolve<'u>(&self, units: &[&'u Unit]) -> Result<Vec<WorkUnit>, &'u str> {
-        let vars: HashMap<_, _> = names(self.model).map(|(var, name)| (name, var)).collect();
-        let resolve = |(name, ranges): &'u Restriction| -> Result<_, &'u str> {
-            let var = *vars.get(name.as_str()).ok_or(name.as_str())?;
+    pub(super) fn resolve<'u>(&self, units: &[&'u Unit]) -> Result<Vec<Placed>, &'u str> {
+        let vars: HashMap<_, _> =
+            self.names().map(|(place, var, name)| ((place, name), var)).collect();
+        let resolve = |place, (name, ranges): &'u Restriction| -> Result<_, &'u str> {
+            let var = *vars.get(&(place, name.into())).ok_or(name.as_str())?;
             Ok((var, Domain::from_ranges(ranges.iter().map(|&(lo, hi)| lo..=hi))))
         };
         let units = units.iter().map(|&unit| {
-            let restrictions = unit.restrictions.iter().map(resolve).collect::<Result<_, _>>()?;
-            Ok(WorkUnit::new(restrictions, unit.weight.clone()))
+            let (place, spelled) = self.place(&unit.restrictions).ok_or(ALTERNATIVE)?;
+            let restrictions = spelled.iter().map(|restriction| resolve(place, restriction));
+            Ok((place, WorkUnit::new(restrictions.collect::<Result<_, _>>()?, unit.weight.clone())))
         });
         units.collect()
+    }
+
+    /// The place of a unit's alternative, and its restrictions within that.
+    fn place<'u>(&self, restrictions: &'u [Restriction]) -> Option<(usize, &'u [Restriction])> {
+        if self.alternatives.len() == 1 {
+            return Some((0, restrictions));
+        }
+        let ((name, ranges), rest) = restrictions.split_first()?;
+        let place = usize::try_from(ranges.first()?.0).ok()?.checked_sub(1)?;
+        (name == ALTERNATIVE && place < self.alternatives.len()).then_some((place, rest))
     }
 }

@@ -9,7 +9,7 @@ use crate::failure::{Failure, Result};
 use crate::progress::Progress;
 use crate::session::Session;
 use crate::ticker;
-use cp_core::{Count, Solver};
+use cp_core::Count;
 use encoding_rs::{Encoding, UTF_8};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
@@ -22,14 +22,13 @@ const SYNC_INTERVAL: Duration = Duration::from_secs(2);
 pub(crate) fn count(
     job: &Job,
     path: &Path,
-    solver: &Solver,
     session: &Session,
     progress: &Progress,
 ) -> Result<Count> {
     let name = path.display();
-    let fingerprint = fingerprint(job.model);
+    let fingerprint = fingerprint(job.alternatives);
     // A model that cannot be planned should leave no file behind.
-    let early_plan = if path.exists() { None } else { Some(solver.work_units()?) };
+    let early_plan = if path.exists() { None } else { Some(job.work_units()?) };
     let (file, bytes) = LogFile::open(path)?;
     if Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != UTF_8) {
         return Err(Failure::Input(format!(
@@ -43,7 +42,7 @@ pub(crate) fn count(
     let header = match log.planned() {
         Some(header) => header.clone(),
         None => {
-            let all = early_plan.map_or_else(|| solver.work_units(), Ok)?;
+            let all = early_plan.map_or_else(|| job.work_units(), Ok)?;
             let (header, units) = job.spell(fingerprint, &all)?;
             file.keep(&[])?;
             file.append(&units.iter().fold(line::seal(&header), |text, u| text + &line::seal(u)))?;
@@ -65,12 +64,17 @@ pub(crate) fn count(
     let recorder = Recorder { file, header, tally: Mutex::new(tally), session };
     progress.resume(log.done.len() as f64 / log.units.len().max(1) as f64);
     recorder.advise(log.done.len());
-    let counted = if units.is_empty() {
-        Ok(())
-    } else {
-        let record = |index: usize, count: &Count| recorder.record(left[index].unit, count);
-        ticker::every(SYNC_INTERVAL, || recorder.sync(), || solver.count_units(&units, record))
+    let count_all = || {
+        let mut before = 0;
+        units.chunk_by(|a, b| a.0 == b.0).try_for_each(|run| {
+            let logged = &left[before..];
+            before += run.len();
+            let own: Vec<_> = run.iter().map(|(_, unit)| unit.clone()).collect();
+            let record = |index: usize, count: &Count| recorder.record(logged[index].unit, count);
+            job.alternatives[run[0].0].solver.count_units(&own, record)
+        })
     };
+    let counted = ticker::every(SYNC_INTERVAL, || recorder.sync(), count_all);
     recorder.sync();
     let tally = recorder.tally.into_inner().unwrap_or_else(PoisonError::into_inner);
     tally.failure.map_or(Ok(()), Err)?;

@@ -105,27 +105,26 @@ fn count_one(
 ) -> Result<()> {
     let args::Count { common, solving, order, .. } = options;
     let progress = Progress::new();
+    let mut places = 0..;
     let all = alternatives::of(models, |model| {
         let solver = order.apply(solving.apply(common.solver(model, session))?);
-        Ok(progress.follow(solver.unique(options.unique)))
+        Ok(progress.follow(solver.unique(options.unique), places.next().unwrap_or(0), models.len()))
     })?;
     let answer = || match &options.checkpoint {
         None if options.estimate => Ok(Answer::Estimate(estimate(&all)?)),
         None => Ok(Answer::Total(progress.during(|| alternatives::count(&all))?)),
         Some(log) => {
-            let Alternative { model, solver, .. } = alternatives::only(&all, "--checkpoint")?;
             let shard = options.shard.unwrap_or(Shard::WHOLE);
             let is_minizinc = matches!(common.model, ModelChoice::MiniZinc { .. });
             let flattening = is_minizinc.then_some(purpose.flattening);
             let job = Job {
-                model,
+                alternatives: &all,
                 about: &common.model.about(),
                 flattening,
                 optimal: solving.optimal,
                 shard,
             };
-            let count =
-                progress.during(|| checkpoint::count(&job, log, solver, session, &progress))?;
+            let count = progress.during(|| checkpoint::count(&job, log, session, &progress))?;
             Ok::<_, Failure>(match shard {
                 Shard::WHOLE => Answer::Total(count),
                 _ => Answer::Part(shard, count),

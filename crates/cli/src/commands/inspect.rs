@@ -27,7 +27,7 @@ fn inspect(
             members.iter().fold(Object::new(), |object, name| object.with_json(name, "null"));
         output::if_stopped(unknown.with("complete", false).line())?;
     }
-    let purpose = Purpose { flattening, ..Purpose::new(Task::Other) };
+    let purpose = Purpose { flattening, explains: true, ..Purpose::new(Task::Other) };
     let models = source::load_one(&common.model, purpose, session)?.models();
     let all = alternatives::of(models, |model| Ok(configure(common.solver(model, session))))?;
     common.measured(&all, session.started, || output::conclude(&answer(&all)?))
@@ -45,8 +45,7 @@ fn ended(mut text: String) -> String {
 }
 
 /// The text of each alternative, under a heading if there are several.
-fn headed(texts: Vec<String>) -> String {
-    let all = texts.len();
+fn headed(texts: Vec<String>, all: usize) -> String {
     let head = |(text, number)| match all {
         1 => ended(text),
         _ => format!("% alternative {number} of {all}\n{}", ended(text)),
@@ -59,7 +58,7 @@ pub(super) fn show(options: &Show, session: &Session) -> Result<()> {
         let text = |Alternative { model, solver, .. }: &Alternative| {
             Ok(if options.propagated { solver.propagated()? } else { model.to_string() })
         };
-        let text = headed(all.iter().map(text).collect::<Result<_>>()?);
+        let text = headed(all.iter().map(text).collect::<Result<_>>()?, all.len());
         Ok(if options.common.json { complete(Object::new().with("text", text)) } else { text })
     };
     inspect(&options.common, Flattening::Released, &["text"], session, |solver| solver, answer)
@@ -78,7 +77,7 @@ pub(super) fn why(options: &Common, session: &Session) -> Result<()> {
             );
         }
         let verdict = Object::new().with("satisfiable", satisfiable);
-        let text = headed(conflicts.iter().map(Conflict::to_string).collect());
+        let text = headed(conflicts.iter().map(Conflict::to_string).collect(), all.len());
         let goals: Vec<_> = conflicts.iter().flat_map(Conflict::goals).collect();
         Ok(match (satisfiable, options.json) {
             (true, true) => complete(verdict.with_json("conflict", "null")),
@@ -103,14 +102,14 @@ pub(super) fn tree(options: &Tree, session: &Session) -> Result<()> {
     let Tree { common, order, .. } = options;
     common.check_format(options.format == TreeFormat::Text)?;
     let answer = |all: &[Alternative]| {
-        let tree = alternatives::only(all, "tree")?
-            .solver
-            .tree(TreeOptions::new().plain(options.plain).max_nodes(options.limit as usize))?;
+        let plan = TreeOptions::new().plain(options.plain);
+        if all.len() > 1 && options.format == TreeFormat::Text && !common.json {
+            return forest(all, plan, options.limit as usize);
+        }
+        let only = alternatives::only(all, "a tree that is not text")?;
+        let tree = only.solver.tree(plan.max_nodes(options.limit as usize))?;
         if tree.truncated {
-            note(format_args!(
-                "warning: the tree is cut off at {} nodes; --limit raises that",
-                options.limit
-            ));
+            warn_of_cut(options.limit as usize);
         }
         Ok(match options.format {
             _ if common.json => {
@@ -130,6 +129,27 @@ pub(super) fn tree(options: &Tree, session: &Session) -> Result<()> {
         |solver| order.apply(solver),
         answer,
     )
+}
+
+/// The tree of each alternative, while nodes are left.
+fn forest(all: &[Alternative], plan: TreeOptions, limit: usize) -> Result<String> {
+    let (mut texts, mut left) = (Vec::new(), limit);
+    for alternative in all {
+        let tree = (left > 0).then(|| alternative.solver.tree(plan.max_nodes(left))).transpose()?;
+        texts.extend(tree.as_ref().map(draw::tree_text));
+        match tree {
+            Some(tree) if !tree.truncated => left = left.saturating_sub(tree.nodes.len()),
+            _ => {
+                warn_of_cut(limit);
+                break;
+            }
+        }
+    }
+    Ok(headed(texts, all.len()))
+}
+
+fn warn_of_cut(limit: usize) {
+    note(format_args!("warning: the tree is cut off at {limit} nodes; --limit raises that"));
 }
 
 /// Nodes are numbered from 1, as they are drawn.

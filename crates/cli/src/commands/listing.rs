@@ -4,6 +4,7 @@ use crate::args::{Common, SolutionFormat};
 use crate::failure::{Failure, Result};
 use crate::json::{self, Object};
 use crate::minizinc::Assignments;
+use crate::prolog::Shown;
 use crate::source::Source;
 use crate::{draw, output};
 use cp_core::{Binding, Solution};
@@ -25,6 +26,8 @@ enum Form {
 pub(super) struct Listing<'s> {
     source: &'s Source,
     form: Form,
+    /// The place of the alternative that the next solution is of.
+    pub(super) place: usize,
     pub(super) length: usize,
     pictures: Vec<Picture>,
 }
@@ -42,7 +45,7 @@ impl<'s> Listing<'s> {
             return Err(Failure::Input("this model has no picture: use --format list".into()));
         }
         let form = if json { Form::Json } else { Form::Drawn(format) };
-        Ok(Self { source, form, length: 0, pictures: Vec::new() })
+        Ok(Self { source, form, place: 0, length: 0, pictures: Vec::new() })
     }
 
     /// Prints a solution. From then on, JSON is closed properly however the run ends.
@@ -88,11 +91,28 @@ impl<'s> Listing<'s> {
         decoder.borrow_mut().decode(flatzinc.solution(|var| solution.value(var)))
     }
 
+    /// The goal's variables, if it is a Prolog program's.
+    fn shown(&self) -> Option<&[Shown]> {
+        if let Source::Prolog(program) = self.source {
+            Some(&program.shown[self.place])
+        } else {
+            None
+        }
+    }
+
     fn details(&self, solution: &Solution) -> Vec<(&'static str, Value)> {
         self.source.instance().map(|instance| instance.details(solution)).unwrap_or_default()
     }
 
     fn bindings(&self, solution: &Solution) -> String {
+        if let Some(shown) = self.shown() {
+            let each = shown.iter().map(|var| format!("{} = {}", var.name, var.text(solution)));
+            return if shown.is_empty() {
+                "true".into()
+            } else {
+                each.collect::<Vec<_>>().join(", ")
+            };
+        }
         let mut line =
             self.decoded(solution).map_or_else(|| solution.to_string(), |all| all.to_string());
         for (name, value) in self.details(solution) {
@@ -102,6 +122,10 @@ impl<'s> Listing<'s> {
     }
 
     fn object(&self, solution: &Solution) -> Object {
+        if let Some(shown) = self.shown() {
+            let add = |object: Object, var: &Shown| object.with_json(&var.name, var.json(solution));
+            return shown.iter().fold(Object::new(), add);
+        }
         if let Some(Assignments(values)) = self.decoded(solution) {
             return values
                 .iter()
@@ -127,6 +151,10 @@ impl<'s> Listing<'s> {
             Form::Drawn(SolutionFormat::Svg) if self.length > 0 => draw::svg(&self.pictures),
             Form::Drawn(_) => String::new(),
         }
+    }
+
+    pub(super) fn has_objective(&self) -> bool {
+        self.source.has_objective()
     }
 
     /// Whether a line of text may follow the solutions.

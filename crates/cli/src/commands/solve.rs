@@ -1,18 +1,19 @@
 //! `tallyfd solve` and `tallyfd sample`
 
 use super::listing::{Listing, prepare_to_stop};
-use crate::alternatives::{self, Alternative};
+use crate::alternatives::{self, Found};
 use crate::args::{Sample, SolutionFormat, Solve};
 use crate::failure::{Failure, Result};
 use crate::json::Object;
 use crate::output::{self, note};
 use crate::session::Session;
-use crate::source::{self, Purpose};
+use crate::source::{self, Purpose, Source};
 use crate::ticker;
 use cp_core::{Solution, Solver};
 use cp_models::Task;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, IsTerminal};
+use std::mem;
 use std::time::{Duration, Instant};
 
 /// Solutions are buffered for speed, and none waits longer than this to be seen.
@@ -32,19 +33,35 @@ pub(super) fn solve(options: &Solve, session: &Session) -> Result<()> {
     } else {
         Task::Other
     };
-    let source = source::load_one(&common.model, printing(task), session)?;
+    let limit = if options.all { usize::MAX } else { options.limit.unwrap_or(1) };
+    let source =
+        source::load_one(&common.model, Purpose { enough: limit, ..printing(task) }, session)?;
     order.check_strategy(source.has_objective(), "a model with an objective")?;
-    let listing = Listing::new(source, options.format, common.json)?;
+    let mut listing = Listing::new(source, options.format, common.json)?;
     let all = alternatives::of(source.models(), |model| {
         Ok(order.apply(solving.apply(common.solver(model, session))?).unique(options.unique))
     })?;
     common.measured(&all, session.started, || {
-        let Alternative { solver, .. } = alternatives::only(&all, "solve")?;
+        let rank = match source {
+            Source::Prolog(program) if all.len() > 1 && source.has_objective() => {
+                Some(|solution: &Solution| program.rank(solution))
+            }
+            _ => None,
+        };
         if wants_one && source.has_objective() {
-            return optimise(solver, &listing, common.stats, session);
+            listing.place = rank.map_or(Ok(vec![0]), |rank| alternatives::best(&all, rank))?[0];
+            return optimise(&all[listing.place].solver, &listing, common.stats, session);
         }
-        let limit = if options.all { usize::MAX } else { options.limit.unwrap_or(1) };
-        list(solver.solutions()?, limit, listing, Object::new(), session)
+        match rank {
+            Some(rank) => list(
+                alternatives::ranked_solutions(&all, rank)?,
+                limit,
+                listing,
+                Object::new(),
+                session,
+            ),
+            None => list(alternatives::solutions(&all), limit, listing, Object::new(), session),
+        }
     })
 }
 
@@ -60,12 +77,19 @@ pub(super) fn sample(options: &Sample, session: &Session) -> Result<()> {
     if common.stats {
         note(format_args!("seed: {seed}"));
     }
+    let (mut own_seed, mut seeds) = (seed, fastrand::Rng::with_seed(seed).fork());
     let all = alternatives::of(source.models(), |model| {
+        let seed = mem::replace(&mut own_seed, seeds.u64(..));
         Ok(solving.apply(common.solver(model, session))?.seed(seed))
     })?;
     common.measured(&all, session.started, || {
-        let Alternative { solver, .. } = alternatives::only(&all, "sample")?;
-        list(solver.samples()?, options.limit, listing, Object::new().with("seed", seed), session)
+        list(
+            alternatives::samples(&all, seed)?,
+            options.limit,
+            listing,
+            Object::new().with("seed", seed),
+            session,
+        )
     })
 }
 
@@ -74,7 +98,7 @@ fn printing(task: Task) -> Purpose {
 }
 
 fn list(
-    solutions: impl Iterator<Item = cp_core::Result<Solution>>,
+    solutions: impl Iterator<Item = Result<Found>>,
     limit: usize,
     mut listing: Listing,
     mut summary: Object,
@@ -82,9 +106,10 @@ fn list(
 ) -> Result<()> {
     let mut best = Vec::new();
     let print_all = || {
-        solutions.take(limit).try_for_each(|solution| {
-            let solution = solution?;
-            if listing.length == 0 {
+        solutions.take(limit).try_for_each(|found| {
+            let solution;
+            (listing.place, solution) = found?;
+            if listing.length == 0 && listing.has_objective() {
                 best = solution.objectives().to_vec();
             }
             listing.print(&solution)?;

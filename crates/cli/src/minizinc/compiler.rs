@@ -1,6 +1,7 @@
 //! Running the `minizinc` on the PATH.
 
 use super::{Flattening, cannot_start, library, minizinc, no_scratch_space};
+use crate::child::wait;
 use crate::failure::{Failure, Result};
 use crate::input;
 use cp_core::Cancel;
@@ -10,12 +11,8 @@ use serde_json::{Map, Value};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ExitStatus, Stdio};
-use std::thread;
-use std::time::Duration;
+use std::process::Stdio;
 use tempfile::TempDir;
-
-const POLL: Duration = Duration::from_millis(2);
 
 /// MiniZinc, set up for one model. Its files are removed when it is dropped.
 pub(super) struct Compiler<'a> {
@@ -115,23 +112,6 @@ fn read(path: &Path) -> Result<String> {
     let bytes = input::read(path, flatzinc::MAX_BYTES as u64)?;
     Ok(String::from_utf8(bytes)
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
-}
-
-fn wait(mut child: Child, cancel: &Cancel) -> Result<ExitStatus> {
-    let outcome = loop {
-        let status = child.try_wait();
-        // Ctrl-C reaches the child too, and its death is then no failure of its own.
-        if cancel.is_cancelled() {
-            break Failure::Stopped;
-        }
-        match status {
-            Ok(Some(status)) => return Ok(status),
-            Ok(None) => thread::sleep(POLL),
-            Err(error) => break cannot_start(error),
-        }
-    };
-    let _ = child.kill().and_then(|()| child.wait());
-    Err(outcome)
 }
 
 /// MiniZinc's version, such as `2.6.4`, or `unknown`.

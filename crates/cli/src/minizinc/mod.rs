@@ -18,6 +18,7 @@ pub(crate) use flatten::{Flattened, Request, flatten};
 pub(crate) use flattening::Flattening;
 pub(crate) use install::install;
 
+use crate::child::no_scratch_space;
 use crate::failure::Failure;
 use crate::output::cause;
 use std::io;
@@ -36,13 +37,4 @@ fn cannot_start(error: io::Error) -> Failure {
         with `apt install minizinc`, `brew install minizinc` or from https://www.minizinc.org. \
         FlatZinc (.fzn) files work without it.";
     Failure::Input(advice.into())
-}
-
-fn no_scratch_space(error: io::Error) -> Failure {
-    let folder = std::env::temp_dir();
-    Failure::Other(format!(
-        "cannot use a temporary file in {}: {}",
-        folder.display(),
-        cause(&error)
-    ))
 }

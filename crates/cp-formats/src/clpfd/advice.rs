@@ -2,19 +2,18 @@
 
 use super::terms::shortened;
 
-macro_rules! with_copy_term {
+macro_rules! with_goal {
     ($cause:literal) => {
         concat!(
             $cause,
-            "\nRun your program in SWI-Prolog without labeling, and let copy_term/3 print its goals:",
-            "\n  ?- your_model(Vs), copy_term(Vs, Xs, Gs), numbervars(Xs-Gs, 0, _),",
-            "\n     forall(member(G, Gs), format(\"~q,~n\", [G])), format(\"~q.~n\", [label(Xs)])."
+            "\nTo run a Prolog program, give its file and a goal: \
+             tallyfd count FILE.pl --goal 'your_model(Vs)'"
         )
     };
 }
 
 pub(super) const CLAUSE: &str =
-    with_copy_term!("this is a clause, but there are no user predicates: the text is one goal.");
+    with_goal!("this is a clause, but there are no user predicates: the text is one goal.");
 
 pub(super) const ABBREVIATED: &str = "Prolog has cut this answer short. Print it again after\n  \
      ?- set_prolog_flag(answer_write_options, [quoted(true), max_depth(0)]).";
@@ -23,10 +22,12 @@ pub(super) const ABBREVIATED: &str = "Prolog has cut this answer short. Print it
 const PREDICATES: &[(&str, &[usize])] = &[
     ("all_different", &[1]),
     ("all_distinct", &[1]),
-    ("automaton", &[3]),
+    ("automaton", &[3, 8]),
     ("chain", &[2]),
     ("circuit", &[1]),
     ("cumulative", &[1, 2]),
+    ("dif", &[2]),
+    ("disjoint2", &[1]),
     ("element", &[3]),
     ("false", &[0]),
     ("global_cardinality", &[2, 3]),
@@ -35,18 +36,22 @@ const PREDICATES: &[(&str, &[usize])] = &[
     ("labeling", &[2]),
     ("length", &[2]),
     ("lex_chain", &[1]),
+    ("list_to_fdset", &[2]),
+    ("range_to_fdset", &[2]),
     ("scalar_product", &[4]),
     ("serialized", &[2]),
     ("sum", &[3]),
+    ("transpose", &[2]),
     ("true", &[0]),
     ("tuples_in", &[2]),
+    ("zcompare", &[3]),
 ];
 
 /// What people write for a constraint, from plain Prolog or from other systems.
 pub(super) fn replacement(name: &str) -> Option<&'static str> {
     Some(match name {
         "is" | "=" | "=:=" | "==" | "#==" => "#=",
-        "\\=" | "\\==" | "=\\=" | "dif" | "#\\==" | "#!=" | "#<>" | "#/=" | "<>" | "!" => "#\\=",
+        "\\=" | "\\==" | "=\\=" | "#\\==" | "#!=" | "#<>" | "#/=" | "<>" | "!" => "#\\=",
         "<" => "#<",
         ">" => "#>",
         "=<" | "<=" | "#<=" => "#=<",
@@ -97,7 +102,7 @@ pub(super) fn predicate(name: &str, arity: usize) -> String {
             let arity = arities.iter().min_by_key(|known| known.abs_diff(arity)).unwrap_or(&0);
             format!("{unknown}; did you mean {known}/{arity}?")
         }
-        None => unknown + with_copy_term!(": only the constraints of library(clpfd) are known."),
+        None => unknown + with_goal!(": only the constraints of library(clpfd) are known."),
     }
 }
 

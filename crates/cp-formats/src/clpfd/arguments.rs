@@ -111,6 +111,34 @@ impl<'t> Builder<'t> {
         Ok(unbounded.pop().unwrap_or_default())
     }
 
+    /// A set as `in_set` takes it: what Prolog prints for one, or the goal that has made it.
+    pub(super) fn fdset(&self, term: Term, depth: usize) -> Reading<Domain> {
+        let depth = deeper(term, depth)?;
+        let end = |term, open| match self.terms.functor(term) {
+            Some(("n", &[value])) => self.integer(value).map(Some),
+            _ => self.end(term, open),
+        };
+        Ok(match self.terms.functor(term) {
+            Some(("empty", [])) => Domain::empty(),
+            Some(("from_to", &[lo, hi])) => {
+                let from = end(lo, "inf")?.map_or_else(Domain::all, |lo| Domain::from(lo..));
+                from.intersection(
+                    &end(hi, "sup")?.map_or_else(Domain::all, |hi| Domain::from(..=hi)),
+                )
+            }
+            Some(("split", &[_, low, high])) => {
+                self.fdset(low, depth)?.union(&self.fdset(high, depth)?)
+            }
+            Some(("range_to_fdset", &[range])) => self.domain(range)?,
+            Some(("list_to_fdset", &[list])) => {
+                let values = self.items(list)?;
+                let values = values.iter().map(|&value| self.integer(value).map(|v| v..=v));
+                Domain::from_ranges(values.collect::<Reading<Vec<_>>>()?)
+            }
+            _ => return self.expected("a set from list_to_fdset/2 or range_to_fdset/2", term),
+        })
+    }
+
     /// One end of a range, or `None` if it is the atom `open`.
     fn end(&self, term: Term, open: &str) -> Reading<Option<i64>> {
         match (self.terms.resolve(term), self.terms.functor(term)) {

@@ -52,6 +52,9 @@ impl<'t> Builder<'t> {
     }
 
     fn nested_expr(&mut self, term: Term, depth: usize) -> Reading<Expr> {
+        if let Some(value) = self.substitute(term) {
+            return value;
+        }
         if let Some(id) = self.variable_id(term) {
             return Ok(self.declared(id, term.at())?.into());
         }
@@ -124,6 +127,7 @@ impl<'t> Builder<'t> {
             }
             ("#\\", &[inner], ..) => !self.truth(inner, depth)?,
             ("in", &[item, domain], ..) => self.expr(item)?.is_in(self.domain(domain)?),
+            ("in_set", &[item, set], ..) => self.expr(item)?.is_in(self.fdset(set, depth)?),
             ("tuples_in", &[tuples, rows], ..) => self.table(tuples, rows)?,
             _ => return Ok(None),
         }))

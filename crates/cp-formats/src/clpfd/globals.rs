@@ -1,10 +1,10 @@
 //! The global constraints.
 
-use super::Reading;
-use super::arguments::deeper;
 use super::goals::Builder;
 use super::terms::Term;
-use cp_core::{Automaton, Constraint, Task};
+use super::unify::{MAX_EXPANSION, too_large};
+use super::{Reading, fault};
+use cp_core::{Constraint, Expr, Relation, Task};
 
 impl Builder<'_> {
     /// The constraint, if there is a global of this name that takes so many arguments.
@@ -29,7 +29,8 @@ impl Builder<'_> {
             ("global_cardinality", &[items, pairs, options]) => {
                 self.each(options, |builder, option| match builder.terms.functor(option) {
                     Some(("consistency", [_])) => Ok(()),
-                    _ => builder.expected("the option consistency(value)", option),
+                    Some(("cost", &[total, matrix])) => builder.cost(items, pairs, total, matrix),
+                    _ => builder.expected("consistency(value) or cost(Cost, Matrix)", option),
                 })?;
                 self.cardinality(items, pairs)?
             }
@@ -46,8 +47,10 @@ impl Builder<'_> {
             ("serialized", &[starts, durations]) => {
                 cp_core::serialized(self.exprs(starts)?, self.integers(durations)?)
             }
-            ("automaton", &[items, nodes, arcs]) => {
-                cp_core::automaton(self.exprs(items)?, &self.automaton(nodes, arcs)?)
+            ("dif", &[left, right]) => self.different(left, right)?,
+            ("zcompare", &[order, left, right]) => {
+                let (left, right) = (self.expr(left)?, self.expr(right)?);
+                self.compared(order, left, right)?
             }
             _ => return Ok(None),
         }))
@@ -64,6 +67,30 @@ impl Builder<'_> {
             Ok((builder.integer(key)?, builder.expr(count)?))
         })?;
         Ok(cp_core::global_cardinality(items, counts))
+    }
+
+    /// Each item costs what its row of the matrix gives for its key.
+    fn cost(&mut self, items: Term, pairs: Term, total: Term, matrix: Term) -> Reading<()> {
+        let keys = self.each(pairs, |builder, pair| {
+            builder.integer(builder.pair(pair, "-", "a pair Key-Count")?.0)
+        })?;
+        let (items, rows) = (self.exprs(items)?, self.each(matrix, Self::integers)?);
+        if rows.len() != items.len() || rows.iter().any(|row| row.len() != keys.len()) {
+            return fault(
+                matrix.at(),
+                "the matrix needs a row for each item, and a column for each key",
+            );
+        }
+        let mut costs = Vec::new();
+        for (item, row) in items.into_iter().zip(rows) {
+            let cost = self.model.hidden(cp_core::Domain::from_ranges(row.iter().map(|&c| c..=c)));
+            let table = keys.iter().zip(row).map(|(&key, cost)| [key, cost]);
+            self.model.post(cp_core::tuples_in([[item, cost.into()]], table));
+            costs.push(cost);
+        }
+        let total = self.expr(total)?;
+        self.model.post(cp_core::sum(costs, Relation::Eq, total));
+        Ok(())
     }
 
     fn task(&mut self, term: Term) -> Reading<Task> {
@@ -94,63 +121,73 @@ impl Builder<'_> {
         }
     }
 
-    fn automaton(&self, nodes: Term, arcs: Term) -> Reading<Automaton> {
-        let mut names = StateNames::default();
-        let mut automaton = Automaton::new();
-        for &node in self.items(nodes)?.iter() {
-            automaton = match self.terms.functor(node) {
-                Some(("source", &[state])) => automaton.source(names.of(self, state)?),
-                Some(("sink", &[state])) => automaton.sink(names.of(self, state)?),
-                _ => return self.expected("source(State) or sink(State)", node),
-            };
+    /// No two rectangles overlap.
+    pub(super) fn disjoint(&mut self, rectangles: Term) -> Reading<()> {
+        let all = self.each(rectangles, |builder, term| match builder.terms.functor(term) {
+            Some((_, &[x, width, y, height])) => Ok([
+                (builder.expr(x)?, builder.expr(width)?),
+                (builder.expr(y)?, builder.expr(height)?),
+            ]),
+            _ => builder.expected("a rectangle such as r(X, Width, Y, Height)", term),
+        })?;
+        if all.len().saturating_pow(2) * 32 > MAX_EXPANSION {
+            return fault(rectangles.at(), too_large());
         }
-        for &arc in self.items(arcs)?.iter() {
-            let Some(("arc", &[from, symbol, to])) = self.terms.functor(arc) else {
-                return self.expected("arc(From, Symbol, To)", arc);
-            };
-            let (from, symbol) = (names.of(self, from)?, self.integer(symbol)?);
-            automaton = automaton.arc(from, symbol, names.of(self, to)?);
+        let ends_by = |a: &Side, b: &Side| (&a.0 + &a.1).le(&b.0);
+        let apart = |a: &Side, b: &Side| ends_by(a, b) | ends_by(b, a);
+        let starts_in = |a: &Side, b: &Side| b.0.clone().le(&a.0) & a.0.clone().lt(&b.0 + &b.1);
+        for (i, j) in cp_core::pairs(all.len()) {
+            let (a, b) = (&all[i], &all[j]);
+            if a.iter().chain(b).all(|side| side.1.as_int() > Some(0)) {
+                self.model.post(apart(&a[0], &b[0]) | apart(&a[1], &b[1]));
+                continue;
+            }
+            // SWI-Prolog's meaning, which differs from the above where a size is not positive.
+            for (along, across) in [(0, 1), (1, 0)] {
+                let meet = starts_in(&a[along], &b[along]) | starts_in(&b[along], &a[along]);
+                self.model.post(meet.implies(apart(&a[across], &b[across])));
+            }
         }
-        Ok(automaton)
+        Ok(())
     }
 
-    /// A text that only equal terms share.
-    fn state_key(&self, term: Term, depth: usize) -> Reading<String> {
-        let (state, depth) = (self.terms.resolve(term), deeper(term, depth)?);
-        match state {
-            Term::Int { value, .. } => return Ok(value.to_string()),
-            Term::Var { .. } => return self.expected("the name of a state", term),
-            Term::Compound { .. } | Term::List { .. } => {}
+    /// Two integers differ, or two lists do at some place.
+    fn different(&mut self, left: Term, right: Term) -> Reading<Constraint> {
+        let (mut places, mut waiting) = (Vec::new(), vec![(left, right)]);
+        while let Some((left, right)) = waiting.pop() {
+            match (self.terms.items(left), self.terms.items(right)) {
+                (Some(a), Some(b)) if a.len() != b.len() => return Ok(true.into()),
+                (Some(a), Some(b)) => {
+                    waiting.extend(a.iter().copied().zip(b.iter().copied()).rev())
+                }
+                _ => places.push(self.operand(left)?.ne(self.operand(right)?)),
+            }
         }
-        let parts = self.terms.children(state).iter().map(|&part| self.state_key(part, depth));
-        let parts = parts.collect::<Reading<Vec<_>>>()?.join(",");
-        Ok(match self.terms.functor(state) {
-            Some((name, [])) => format!("{name:?}"),
-            Some((name, _)) => format!("{name:?}({parts})"),
-            None => format!("[{parts}]"),
+        Ok(if places.len() == 1 { places.remove(0) } else { cp_core::any(places) })
+    }
+
+    /// Prolog's dif/2 compares terms, so it would find `1+1` to differ from `2`.
+    fn operand(&mut self, term: Term) -> Reading<Expr> {
+        match self.terms.resolve(term) {
+            Term::Var { .. } | Term::Int { .. } => self.expr(term),
+            _ => self.expected("a variable or an integer; `#\\=` compares expressions", term),
+        }
+    }
+
+    fn compared(&mut self, order: Term, left: Expr, right: Expr) -> Reading<Constraint> {
+        Ok(match (self.terms.resolve(order), self.terms.functor(order)) {
+            (_, Some(("<", []))) => left.lt(right),
+            (_, Some(("=", []))) => left.eq(right),
+            (_, Some((">", []))) => left.gt(right),
+            // An order that is not given is the sign of the difference.
+            (Term::Var { id, .. }, _) => {
+                let sign = *self.orders.entry(id).or_insert_with(|| self.model.hidden(-1..=1));
+                sign.eq(cp_core::max(-1, cp_core::min(1, left - right)))
+            }
+            _ => return self.expected("one of <, = and >", order),
         })
     }
 }
 
-/// Any ground term is a state. Each gets a name of its own, even `1` and `'1'`.
-#[derive(Default)]
-struct StateNames {
-    by_key: foldhash::HashMap<String, String>,
-    taken: foldhash::HashSet<String>,
-}
-
-impl StateNames {
-    fn of(&mut self, builder: &Builder<'_>, state: Term) -> Reading<String> {
-        let name = self.by_key.entry(builder.state_key(state, 0)?).or_insert_with_key(|key| {
-            let mut name = match builder.terms.functor(state) {
-                Some((atom, [])) => atom.to_owned(),
-                _ => key.replace('"', ""),
-            };
-            while !self.taken.insert(name.clone()) {
-                name = format!("{name}_{}", self.taken.len());
-            }
-            name
-        });
-        Ok(name.clone())
-    }
-}
+/// Where a rectangle starts along one axis, and its size.
+type Side = (Expr, Expr);

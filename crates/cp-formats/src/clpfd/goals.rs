@@ -1,5 +1,6 @@
 //! From the goals of a conjunction to a model.
 
+use super::automata::Substitute;
 use super::parser::Parsed;
 use super::terms::{Term, Terms};
 use super::unify::{MAX_EXPANSION, Unifier, check_expansion, too_large};
@@ -18,6 +19,10 @@ pub(super) struct Builder<'t> {
     /// They wait for the `%!` lines, whose phases come first.
     pub(super) labelings: Vec<(Labeling, Vec<Var>)>,
     pub(super) goal_is_read: bool,
+    /// The model's variable for each order of `zcompare/3` that is not given.
+    pub(super) orders: foldhash::HashMap<u32, Var>,
+    /// In force while the expressions on an automaton's arcs are read.
+    pub(super) substitutes: foldhash::HashMap<u32, Substitute>,
 }
 
 enum Goal {
@@ -40,6 +45,18 @@ pub(super) fn build(Parsed { mut terms, goal, directives }: Parsed<'_>) -> Readi
             _ if matches!(call, Term::Var { .. }) => return fault(call.at(), VARIABLE_GOAL),
             Some(("=", &[left, right])) => unifier.unify(&terms, left, right)?,
             Some(("length", &[list, len])) => unifier.length(&mut terms, list, len)?,
+            Some(("transpose", &[rows, columns])) => {
+                unifier.transpose(&mut terms, rows, columns)?
+            }
+            Some((maker @ ("list_to_fdset" | "range_to_fdset"), &[members, set])) => {
+                let maker = maker.to_owned();
+                let maker = terms.intern(maker.into());
+                let made = terms.compound(call.at(), maker, &[members]);
+                if !matches!(terms.resolve(set), Term::Var { .. }) {
+                    return fault(set.at(), "expected a new variable for the set");
+                }
+                unifier.unify(&terms, set, made)?
+            }
             _ => {
                 goals.push(Goal::Call(call));
                 continue;
@@ -57,6 +74,8 @@ pub(super) fn build(Parsed { mut terms, goal, directives }: Parsed<'_>) -> Readi
         invented: foldhash::HashSet::default(),
         labelings: Vec::new(),
         goal_is_read: false,
+        orders: foldhash::HashMap::default(),
+        substitutes: foldhash::HashMap::default(),
     };
     builder.find_domains(&goals)?;
     for (index, goal) in goals.iter().enumerate() {
@@ -155,6 +174,11 @@ impl<'t> Builder<'t> {
             ("labeling", &[options, vars]) => {
                 self.labeling(&self.items(options)?, &self.items(vars)?)?;
             }
+            ("automaton", &[symbols, nodes, arcs]) => self.automaton(symbols, nodes, arcs)?,
+            ("automaton", &[a, b, c, d, e, f, g, h]) => {
+                self.counting_automaton([a, b, c, d, e, f, g, h])?
+            }
+            ("disjoint2", &[rectangles]) => self.disjoint(rectangles)?,
             _ => {
                 let constraint = match self.reifiable(call, 0)? {
                     None => self.global(name, arguments)?,

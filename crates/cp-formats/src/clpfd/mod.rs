@@ -5,6 +5,7 @@
 
 mod advice;
 mod arguments;
+mod automata;
 mod expressions;
 mod globals;
 mod goals;

@@ -16,7 +16,7 @@ impl Builder<'_> {
 
     fn phase(&mut self, options: &[Term], items: &[Term]) -> Reading<(Labeling, Vec<Var>)> {
         let mut vars = Vec::with_capacity(items.len());
-        for &item in items {
+        for item in items.iter().flat_map(|&item| self.terms.leaves(item).0) {
             if self.variable_id(item).is_some() || self.integer(item).is_err() {
                 vars.push(self.var(item)?);
             }
@@ -26,6 +26,12 @@ impl Builder<'_> {
             match self.terms.functor(option) {
                 Some(("min", &[cost])) => self.expr(cost).map(|cost| self.model.minimize(cost))?,
                 Some(("max", &[gain])) => self.expr(gain).map(|gain| self.model.maximize(gain))?,
+                Some(("random_value", &[seed])) => {
+                    self.integer(seed)?;
+                    let parsed = format!("{labeling},random").parse::<Labeling>();
+                    labeling =
+                        parsed.map_err(|error| Fault::new(option.at(), error.to_string()))?;
+                }
                 Some((word, [])) => {
                     let parsed = format!("{labeling},{word}").parse::<Labeling>();
                     labeling =

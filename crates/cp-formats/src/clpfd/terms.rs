@@ -144,6 +144,21 @@ impl<'s> Terms<'s> {
         Some(if heads.is_empty() { rest.into() } else { [&heads, rest].concat().into() })
     }
 
+    /// What a list holds at any depth, from the left, and how many lists that is in.
+    pub(super) fn leaves(&self, list: Term) -> (Vec<Term>, usize) {
+        let (mut leaves, mut waiting, mut lists) = (Vec::new(), vec![list], 0);
+        while let Some(term) = waiting.pop() {
+            match self.items(term) {
+                Some(items) => {
+                    waiting.extend(items.iter().rev());
+                    lists += 1;
+                }
+                None => leaves.push(term),
+            }
+        }
+        (leaves, lists)
+    }
+
     /// The operands of a tree of one binary operator, from the left.
     pub(super) fn flatten(&self, term: Term, operator: &str) -> Vec<Term> {
         let (mut operands, mut waiting) = (Vec::new(), vec![term]);

@@ -1,4 +1,4 @@
-//! `=` and `length/2`, and how large the bindings that they make let a goal grow.
+//! `=`, `length/2` and `transpose/2`, and how large the bindings that they make let a goal grow.
 
 use super::terms::{CONS, Term, Terms};
 use super::{Fault, Reading, fault};
@@ -98,6 +98,34 @@ impl Unifier {
         let members: Vec<_> = (0..len).map(|_| terms.variable(at, "_")).collect();
         let fresh = terms.list(at, &members);
         self.unify(terms, list, fresh)
+    }
+
+    /// The first row says how long the others are.
+    pub(super) fn transpose(
+        &mut self,
+        terms: &mut Terms<'_>,
+        rows: Term,
+        columns: Term,
+    ) -> Reading<bool> {
+        let at = rows.at();
+        let items = |terms: &Terms<'_>, list| match terms.items(list) {
+            Some(items) => Ok(items.into_owned()),
+            None => fault(at, "transpose/2 needs a known list of lists here"),
+        };
+        let rows = items(terms, rows)?;
+        let width = rows.first().map_or(Ok(0), |&row| items(terms, row).map(|row| row.len()))?;
+        self.spend(at, rows.len().saturating_mul(width + 1))?;
+        let mut cells = Vec::new();
+        for row in rows {
+            if !self.length(terms, row, Term::Int { at, value: width as i64 })? {
+                return Ok(false);
+            }
+            cells.push(items(terms, row)?);
+        }
+        let column = |place| terms.list(at, &Vec::from_iter(cells.iter().map(|row| row[place])));
+        let turned: Vec<_> = (0..width).map(column).collect();
+        let turned = terms.list(at, &turned);
+        self.unify(terms, columns, turned)
     }
 }
 

@@ -78,16 +78,7 @@ impl Builder<'_> {
         if self.terms.items(value).is_none() {
             return Ok(());
         }
-        let (mut leaves, mut waiting, mut lists) = (Vec::new(), vec![value], 0);
-        while let Some(term) = waiting.pop() {
-            match self.terms.items(term) {
-                Some(items) => {
-                    waiting.extend(items.iter().rev());
-                    lists += 1;
-                }
-                None => leaves.push(term),
-            }
-        }
+        let (leaves, lists) = self.terms.leaves(value);
         let ids: Vec<_> = leaves.iter().map(|&leaf| self.variable_id(leaf)).collect();
         for (index, &id) in ids.iter().enumerate() {
             id.inspect(|&id| self.enlist(id, name, index));

@@ -2,6 +2,7 @@
 
 mod cases;
 mod fuzzed;
+mod library;
 mod prolog;
 mod random;
 mod reference;

@@ -1,7 +1,7 @@
-//! Printed models in real SWI-Prolog, and its answers in our reader.
+//! Printed models in real SWI-Prolog.
 
 use super::random::random_model;
-use super::{cases, count, read};
+use super::{cases, read};
 use cp_core::testing::brute_force;
 use tallyfd_tests::{Scratch, finish, has_tool};
 
@@ -13,7 +13,7 @@ fn swipl(source: &str, goal: &str, input: &str) -> String {
 }
 
 /// What SWI-Prolog counts for each text, or the error that it throws.
-fn prolog_counts(texts: &[String]) -> Vec<String> {
+pub(super) fn prolog_counts(texts: &[String]) -> Vec<String> {
     let output = swipl(include_str!("count.pl"), "main", &texts.concat());
     assert_eq!(output.lines().count(), texts.len(), "{output}");
     output.lines().map(Into::into).collect()
@@ -46,35 +46,5 @@ fn prolog_runs_the_printed_cases() {
     let texts: Vec<_> = goals.iter().map(|(_, text, _)| read(text).to_string()).collect();
     for ((name, _, expected), counted) in goals.iter().zip(prolog_counts(&texts)) {
         assert_eq!(counted, *expected, "{name}");
-    }
-}
-
-/// The query that the reader suggests on meeting a clause prints a goal that it takes.
-#[test]
-fn the_advice_about_clauses_works() {
-    if !has_tool("swipl") {
-        return;
-    }
-    let bodies = [
-        (r"all_different(Vs), Vs = [A,B|_], abs(A-B) #\= 1, sum(Vs, #>, 2*A)", 12),
-        (r"Vs = [A,B,C,D], lex_chain([[A,B],[C,D]]), A #< 2 #\/ #\ D in 2..3", 97),
-        (
-            r"circuit(Vs), Vs = [A|_], element(A, Vs, 3), global_cardinality(Vs, [1-_,2-1,3-_,4-_])",
-            2,
-        ),
-        (
-            r"Vs = [A,B,C,D], tuples_in([[A,B]], [[1,2],[2,4]]), serialized([C,D], [1,2]), C*B #> A^2",
-            15,
-        ),
-    ];
-    for (body, expected) in bodies {
-        let goal = format!("length(Vs, 4), Vs ins 1..4, {body}");
-        let source = format!(":- use_module(library(clpfd)).\nyour_model(Vs) :- {goal}.\n");
-        let error = cp_formats::clpfd::read(&source).unwrap_err();
-        assert_eq!(error.line(), 2);
-        let query = error.cause().split_once("?- ").unwrap().1.trim_end_matches('.');
-        let residual = swipl(&source, query, "");
-        assert_eq!(count(&read(&residual)), expected.to_string(), "\n{residual}");
-        assert_eq!(count(&read(&format!("{goal}, label(Vs)."))), expected.to_string());
     }
 }

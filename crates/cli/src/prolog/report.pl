@@ -1,0 +1,143 @@
+/*  Writes what tallyfd reads, into files of the folder that it names. `answers.rs` has the format.
+*/
+:- module(tallyfd_report,
+          [ start_report/2, report_answer/1, report_dead_end/3, report_slow/1, report_error/1,
+            end_report/0, rows_reported/1, surely/1 ]).
+:- set_module(base(system)).
+:- use_module(library(apply)).
+:- use_module(library(clpfd)).
+:- use_module(library(lists)).
+:- use_module(messages).
+
+:- meta_predicate report_dead_end(-, -, 0), surely(0).
+:- dynamic folder/1, wants_dead_ends/0, dead_end/2, table_shape/2, table_row/1, was_slow/0.
+
+% A table holds at most this many of the answers that Prolog has labelled itself.
+most_rows(4096).
+
+% These end a goal that has answers without end.
+most_models(100_000).
+most_megabytes(128).
+
+% A failure of our own must not pass for the goal's, which would lose answers.
+surely(Goal) :- ( Goal -> true ; throw(refused('tallyfd cannot state an answer of this goal', [])) ).
+
+start_report(Folder, DeadEnds) :-
+    assertz(folder(Folder)),
+    (   DeadEnds == true -> assertz(wants_dead_ends) ; true ),
+    open_file(answers, [alias(tallyfd_answers)], _),
+    line(start, []),
+    flush_output(tallyfd_answers).
+
+open_file(Name, Options, Stream) :-
+    folder(Folder),
+    atomic_list_concat([Folder, Name], /, Path),
+    open(Path, write, Stream, [encoding(utf8), newline(posix)|Options]).
+
+line(Format, Arguments) :- format(tallyfd_answers, Format, Arguments), nl(tallyfd_answers).
+
+rows_reported(Rows) :- flag(tallyfd_rows, Rows, Rows).
+
+report_answer(Answer) :- retractall(wants_dead_ends), retractall(dead_end(_, _)), add(Answer).
+
+add(row(Shape, Links)) :-
+    maplist(link, Links, Vars, Values),
+    most_rows(Most),
+    (   table_shape(Same, SameVars), Same-SameVars =@= Shape-Vars,
+        flag(tallyfd_table, Rows, Rows), Rows < Most
+    ->  true
+    ;   end_table, assertz(table_shape(Shape, Vars))
+    ),
+    flag(tallyfd_table, Before, Before + 1),
+    flag(tallyfd_rows, All, All + 1),
+    Number is Before + 1,
+    assertz(table_row([Number|Values])).
+add(model(Shape, Goals, Senses, Agreement)) :-
+    end_table,
+    forall(member(Sense, Senses), line('~w', [Sense])),
+    (   Agreement == unsure -> line(unlabelled, []) ; true ),
+    write_model(Shape, Goals).
+
+link(Var = Value, Var, Value).
+
+% The rows are numbered, since Prolog may give the same answer twice.
+end_table :-
+    retract(table_shape(shape(Shown, Names, Lists), Vars)), !,
+    findall(Row, retract(table_row(Row)), Rows),
+    flag(tallyfd_table, _, 0),
+    (   Rows = [[_|Values]]
+    ->  maplist(link, Links, Vars, Values), append(Links, [label(Vars)], Goals)
+    ;   Goals = [tuples_in([[Answer|Vars]], Rows), label([Answer|Vars])]
+    ),
+    write_model(shape(Shown, ['_Answer' = Answer|Names], Lists), Goals).
+end_table.
+
+write_model(shape(Shown, Names, Lists), Constraints) :-
+    check_limits,
+    append(Lists, Constraints, Goals),
+    maplist(mark_name, Names),
+    term_variables(Goals, Vars),
+    exclude(attvar, Vars, Nameless),
+    foldl(number_variable, Nameless, Numbered, 1, _),
+    append(Names, Numbered, All),
+    maplist(write_shown, Shown),
+    copy_term_nat(Goals-All, Plain-PlainNames),
+    write_line('model\t', Plain, [variable_names(PlainNames), module(tallyfd_report)]).
+
+check_limits :-
+    flag(tallyfd_models, Models, Models + 1),
+    byte_count(tallyfd_answers, Bytes),
+    most_models(Most),
+    most_megabytes(Megabytes),
+    (   Models < Most, Bytes < Megabytes << 20
+    ->  true
+    ;   throw(refused('the goal has more than ~D alternatives, or more than ~d MiB of them',
+                      [Most, Megabytes]))
+    ).
+
+mark_name(Name = Var) :- put_attr(Var, tallyfd_report, Name).
+
+number_variable(Var, Name = Var, Number, Next) :- atom_concat('_V', Number, Name), Next is Number + 1.
+
+write_shown(shown(Name, Template0, Vars)) :-
+    maplist(marked_name, Vars, Names),
+    atomic_list_concat(Names, ' ', Holes),
+    copy_term_nat(Template0, Hole-Template),
+    term_variables(Hole-Template, [_|Free]),
+    maplist(link, Anonymous, Underscores, Free),
+    maplist(=('_'), Underscores),
+    format(atom(Start), 'shown\t~w\t~w\t', [Name, Holes]),
+    write_line(Start, Template, [variable_names(['_Hole_of_tallyfd' = Hole|Anonymous]), priority(699)]).
+
+marked_name(Var, Name) :- get_attr(Var, tallyfd_report, Name).
+
+write_line(Start, Term, Options) :-
+    line('~w~W', [Start, Term, [quoted(true), spacing(next_argument)|Options]]).
+
+%!  report_dead_end(-Size, -Answer, :Goal) is det.
+%
+%   Until the first answer, keeps the largest model that Prolog has found to have no solution.
+report_dead_end(Size, Answer, Goal) :-
+    forall(( wants_dead_ends, catch(Goal, unrecorded, fail),
+             \+ ( dead_end(Largest, _), Largest >= Size ) ),
+           ( retractall(dead_end(_, _)), assertz(dead_end(Size, Answer)) )).
+
+end_report :-
+    end_table,
+    forall(dead_end(_, Answer), ( line(failed, []), add(Answer) )),
+    line(end, []),
+    close(tallyfd_answers).
+
+%!  report_slow(+Cause) is det.
+%
+%   Says why Prolog does a labeling itself, the first time that it does.
+report_slow(_) :- was_slow, !.
+report_slow(Cause) :- assertz(was_slow), write_message(slow, slow(Cause)).
+
+report_error(Error) :- write_message(error, error(Error)).
+
+write_message(File, Message) :-
+    with_output_to(string(Text), once(message(Message))),
+    open_file(File, [], Stream),
+    write(Stream, Text),
+    close(Stream).

@@ -1,0 +1,79 @@
+/*  What becomes of the constrained variables that no goal labels.
+
+    Prolog counts an answer if propagation does not fail, and tallyfd only if these variables have
+    values that satisfy every constraint. The two agree where the labelled variables determine the
+    rest. No count rests on this analysis, which only decides who labels and whether to warn.
+*/
+:- module(tallyfd_unlabelled, [undetermined/4]).
+:- set_module(base(system)).
+:- use_module(library(apply)).
+:- use_module(library(clpfd)).
+:- use_module(library(lists)).
+
+%!  undetermined(+Labelled, +Goals, -Vars, -Agreement) is det.
+%
+%   Agreement is `sure` if each of Vars has a constraint to itself, which propagation decides.
+undetermined(Labelled, Goals, Vars, Agreement) :-
+    learn(Labelled),
+    settle(Goals, Open),
+    open_variables(Open, Vars),
+    exclude(is_domain, Open, Ties),
+    maplist(open_variables, Ties, Scopes),
+    open_variables(Ties, Tied),
+    (   maplist(singleton, Tied, Scopes0), Scopes0 == Scopes
+    ->  Agreement = sure
+    ;   Agreement = unsure
+    ).
+
+singleton(Var, [Var]).
+
+is_domain(_ in _).
+is_domain(_ ins _).
+
+learn(Term) :- term_variables(Term, Vars), maplist(mark, Vars).
+
+mark(Var) :- put_attr(Var, tallyfd_unlabelled, known).
+
+is_known(Var) :- get_attr(Var, tallyfd_unlabelled, _).
+
+open_variables(Term, Vars) :- term_variables(Term, All), exclude(is_known, All, Vars).
+
+% Each pass turns the list round, since chains of definitions are posted in either direction.
+settle(Goals, Open) :-
+    foldl(pass, Goals, [], Left),
+    (   same_length(Goals, Left) -> Open = Left ; settle(Left, Open) ).
+
+pass(Goal, Left0, Left) :-
+    open_variables(Goal, Vars),
+    (   determines(Goal, Vars) -> learn(Vars), Left = Left0 ; Left = [Goal|Left0] ).
+
+determines(_, []).
+determines(Left #= Right, [Var]) :- occurrences_of_var(Var, Left-Right, 1), linear(Var, Left-Right).
+determines(sum(Items, Relation, Total), Vars) :- Relation == (#=), determines(Items #= Total, Vars).
+determines(scalar_product(_, Items, Relation, Total), Vars) :-
+    determines(sum(Items, Relation, Total), Vars).
+determines(Left #<==> Right, [Var]) :-
+    ( Own-Other = Left-Right ; Own-Other = Right-Left ),
+    open_variables(Other, []),
+    ( plain(Own, Var) ; term_variables(Own, [_]), fd_size(Var, 2) ).
+determines(Goal, _) :- inputs(Goal, Inputs), open_variables(Inputs, []).
+
+plain(Term, Var) :- ( Term == Var ; Term == #(Var) ; Term == ?(Var) ), !.
+
+linear(Var, Term) :- plain(Term, Var), !.
+linear(Var, Term) :-
+    compound(Term),
+    (   Term = Left*Right
+    ->  ( integer(Left) -> Part = Right ; integer(Right), Part = Left )
+    ;   functor(Term, Name, _), memberchk(Name, [+, -, '[|]']), arg(_, Term, Part)
+    ),
+    linear(Var, Part).
+
+inputs(element(Index, Items, _), Index-Items).
+inputs(global_cardinality(Items, _), Items).
+inputs(global_cardinality(Items, _, _), Items).
+inputs(automaton(Items, _, Symbols, _, _, _, Initials, _), Items-Symbols-Initials).
+inputs(cumulative(Tasks), Inputs) :- maplist(task_inputs, Tasks, Inputs).
+inputs(cumulative(Tasks, _), Inputs) :- maplist(task_inputs, Tasks, Inputs).
+
+task_inputs(task(Start, Duration, _, Demand, _), Start-Duration-Demand).
