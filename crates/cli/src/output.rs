@@ -4,6 +4,7 @@
 //! its output if that happened now, and a reader of JSON always gets a whole object.
 
 use crate::failure::{Failure, Result};
+pub(crate) use cp_formats::file::cause;
 use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -120,10 +121,4 @@ pub(crate) fn status(line: &str) {
 /// Writes a line to standard error.
 pub(crate) fn note(text: impl Display) {
     replace_status("", &format!("{text}\n"));
-}
-
-/// The error's text, without the number that Rust appends.
-pub(crate) fn cause(error: &io::Error) -> String {
-    let text = error.to_string();
-    text.split(" (os error").next().unwrap_or(&text).to_owned()
 }

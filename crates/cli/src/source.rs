@@ -8,11 +8,11 @@ use crate::output::note;
 use crate::prolog::{self, Program};
 use crate::session::Session;
 use cp_core::Model;
-use cp_formats::ReadError;
-use cp_formats::clpfd;
-use cp_formats::flatzinc::{self, FlatZinc};
+use cp_formats::flatzinc::FlatZinc;
+use cp_formats::{clpfd, file};
 use cp_models::{Instance, Instances, Request, Task, registry};
 use std::cell::RefCell;
+use std::ffi::OsStr;
 use std::path::Path;
 use std::slice;
 
@@ -109,14 +109,12 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
         }
         ModelChoice::Text(path) => {
             let bytes = input::read(path, clpfd::MAX_BYTES as u64)?;
-            let model = parse(&input::name(path), &bytes, clpfd::read);
+            let model = file::parse(path, &bytes, clpfd::read);
             Source::Text(model.map_err(|message| Failure::Input(message + &other_readers(path)))?)
         }
         ModelChoice::Prolog(query) => Source::Prolog(prolog::load(query, purpose, session)?),
         ModelChoice::FlatZinc(path) => {
-            let bytes = input::read(path, flatzinc::MAX_BYTES as u64)?;
-            let flatzinc = parse(&input::name(path), &bytes, flatzinc::read);
-            let flatzinc = flatzinc.map_err(Failure::Input)?;
+            let flatzinc = input::flatzinc(path)?;
             if flatzinc.model().counted().is_empty() {
                 let name = input::name(path);
                 note(format_args!(
@@ -138,14 +136,10 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
     Ok(Loaded::One(Box::new(source)))
 }
 
-fn parse<T>(name: &str, bytes: &[u8], read: fn(&str) -> Result<T, ReadError>) -> Result<T, String> {
-    let text = cp_formats::decode(bytes).map_err(|error| error.render(name, ""))?;
-    read(&text).map_err(|error| error.render(name, &text))
-}
-
 /// A hint for a file that was read as CLP(FD) text only because nothing said otherwise.
 fn other_readers(path: &Path) -> String {
-    if path == Path::new("-") || path.extension().is_some_and(|extension| extension == "pl") {
+    let is_known = |extension: &OsStr| extension == "pl" || extension == "cnf";
+    if path == Path::new("-") || path.extension().is_some_and(is_known) {
         return String::new();
     }
     let names: Vec<_> = registry().iter().map(|recipe| recipe.name).collect();

@@ -1,13 +1,8 @@
 //! From the bytes of a file, however it was saved, to plain text.
 
 use crate::ReadError;
+use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
 use std::borrow::Cow;
-
-/// What Windows-1252 has at 0x80 to 0x9F. Elsewhere it agrees with Latin-1.
-const WINDOWS_1252: [char; 32] = [
-    '€', '\u{81}', '‚', 'ƒ', '„', '…', '†', '‡', 'ˆ', '‰', 'Š', '‹', 'Œ', '\u{8d}', 'Ž', '\u{8f}',
-    '\u{90}', '‘', '’', '“', '”', '•', '–', '—', '˜', '™', 'š', '›', 'œ', '\u{9d}', 'ž', 'Ÿ',
-];
 
 /// The text of a file, with every line ending in `\n`.
 ///
@@ -19,7 +14,7 @@ const WINDOWS_1252: [char; 32] = [
 /// # Ok::<(), cp_formats::ReadError>(())
 /// ```
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ReadError> {
-    let text = match bytes {
+    let (text, is_malformed) = match bytes {
         [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] | [0xfd, b'7', b'z', b'X', b'Z', ..] => {
             return Err(ReadError::new(1, 1, "this is a compressed file, not text: unpack it"));
         }
@@ -27,56 +22,34 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ReadError> {
             return Err(ReadError::new(1, 1, "this file is in UTF-32: save it as UTF-8"));
         }
         [0xff, 0xfe, ..] | [1..=0x7f, 0, _, 0, ..] | [1..=0x7f, 0] => {
-            utf16(bytes, u16::from_le_bytes)?.into()
+            UTF_16LE.decode_without_bom_handling(bytes)
         }
         [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, ..] | [0, 1..=0x7f] => {
-            utf16(bytes, u16::from_be_bytes)?.into()
+            UTF_16BE.decode_without_bom_handling(bytes)
         }
-        _ => utf8(bytes),
+        _ => (bytes.utf8_chunks().map(chunk_text).fold(Cow::default(), |a, b| a + b), false),
     };
     let text = unix_lines(match text {
         Cow::Borrowed(text) => trimmed(text).into(),
         Cow::Owned(text) => trimmed(&text).to_owned().into(),
     });
-    match text.find('\0') {
-        Some(at) => Err(ReadError::at(&text, at, "there is a NUL byte: this is not a text file")),
-        None => Ok(text),
+    match text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) {
+        Some(at) => Err(ReadError::at(&text, at, "this is not valid UTF-16, or is cut short")),
+        None => match text.find('\0') {
+            Some(at) => {
+                Err(ReadError::at(&text, at, "there is a NUL byte: this is not a text file"))
+            }
+            None => Ok(text),
+        },
     }
+}
+
+fn chunk_text(chunk: std::str::Utf8Chunk<'_>) -> Cow<'_, str> {
+    Cow::from(chunk.valid()) + WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0
 }
 
 fn trimmed(text: &str) -> &str {
     text.trim_start_matches('\u{feff}').trim_end_matches('\x1a')
-}
-
-fn utf8(bytes: &[u8]) -> Cow<'_, str> {
-    if let Ok(text) = std::str::from_utf8(bytes) {
-        return text.into();
-    }
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().map(|&byte| match byte {
-            0x80..=0x9f => WINDOWS_1252[usize::from(byte - 0x80)],
-            _ => char::from(byte),
-        }));
-    }
-    text.into()
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, ReadError> {
-    let (units, rest) = bytes.as_chunks();
-    let mut text = String::with_capacity(units.len());
-    let fault = |text: &str, cause| {
-        let text = unix_lines(trimmed(text).into());
-        ReadError::at(&text, text.len(), cause)
-    };
-    for decoded in char::decode_utf16(units.iter().copied().map(unit)) {
-        text.push(decoded.map_err(|_| fault(&text, "this is not valid UTF-16"))?);
-    }
-    if !rest.is_empty() {
-        return Err(fault(&text, "this UTF-16 file ends in the middle of a character"));
-    }
-    Ok(text)
 }
 
 fn unix_lines(text: Cow<'_, str>) -> Cow<'_, str> {
@@ -105,6 +78,7 @@ mod tests {
             }
         }
         assert_eq!(decode(b"caf\xe9 \x93a\x94\n\x1a").unwrap(), "café “a”\n");
+        assert_eq!(decode(b"K\xf6ln K\xc3\xb6ln \x81").unwrap(), "Köln Köln \u{81}");
     }
 
     #[test]

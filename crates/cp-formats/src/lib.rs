@@ -3,6 +3,8 @@
 pub mod clpfd;
 mod decode;
 mod error;
+#[doc(hidden)]
+pub mod file;
 pub mod flatzinc;
 
 pub use decode::decode;

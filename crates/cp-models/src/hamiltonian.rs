@@ -28,6 +28,9 @@ fn instance(graph: Graph) -> Instance {
     let next: Arc<[_]> = graph.neighbours.iter().enumerate().map(successor).collect();
     model.list("Next", &*next);
     model.post(circuit(&*next));
+    for &(a, b) in &graph.fixed {
+        model.post(next[a].eq(b + 1) | next[b].eq(a + 1));
+    }
     // The fewer neighbours the start has, the sooner the direction is settled.
     match (0..graph.size()).min_by_key(|&vertex| graph.degree(vertex)) {
         Some(start) => {

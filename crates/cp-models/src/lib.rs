@@ -29,6 +29,7 @@ mod tsp;
 
 pub use instance::{Instance, Instances, Value};
 pub use picture::{Board, Network, Picture};
+pub use queens::Queens;
 pub use recipe::{Argument, ArgumentKind, Error, Recipe, Request, Task};
 
 /// Every model.

@@ -149,6 +149,11 @@ pub(crate) fn bounded(text: &str, what: &str, most: usize) -> Result<usize, Erro
     }
 }
 
+/// The number, unless it is past the limit.
+pub(crate) fn at_most(number: usize, what: &str, most: usize) -> Result<usize, Error> {
+    bounded(&number.to_string(), what, most)
+}
+
 /// Bad arguments or a bad file. It prints the cause and, for a file, the place.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]

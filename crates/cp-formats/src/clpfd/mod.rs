@@ -36,9 +36,24 @@ pub fn read(text: &str) -> Result<Model, ReadError> {
     if text.len() > MAX_BYTES {
         return Err(ReadError::new(1, 1, "the text is longer than the limit of 1 GiB"));
     }
-    parser::parse(text)
-        .and_then(goals::build)
-        .map_err(|fault| ReadError::at(text, fault.0.0 as usize, fault.0.1))
+    parser::parse(text).and_then(goals::build).map_err(|fault| {
+        dimacs(text).unwrap_or_else(|| ReadError::at(text, fault.0.0 as usize, fault.0.1))
+    })
+}
+
+/// What to say of a DIMACS file, whose `p` line follows its comments.
+fn dimacs(text: &str) -> Option<ReadError> {
+    let is_comment = |line: &str| line.trim().is_empty() || line.trim_start().starts_with('c');
+    let (number, line) = (1..).zip(text.lines()).find(|(_, line)| !is_comment(line))?;
+    let cause = match line.split_whitespace().take(2).collect::<Vec<_>>()[..] {
+        ["p", "cnf" | "wcnf"] => {
+            "this is DIMACS CNF, a SAT formula, which is not supported: use a #SAT counter, or \
+             write each clause as a goal such as `A #\\/ #\\ B`"
+        }
+        ["p", "edge" | "edges" | "col"] => "this is a DIMACS graph, and no CLP(FD) goal",
+        _ => return None,
+    };
+    Some(ReadError::new(number, 1, cause))
 }
 
 /// A byte offset and a cause. It is boxed to keep results, and so stack frames, small.

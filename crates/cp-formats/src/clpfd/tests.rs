@@ -191,3 +191,9 @@ fn a_small_text_that_stands_for_a_huge_goal_is_refused() {
     assert!(refusal(&format!("{}X0 #= 0.", doubling("X"))).contains("would grow"));
     assert!(refusal(&format!("{}{}X0 = Y0.", doubling("X"), doubling("Y"))).contains("too large"));
 }
+
+#[test]
+fn dimacs_cnf_is_called_what_it_is() {
+    let error = read("c two clauses\np cnf 3 2\n1 -2 0\n2 3 0\n").unwrap_err();
+    assert!(error.line() == 2 && error.cause().starts_with("this is DIMACS CNF"), "{error}");
+}

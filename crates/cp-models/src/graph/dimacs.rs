@@ -11,7 +11,7 @@ fn kind(row: &Row) -> Option<char> {
 pub(super) fn is_like(rows: &[Row]) -> bool {
     rows.iter().any(|row| match (kind(row), &row.fields[1..]) {
         (Some('p'), [format, ..]) if ["edge", "edges", "col"].contains(format) => true,
-        (Some('p'), [_, _, _]) => true,
+        (Some('p'), [_, size, _]) => size.starts_with(|c: char| !c.is_alphabetic()),
         (Some('e'), [from, to, ..]) => Decimal::is_like(from) && Decimal::is_like(to),
         _ => false,
     })
@@ -23,8 +23,10 @@ pub(super) fn read<'a>(
     warnings: &mut Vec<Fault<'a>>,
 ) -> Reading<'a, Graph> {
     let is_comment = |row: &Row| row.fields[0].starts_with(['c', 'C']);
-    let is_title = |row: &&Row| row.is_title() && !matches!(kind(row), Some('p' | 'e'));
-    let mut rows = rows.iter().filter(|row| !is_comment(row)).skip_while(is_title);
+    let is_other = |row: &Row| !matches!(kind(row), Some('p' | 'e'));
+    // Edges follow the `p` line, so nothing above it can be one.
+    let rows = rows.iter().filter(|row| !is_comment(row));
+    let mut rows = rows.skip_while(|row| row.has_words() && is_other(row));
     let expected = "expected the line `p edge VERTICES EDGES`";
     let header = rows.next().ok_or_else(|| Fault::after(text, expected))?;
     let (Some('p'), &[_, format, size, total]) = (kind(header), &header.fields[..]) else {

@@ -1,8 +1,11 @@
 //! Reads adjacency lists: on each line a vertex, a colon, and its neighbours.
 
-use super::plain::from_ends;
+use super::vertices::from_ends;
 use super::{Graph, MOST_VERTICES, SIZE_KEYS};
-use crate::read::{Decimal, Fault, Reading, Row, after_titles, quoted, refuse, rows, whole};
+use crate::read::{
+    Decimal, Fault, Kind, Reading, Row, check_one_list, quoted, refuse, split_titles,
+    warn_of_titles, whole,
+};
 use std::collections::HashSet;
 
 /// The vertex before the colon, and the neighbours after it if there are any.
@@ -13,8 +16,14 @@ fn list<'a>(row: &Row<'a>) -> Option<(&'a str, Option<Row<'a>>)> {
     let is_apart = rest.is_empty()
         || rest.starts_with(|c: char| c.is_whitespace() || "[{\"'".contains(c))
         || !rest.contains(':') && (Decimal::is_like(vertex) || vertex.chars().count() == 1);
-    let is_one = !vertex.is_empty() && !vertex.contains([',', ';', '\t', '"']);
-    (is_apart && is_one).then(|| (vertex, rows(rest).next()))
+    let is_one = !vertex.is_empty() && !vertex.contains([',', ';', '\t', '"', '{']);
+    // In `1 : 2,3` the comma is no decimal mark.
+    let cut = |field: &&'a str| {
+        let is_numbers = field.split(',').all(Decimal::is_like);
+        field.split(move |c| is_numbers && c == ',')
+    };
+    let cut = |row: Row<'a>| Row { fields: row.fields.iter().flat_map(cut).collect(), ..row };
+    (is_apart && is_one).then(|| (vertex, row.after(head.len() + 1).map(cut)))
 }
 
 pub(super) fn is_like(rows: &[Row]) -> bool {
@@ -32,16 +41,18 @@ pub(super) fn is_like(rows: &[Row]) -> bool {
 
 pub(super) fn read<'a>(all: &[Row<'a>], warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Graph> {
     let numbered = all.iter().rev().find_map(list).is_some_and(|list| Decimal::is_like(list.0));
-    let is_title = |row: &&Row| match list(row) {
-        Some((vertex, _)) if numbered => !Decimal::is_like(vertex),
-        Some(_) => row.setting(&SIZE_KEYS).is_some(),
-        None => row.is_title(),
-    };
-    let titles = &all[..all.iter().take_while(is_title).count()];
-    let may_be_list = |row: &Row| {
+    let (titles, mut rows) = split_titles(all, |_, row| match list(row) {
+        Some((vertex, _)) if numbered && Decimal::is_like(vertex) => Kind::Data,
+        Some(_) if !numbered && row.setting(&SIZE_KEYS).is_none() => Kind::Data,
+        // `1 2 3` without its colon, or `Vertex 1: 2 3`.
+        _ => Kind::doubtful_if(numbered && row.longest_run() > 1),
+    })?;
+    let looks_like_list = |row: &&Row| {
         row.setting(&SIZE_KEYS).is_none() && (row.has_number() || !numbered && row.fields.len() > 1)
     };
-    let (mut rows, mut size) = (after_titles(all, titles.len(), may_be_list, warnings), None);
+    warn_of_titles(titles.iter().filter(looks_like_list), warnings);
+    check_one_list(rows)?;
+    let mut size = None;
     if let [first, rest @ ..] = rows
         && Decimal::is_like(first.text)
     {
@@ -69,7 +80,12 @@ pub(super) fn read<'a>(all: &[Row<'a>], warnings: &mut Vec<Fault<'a>>) -> Readin
             vec![row.text]
         } else if row.fields.iter().all(|field| vertices.contains(field)) {
             row.fields.clone()
-        } else if delimiter.is_none() && has_spaces && row.fields.len() > 1 {
+        } else if delimiter.is_none() && row.fields.len() == 2 && row.fields[1].starts_with('#') {
+            vec![row.text]
+        } else if delimiter.is_none()
+            && (has_spaces || row.text.contains(" #"))
+            && row.fields.len() > 1
+        {
             return refuse(row.text, "put commas between neighbours whose names have spaces");
         } else {
             row.cells(row.delimiter().filter(|_| !numbered).or(delimiter))

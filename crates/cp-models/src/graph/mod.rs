@@ -1,13 +1,15 @@
 //! Undirected graphs, and the files that hold them.
 
 mod dimacs;
+mod edges;
+mod headings;
 mod lists;
-mod names;
 mod plain;
 #[cfg(test)]
 mod tests;
+mod vertices;
 
-use crate::read::{Fault, Reading, Tsplib, rows};
+use crate::read::{Fault, Reading, Row, Tsplib, edge_list, lines, refuse, regrouped};
 use crate::{Argument, Error, Network, Request, Value};
 
 const MOST_VERTICES: usize = 1_000_000;
@@ -24,6 +26,8 @@ pub(crate) struct Graph {
     pub(crate) neighbours: Vec<Vec<usize>>,
     /// What the file calls each vertex. Empty if that is 1, 2, 3...
     pub(crate) names: Vec<Value>,
+    /// The edges that every Hamiltonian cycle must take.
+    pub(crate) fixed: Vec<(usize, usize)>,
 }
 
 impl Graph {
@@ -38,7 +42,7 @@ impl Graph {
             list.sort_unstable();
             list.dedup();
         }
-        Self { neighbours, names: Vec::new() }
+        Self { neighbours, names: Vec::new(), fixed: Vec::new() }
     }
 
     /// The graph in the request's file, and the warnings about it.
@@ -72,22 +76,41 @@ impl Graph {
 }
 
 fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Graph> {
-    let rows: Vec<_> = rows(text).collect();
-    if dimacs::is_like(&rows) {
-        dimacs::read(text, &rows, warnings)
-    } else if Tsplib::is_like(&rows) {
-        let file = Tsplib::read(text, rows, &["EDGE_DATA_SECTION"], warnings)?;
-        file.choice("TYPE", &[("HCP", ())])?;
-        let size = file.dimension(MOST_VERTICES)?;
-        let (place, edges) = (file.required("EDGE_DATA_SECTION")?.place, file.edge_data(size)?);
-        let edges = edges.unwrap_or_default();
-        warn_of_loops(edges.iter().filter(|(a, b)| a == b).map(|_| place), warnings);
-        Ok(Graph::new(size, edges))
-    } else if lists::is_like(&rows) {
-        lists::read(&rows, warnings)
-    } else {
-        plain::read(text, &rows, warnings)
+    let lines = lines(text)?;
+    if dimacs::is_like(&lines) {
+        return dimacs::read(text, &lines, warnings);
+    } else if Tsplib::is_like(&lines) {
+        return read_hcp(text, lines, warnings);
     }
+    let rows = regrouped(text, lines)?;
+    let graph = if lists::is_like(&rows) {
+        lists::read(&rows, warnings)?
+    } else {
+        plain::read(text, rows, warnings)?
+    };
+    vertices::check_comments(text, &graph).map(|()| graph)
+}
+
+fn read_hcp<'a>(
+    text: &'a str,
+    lines: Vec<Row<'a>>,
+    warnings: &mut Vec<Fault<'a>>,
+) -> Reading<'a, Graph> {
+    let file = Tsplib::read(text, lines, &["EDGE_DATA_SECTION", "FIXED_EDGES_SECTION"], warnings)?;
+    file.choice("TYPE", &[("HCP", ())])?;
+    let size = file.dimension(MOST_VERTICES)?;
+    let (place, edges) = (file.required("EDGE_DATA_SECTION")?.place, file.edge_data(size)?);
+    let edges = edges.unwrap_or_default();
+    warn_of_loops(edges.iter().filter(|(a, b)| a == b).map(|_| place), warnings);
+    let mut graph = Graph::new(size, edges);
+    if let Some(part) = file.part("FIXED_EDGES_SECTION") {
+        graph.fixed = edge_list(part, size)?;
+        if let Some((a, b)) = graph.fixed.iter().find(|(a, b)| !graph.neighbours[*a].contains(b)) {
+            let cause = format!("the fixed edge {} {} is not in EDGE_DATA_SECTION", a + 1, b + 1);
+            return refuse(part.place, cause);
+        }
+    }
+    Ok(graph)
 }
 
 /// One warning for all the loops, at the first.

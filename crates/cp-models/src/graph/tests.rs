@@ -32,6 +32,19 @@ fn every_format_gives_the_same_graph() {
         "a: 0 1 1 0\nb: 1 0 1 0\nc: 1 1 0 1\nd: 0 0 1 0\n",
         "u:1 u:2\nu:1 u:3\nu:2 u:3\nu:3 u:4\n",
         "start b\nstart c\nb c\nc e\n",
+        "edges = [(0, 1), (0, 2),\n         (1, 2), (2, 3)]\n",
+        "E = {{1,2},{1,3},{2,3},{3,4}}",
+        "nodes = ['a', 'b', 'c', 'd']\nedges = [('a', 'b'), ('a', 'c'), ('b', 'c'), ('c', 'd')]",
+        "{\"edges\": [[0, 1], [0, 2], [1, 2], [2, 3]]}",
+        "graph = {0: [1, 2], 1: [2],\n 2: [3], 3: []}",
+        "{\n \"a\": [\n  \"b\",\n  \"c\"\n ],\n \"b\": [\"c\"], \"c\": [\"d\"]\n}",
+        "adjacency = [[0,1,1,0], [1,0,1,0], [1,1,0,1], [0,0,1,0]]",
+        "from,to\nBay #1,Bay #2\nBay #1,\"Bay #3\"\nBay #2,Bay #3\nBay #3,Team #red\n",
+        "Bay #1: Bay #2, Hall\nBay #2: Hall\nHall: Bay #3\n",
+        "\"a \"\"1\"\"\",b\n\"a \"\"1\"\"\",c\nb,c\nc,\"a \"\"2\"\"\"\n",
+        "Roads, Germany\nid,source,kind,target\n7,a,,b\n8,a,x,c\n9,b,y,c\n10,c,z,d\n",
+        "note,target,source\nx,a,b\ny,a,c\n,b,c\nx,c,d\n",
+        ",source,target\n0,1,2\n1,1,3\n2,2,3\n3,3,4\n",
         "0 1 1 0\n1 0 1 0\n1 1 0 1\n0 0 1 0\n",
         "4\n0110\n1010\n1101\n0010\n",
         "0,1,1,0\n0,0,1,0\n0,0,0,1\n0,0,0,0\n",
@@ -42,6 +55,27 @@ fn every_format_gives_the_same_graph() {
     ] {
         let (graph, warnings) = graph(text);
         assert_eq!((&graph.neighbours, warnings), (&kite.neighbours, vec![]), "{text:?}");
+    }
+}
+
+#[test]
+fn what_follows_an_edge_is_ignored_with_a_warning() {
+    for text in [
+        "1 2 ferry\n2 3\n3 1",
+        "1 2 ferry, slow\n2 3 road, 2 lanes\n3 1 road, new",
+        "1,2,5 km\n2,3,7 km\n3,1,2 km",
+        "0 1 {'weight': 7, 'lanes': 2}\n1 2 {'weight': 4, 'lanes': 1}\n2 0 {}",
+        "[(0, 1, {'w': 7}), (1, 2, {'w': 4}), (2, 0, {'w': 1})]",
+        "a b {'weight': 7, 'lanes': 2}\nb c {'weight': 4, 'lanes': 1}\nc a {}",
+        "Bonn Ulm ferry\nUlm Kiel\nKiel Bonn",
+        "Bonn Ulm ferry\nUlm Kiel toll road\nKiel Bonn rail",
+        "Bonn,Ulm,ferry\nUlm,Kiel,toll road\nKiel,Bonn,",
+        "from,to,note\nBonn,Ulm,Kiel\nUlm,Kiel,\"shut,\nfor, now\"\nKiel,Bonn,",
+        "from,to,km,year\n1,2,5,2020\n2,3,,2021\n3,1,7,2022",
+    ] {
+        let (graph, warnings) = graph(text);
+        assert_eq!(graph.neighbours, [[1, 2], [0, 2], [0, 1]], "{text:?}");
+        assert!(!warnings.is_empty() && warnings.iter().all(|w| w.contains("ignored")), "{text:?}");
     }
 }
 
@@ -91,8 +125,11 @@ fn what_is_dropped_or_guessed_gets_a_warning() {
         ("p edge 3 7\ne 1 2", "the header says 7 edges, but the file has 1 edge"),
         ("p edge 2 1\nn 1 5\ne 1 2", "line 2, column 1: weights are ignored"),
         ("1 2 0.5\n2 3 0.7", "weights are ignored"),
-        ("from,to\nabout 1,2\n1,2", "line 2, column 1: this line is skipped as a title"),
-        ("New York Boston\nBoston Ulm", "line 1, column 1: this line is skipped as a title"),
+        ("Week 12\n1,2", "line 1, column 1: this line is skipped as a title"),
+        ("A small graph\nA B\nB C", "line 1, column 1: this line is skipped as a title"),
+        ("city1,city2,note\nUlm,Bonn,", "skipped as a title"),
+        ("Bonn,Ulm\nUlm,bonn", "`bonn` and `Bonn` differ only in case"),
+        ("Le Mans,Ulm\nUlm,Le\u{a0}Mans", "read as one vertex"),
         ("Origin,Boston\nUlm,Bonn", "skipped as a title"),
         ("City A,City B\nUlm,Bonn", "skipped as a title"),
         ("1: 1 2\n2: 1", "self-loop"),
@@ -135,6 +172,24 @@ fn a_bad_graph_gets_its_line_and_cause() {
             ("1: 2\n2 3\n3: 1", 2, "expected a vertex, a colon"),
             ("a b\nb: c\nc a", 2, "a list of neighbours"),
             ("1: (2, 5)\n2: (1, 5)", 1, "no weights"),
+            ("from,to\nabout 1,2\n1,2", 2, "data or a title"),
+            ("Edges:1 2\n2 3\n3 1", 1, "data or a title"),
+            ("1-2 ferry\n2-3", 1, "data or a title"),
+            ("New York Boston\nBoston Ulm", 1, "an edge has two ends"),
+            ("a,b,c\nb,d", 1, "an edge has two ends"),
+            ("Ann knows Bob\nAnn knows Cy", 1, "an edge has two ends"),
+            ("1 2\n2 3 and 3 4", 2, "an edge has two ends"),
+            ("(0, 0), (0, 1)\n(0, 1), (0, 2)", 2, "too few rows"),
+            ("Von,Nach,Art\nUlm,Bonn,road\nBonn,Kiel,rail", 1, "ambiguous"),
+            ("from,to,note\na,b,road\n,b,rail", 3, "a cell is empty"),
+            ("id,from,to\n1,a,b\n2,,c", 3, "this row has no `from`"),
+            ("Hall,Lab\n#1,Hall", 2, "a comment or an edge"),
+            ("a = [(1, 2)]\nb = [(2, 3)]", 2, "more after the list `a`"),
+            (
+                "DIMENSION: 3\nEDGE_DATA_SECTION\n1 2\n-1\nFIXED_EDGES :\n1 3\n-1",
+                5,
+                "fixed edge 1 3",
+            ),
             ("3 2\n1 2\n1 3", 1, "ambiguous"),
             ("0 1 0\n0 0 1\n1 0 0", 1, "must be undirected"),
             ("0 2 1\n2 0 1\n1 1 0", 1, "holds 0 and 1"),

@@ -9,6 +9,8 @@ use crate::{Argument, Error, Instance, Instances, Recipe, Request, Task, Value};
 use bound::ValueBound;
 use cp_core::{Labeling, Model, Relation, ValueOrder, custom, scalar_product};
 
+const MOST_ITEMS: usize = 1_000_000;
+
 pub(crate) const RECIPE: Recipe = Recipe {
     name: "knapsack",
     aliases: &[],

@@ -1,26 +1,41 @@
 //! Reads a knapsack: `n capacity`, then `value weight` for each item, then perhaps a solution.
+//! Or else `n`, numbered items and the capacity; or lists called `values` and `weights`.
 
-use super::{Item, Knapsack};
+use super::{Item, Knapsack, MOST_ITEMS};
 use crate::read::{
-    Decimal, Fault, Reading, Row, check_decimal_marks, common_scale, refuse, rows, several, whole,
+    Decimal, Fault, Kind, Reading, Row, check_decimal_marks, common_scale, counts_up, quoted,
+    refuse, rows, several, split_titles, whole,
 };
 
-const MOST_ITEMS: usize = 1_000_000;
+const CAPACITY_KEYS: [&str; 7] = ["capacity", "cap", "c", "w", "limit", "max_weight", "max weight"];
 
 pub(super) fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Knapsack> {
-    let rows: Vec<_> = rows(text).collect();
-    let (titles, rows) = split_titles(&rows);
-    rows.iter().filter(|row| !row.is_title()).try_for_each(Row::check_filled)?;
+    let rows = rows(text)?;
+    if rows.iter().filter_map(Row::name).any(|name| leaning(name) > 0) {
+        return named_lists(text, &rows);
+    }
+    // The number of items is checked, so only what starts as a row does can be taken for one.
+    let kind = |_, row: &Row| match row.fields[..] {
+        [a, b, ..] if Decimal::is_like(a) && Decimal::is_like(b) => Kind::Data,
+        _ => Kind::Title,
+    };
+    let (titles, rows) = split_titles(&rows, kind)?;
+    rows.iter().filter(|row| !row.has_words()).try_for_each(Row::check_filled)?;
     let (count, capacity, rows) = match rows {
         [] => return Err(Fault::after(text, "there is no knapsack: expected `n capacity`")),
         [first, second, rest @ ..] if first.fields.len() == 1 && second.fields.len() == 1 => {
             (first.fields[0], second.fields[0], rest.to_vec())
         }
+        [first, items @ .., last]
+            if first.fields.len() == 1 && last.fields.len() == 1 && are_numbered(items) =>
+        {
+            (first.fields[0], last.fields[0], items.iter().map(|row| row.part(1..)).collect())
+        }
         [first, rest @ ..] if first.fields.len() == 2 => {
             (first.fields[0], first.fields[1], rest.to_vec())
         }
         [line] if line.fields.len() > 2 => {
-            let pair = |pair: &[&'a str]| Row { text: line.span(pair), fields: pair.to_vec() };
+            let pair = |pair: &[&'a str]| Row::new(line.span(pair), pair.to_vec());
             (line.fields[0], line.fields[1], line.fields[2..].chunks(2).map(pair).collect())
         }
         [first, ..] => {
@@ -30,7 +45,10 @@ pub(super) fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<
     let count = whole(count, "the number of items", MOST_ITEMS)?;
     let capacity = amount(capacity, "the capacity")?;
 
-    let (headings, rows) = split_titles(&rows);
+    let is_short = rows.len() <= count;
+    let kind =
+        |at, row: &Row| if is_short && row.longest_run() > 1 { Kind::Data } else { kind(at, row) };
+    let (headings, rows) = split_titles(&rows, kind)?;
     let weight_first = is_weight_first(titles, headings, warnings);
     let (mut values, mut weights) = (Vec::new(), Vec::new());
     for row in rows.iter().take(count) {
@@ -55,19 +73,63 @@ pub(super) fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<
     {
         return refuse(first.text, format!("there is more after the {}", several(count, "item")));
     }
+    assembled(&values, &weights, capacity)
+}
 
-    check_decimal_marks(values.iter().chain(&weights).copied().chain([capacity]))?;
+/// Whether each row is an item's number, its value and its weight.
+fn are_numbered(rows: &[Row]) -> bool {
+    rows.iter().all(|row| row.fields.len() == 3)
+        && counts_up(&Vec::from_iter(rows.iter().map(|row| row.fields[0])))
+}
+
+/// `values = [...]`, `weights = [...]` and `capacity = 50`, in any order.
+fn named_lists<'a>(text: &'a str, rows: &[Row<'a>]) -> Reading<'a, Knapsack> {
+    let (mut lists, mut names, mut capacity) = ([Vec::new(), Vec::new()], [None, None], None);
+    for row in rows {
+        if let Some(name) = row.name() {
+            let side = usize::from(leaning(name) < 0);
+            if leaning(name) == 0 || !std::ptr::eq(*names[side].get_or_insert(name), name) {
+                let cause = format!(
+                    "expected one list of values and one of weights, but not {}",
+                    quoted(name)
+                );
+                return refuse(name, cause);
+            }
+            row.check_filled()?;
+            for field in &row.fields {
+                lists[side].push(amount(field, ["a value", "a weight"][side])?);
+            }
+        } else if let Some(field) = row.setting(&CAPACITY_KEYS).filter(|_| capacity.is_none()) {
+            let rest = row.labelled().filter(|(_, rest)| rest.fields.len() > 1);
+            capacity = Some(amount(rest.map_or(field, |(_, rest)| rest.text), "the capacity")?);
+        } else if row.has_number() && row.setting(&["n", "items"]).is_none() {
+            return refuse(row.text, "expected just the two lists, and one `capacity = NUMBER`");
+        }
+    }
+    let [values, weights] = lists;
+    if let Some(extra) = values.get(MOST_ITEMS) {
+        return refuse(extra.field, format!("this is past the limit of {MOST_ITEMS} items"));
+    } else if values.len() != weights.len() {
+        let (values, weights) = (several(values.len(), "value"), several(weights.len(), "weight"));
+        return Err(Fault::after(text, format!("the lists have {values} but {weights}")));
+    }
+    let capacity = capacity.ok_or_else(|| Fault::after(text, "there is no `capacity = NUMBER`"))?;
+    assembled(&values, &weights, capacity)
+}
+
+fn assembled<'a>(
+    values: &[Decimal<'a>],
+    weights: &[Decimal<'a>],
+    capacity: Decimal<'a>,
+) -> Reading<'a, Knapsack> {
+    check_decimal_marks(values.iter().chain(weights).copied().chain([capacity]))?;
     let value_decimals = common_scale(values.iter().copied());
     let weight_decimals = common_scale(weights.iter().copied().chain([capacity]));
-    let values = scaled(&values, value_decimals, "values")?;
-    let weights = scaled(&weights, weight_decimals, "weights")?;
+    let values = scaled(values, value_decimals, "values")?;
+    let weights = scaled(weights, weight_decimals, "weights")?;
     let items = values.into_iter().zip(weights).map(|(value, weight)| Item { value, weight });
     let capacity = capacity.scaled(weight_decimals)?;
     Ok(Knapsack { items: items.collect(), capacity, value_decimals, weight_decimals })
-}
-
-fn split_titles<'r, 'a>(rows: &'r [Row<'a>]) -> (&'r [Row<'a>], &'r [Row<'a>]) {
-    rows.split_at(rows.iter().take_while(|row| row.is_title()).count())
 }
 
 /// How much a heading speaks for the values (above 0) or the weights (below). 0 if it is unknown.
@@ -169,6 +231,9 @@ mod tests {
             "Camping trip\n3\n5.0\n\nvalue,weight\n1.50,2\n.25,3.5,,\n0,0\n101",
             "3;5\nWeight;Profit\n2;1,5\n3,5;0,25\n0;0",
             "3 5 1.5 2 0.25 3.5 0 0",
+            "3\n0 1.5 2\n1 0.25 3.5\n2 0 0\n5",
+            "3 5\nitems = [(1.5, 2), (0.25, 3.5), (0, 0)]",
+            "weights = [2, 3.5,\n 0]\nvalues = [1.5, 0.25, 0]\ncapacity = 5",
         ] {
             assert_eq!(read(text, &mut Vec::new()).unwrap(), expected, "{text:?}");
         }
@@ -203,6 +268,10 @@ mod tests {
                 ("", 1, "there is no knapsack"),
                 ("2\n1 1\n1 1", 1, "expected two numbers"),
                 ("1000000000 5\n1 1", 1, "past the limit"),
+                ("values = [1, 2]\nweights = [1]\ncapacity = 2", 3, "2 values but 1 weight"),
+                ("values = [1]\nweights = [1]", 2, "no `capacity"),
+                ("values = [1]\nweights = [1]\nsizes = [2]", 3, "but not `sizes`"),
+                ("2 5\ntent 1 1\n2 2", 2, "item 1 of 2"),
                 ("1 -5\n1 1", 1, "the capacity cannot be negative"),
                 ("2 5\n1 1\n1 -1", 3, "a weight cannot be negative"),
                 ("2 5\n1 1\n1 kg", 3, "expected a number"),

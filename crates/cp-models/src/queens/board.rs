@@ -1,30 +1,43 @@
 //! Reads a board: an optional title, an optional size, then the cells.
 
-use super::MOST_ROWS;
-use crate::Board;
+use super::{MOST_ROWS, Queens};
 use crate::read::{
-    Decimal, Fault, Reading, Row, quoted, refuse, rows, several, titled_size, whole,
+    Decimal, Fault, Kind, Reading, Row, check_one_list, quoted, refuse, rows, several,
+    split_titles, titled_size, whole,
 };
 
 const SIZE_KEYS: [&str; 5] = ["n", "size", "board size", "dimension", "rows"];
 
-fn is_open(symbol: char) -> Option<bool> {
+#[derive(Clone, Copy, PartialEq)]
+enum Cell {
+    Open,
+    Blocked,
+    Queen,
+}
+
+fn cell(symbol: char) -> Option<Cell> {
     match symbol {
-        '1' | '.' => Some(true),
-        '0' | 'x' | 'X' => Some(false),
+        '1' | '.' => Some(Cell::Open),
+        '0' | 'x' | 'X' => Some(Cell::Blocked),
+        'Q' | 'q' | '♛' | '♕' => Some(Cell::Queen),
         _ => None,
     }
 }
 
 fn is_cells(field: &str) -> bool {
-    field.chars().all(|symbol| is_open(symbol).is_some() || symbol == ',')
+    field.chars().all(|symbol| cell(symbol).is_some() || symbol == ',')
 }
 
-pub(super) fn read(text: &str) -> Reading<'_, Board> {
+pub(super) fn read(text: &str) -> Reading<'_, Queens> {
     refuse_hashes(text)?;
-    let is_title = |row: &Row| row.is_title() && !is_drawn(row);
-    let mut titles: Vec<_> = rows(text).collect();
-    let mut rows = titles.split_off(titles.iter().take_while(|row| is_title(row)).count());
+    let all = rows(text)?;
+    let width = all.last().map_or(0, |row| row.fields.len());
+    let (titles, rows) = split_titles(&all, |_, row| match is_drawn(row) {
+        true => Kind::Data,
+        false => Kind::doubtful_if(row.longest_run() >= width.max(3)),
+    })?;
+    check_one_list(rows)?;
+    let mut rows = rows.to_vec();
     if rows.is_empty() {
         return Err(Fault::after(
             text,
@@ -32,7 +45,7 @@ pub(super) fn read(text: &str) -> Reading<'_, Board> {
         ));
     }
     rows.iter().try_for_each(Row::check_filled)?;
-    let stated = titled_size(&titles, &SIZE_KEYS, take_size(&mut rows)?, "the size", MOST_ROWS)?;
+    let stated = titled_size(titles, &SIZE_KEYS, take_size(&mut rows)?, "the size", MOST_ROWS)?;
     let lines = rows.iter().map(cells).collect::<Reading<Vec<_>>>()?;
     let size = match &lines[..] {
         [line] => one_line_size(&rows[0], line.len(), stated)?,
@@ -44,23 +57,29 @@ pub(super) fn read(text: &str) -> Reading<'_, Board> {
     if size > MOST_ROWS {
         return refuse(rows[0].text, format!("the size is {size}, past the limit of {MOST_ROWS}"));
     }
-    let closed = lines.iter().flatten().enumerate().filter(|(_, open)| !**open);
-    let blocked = closed.map(|(at, _)| (at / size, at % size)).collect();
-    Ok(Board { size, blocked, ..Board::default() })
+    let holding = |wanted: Cell| {
+        let cells = lines.iter().flatten().enumerate().filter(|(_, cell)| **cell == wanted);
+        cells.map(|(at, _)| (at / size, at % size)).collect()
+    };
+    Ok(Queens {
+        blocked: holding(Cell::Blocked),
+        placed: holding(Cell::Queen),
+        ..Queens::new(size)
+    })
 }
 
 /// Whether it is mostly cells, so a row of the board even if `x` makes it look like words.
 fn is_drawn(row: &Row) -> bool {
     let symbols = || row.fields.iter().flat_map(|field| field.chars());
-    let strangers = symbols().filter(|&symbol| is_open(symbol).is_none()).count();
+    let strangers = symbols().filter(|&symbol| cell(symbol).is_none()).count();
     strangers == 0 || strangers == 1 && symbols().count() > 2
 }
 
 /// A board drawn with `#` must not lose the rest of each row as a comment.
 fn refuse_hashes(text: &str) -> Reading<'_, ()> {
     let is_drawing = |line: &&str| {
-        line.contains(|c| is_open(c).is_some())
-            && line.chars().all(|c| is_open(c).is_some() || c.is_whitespace() || "#,;".contains(c))
+        line.contains(|c| cell(c).is_some())
+            && line.chars().all(|c| cell(c).is_some() || c.is_whitespace() || "#,;".contains(c))
     };
     match text.lines().filter(is_drawing).find_map(|line| line.matches('#').next()) {
         Some(hash) => Err(no_cell(hash)),
@@ -69,12 +88,14 @@ fn refuse_hashes(text: &str) -> Reading<'_, ()> {
 }
 
 fn no_cell(place: &str) -> Fault<'_> {
-    let cause = format!("{} is no cell: write 1 or . for open, 0 or x for blocked", quoted(place));
+    let cause = format!(
+        "{} is no cell: write 1 or . for open, 0 or x for blocked, Q for a queen",
+        quoted(place)
+    );
     Fault::new(place, cause)
 }
 
-/// Whether each cell of the row is open.
-fn cells<'a>(row: &Row<'a>) -> Reading<'a, Vec<bool>> {
+fn cells<'a>(row: &Row<'a>) -> Reading<'a, Vec<Cell>> {
     let mut cells = Vec::new();
     for &field in &row.fields {
         // Beside other fields, `1.0` is what a spreadsheet makes of 1, and not three cells.
@@ -82,7 +103,8 @@ fn cells<'a>(row: &Row<'a>) -> Reading<'a, Vec<bool>> {
             matches!(field.as_bytes(), [_, b'.', b'0'..=b'9', ..] | [_, b'e' | b'E', ..]);
         if is_number && Decimal::is_like(field) && row.fields.len() > 1 {
             match Decimal::read(field)?.integer() {
-                Some(value @ 0..=1) => cells.push(value == 1),
+                Some(0) => cells.push(Cell::Blocked),
+                Some(1) => cells.push(Cell::Open),
                 _ => return Err(no_cell(field)),
             }
             continue;
@@ -90,7 +112,7 @@ fn cells<'a>(row: &Row<'a>) -> Reading<'a, Vec<bool>> {
         for (at, symbol) in field.char_indices().filter(|&(_, symbol)| symbol != ',') {
             let place = &field[at..at + symbol.len_utf8()];
             let place = if row.fields.len() > 1 { field } else { place };
-            cells.push(is_open(symbol).ok_or_else(|| no_cell(place))?);
+            cells.push(cell(symbol).ok_or_else(|| no_cell(place))?);
         }
     }
     Ok(cells)
@@ -191,7 +213,7 @@ fn one_line_size<'a>(row: &Row<'a>, count: usize, stated: Option<usize>) -> Read
 fn square_size<'a>(
     text: &'a str,
     rows: &[Row<'a>],
-    lines: &[Vec<bool>],
+    lines: &[Vec<Cell>],
     stated: Option<usize>,
 ) -> Reading<'a, usize> {
     let size = stated.unwrap_or_else(|| {
@@ -223,7 +245,7 @@ mod tests {
     use crate::read::assert_refusals;
 
     /// The cells as `symbols`, with `within` between cells and `between` between rows.
-    fn written(board: &Board, symbols: [&str; 2], within: &str, between: &str) -> String {
+    fn written(board: &Queens, symbols: [&str; 2], within: &str, between: &str) -> String {
         let cell = |row, column| symbols[usize::from(board.blocked.contains(&(row, column)))];
         let row =
             |row| Vec::from_iter((0..board.size).map(|column| cell(row, column))).join(within);
@@ -236,7 +258,7 @@ mod tests {
         for size in [2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 8, 10, 10, 11, 11] {
             let cells = (0..size * size).map(|at| (at / size, at % size));
             let blocked = cells.filter(|_| rng.u8(..3) == 0).collect();
-            let board = Board { size, blocked, ..Board::default() };
+            let board = Queens { blocked, ..Queens::new(size) };
             let heads =
                 ["", "N\n", "N ", "N;;\n\n", "My board 7\nN\n", "Board\n", "N N\n", "n = N\n"];
             for head in heads.map(|head| head.replace('N', &size.to_string())) {
@@ -251,6 +273,14 @@ mod tests {
                 let text = head + &written(&board, ["1.0", "0.0"], ", ", "\n");
                 assert_eq!(read(&text).ok().as_ref(), Some(&board), "{text:?}");
             }
+        }
+    }
+
+    #[test]
+    fn a_drawn_queen_is_placed() {
+        for text in [". Q .\nx . .\n. . .", "Q3 board\n1q1\n011\n111", "b = ['.Q.', 'x..', '...']"]
+        {
+            assert_eq!(read(text).unwrap(), Queens::new(3).place(0, 1).block(1, 0), "{text:?}");
         }
     }
 

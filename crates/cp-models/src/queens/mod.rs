@@ -1,12 +1,14 @@
 //! N queens, on a board with blocked cells, in one or more colours.
 
 mod board;
+mod param;
 
-use crate::recipe::bounded;
+use crate::recipe::{at_most, bounded};
 use crate::{
     Argument, ArgumentKind, Board, Error, Instance, Instances, Picture, Recipe, Request, Task,
 };
 use cp_core::{Model, Symmetry, Var, all_different, pairs};
+use std::collections::HashSet;
 
 const MOST_ROWS: usize = 2_000;
 const MOST_COLOURS: usize = 1_000;
@@ -33,7 +35,7 @@ pub(crate) const RECIPE: Recipe = Recipe {
             ArgumentKind::Named,
             "board",
             "FILE",
-            "A board in place of the size: rows of 1 (open) and 0 (blocked)",
+            "A board in place of the size: rows of 1 (open), 0 (blocked) and Q, or a CSPLib .param file",
         ),
         Argument::colours("Place K full sets of queens that share no cell [default: 1]"),
         Argument::new(
@@ -51,10 +53,8 @@ fn build(request: &Request) -> Result<Instances, Error> {
     if colours == 0 {
         return Err(Error::new("--colours must be at least 1"));
     }
-    let pairwise = request.get("pairwise").is_some();
-    // The pairwise form prints as the textbook's Prolog and nothing more.
-    let rules = Rules { colours, pairwise, symmetric: !pairwise || request.task == Task::Classes };
-    let open = |size| Board { size, ..Board::default() };
+    let (pairwise, task) = (request.get("pairwise").is_some(), request.task);
+    let open = move |size| Queens::new(size).colours(colours).pairwise(pairwise);
     let size = request.get("size").map(|size| size.to_string_lossy());
     let read_size = |text: &str| bounded(text, "the size", MOST_ROWS);
     let board = match (size, request.get("board")) {
@@ -66,37 +66,80 @@ fn build(request: &Request) -> Result<Instances, Error> {
                 if first > last {
                     return Err(Error::new(format!("{size} is empty: write {last}..{first}")));
                 }
-                rules.check_size(&open(last))?;
-                return Ok(Instances::sweep(first..=last, move |size| rules.instance(open(size))));
+                open(last).check()?;
+                return Ok(Instances::sweep(first..=last, move |size| open(size).instance(task)));
             }
         },
         (size, Some(path)) => {
-            let (board, _) = crate::read::load(path, |text, _| board::read(text))?;
+            let (board, _) = crate::read::load(path, |text, _| {
+                if param::is_like(text) { param::read(text) } else { board::read(text) }
+            })?;
             if let Some(size) = size.filter(|size| size.parse() != Ok(board.size)) {
                 let cause =
                     format!("the board's size is {}, not {size}: give only --board", board.size);
                 return Err(Error::new(cause));
             }
-            board
+            board.colours(colours).pairwise(pairwise)
         }
     };
-    rules.check_size(&board)?;
-    Ok(Instances::one(rules.instance(board)))
+    board.check()?;
+    Ok(Instances::one(board.instance(task)))
 }
 
-#[derive(Clone, Copy)]
-struct Rules {
+/// N queens, no two in a row, column or diagonal. Cells are (row, column), from 0 at the top left.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[must_use]
+pub struct Queens {
+    size: usize,
+    blocked: Vec<(usize, usize)>,
+    placed: Vec<(usize, usize)>,
     colours: usize,
     pairwise: bool,
-    /// Whether the symmetries are declared.
-    symmetric: bool,
 }
 
-impl Rules {
-    fn check_size(self, board: &Board) -> Result<(), Error> {
-        let (n, colours) = (board.size as u64, self.colours as u64);
+impl Queens {
+    /// An open board with this many rows and columns.
+    pub fn new(size: usize) -> Self {
+        Self { size, blocked: Vec::new(), placed: Vec::new(), colours: 1, pairwise: false }
+    }
+
+    /// Lets no queen stand on this cell.
+    pub fn block(mut self, row: usize, column: usize) -> Self {
+        self.blocked.push((row, column));
+        self
+    }
+
+    /// Puts a queen of the first colour on this cell.
+    pub fn place(mut self, row: usize, column: usize) -> Self {
+        self.placed.push((row, column));
+        self
+    }
+
+    /// Places this many full sets of queens, which share no cell.
+    pub fn colours(self, colours: usize) -> Self {
+        Self { colours, ..self }
+    }
+
+    /// Posts `#\=` for each pair of rows in place of `all_different`, and declares no symmetry.
+    pub fn pairwise(self, pairwise: bool) -> Self {
+        Self { pairwise, ..self }
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        at_most(self.size, "the size", MOST_ROWS)?;
+        if at_most(self.colours, "the number of colours", MOST_COLOURS)? == 0 {
+            return Err(Error::new("there must be at least one colour"));
+        }
+        let mut cells = self.blocked.iter().chain(&self.placed);
+        if let Some(cell) = cells.find(|&&(row, column)| row.max(column) >= self.size) {
+            let size = self.size;
+            return Err(Error::new(format!(
+                "the cell {cell:?} is off the board, whose {size} rows and columns are numbered from 0"
+            )));
+        }
+        let (n, colours) = (self.size as u64, self.colours as u64);
         let pairs = |count: u64| count * count.saturating_sub(1) / 2;
-        let layer = pairs(n) * (1 + u64::from(self.pairwise)) + board.blocked.len() as u64;
+        let layer = pairs(n) * (1 + u64::from(self.pairwise)) + self.blocked.len() as u64;
         let constraints = colours * layer + n * pairs(colours);
         if constraints > MOST_CONSTRAINTS {
             return Err(Error::new(format!(
@@ -106,8 +149,8 @@ impl Rules {
         Ok(())
     }
 
-    fn instance(self, board: Board) -> Instance {
-        let (mut model, n) = (Model::new(), board.size);
+    fn instance(&self, task: Task) -> Instance {
+        let (mut model, n) = (Model::new(), self.size);
         let layers: Vec<_> =
             (0..self.colours).map(|colour| model.vars(&self.name(colour), n, 1..=n)).collect();
         for qs in &layers {
@@ -120,18 +163,30 @@ impl Rules {
                 }
                 model.post((qs[i] - qs[j]).abs().ne(j - i));
             }
-            for &(row, column) in &board.blocked {
+            for &(row, column) in &self.blocked {
                 model.post(qs[row].ne(column + 1));
             }
             model.label(qs);
         }
+        for &(row, column) in &self.placed {
+            model.post(layers[0][row].eq(column + 1));
+        }
         for (a, b) in pairs(self.colours) {
             layers[a].iter().zip(&layers[b]).for_each(|(one, other)| model.post(one.ne(other)));
         }
-        if self.symmetric {
+        // The pairwise form prints as the textbook's Prolog and nothing more.
+        if !self.pairwise || task == Task::Classes {
             declare_symmetries(&mut model, &layers);
+            // A placed queen closes its row. For a symmetry that turns rows into columns to be
+            // kept, its column must be seen to be closed too.
+            let can_turn = self.can_turn();
+            for &(row, column) in self.placed.iter().filter(|_| can_turn) {
+                let others = (0..n).filter(|&other| other != row);
+                others.for_each(|other| model.post(layers[0][other].ne(column + 1)));
+            }
         }
 
+        let board = Board { size: n, blocked: self.blocked.clone(), ..Board::default() };
         Instance::new(model).with_picture(move |solution| {
             let cells = |qs: &Vec<Var>| {
                 qs.iter().map(|&queen| solution.value(queen) as usize - 1).enumerate().collect()
@@ -140,7 +195,19 @@ impl Rules {
         })
     }
 
-    fn name(self, colour: usize) -> String {
+    /// Whether a quarter turn, or a mirror in a diagonal, leaves the placed queens as they are.
+    fn can_turn(&self) -> bool {
+        let placed: HashSet<_> = self.placed.iter().copied().collect();
+        let flip =
+            |index: usize, flipped: bool| if flipped { self.size - 1 - index } else { index };
+        [(false, false), (false, true), (true, true)].into_iter().any(|(across, down)| {
+            placed
+                .iter()
+                .all(|&(row, column)| placed.contains(&(flip(column, across), flip(row, down))))
+        })
+    }
+
+    fn name(&self, colour: usize) -> String {
         match self.colours {
             1 => "Qs".into(),
             2 => ["Ws", "Bs"][colour].into(),
@@ -149,7 +216,7 @@ impl Rules {
     }
 }
 
-/// The symmetries of the open board. The engine keeps those that the blocked cells leave.
+/// The symmetries of the open board. The engine keeps those that blocked cells and placed queens leave.
 fn declare_symmetries(model: &mut Model, layers: &[Vec<Var>]) {
     let queens = layers.concat();
     // Turning the board upside down and transposing it generate the square's eight.

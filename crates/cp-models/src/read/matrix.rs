@@ -1,6 +1,9 @@
 //! A square matrix, with whatever a spreadsheet puts around it: a title, a size, headings.
 
-use super::{Decimal, Fault, Reading, Row, quoted, refuse, several, titled_size, whole};
+use super::{
+    Decimal, Fault, Kind, Reading, Row, check_one_list, quoted, refuse, several, split_titles,
+    titled_size, whole,
+};
 
 const SIZE_KEYS: [&str; 5] = ["n", "dimension", "cities", "vertices", "nodes"];
 
@@ -36,29 +39,33 @@ impl<'a> Matrix<'a> {
     ) -> Reading<'a, Self> {
         let Some(last) = rows.last() else { return Err(Fault::after(text, "there is no matrix")) };
         let (last_name, last_cells) = headed(last);
-        let is_title = |row: &Row| {
+        let kind = |_, row: &Row| {
             let (name, cells) = headed(row);
             let is_like_last = !last_name.is_empty()
                 && (cells.len() == last_cells.len()
                     || cells.len() > 1 && row.check_filled().is_err());
-            row.is_title() && !is_like_last && (!name.is_empty() || !is_missing(row.fields[0]))
+            // `from/to,1,2,3` heads the columns, but `km: 0 5 6` is a row.
+            let is_row = row.longest_run() >= last_cells.len().max(3) && !counts_up(cells);
+            if is_like_last || name.is_empty() && is_missing(row.fields[0]) {
+                Kind::Data
+            } else {
+                Kind::doubtful_if(is_row)
+            }
         };
         let all = rows;
-        let (mut rows, mut stated, mut headings) = (rows, None, None);
-        while let [first, rest @ ..] = rows {
-            if is_title(first) {
-                headings = Some(first);
-            } else if let [field] = first.fields[..]
-                && stated.is_none()
-                && !rest.is_empty()
-                && field != "0"
-            {
-                stated = Some(whole(field, what, most)?);
-            } else {
-                break;
-            }
-            rows = rest;
+        let ((titles, mut rows), mut stated) = (split_titles(all, kind)?, None);
+        let mut headings = titles.last();
+        if let [first, rest @ ..] = rows
+            && let [field] = first.fields[..]
+            && !rest.is_empty()
+            && field != "0"
+        {
+            stated = Some(whole(field, what, most)?);
+            let titles;
+            (titles, rows) = split_titles(rest, kind)?;
+            headings = titles.last().or(headings);
         }
+        check_one_list(rows)?;
         if rows.is_empty() || headed(&rows[0]).1.is_empty() {
             return Err(Fault::after(text, "there is no matrix: expected rows of numbers"));
         }
@@ -86,10 +93,11 @@ impl<'a> Matrix<'a> {
         };
         let mut names: Vec<_> = lines.iter().map(|line| line.0).filter(|n| !n.is_empty()).collect();
         if let Some(headings) = headings {
-            check_order(headings, &names)?;
-            let is_listed = headings.text.contains([',', ';', '\t']);
-            if names.is_empty() && headings.fields.len() == size && is_listed {
-                names.clone_from(&headings.fields);
+            let cells = headings.cells(headings.delimiter());
+            let columns = if cells.len() < size { &headings.fields } else { &cells };
+            check_order(columns, &names)?;
+            if names.is_empty() && columns.len() == size && headings.delimiter().is_some() {
+                names.clone_from(columns);
             }
         }
         Ok(Self { size, cells, names })
@@ -108,12 +116,15 @@ impl<'a> Matrix<'a> {
     }
 }
 
+/// Whether the fields are 0, 1, 2... or 1, 2, 3...
+pub(crate) fn counts_up(fields: &[&str]) -> bool {
+    (0_usize..2).any(|first| (first..).zip(fields).all(|(n, field)| field.parse() == Ok(n)))
+}
+
 /// Removes a first line of column numbers, and the same numbers from the start of the rows.
 fn strip_numbered_headings<'a>(lines: &mut Vec<(&'a str, &[&'a str])>) -> bool {
     let (numbers, size) = (lines[0].1, lines.len() - 1);
-    let counts_from =
-        |first: usize| (first..).zip(numbers).all(|(n, field)| field.parse() == Ok(n));
-    if size < 2 || numbers.len() != size || !(counts_from(0) || counts_from(1)) {
+    if size < 2 || numbers.len() != size || !counts_up(numbers) {
         return false;
     }
     lines.remove(0);
@@ -163,8 +174,8 @@ fn square<'a>(
 }
 
 /// Columns that are headed with the rows' names must come in the rows' order.
-fn check_order<'a>(headings: &Row<'a>, names: &[&'a str]) -> Reading<'a, ()> {
-    let columns = &headings.fields[headings.fields.len().saturating_sub(names.len())..];
+fn check_order<'a>(headings: &[&'a str], names: &[&'a str]) -> Reading<'a, ()> {
+    let columns = &headings[headings.len().saturating_sub(names.len())..];
     let misplaced = columns.iter().zip(names).find(|(column, name)| column != name);
     match misplaced {
         Some((column, name)) if names.iter().all(|name| columns.contains(name)) => {
@@ -182,12 +193,18 @@ mod tests {
     use crate::read::{assert_refusals, rows};
 
     fn read(text: &str) -> Reading<'_, Matrix<'_>> {
-        Matrix::read(text, &Vec::from_iter(rows(text)), "the size", 100)
+        Matrix::read(text, &rows(text)?, "the size", 100)
     }
 
     #[test]
     fn every_layout_gives_the_same_cells() {
-        let cases: [(&str, &[&str]); 11] = [
+        let cases: [(&str, &[&str]); 14] = [
+            ("d = [[0, 5, 6], [5, 0, 7], [6, 7, 0]]", &[]),
+            (
+                "towns = ['a b', 'c', 'd']\nd = [[0, 5, 6],\n [5, 0,\n 7], [6, 7, 0]]",
+                &["a b", "c", "d"],
+            ),
+            (",Bay #1,Bay #2,c\nBay #1,0,5,6\nBay #2,5,0,7\nc,6,7,0", &["Bay #1", "Bay #2", "c"]),
             ("Towns,,,2024\nn = 3\n0,5,6,,\n,0,7\n,,0", &[]),
             ("0 5 6\n5 0 7\n6 7 0", &[]),
             ("Three towns here\n3\n0 5 6\n5 0 7\n6 7 0", &[]),
@@ -212,6 +229,8 @@ mod tests {
             |text, _| read(text).map(|matrix| matrix.size),
             &[
                 ("Nothing here", 1, "there is no matrix"),
+                ("km: 0 4 5 6\n0 1 2\n0 3\n0", 1, "data or a title"),
+                ("a = [[0, 1], [1, 0]]\nb = [[0, 2], [2, 0]]", 2, "more after the list `a`"),
                 ("0 1 2\n1 0\n2 3 0", 2, "row 2 has 2 values, and needs 3"),
                 ("3\n0 1 2 1\n0 3\n2 3 0", 2, "row 1 has 4 values"),
                 ("0,,1,2\n1,0,3\n2,3,0", 1, "this cell is empty"),

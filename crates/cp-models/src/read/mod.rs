@@ -1,21 +1,26 @@
 //! What every reader shares: opening a file, cutting it into fields, and placing a fault.
 
+mod brackets;
+mod lexer;
 mod matrix;
 mod number;
 mod rows;
+mod titles;
 mod tsplib;
 
-pub(crate) use matrix::{Matrix, is_missing};
+pub(crate) use brackets::{check_one_list, regrouped};
+pub(crate) use lexer::lines;
+pub(crate) use matrix::{Matrix, counts_up, is_missing};
 pub(crate) use number::{Decimal, check_decimal_marks, common_scale, whole};
-pub(crate) use rows::{DELIMITERS, Row, after_titles, rows, titled_size};
+pub(crate) use rows::{DELIMITERS, Row};
+pub(crate) use titles::{Kind, split_titles, titled_size, warn_of_titles};
 pub(crate) use tsplib::{Part, Tsplib, edge_list, node};
 
 use crate::Error;
-use cp_formats::{ReadError, decode};
+use cp_formats::{ReadError, file};
 use std::ffi::OsStr;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 const MOST_BYTES: u64 = 64 << 20;
 
@@ -44,9 +49,18 @@ impl<'a> Fault<'a> {
     }
 
     pub(crate) fn locate(self, text: &str) -> ReadError {
-        let offset = self.place.as_ptr().addr().saturating_sub(text.as_ptr().addr());
-        ReadError::at(text, offset, self.cause)
+        ReadError::at(text, offset(text, self.place), self.cause)
     }
+}
+
+/// Where a slice of `text` starts in it.
+pub(crate) fn offset(text: &str, slice: &str) -> usize {
+    slice.as_ptr().addr().saturating_sub(text.as_ptr().addr())
+}
+
+/// The rows of data in `text`: its lines, or the inner lists where it has brackets.
+pub(crate) fn rows(text: &str) -> Reading<'_, Vec<Row<'_>>> {
+    regrouped(text, lines(text)?)
 }
 
 pub(crate) fn refuse<T>(place: &str, cause: impl Into<String>) -> Reading<'_, T> {
@@ -71,36 +85,18 @@ pub(crate) fn load<T>(
     path: &OsStr,
     reader: impl for<'a> FnOnce(&'a str, &mut Vec<Fault<'a>>) -> Reading<'a, T>,
 ) -> Result<(T, Vec<String>), Error> {
-    let name =
-        if path == "-" { "standard input".into() } else { Path::new(path).display().to_string() };
-    let bytes = bytes_of(path).map_err(|error| {
-        let cause = error.to_string();
-        let cause = cause.split(" (os error").next().unwrap_or_default();
-        Error::new(format!("cannot read {name}: {cause}"))
-    })?;
-    let text = decode(&bytes).map_err(|error| Error::new(error.render(&name, "")))?;
-    let mut warnings = Vec::new();
-    let result = reader(&text, &mut warnings)
-        .map_err(|fault| Error::new(fault.locate(&text).render(&name, &text)))?;
-    let warnings = warnings.into_iter().map(|warning| warning.locate(&text).render(&name, ""));
-    Ok((result, warnings.collect()))
-}
-
-fn bytes_of(path: &OsStr) -> io::Result<Vec<u8>> {
-    let too_large =
-        || io::Error::other(format!("it is past the limit of {} MiB", MOST_BYTES >> 20));
-    let source: Box<dyn Read> = if path == "-" {
-        Box::new(io::stdin().lock())
-    } else {
-        let file = File::open(path)?;
-        if file.metadata()?.len() > MOST_BYTES {
-            return Err(too_large());
-        }
-        Box::new(file)
+    let path = Path::new(path);
+    let read = |text: &str| {
+        // An accent may be one character with its letter, or two.
+        let composed = (!is_nfc(text)).then(|| String::from_iter(text.nfc()));
+        let (text, mut warnings) = (composed.as_deref().unwrap_or(text), Vec::new());
+        let result = reader(text, &mut warnings).map_err(|fault| fault.locate(text))?;
+        let render = |warning: Fault| warning.locate(text).render(&file::name(path), "");
+        Ok((result, warnings.into_iter().map(render).collect()))
     };
-    let mut bytes = Vec::new();
-    source.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MOST_BYTES { Err(too_large()) } else { Ok(bytes) }
+    file::read(path, MOST_BYTES)
+        .and_then(|bytes| file::parse(path, &bytes, read))
+        .map_err(Error::new)
 }
 
 /// Checks that each text is refused on the given line, with the given words in the cause.

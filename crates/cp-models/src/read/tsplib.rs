@@ -1,6 +1,6 @@
 //! The outline of a TSPLIB file: its `KEY: value` lines and its sections.
 
-use super::{Decimal, Fault, Reading, Row, quoted, refuse, whole};
+use super::{Decimal, Fault, Reading, Row, offset, quoted, refuse, whole};
 
 const KEYS: [&str; 10] = [
     "NAME",
@@ -67,8 +67,11 @@ impl<'a> Tsplib<'a> {
         let (mut parts, mut rows) = (Vec::<Part>::new(), rows.into_iter());
         let mut has_warned = false;
         while let Some(row) = rows.next() {
-            let (name, rest) = keyword(&row);
-            let is_section = name.ends_with("_SECTION") || name == "FIXED_EDGES";
+            let (mut name, rest) = keyword(&row);
+            if name == "FIXED_EDGES" {
+                name += "_SECTION";
+            }
+            let is_section = name.ends_with("_SECTION");
             let open = parts.last_mut().filter(|part| part.name.ends_with("_SECTION"));
             if name == "EOF" {
                 if let Some(extra) = rows.find(|row| keyword(row).0 != "EOF") {
@@ -86,12 +89,14 @@ impl<'a> Tsplib<'a> {
                 }
                 let mut words = rest.split(|c: char| c.is_whitespace() || c == '"');
                 let value = words.next().unwrap_or(rest);
-                let rows = if is_section { super::rows(rest).collect() } else { Vec::new() };
+                let rows = Vec::from_iter(
+                    row.after(offset(row.text, rest)).filter(|_| is_section && !rest.is_empty()),
+                );
                 parts.push(Part { name, place: row.text, rows, value });
             } else if let Some(section) = open {
                 row.check_filled()?;
                 section.rows.push(row);
-            } else if !row.is_title() {
+            } else if !row.has_words() || row.longest_run() > 2 {
                 return refuse(row.text, "these numbers are in no section");
             } else if !parts.is_empty() && !std::mem::replace(&mut has_warned, true) {
                 warnings.push(Fault::new(row.text, "this is no TSPLIB keyword, and is ignored"));

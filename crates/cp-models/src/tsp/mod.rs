@@ -8,7 +8,7 @@ mod local_search;
 mod one_tree;
 mod tsplib;
 
-use crate::read::{Fault, Reading, Tsplib, load, rows};
+use crate::read::{Fault, Reading, Tsplib, lines, load, regrouped};
 use crate::{
     Argument, Error, Instance, Instances, Network, Picture, Recipe, Request, Task, Value, cycle,
 };
@@ -38,11 +38,11 @@ fn build(request: &Request) -> Result<Instances, Error> {
 }
 
 fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Cities> {
-    let rows: Vec<_> = rows(text).collect();
-    if Tsplib::is_like(&rows) {
-        tsplib::read(text, rows, warnings)
+    let lines = lines(text)?;
+    if Tsplib::is_like(&lines) {
+        tsplib::read(text, lines, warnings)
     } else {
-        Cities::read(text, &rows)
+        Cities::read(text, &regrouped(text, lines)?)
     }
 }
 

@@ -1,6 +1,15 @@
 use super::*;
 
-const SAMPLES: [(&str, &str); 12] = [
+const SAMPLES: [(&str, &str); 21] = [
+    ("queens", "letting n = 3\nletting blocks = [[1,2],\n]\nletting init = [[0,0]]"),
+    ("queens", "b = [['Q', '.'],\n ['x', '.']]"),
+    ("hamiltonian", "V = {1, 2}\nE = [(1, 2, {'w': 3}),\n (2, 1)]"),
+    ("hamiltonian", "id,from,to\n1,a #1,\"b\"\"\"\n2,b,c\n"),
+    ("hamiltonian", "a b c d\nb e f\n"),
+    ("hamiltonian", "g = {'a': ['b'], \"b\":[]}"),
+    ("subset-sum", "Weights: 1 kg, 2kg\n3\n"),
+    ("knapsack", "v = [1]\nw = c(2)\ncapacity = 3"),
+    ("knapsack", "2\n0 1 2\n1 3 4\n5"),
     ("queens", "3\n1 0 1\n1,1,1\n.x.\n"),
     ("queens", "2 2\n11 01"),
     ("hamiltonian", "c note\np edge 3 2\ne 1 2\ne 2 3\n"),
@@ -17,7 +26,8 @@ const SAMPLES: [(&str, &str); 12] = [
 
 #[test]
 fn a_damaged_file_is_read_or_refused_with_its_place() {
-    let scraps = Vec::from_iter("0|1|2|-|.|,|;| |\n|\"|(|)|#|x|e|é|1e18|-1|inf".split('|'));
+    let scraps =
+        Vec::from_iter("[|]|{|}|:|=|'|0|1|2|-|.|,|;| |\n|\"|(|)|#|x|e|é|1e18|-1|inf".split('|'));
     let (mut rng, file) = (fastrand::Rng::with_seed(8), tempfile::NamedTempFile::new().unwrap());
     let path = file.path().to_str().unwrap();
     for (name, sample) in SAMPLES.into_iter().cycle().take(12_000) {

@@ -2,6 +2,7 @@
 
 mod colouring;
 mod damaged;
+mod files;
 mod hamiltonian;
 mod knapsack;
 mod queens;

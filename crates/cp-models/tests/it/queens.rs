@@ -52,6 +52,24 @@ fn the_declared_symmetries_give_the_known_classes() {
 }
 
 #[test]
+fn a_placed_queen_is_posted_and_keeps_only_its_symmetries() {
+    let board = tempfile::NamedTempFile::new().unwrap();
+    let path = board.path().to_str().unwrap();
+    // The centre keeps all eight symmetries, a corner two, and neither the swap of colours.
+    for (cell, goal, colours, count, classes) in [
+        ("2,2", "Q3 #= 3", "1", 2, 1),
+        ("0,0", "Q1 #= 1", "1", 2, 1),
+        ("2,2", "W3 #= 3", "2", 8, 1),
+    ] {
+        std::fs::write(path, format!("letting n = 5\nletting init = [[{cell}]]")).unwrap();
+        let instance = queens(&[("board", path), ("colours", colours)]);
+        assert!(instance.model().to_string().contains(goal));
+        assert_count(instance.model(), false, count);
+        assert_eq!(instance.model().solver().unique(true).count().unwrap(), classes);
+    }
+}
+
+#[test]
 fn bad_arguments_are_refused_before_anything_is_built() {
     let cases: [(&[_], _); 9] = [
         (&[], "give a size"),

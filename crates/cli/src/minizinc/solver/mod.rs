@@ -8,7 +8,6 @@ use crate::failure::{Failure, Result};
 use crate::interrupt::Interrupt;
 use crate::{input, output, ticker};
 use clap::Parser;
-use cp_formats::flatzinc::{self, FlatZinc};
 use report::{finish, record, seconds};
 use search::Search;
 use std::path::PathBuf;
@@ -85,7 +84,7 @@ fn run(flags: &Flags) -> Result<bool> {
     })?;
 
     // The process ends right after the search, so freeing a large model would only waste time.
-    let flatzinc = &*Box::leak(Box::new(read(flags)?));
+    let flatzinc = &*Box::leak(Box::new(input::flatzinc(&flags.file)?));
     let variables = flatzinc.model().variables().len();
     record("variables", variables);
     record("initTime", seconds(started));
@@ -97,12 +96,4 @@ fn run(flags: &Flags) -> Result<bool> {
         }
     };
     ticker::every(FLUSH_EVERY, flush, || Search::new(flags, flatzinc, interrupt.cancel()).run())
-}
-
-fn read(flags: &Flags) -> Result<FlatZinc> {
-    let bytes = input::read(&flags.file, flatzinc::MAX_BYTES as u64)?;
-    let name = input::name(&flags.file);
-    let text =
-        cp_formats::decode(&bytes).map_err(|error| Failure::Input(error.render(&name, "")))?;
-    flatzinc::read(&text).map_err(|error| Failure::Input(error.render(&name, &text)))
 }

@@ -1,69 +1,19 @@
-//! The subsets of a list of weights that have a given sum.
+//! Reads weights: a column of a table, a named list, or every number in the file.
 
+use super::{MOST_WEIGHTS, SubsetSum};
 use crate::read::{
-    Decimal, Fault, Reading, Row, after_titles, check_decimal_marks, common_scale, load, refuse,
-    rows, several,
+    Decimal, Fault, Kind, Reading, Row, check_decimal_marks, check_one_list, common_scale,
+    counts_up, quoted, refuse, rows, several, split_titles, warn_of_titles,
 };
-use crate::{Argument, ArgumentKind, Error, Instance, Instances, Recipe, Request, Value};
-use cp_core::{Labeling, Model, Relation, ValueOrder, scalar_product};
 
-const MOST_WEIGHTS: usize = 1_000_000;
 /// Headings of columns that stand beside the weights.
 const LABELS: [&str; 8] = ["id", "item", "name", "no", "nr", "index", "label", "value"];
 const UNITS: [&str; 8] = ["kg", "g", "t", "lb", "lbs", "grams", "in kg", "in grams"];
+/// What lines such as `target = 20` are about, which are no weights.
+const SETTINGS: [&str; 9] =
+    ["n", "count", "items", "size", "target", "t", "sum", "total", "capacity"];
 
-pub(crate) const RECIPE: Recipe = Recipe {
-    name: "subset-sum",
-    aliases: &[],
-    about: "Subsets of some weights that add up to a target",
-    examples: &[
-        "solve subset-sum --target 30 5 10 12 13 15 18 --all",
-        "count subset-sum --target 100 --file examples/weights.txt",
-    ],
-    arguments: &[
-        Argument::new(ArgumentKind::Named, "target", "T", "The sum to reach"),
-        Argument::new(ArgumentKind::Named, "file", "FILE", "A file of weights, in place of W..."),
-        Argument::new(
-            ArgumentKind::Rest,
-            "weights",
-            "W",
-            "The weights: zero, repeated or negative too",
-        ),
-    ],
-    build,
-};
-
-/// The weights and the target, as integers in units of ten to the power `-decimals`.
-#[derive(Debug, PartialEq)]
-struct Sum {
-    weights: Vec<i64>,
-    target: i64,
-    decimals: u32,
-}
-
-fn build(request: &Request) -> Result<Instances, Error> {
-    let target = request.get("target").ok_or_else(|| Error::new("give the sum with --target T"))?;
-    let target = target.to_string_lossy();
-    let target = Decimal::read(target.trim()).map_err(|fault| fault.in_argument("--target"))?;
-    let given: Vec<_> = request.all("weights").map(|weight| weight.to_string_lossy()).collect();
-    let (sum, warnings) = match (request.get("file"), given.is_empty()) {
-        (None, true) => return Err(Error::new("give the weights, or --file FILE")),
-        (Some(_), false) => {
-            return Err(Error::new("give the weights or --file FILE, but not both"));
-        }
-        (Some(path), true) => load(path, |text, warnings| scaled(&read(text, warnings)?, target))?,
-        (None, false) => {
-            let fields = given.iter().flat_map(|list| list.split([',', ' ', '\t', '\n', ';']));
-            let fields = fields.filter(|field| !field.is_empty());
-            let weights = fields.map(Decimal::read).collect::<Reading<Vec<_>>>();
-            let sum = weights.and_then(|weights| scaled(&weights, target));
-            (sum.map_err(|fault| fault.in_argument("the weights"))?, Vec::new())
-        }
-    };
-    Ok(Instances::one(instance(sum).with_warnings(warnings)))
-}
-
-fn scaled<'a>(weights: &[Decimal<'a>], target: Decimal) -> Reading<'a, Sum> {
+pub(super) fn scaled<'a>(weights: &[Decimal<'a>], target: Decimal) -> Reading<'a, SubsetSum> {
     if let Some(extra) = weights.get(MOST_WEIGHTS) {
         return refuse(extra.field, format!("this is past the limit of {MOST_WEIGHTS} weights"));
     }
@@ -75,7 +25,7 @@ fn scaled<'a>(weights: &[Decimal<'a>], target: Decimal) -> Reading<'a, Sum> {
         Fault::new(finest.map_or("", |weight| weight.field), cause)
     })?;
     let weights = weights.iter().map(|weight| weight.scaled(decimals)).collect::<Reading<_>>()?;
-    Ok(Sum { weights, target, decimals })
+    Ok(SubsetSum { weights, target, decimals })
 }
 
 fn is_weight_heading(cell: &str) -> bool {
@@ -89,11 +39,14 @@ fn is_among(cell: &str, words: &[&str]) -> bool {
 
 /// The column of weights, if the rows are a table whose headings name one.
 fn weight_column<'a>(rows: &[Row<'a>]) -> Reading<'a, Option<Vec<Decimal<'a>>>> {
-    for (at, row) in rows.iter().enumerate().take_while(|(_, row)| row.is_title()) {
+    for (at, row) in rows.iter().enumerate().take_while(|(_, row)| row.has_words()) {
         let (delimiter, body) = (row.delimiter(), &rows[at + 1..]);
         let headings = row.cells(delimiter);
         let mut named = (0..headings.len()).filter(|&at| is_weight_heading(headings[at]));
         let (Some(column), None) = (named.next(), named.next()) else { continue };
+        if row.longest_run() > 1 || row.labelled().is_some_and(|(_, rest)| rest.has_number()) {
+            continue;
+        }
         let has = |words| headings.iter().any(|cell| is_among(cell, words));
         // `Weights, kg` and `Item weights` are titles.
         let is_heading = match delimiter {
@@ -134,29 +87,115 @@ fn check_columns<'a>(
                      or remove this line if all of them do";
         return refuse(row.text, cause);
     }
-    let counts_from =
-        |first: usize| (first..).zip(rows).all(|(n, row)| row.fields[0].parse() == Ok(n));
+    let is_numbered = counts_up(&Vec::from_iter(rows.iter().map(|row| row.fields[0])));
     let is_table = width > 1 && rows.len() > 1 && rows.iter().all(|row| row.fields.len() == width);
-    if is_table && (heading.is_some() || counts_from(0) || counts_from(1)) {
+    if is_table && (heading.is_some() || is_numbered) {
         let cause = "every column is read as weights; to take one, head them as in `id,weight`";
         warnings.push(Fault::new(rows[0].text, cause));
     }
     Ok(())
 }
 
+/// The weights in a line such as `Weights: 4 9` or `weights,4,9`.
+fn after_label<'a>(row: &Row<'a>) -> Option<Row<'a>> {
+    let (label, rest) = match row.labelled() {
+        Some(labelled) => labelled,
+        None if row.longest_run() > 1 && is_weight_heading(row.fields[0]) => {
+            (row.fields[0], row.part(1..))
+        }
+        None => return None,
+    };
+    let is_numbers =
+        rest.fields.iter().all(|field| unit_apart(field).is_some() || is_among(field, &UNITS));
+    let is_list = is_weight_heading(label) || rest.longest_run() > 1 && !is_among(label, &SETTINGS);
+    (is_numbers && is_list && rest.fields.iter().any(|f| unit_apart(f).is_some())).then_some(rest)
+}
+
+/// What a line with words is, above the weights.
+fn kind(row: &Row) -> Kind {
+    let starts_as_weight = match row.fields[..] {
+        [number, unit, ..] if is_among(unit, &UNITS) => Decimal::is_like(number),
+        _ => unit_apart(row.fields[0]).is_some_and(|(_, unit)| !unit.is_empty()),
+    };
+    if starts_as_weight || row.name().is_some() && row.has_number() || after_label(row).is_some() {
+        return Kind::Data;
+    }
+    // `5 apples`, `5oz` and `Price: 5`, but not `Week 12`, `2024 orders`, `3rd try` or `1. Exercise`.
+    let first = row.labelled().map_or(row.fields[0], |(_, rest)| rest.fields[0]);
+    let number = first.trim_matches(|c: char| !c.is_ascii_digit());
+    let is_amount = Decimal::is_like(number)
+        && !first.starts_with(char::is_alphabetic)
+        && !matches!(first.parse(), Ok(2001..2100))
+        && !["st", "nd", "rd", "th", "."].iter().any(|ending| first.ends_with(ending));
+    Kind::doubtful_if(is_amount || row.longest_run() > 1)
+}
+
+/// The number and the unit of `5kg`, or of `5`, which has none.
+fn unit_apart(field: &str) -> Option<(&str, &str)> {
+    let (number, unit) = field.split_at(field.trim_end_matches(char::is_alphabetic).len());
+    (Decimal::is_like(number) && (unit.is_empty() || is_among(unit, &UNITS)))
+        .then_some((number, unit))
+}
+
+/// Drops the unit after the weights, which must be the same throughout.
+fn without_units(mut rows: Vec<Row<'_>>) -> Reading<'_, Vec<Row<'_>>> {
+    let mut first = None;
+    for row in &mut rows {
+        let mut numbers = Vec::new();
+        for &field in &row.fields {
+            let (number, unit) = match unit_apart(field) {
+                _ if is_among(field, &UNITS) && !numbers.is_empty() => (None, field),
+                Some((number, unit)) => (Some(number), unit),
+                None => (Some(field), ""),
+            };
+            numbers.extend(number);
+            if !unit.is_empty() && !first.get_or_insert(unit).eq_ignore_ascii_case(unit) {
+                let cause =
+                    format!("{} is not the unit of the weights above: use just one", quoted(unit));
+                return refuse(unit, cause);
+            }
+        }
+        if numbers != row.fields {
+            *row = Row { text: row.span(&numbers), fields: numbers, list: row.list };
+        }
+    }
+    Ok(rows)
+}
+
 /// The column that is headed as the weights, or else every number in the file after any title.
-fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Vec<Decimal<'a>>> {
-    let all: Vec<_> = rows(text).collect();
+pub(super) fn read<'a>(
+    text: &'a str,
+    warnings: &mut Vec<Fault<'a>>,
+) -> Reading<'a, Vec<Decimal<'a>>> {
+    let mut all = rows(text)?;
     if let Some(weights) = weight_column(&all)? {
         return Ok(weights);
     }
-    let titles = all.iter().take_while(|row| row.is_title()).count();
-    let rows = after_titles(&all, titles, Row::has_number, warnings);
+    let is_setting = |row: &Row| row.setting(&SETTINGS).is_some() && row.longest_run() == 1;
+    let mut skipped = Vec::new();
+    if all.iter().any(|row| row.name().is_some()) {
+        (skipped, all) = all.into_iter().partition(is_setting);
+    }
+    let (titles, rows) =
+        split_titles(&all, |_, row| if is_setting(row) { Kind::Title } else { kind(row) })?;
+    let has_digit =
+        |row: &&Row| row.fields.iter().any(|f| f.starts_with(|c: char| c.is_ascii_digit()));
+    warn_of_titles(titles.iter().chain(&skipped).filter(has_digit), warnings);
+    check_one_list(rows)?;
+    let mut rows = rows.to_vec();
+    if let Some(rest) = rows.first().and_then(after_label) {
+        if !is_weight_heading(rows[0].text) {
+            let cause = "this line is read as weights; if it is a title, start it with #";
+            warnings.push(Fault::new(rows[0].text, cause));
+        }
+        rows[0] = rest;
+    }
+    rows.iter().try_for_each(Row::check_filled)?;
+    let rows = &without_units(rows)?[..];
     if rows.is_empty() {
         return Err(Fault::after(text, "there are no weights"));
     }
-    rows.iter().try_for_each(Row::check_filled)?;
-    check_columns(all[..titles].last(), rows, warnings)?;
+    check_columns(titles.last(), rows, warnings)?;
     let is_one_number = |row: &Row| row.fields.len() == 2 && Decimal::is_like(row.text);
     // A column of numbers is told from rows of them by the lines that hold just one.
     let is_column = rows.iter().rev().skip(1).any(|row| row.fields.len() == 1)
@@ -164,7 +203,7 @@ fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Vec<Dec
     for row in rows.iter().filter(|row| !row.text.contains([';', '"'])) {
         let has_group = |field: &&str| field.len() == 3 && field.starts_with('0');
         if row.fields.iter().any(|field| field.contains(','))
-            || is_one_number(row) && (is_column || rows.len() > 2)
+            || is_one_number(row) && row.list.is_none() && (is_column || rows.len() > 2)
             || row.text.contains(',') && row.fields[1..].iter().any(has_group)
         {
             let cause = "this comma is ambiguous: put a space after it to separate weights, \
@@ -175,32 +214,18 @@ fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Vec<Dec
     rows.iter().flat_map(|row| &row.fields).map(|field| Decimal::read(field)).collect()
 }
 
-fn instance(Sum { weights, target, decimals }: Sum) -> Instance {
-    let mut model = Model::new();
-    let xs = model.vars("Xs", weights.len(), 0..=1);
-    model.post(scalar_product(weights.iter().copied(), &xs, Relation::Eq, target));
-    // Taking a weight before leaving it lists the subsets in the textbook's order.
-    model.labeling(Labeling::new().order(ValueOrder::Down), &xs);
-
-    Instance::new(model).with_details(move |solution| {
-        let chosen = xs.iter().zip(&weights).filter(|(x, _)| solution.value(**x) == 1);
-        let chosen = chosen.map(|(_, &weight)| Value::scaled(weight, decimals));
-        vec![("Subset", Value::List(chosen.collect()))]
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::read::assert_refusals;
 
-    fn sum(text: &str) -> Reading<'_, Sum> {
+    fn sum(text: &str) -> Reading<'_, SubsetSum> {
         scaled(&read(text, &mut Vec::new())?, Decimal::read("3").unwrap())
     }
 
     #[test]
     fn weights_are_read_however_they_are_separated() {
-        let expected = Sum { weights: vec![10, -25, 0, 10], target: 30, decimals: 1 };
+        let expected = SubsetSum { weights: vec![10, -25, 0, 10], target: 30, decimals: 1 };
         for text in
             ["1 -2.5 0 1", "weight\n1\n-2.5\n\n0\n1.00\n", "[1, -2.5, 0, 1]", "1;-2,5;0;1;;"]
         {
@@ -226,11 +251,36 @@ mod tests {
     }
 
     #[test]
+    fn a_first_line_with_weights_is_no_title() {
+        for text in [
+            "weights = [5, 7,\n  4]",
+            "n = 3\nw = [5,7,4];\ntarget = 9",
+            "Weights: 5 7\n4",
+            "Weights:5\n7\n4",
+            "Set 1 = 5, 7\n4",
+            "weights,5,7,4",
+            "{\"weights\": [5, 7, 4]}",
+            "5 kg\n7 kg\n4 kg",
+            "5kg\n7\n4",
+            "2024 orders\nWeek 12\nMay 3, 2024\n5 7 4",
+        ] {
+            assert_eq!(sum(text).unwrap().weights, [5, 7, 4], "{text:?}");
+        }
+    }
+
+    #[test]
     fn bad_weights_get_their_line_and_cause() {
         assert_refusals(
             |text, _| sum(text),
             &[
                 ("Weights\n", 1, "there are no weights"),
+                ("5 apples\n7\n4", 1, "data or a title"),
+                ("5oz\n7", 1, "data or a title"),
+                ("Price: 5\n7", 1, "data or a title"),
+                ("Prices 5 7\n4", 1, "data or a title"),
+                ("5 kg\n700 g", 2, "not the unit"),
+                ("1,5 kg\n2 kg", 1, "ambiguous"),
+                ("weights = [5, 7]\nvalues = [1, 2]", 2, "more after the list `weights`"),
                 ("1 2\n3 four", 2, "expected a number, found `four`"),
                 ("12\n1,234\n7", 2, "ambiguous"),
                 ("1,5\n2,5\n3,5", 1, "ambiguous"),
