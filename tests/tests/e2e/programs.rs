@@ -65,7 +65,9 @@ fn copies_coroutines_and_side_effects_lose_nothing() {
         case(9, Xs) :- sized(Xs).
         case(10, X) :- tallied(X).
         case(11, X) :- endless_witness(X).
-        case(12, X) :- own_propagator(X).";
+        case(12, X) :- own_propagator(X).
+        case(13, X-Y) :- derived(X, Y).
+        case(14, X) :- X in 0..9, (1 + X) xor 3 #> 1 + (X xor 5), labeling([random_value(1)], [X]).";
     assert_same_answers(&format!("{}{cases}\n", include_str!("../../cases/prolog/traps.pl")));
 }
 
@@ -231,7 +233,7 @@ fn faults_have_a_place_and_a_cause() {
     let scratch = Scratch::new();
     let broken = scratch.write("broken.pl", "p(1).\np(2 :- .\n");
     let cases = [
-        (TRAPS, "misspelt(X)", "traps.pl:29: in misspelt/1: Unknown procedure: all_diferent/1"),
+        (TRAPS, "misspelt(X)", "traps.pl:30: in misspelt/1: Unknown procedure: all_diferent/1"),
         (&broken, "p(X)", "broken.pl:2:"),
         (QUEENS, "board(8, Qs", "--goal: Syntax error"),
         (QUEENS, "board(4, Qs). fail.", "text follows the full stop"),

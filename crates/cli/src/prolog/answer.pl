@@ -30,13 +30,30 @@ answer(Bindings, Labelings, Answer) :-
     maplist(arg(2), Labelings, Labelled),
     undetermined(Labelled, Goals, Open, Agreement),
     (   maplist(is_finite, Open) -> true ; throw(unbounded_witness) ),
-    model(Bindings, Goals, Labelings, Agreement, Answer).
+    bounds(Goals, Labelled-Open, Bounded),
+    model(Bindings, Bounded, Labelings, Agreement, Answer).
+
+% Prolog may have derived a finite domain where tallyfd would not, so that is stated too.
+bounds(Goals, Needed, Bounded) :-
+    include(gives_bounds, Goals, Domains),
+    term_variables(Domains, Given),
+    term_variables(Given-Needed, All),
+    append(Given, Derived, All),
+    maplist(current_domain, Derived, Extra),
+    append(Goals, Extra, Bounded).
+
+gives_bounds(Goal) :-
+    is_domain(Goal), arg(2, Goal, Domain), \+ ( sub_term(End, Domain), memberchk(End, [inf, sup]) ).
+
+current_domain(Var, Var in Domain) :- fd_dom(Var, Domain).
 
 %!  failed_answer(+Bindings, +Goal, -Size, -Answer) is det.
 %
 %   The model that posting Goal has just shown to have no solution.
 failed_answer(Bindings, Goal, Size, Answer) :-
+    Goal \= dif(_, _),
     goal_variables(Bindings, Free),
+    is_recorded(Goal-Free),
     constraints_on(Goal-Free, Posted),
     foldl(stated, Posted, Goals, [Goal]),
     (   ground(Goal) -> Size = 0 ; length(Goals, Size) ),

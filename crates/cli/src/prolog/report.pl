@@ -12,6 +12,9 @@
 :- meta_predicate report_dead_end(-, -, 0), surely(0).
 :- dynamic folder/1, wants_dead_ends/0, dead_end/2, table_shape/2, table_row/1, was_slow/0.
 
+% Versions of Prolog differ on its priority, so it is written as a function.
+:- op(0, yfx, xor).
+
 % A table holds at most this many of the answers that Prolog has labelled itself.
 most_rows(4096).
 

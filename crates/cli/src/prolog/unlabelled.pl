@@ -4,7 +4,7 @@
     values that satisfy every constraint. The two agree where the labelled variables determine the
     rest. No count rests on this analysis, which only decides who labels and whether to warn.
 */
-:- module(tallyfd_unlabelled, [undetermined/4]).
+:- module(tallyfd_unlabelled, [undetermined/4, is_domain/1]).
 :- set_module(base(system)).
 :- use_module(library(apply)).
 :- use_module(library(clpfd)).
@@ -20,10 +20,8 @@ undetermined(Labelled, Goals, Vars, Agreement) :-
     exclude(is_domain, Open, Ties),
     maplist(open_variables, Ties, Scopes),
     open_variables(Ties, Tied),
-    (   maplist(singleton, Tied, Scopes0), Scopes0 == Scopes
-    ->  Agreement = sure
-    ;   Agreement = unsure
-    ).
+    maplist(singleton, Tied, Alone),
+    (   Alone == Scopes -> Agreement = sure ; Agreement = unsure ).
 
 singleton(Var, [Var]).
 
@@ -48,7 +46,7 @@ pass(Goal, Left0, Left) :-
     (   determines(Goal, Vars) -> learn(Vars), Left = Left0 ; Left = [Goal|Left0] ).
 
 determines(_, []).
-determines(Left #= Right, [Var]) :- occurrences_of_var(Var, Left-Right, 1), linear(Var, Left-Right).
+determines(Left #= Right, [Var]) :- linear(Var, Left-Right).
 determines(sum(Items, Relation, Total), Vars) :- Relation == (#=), determines(Items #= Total, Vars).
 determines(scalar_product(_, Items, Relation, Total), Vars) :-
     determines(sum(Items, Relation, Total), Vars).
@@ -60,14 +58,13 @@ determines(Goal, _) :- inputs(Goal, Inputs), open_variables(Inputs, []).
 
 plain(Term, Var) :- ( Term == Var ; Term == #(Var) ; Term == ?(Var) ), !.
 
-linear(Var, Term) :- plain(Term, Var), !.
+linear(_, Term) :- \+ compound(Term), !.
 linear(Var, Term) :-
-    compound(Term),
-    (   Term = Left*Right
-    ->  ( integer(Left) -> Part = Right ; integer(Right), Part = Left )
-    ;   functor(Term, Name, _), memberchk(Name, [+, -, '[|]']), arg(_, Term, Part)
-    ),
-    linear(Var, Part).
+    compound_name_arguments(Term, Name, Parts),
+    (   ( memberchk(Name, [+, -, #, ?, '[|]']) ; Name == (*), member(Part, Parts), ground(Part) )
+    ->  maplist(linear(Var), Parts)
+    ;   term_variables(Term, Vars), \+ ( member(Other, Vars), Other == Var )
+    ).
 
 inputs(element(Index, Items, _), Index-Items).
 inputs(global_cardinality(Items, _), Items).

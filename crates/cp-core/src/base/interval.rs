@@ -1,7 +1,7 @@
 //! Interval arithmetic that never wraps: an end too large to keep is rounded outwards.
 
 use crate::Domain;
-use crate::base::Operator;
+use crate::base::{Operator, bitwise};
 use num_integer::{Integer, Roots};
 use std::ops;
 
@@ -181,6 +181,7 @@ impl Interval {
             false => x.modulo_positive(y),
         };
         match operator {
+            bitwise!() => operator.bits_range(self, other),
             Operator::Times => self * other,
             Operator::Min => Self::new(self.lo.min(other.lo), self.hi.min(other.hi)),
             Operator::Max => Self::new(self.lo.max(other.lo), self.hi.max(other.hi)),
@@ -204,6 +205,7 @@ impl Interval {
         match operator {
             Operator::Times | Operator::Min | Operator::Max => true,
             Operator::Power => other.lo >= 0 || matches!(self.value(), Some(1 | -1)),
+            bitwise!() => other.meet(operator.bits_defined()) == other,
             _ => !other.contains(0),
         }
     }
@@ -248,6 +250,7 @@ impl Interval {
                 (x, side(self, y).hull(-side(-self, -y)))
             }
             Operator::Power => self.power_operands(x, y),
+            bitwise!() => (x, y.meet(operator.bits_defined())),
         }
     }
 
@@ -363,7 +366,8 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..5000 {
             let [(x, xs), (y, ys), (z, _)] = [(); 3].map(|()| random(&mut rng));
-            for operator in [Times, Quotient, Rem, FloorQuotient, Mod, Power, Min, Max] {
+            let arithmetic = [Times, Quotient, Rem, FloorQuotient, Mod, Power, Min, Max];
+            for operator in arithmetic.into_iter().chain(Operator::BITWISE) {
                 let (results, (left, right)) = (x.apply(operator, y), z.operands(operator, x, y));
                 for (&a, &b) in xs.iter().flat_map(|a| ys.iter().map(move |b| (a, b))) {
                     let case = || format!("{a} {operator:?} {b} in {x:?}, {y:?}, {z:?}");

@@ -47,6 +47,8 @@ options! {
         Occurrence = "occurrence",
         /// The one with the largest gap between its two lowest values.
         MaxRegret = "max_regret",
+        /// The next in an order that the seed decides.
+        Random = "random_variable",
     }
 }
 
@@ -93,6 +95,8 @@ pub struct Labeling {
     pub(crate) selection: Option<Selection>,
     pub(crate) order: Option<ValueOrder>,
     pub(crate) branching: Option<Branching>,
+    /// The last one given to `random_variable(Seed)` or `random_value(Seed)`.
+    pub(crate) seed: Option<i64>,
 }
 
 impl Labeling {
@@ -122,6 +126,7 @@ impl Labeling {
             selection: self.selection.or(fallback.selection),
             order: self.order.or(fallback.order),
             branching: self.branching.or(fallback.branching),
+            seed: self.seed.or(fallback.seed),
         }
     }
 }
@@ -144,6 +149,17 @@ fn take<T: Copy + PartialEq>(
     }
 }
 
+/// Prolog's `random_variable(Seed)` or `random_value(Seed)`, as our word and the seed.
+fn seeded(option: &str) -> Option<(&str, i64)> {
+    let (name, seed) = option.strip_suffix(')')?.split_once('(')?;
+    let word = match name {
+        "random_variable" => Selection::Random.word(),
+        "random_value" => ValueOrder::Random.word(),
+        _ => return None,
+    };
+    Some((word, seed.trim().parse().ok()?))
+}
+
 /// Reads options separated by commas, such as `ff,down`.
 impl FromStr for Labeling {
     type Err = Error;
@@ -151,6 +167,8 @@ impl FromStr for Labeling {
     fn from_str(text: &str) -> Result<Self, Error> {
         let mut labeling = Self::new();
         for word in text.split(',').map(str::trim).filter(|word| !word.is_empty()) {
+            let (word, seed) = seeded(word).map_or((word, None), |(word, seed)| (word, Some(seed)));
+            labeling.seed = seed.or(labeling.seed);
             let known = take(&mut labeling.selection, Selection::WORDS, word)?
                 || take(&mut labeling.order, ValueOrder::WORDS, word)?
                 || take(&mut labeling.branching, Branching::WORDS, word)?;
@@ -176,6 +194,11 @@ impl fmt::Display for Labeling {
             self.order.map(ValueOrder::word),
             self.branching.map(Branching::word),
         ];
-        out.write_str(&words.into_iter().flatten().collect::<Vec<_>>().join(","))
+        let spelled = words.into_iter().flatten().map(|word| match (word, self.seed) {
+            ("random_variable", Some(seed)) => format!("random_variable({seed})"),
+            ("random", Some(seed)) => format!("random_value({seed})"),
+            _ => word.to_owned(),
+        });
+        out.write_str(&spelled.collect::<Vec<_>>().join(","))
     }
 }

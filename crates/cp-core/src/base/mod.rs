@@ -1,5 +1,6 @@
 //! What every layer uses: numbers, sets of them, errors and options.
 
+mod bitwise;
 mod combinations;
 mod count;
 mod domain;
@@ -13,6 +14,7 @@ mod settings;
 mod stop;
 mod union_find;
 
+pub(crate) use bitwise::bitwise;
 pub(crate) use combinations::all_choices;
 pub use combinations::pairs;
 pub use count::Count;

@@ -1,5 +1,6 @@
 //! The comparisons and the binary operations on integers.
 
+use super::bitwise;
 use std::fmt;
 
 /// One of the six comparisons.
@@ -68,6 +69,16 @@ pub(crate) enum Operator {
     Power,
     Min,
     Max,
+    And,
+    Or,
+    Xor,
+    /// A negative distance shifts the other way.
+    ShiftLeft,
+    ShiftRight,
+    /// A function of one argument takes it on the right, where a divisor stands, and 0 on the left.
+    Msb,
+    Lsb,
+    Popcount,
 }
 
 impl Operator {
@@ -76,6 +87,7 @@ impl Operator {
         use num_integer::Integer;
         let (x, y) = (i128::from(a), i128::from(b));
         let exact = match self {
+            bitwise!() => return self.bits(a, b),
             Self::Times => x * y,
             Self::Min => x.min(y),
             Self::Max => x.max(y),

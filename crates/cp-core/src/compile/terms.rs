@@ -3,7 +3,7 @@
 use super::linear::MOST_WEIGHT;
 use super::presolver::{Presolver, ZERO, constant, minus, suits_views};
 use super::simplify::Definition;
-use crate::base::{Interval, Operator};
+use crate::base::{Interval, Operator, bitwise};
 use crate::engine::{Flat, Linear};
 use crate::model::{Sign, Term};
 use crate::store::{VarId, View};
@@ -207,9 +207,11 @@ impl<'a> Lowering<'a> {
     /// `y`, or under a connective a stand-in that makes `x operator y` defined everywhere.
     fn safe_operand(&mut self, operator: Operator, x: View, y: View) -> Result<View, TooWide> {
         let is_power = operator == Operator::Power;
-        let is_total = match is_power {
-            true => self.presolver.range(x).is_total(operator, self.presolver.range(y)),
-            false => !self.presolver.values(y).contains(0),
+        let is_total = match operator {
+            Operator::Power | bitwise!() => {
+                self.presolver.range(x).is_total(operator, self.presolver.range(y))
+            }
+            _ => !self.presolver.values(y).contains(0),
         };
         if is_total || self.guards.is_none() {
             return Ok(y);
@@ -220,6 +222,9 @@ impl<'a> Lowering<'a> {
                 vec![self.member(y, Domain::from(0..)), self.member(x, Domain::from([-1, 1]))];
             defined = self.any(literals);
             operand = self.binary(Operator::Times, y, defined)?;
+        } else if let bitwise!() = operator {
+            defined = self.member(y, operator.bits_defined().domain());
+            operand = self.binary(Operator::Max, y, constant(operator.bits_defined().lo as i64))?;
         } else {
             defined = self.member(y, Domain::from([0]).complement());
             let mut sum = Sum::default();

@@ -1,7 +1,7 @@
 //! What an expression or a posted constraint comes to for a full assignment, in exact arithmetic.
 
 use super::{Connective, Global, Goal, Junction, Sign, Term};
-use crate::base::Operator;
+use crate::base::{Operator, bitwise};
 use crate::{Constraint, Domain, Expr, Relation, Var, pairs};
 use num_bigint::BigInt;
 use num_integer::Integer;
@@ -179,6 +179,10 @@ fn apply(operator: Operator, x: BigInt, y: BigInt) -> Result<BigInt, NoValue> {
             let affordable = |e: &u32| u64::from(*e) * (x.bits() - 1) <= MOST_BITS;
             x.pow(y.to_u32().filter(affordable).ok_or(NoValue::TooLarge)?)
         }
+        bitwise!() if operator.is_unary() && y < operator.bits_defined().lo.into() => {
+            return Err(NoValue::Undefined);
+        }
+        bitwise!() => operator.wide_bits(x, y, MOST_BITS).ok_or(NoValue::TooLarge)?,
         _ if y.is_zero() => return Err(NoValue::Undefined),
         Operator::Quotient => x / y,
         Operator::Rem => x % y,

@@ -207,6 +207,23 @@ macro_rules! comparisons {
     )*};
 }
 
+macro_rules! bit_methods {
+    ($($name:ident $function:ident $prolog:literal),*; $($unary:ident $kind:ident $doc:literal),*) => {
+        $(
+            #[doc = concat!("`self ", $prolog, " other`, in two's complement of unlimited width.")]
+            pub fn $name(self, other: impl Into<Expr>) -> Expr {
+                Expr::from(self).binary(Operator::$function, other.into())
+            }
+        )*
+        $(
+            #[doc = $doc]
+            pub fn $unary(self) -> Expr {
+                Expr::from(0).binary(Operator::$kind, self.into())
+            }
+        )*
+    };
+}
+
 macro_rules! operator {
     ($operand:ty, $trait:ident, $method:ident, $build:ident, $kind:expr) => {
         impl<T: Into<Expr>> ops::$trait<T> for $operand {
@@ -290,6 +307,14 @@ macro_rules! methods {
             pub fn modulo(self, divisor: impl Into<Expr>) -> Expr {
                 Expr::from(self).binary(Operator::Mod, divisor.into())
             }
+
+            bit_methods!(
+                bit_and And "/\\", bit_or Or "\\/", bit_xor Xor "xor",
+                shift_left ShiftLeft "<<", shift_right ShiftRight ">>";
+                msb Msb "The place of the highest 1 bit of a positive integer, from 0.",
+                lsb Lsb "The place of the lowest 1 bit of a positive integer, from 0.",
+                popcount Popcount "The number of 1 bits in an integer of at least 0."
+            );
         }
     )*};
 }

@@ -13,7 +13,8 @@ fn words(labeling: Labeling) -> Vec<String> {
 }
 
 fn is_prolog_option(word: &str) -> bool {
-    PROLOG_OPTIONS.contains(&word)
+    // Prolog's random options are those with a seed.
+    PROLOG_OPTIONS.contains(&word) || word.ends_with(')')
 }
 
 fn default_phase(vars: Vec<Var>) -> Phase {

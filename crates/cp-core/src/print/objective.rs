@@ -1,6 +1,6 @@
 //! Whether `labeling/2` can take a model's objectives.
 
-use crate::base::Operator;
+use crate::base::{Operator, bitwise};
 use crate::model::{Connective, Global, Goal, Term};
 use crate::{Constraint, Expr, Model, Relation, Var};
 
@@ -15,6 +15,7 @@ pub(super) fn prolog_can_rank(model: &Model) -> bool {
                 Term::Var(var) => known[var.id()],
                 Term::Binary(Operator::Times | Operator::Min | Operator::Max, _) => true,
                 Term::Binary(Operator::Power, sides) => sides[1].as_int().is_some_and(|n| n >= 0),
+                Term::Binary(operator @ bitwise!(), _) => !operator.is_unary(),
                 Term::Binary(_, sides) => sides[1].as_int().is_some_and(|divisor| divisor != 0),
                 _ => true,
             }

@@ -52,6 +52,11 @@ fn priority(expr: &Expr) -> u16 {
         // `-2^2` is 4 in Prolog, but few would read it so.
         Term::Int(..0) | Term::Neg(_) | Term::Binary(Operator::Power, _) => PREFIX,
         Term::Binary(Operator::Min | Operator::Max, _) => PRIMARY,
+        Term::Binary(Operator::And | Operator::Or, _) => SUM,
+        Term::Binary(Operator::ShiftLeft | Operator::ShiftRight, _) => PRODUCT,
+        Term::Binary(Operator::Xor | Operator::Msb | Operator::Lsb | Operator::Popcount, _) => {
+            PRIMARY
+        }
         Term::Binary(..) => PRODUCT,
         Term::Sum(_) => SUM,
         Term::Int(_) | Term::Var(_) | Term::Abs(_) | Term::Invalid(_) => PRIMARY,
@@ -182,6 +187,15 @@ impl Printer<'_> {
             Operator::Rem => (" rem ", PRODUCT),
             Operator::FloorQuotient => (" div ", PRODUCT),
             Operator::Mod => (" mod ", PRODUCT),
+            Operator::And => (" /\\ ", PREFIX),
+            Operator::Or => (" \\/ ", PREFIX),
+            Operator::ShiftLeft => (" << ", PREFIX),
+            Operator::ShiftRight => (" >> ", PREFIX),
+            // Prolog systems differ on its priority.
+            Operator::Xor => return self.call("xor", [left, right]),
+            Operator::Msb => return self.call("msb", [right]),
+            Operator::Lsb => return self.call("lsb", [right]),
+            Operator::Popcount => return self.call("popcount", [right]),
         };
         self.operand(left, left_place);
         self.put(symbol);

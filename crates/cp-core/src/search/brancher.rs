@@ -107,8 +107,14 @@ impl Brancher {
     ) -> Self {
         let (mut goals, mut places, mut failures) = (Vec::new(), Vec::new(), Vec::new());
         let mut labelled = vec![false; store.variable_count()];
+        let own_seeds = stages.iter().filter_map(|stage| stage.labeling.seed);
+        let mut rng = fastrand::Rng::with_seed(own_seeds.fold(seed, u64::wrapping_add_signed));
         for Stage { items: mut views, labeling } in stages {
-            let selection = labeling.selection.unwrap_or_default();
+            let mut selection = labeling.selection.unwrap_or_default();
+            if selection == Selection::Random {
+                rng.shuffle(&mut views);
+                selection = Selection::Leftmost;
+            }
             views.retain(|view| !labelled[view.var.index()] && !store.is_fixed(*view));
             let ranked = selection != Selection::Leftmost && views.len() > LONGEST_SCANNED;
             views.retain(|view| {
@@ -131,7 +137,6 @@ impl Brancher {
                 branching: labeling.branching.unwrap_or_default(),
             });
         }
-        let rng = fastrand::Rng::with_seed(seed);
         Self { goals, places, failures, preferred: Vec::new(), halving, rng }
     }
 
@@ -244,7 +249,7 @@ fn rank(selection: Selection, engine: &Engine, failures: &[u32], view: View) -> 
     }
     let degree = || engine.problem.constraints_of[view.var.index()].len() as u64;
     let key = match selection {
-        Selection::Leftmost => 0,
+        Selection::Leftmost | Selection::Random => 0,
         Selection::FirstFail => store.size(view),
         Selection::AntiFirstFail => !store.size(view),
         Selection::FirstFailConstrained => {

@@ -2,7 +2,7 @@
 //!
 //! This is the oracle of the tests, so it calls nothing that compilation or a propagator calls.
 
-use crate::base::Operator;
+use crate::base::{Operator, bitwise};
 use crate::model::{Connective, Global, Goal, Junction, Sign, Term};
 use crate::{Automaton, Constraint, Expr, Relation, Task, Var};
 use num_bigint::BigInt;
@@ -98,6 +98,45 @@ trait Number:
             Operator::Power => self.power(other),
             Operator::Min => Ok(self.min(other)),
             Operator::Max => Ok(self.max(other)),
+            bitwise!() => self.bitwise(operator, other),
+        }
+    }
+
+    /// The binary digits from the lowest, and then the one that repeats for ever.
+    fn digits(mut self) -> (Vec<bool>, bool) {
+        let mut digits = Vec::new();
+        while !self.is_zero() && self != Self::from(-1) {
+            digits.push(self.is_odd());
+            self = self.div_floor(&2.into());
+        }
+        (digits, self.is_odd())
+    }
+
+    fn bitwise(self, function: Operator, other: Self) -> Evaluated<Self> {
+        let ((xs, x_sign), (ys, y_sign)) = (self.clone().digits(), other.clone().digits());
+        let digitwise = |join: fn(bool, bool) -> bool| {
+            (0..xs.len().max(ys.len())).rev().try_fold(
+                Self::from(-i64::from(join(x_sign, y_sign))),
+                |high, at| {
+                    let digit =
+                        join(*xs.get(at).unwrap_or(&x_sign), *ys.get(at).unwrap_or(&y_sign));
+                    high.plus(&high)?.plus(&i64::from(digit).into())
+                },
+            )
+        };
+        let scale = || Self::from(2).power(Self::zero().minus(&other)?.max(other.clone()));
+        let mut ones = (0..ys.len() as i64).filter(|&at| ys[at as usize]);
+        match function {
+            Operator::And => digitwise(|a, b| a && b),
+            Operator::Or => digitwise(|a, b| a || b),
+            Operator::Xor => digitwise(|a, b| a != b),
+            Operator::ShiftLeft if !y_sign => self.times(&scale()?),
+            Operator::ShiftRight if y_sign => self.times(&scale()?),
+            Operator::ShiftLeft | Operator::ShiftRight => Ok(self.div_floor(&scale()?)),
+            _ if y_sign => Err(NoValue::Undefined),
+            Operator::Msb => ones.next_back().map(Self::from).ok_or(NoValue::Undefined),
+            Operator::Lsb => ones.next().map(Self::from).ok_or(NoValue::Undefined),
+            _ => Ok((ones.count() as i64).into()),
         }
     }
 }

@@ -17,6 +17,24 @@ fn binary_function(name: &str) -> Option<fn(Expr, Expr) -> Expr> {
         "^" => Expr::pow,
         "min" => min,
         "max" => max,
+        "/\\" => Expr::bit_and,
+        "\\/" => Expr::bit_or,
+        "xor" => Expr::bit_xor,
+        "<<" => Expr::shift_left,
+        ">>" => Expr::shift_right,
+        _ => return None,
+    })
+}
+
+fn unary_function(name: &str) -> Option<fn(Expr) -> Expr> {
+    Some(match name {
+        "+" | "#" | "?" => |a| a,
+        "-" => |a| -a,
+        "abs" => Expr::abs,
+        "\\" => |a| -1 - a,
+        "msb" => Expr::msb,
+        "lsb" => Expr::lsb,
+        "popcount" => Expr::popcount,
         _ => return None,
     })
 }
@@ -64,9 +82,10 @@ impl<'t> Builder<'t> {
         let depth = deeper(term, depth)?;
         match self.terms.functor(term) {
             Some(("+" | "-", [_, _])) => self.sum(term, depth),
-            Some(("-", &[inner])) => Ok(-self.nested_expr(inner, depth)?),
-            Some(("abs", &[inner])) => Ok(self.nested_expr(inner, depth)?.abs()),
-            Some(("+" | "#" | "?", &[inner])) => self.nested_expr(inner, depth),
+            Some((name, &[inner])) => match unary_function(name) {
+                Some(apply) => self.nested_expr(inner, depth).map(apply),
+                None => Err(self.no_expression(term)),
+            },
             Some((name, &[left, right])) => match binary_function(name) {
                 Some(apply) => {
                     Ok(apply(self.nested_expr(left, depth)?, self.nested_expr(right, depth)?))
@@ -99,7 +118,10 @@ impl<'t> Builder<'t> {
             Some((name, _)) if relation(name).is_some() => {
                 "; give its truth value a variable with `#<==>`".into()
             }
-            Some(_) => "; the functions are + - * // div mod rem ^ abs min max".into(),
+            Some(_) => {
+                "; the functions are + - * // div mod rem ^ abs min max, and the bitwise ones"
+                    .into()
+            }
             None => String::new(),
         };
         let found = self.terms.describe(term);

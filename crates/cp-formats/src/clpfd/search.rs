@@ -7,6 +7,11 @@ use cp_core::{Labeling, Symmetry, Var};
 
 pub(super) const DIRECTIVES: [&str; 4] = ["branch_on", "maximize", "minimize", "symmetry"];
 
+fn with(labeling: Labeling, word: &str, option: Term) -> Reading<Labeling> {
+    let parsed = format!("{labeling},{word}").parse::<Labeling>();
+    parsed.map_err(|error| Fault::new(option.at(), error.to_string()))
+}
+
 impl Builder<'_> {
     pub(super) fn labeling(&mut self, options: &[Term], items: &[Term]) -> Reading<()> {
         let phase = self.phase(options, items)?;
@@ -26,17 +31,10 @@ impl Builder<'_> {
             match self.terms.functor(option) {
                 Some(("min", &[cost])) => self.expr(cost).map(|cost| self.model.minimize(cost))?,
                 Some(("max", &[gain])) => self.expr(gain).map(|gain| self.model.maximize(gain))?,
-                Some(("random_value", &[seed])) => {
-                    self.integer(seed)?;
-                    let parsed = format!("{labeling},random").parse::<Labeling>();
-                    labeling =
-                        parsed.map_err(|error| Fault::new(option.at(), error.to_string()))?;
+                Some((name @ ("random_variable" | "random_value"), &[seed])) => {
+                    labeling = with(labeling, &format!("{name}({})", self.integer(seed)?), option)?;
                 }
-                Some((word, [])) => {
-                    let parsed = format!("{labeling},{word}").parse::<Labeling>();
-                    labeling =
-                        parsed.map_err(|error| Fault::new(option.at(), error.to_string()))?;
-                }
+                Some((word, [])) => labeling = with(labeling, word, option)?,
                 _ => return self.expected("a labeling option", option),
             }
         }

@@ -1,4 +1,4 @@
-//! Products, quotients, remainders and powers.
+//! Products, quotients, remainders, powers and the bitwise functions.
 
 use super::{binary, shares_variable};
 use crate::base::{Interval, Operator};
@@ -211,6 +211,11 @@ mod tests {
     #[test]
     fn quotients_and_remainders() {
         [Quotient, FloorQuotient, Rem, Mod].into_iter().for_each(check);
+    }
+
+    #[test]
+    fn bitwise_functions() {
+        Operator::BITWISE.into_iter().for_each(check);
     }
 
     #[test]
