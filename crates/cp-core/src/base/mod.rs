@@ -1,6 +1,7 @@
 //! What every layer uses: numbers, sets of them, errors and options.
 
 mod bitwise;
+mod cliques;
 mod combinations;
 mod count;
 mod domain;
@@ -15,6 +16,7 @@ mod stop;
 mod union_find;
 
 pub(crate) use bitwise::bitwise;
+pub(crate) use cliques::cliques;
 pub(crate) use combinations::all_choices;
 pub use combinations::pairs;
 pub use count::Count;

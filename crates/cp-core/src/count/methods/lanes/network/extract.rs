@@ -78,7 +78,7 @@ impl Network {
             }
             extractor.add(flat, form, &free)?;
         }
-        extractor.find_cliques(&kin);
+        extractor.add_permutations();
         Some(extractor.network).filter(|network| network.effort <= MAX_EFFORT)
     }
 }

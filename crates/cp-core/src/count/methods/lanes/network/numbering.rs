@@ -35,7 +35,7 @@ pub(super) fn number(engine: &Engine, vars: &[VarId], kin: &[Vec<usize>]) -> Opt
 }
 
 /// Merges the groups that overlap.
-pub(super) fn families(count: usize, groups: &[Vec<usize>]) -> Vec<Vec<usize>> {
+fn families(count: usize, groups: &[Vec<usize>]) -> Vec<Vec<usize>> {
     let mut sets = UnionFind::new(count);
     for pair in groups.iter().flat_map(|group| group.windows(2)) {
         sets.union(pair[1] as u32, pair[0] as u32);

@@ -1,7 +1,8 @@
 //! Constraints on two slots, as sets of supports.
 
 use super::extract::Extractor;
-use super::{Link, Network, Slot};
+use super::{Link, Network, Rule, Slot};
+use crate::base::cliques;
 use crate::engine::Masks;
 use crate::store::ones;
 
@@ -58,25 +59,34 @@ impl Extractor<'_> {
         });
     }
 
-    /// Adds an all-different for each family that pairwise constraints make a permutation.
-    pub(super) fn find_cliques(&mut self, kin: &[Vec<usize>]) {
-        let pairs: Vec<Vec<usize>> = kin.iter().filter(|group| group.len() == 2).cloned().collect();
-        for family in super::numbering::families(self.network.slots.len(), &pairs) {
-            let Network { slots, links, infeasible, .. } = &self.network;
-            let values = &slots[family[0]].values;
-            let differ = |x: usize, y: usize| {
-                let link = links[x].iter().find(|link| link.other == y);
-                let mut shared = ones(slots[x].domain & slots[y].domain);
-                shared.all(|at| link.is_some_and(|link| link.supports[at] >> at & 1 == 0))
-            };
-            let differs_from_all = |&x: &usize| {
-                slots[x].values == *values && family.iter().all(|&y| x == y || differ(x, y))
-            };
-            if !infeasible && family.len() == values.len() && family.iter().all(differs_from_all) {
-                self.distinct(
-                    &family.iter().map(|&slot| (slot, slots[slot].var.into())).collect::<Vec<_>>(),
-                );
+    /// Adds an all-different for each set of slots that their links make a permutation.
+    pub(super) fn add_permutations(&mut self) {
+        let Network { slots, links, rules, rules_of, infeasible: false, .. } = &self.network else {
+            return;
+        };
+        let mut edges = Vec::new();
+        for (x, slot) in slots.iter().enumerate().filter(|(_, slot)| slot.values.len() > 2) {
+            // The indexes that it and each other slot may both take at once.
+            let mut shared: Vec<u64> = slots.iter().map(|y| y.domain & slot.domain).collect();
+            for link in links[x].iter().filter(|link| slots[link.other].family == slot.family) {
+                shared[link.other] &= slot.filter(|at| link.supports[at] >> at & 1 == 1);
             }
+            let differ = (0..x).filter(|&y| slots[y].family == slot.family && shared[y] == 0);
+            edges.extend(differ.map(|y| (x as u32, y as u32)));
+        }
+        let is_new_permutation = |members: &Vec<usize>| {
+            let states_it = |&rule: &usize| {
+                matches!(&rules[rule], Rule::Distinct(distinct) if distinct.is_permutation)
+                    && rules[rule].scope() == *members
+            };
+            members.len() == slots[members[0]].values.len()
+                && !rules_of[members[0]].iter().any(states_it)
+        };
+        let found = cliques(edges).into_iter();
+        let found = found.map(|clique| clique.into_iter().map(|slot| slot as usize).collect());
+        for members in found.filter(is_new_permutation).collect::<Vec<_>>() {
+            let item = |slot: usize| (slot, self.network.slots[slot].var.into());
+            self.distinct(&members.into_iter().map(item).collect::<Vec<_>>());
         }
     }
 }
