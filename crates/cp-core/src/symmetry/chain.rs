@@ -13,15 +13,15 @@ const MOST_REFUTED: usize = 1 << 18;
 /// Each level is the subgroup that fixes the bases of the levels before it.
 pub(crate) struct Chain {
     pub(crate) levels: Vec<Level>,
-    points: usize,
+    pub(super) points: usize,
     images: usize,
 }
 
 pub(crate) struct Level {
-    base: u32,
+    pub(super) base: u32,
     pub(crate) generators: Vec<Permutation>,
     /// For each point of the base's orbit, an element that takes the base there.
-    outward: Vec<Permutation>,
+    pub(super) outward: Vec<Permutation>,
     /// Their inverses, by that point.
     pub(crate) homeward: foldhash::HashMap<u32, Permutation>,
 }

@@ -5,6 +5,7 @@
 
 pub(crate) mod automorphisms;
 pub(crate) mod chain;
+pub(crate) mod conjugacy;
 pub(crate) mod declared;
 pub(crate) mod encode;
 pub(crate) mod graph;

@@ -1,4 +1,13 @@
 //! A count as a weighted sum of smaller counts, one for each set of symmetric subproblems.
+//!
+//! 1. Take the variable with the most conflicts, and the orbit of its most conflicting value.
+//! 2. Of the ways in which a solution can hold some of that orbit, keep one of each symmetric set,
+//!    and weight it by the set's size.
+//! 3. Go on in each part with the symmetries that it still has. The part that holds none of the
+//!    orbit has them all.
+//!
+//! While the group is too large to list, step 2 branches on one variable, and one value stands for
+//! all in its orbit. Where an orbit can be held in too many ways, a subgroup takes the group's place.
 
 use super::automorphisms::Finder;
 use super::encode::{Focus, encode};

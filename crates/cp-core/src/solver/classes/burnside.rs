@@ -3,14 +3,19 @@
 use super::{Classes, Kept};
 use crate::solver::solutions::Order;
 use crate::symmetry::chain::Chain;
+use crate::symmetry::conjugacy::{LARGEST_ORDER, conjugacy_classes};
 use crate::symmetry::declared::Universe;
-use crate::symmetry::permutation::{Permutation, elements};
+use crate::symmetry::permutation::Permutation;
 use crate::{Count, Domain, Model, Result, Solver, Var, predicate, tuples_in};
 use num_bigint::BigUint;
 use std::collections::BTreeMap;
 
-/// A group is listed if its elements hold at most this many images in all.
-const MOST_IMAGES_LISTED: usize = 1 << 23;
+/// The lemma serves every group whose elements hold at most this many images in all.
+const SMALL_GROUP: usize = 1 << 23;
+/// Listing a solution takes about as long as conjugating so many elements...
+const ELEMENTS_PER_SOLUTION: f64 = 64.0;
+/// ...and a count about as long as listing so many solutions.
+const SOLUTIONS_PER_COUNT: f64 = 256.0;
 
 /// The number of classes of solutions under the declared symmetries that the instance keeps.
 pub(crate) fn count_classes(solver: &Solver) -> Result<Count> {
@@ -25,20 +30,29 @@ pub(crate) fn count_classes(solver: &Solver) -> Result<Count> {
         }
         Kept::Generated { universe, generators } => (universe, generators),
     };
-    let points = universe.pairs.len();
-    let most = (MOST_IMAGES_LISTED / points.max(1)).max(16);
-    let is_small = Chain::new(generators, points, None, &solver.settings.stop())?.order() <= most;
-    let Some(group) = is_small.then(|| elements(generators, points, most)).flatten() else {
+    let (points, stop) = (universe.pairs.len(), solver.settings.stop());
+    let chain = Chain::new(generators, points, None, &stop)?;
+    let (order, solutions) = (chain.order(), total.to_f64());
+    let conjugates = if order <= (SMALL_GROUP / points.max(1)).max(16) {
+        conjugacy_classes(&chain, generators, order, &stop)?
+    } else if order <= LARGEST_ORDER && order as f64 <= solutions * ELEMENTS_PER_SOLUTION {
+        let most = (solutions / SOLUTIONS_PER_COUNT) as usize;
+        conjugacy_classes(&chain, generators, most.min(SMALL_GROUP / points), &stop)?
+    } else {
+        None
+    };
+    let Some(conjugates) = conjugates else {
         let least = classes.least_members(solver, Order::Labeling)?;
         return least.map(|solution| solution.map(|_| Count::ONE)).sum();
     };
+    // Conjugates fix equally many solutions, and the identity fixes all.
     let mut fixed = total.into_big();
-    for (element, conjugates) in conjugacy_classes(&group[1..], generators) {
+    for (element, size) in &conjugates[1..] {
         if let Some(model) = fixed_by(element, universe, solver.model) {
-            fixed += count_quietly(solver, &model)? * conjugates;
+            fixed += count_quietly(solver, &model)? * size;
         }
     }
-    Ok(Count::from_big(fixed / group.len()))
+    Ok(Count::from_big(fixed / order))
 }
 
 /// Only the total reports progress: the other counts are far smaller.
@@ -46,30 +60,6 @@ fn count_quietly(solver: &Solver, model: &Model) -> Result<BigUint> {
     let mut solver = solver.plainly(model);
     solver.settings.progress = None;
     solver.count().map(Count::into_big)
-}
-
-/// One element of each class, with the class's size. Conjugates fix equally many solutions.
-fn conjugacy_classes<'g>(
-    group: &'g [Permutation],
-    generators: &[Permutation],
-) -> Vec<(&'g Permutation, usize)> {
-    let inverses: Vec<_> = generators.iter().map(Permutation::inverse).collect();
-    let (mut seen, mut classes) = (foldhash::HashSet::default(), Vec::new());
-    for element in group {
-        let (before, mut waiting) = (seen.len(), vec![element.clone()]);
-        while let Some(next) = waiting.pop() {
-            if seen.insert(next.clone()) {
-                waiting.extend(
-                    inverses
-                        .iter()
-                        .zip(generators)
-                        .map(|(back, forth)| back.then(&next).then(forth)),
-                );
-            }
-        }
-        classes.extend((seen.len() > before).then(|| (element, seen.len() - before)));
-    }
-    classes
 }
 
 /// The model of the solutions that `element` maps to themselves, unless there are plainly none.
