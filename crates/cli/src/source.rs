@@ -125,12 +125,19 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
         }
         ModelChoice::MiniZinc { model, data, definitions } => {
             let Purpose { flattening, prints_solutions: decoded, .. } = purpose;
-            let request = minizinc::Request { model, data, definitions, flattening, decoded };
+            let classes = purpose.task == Task::Classes;
+            let request =
+                minizinc::Request { model, data, definitions, flattening, decoded, classes };
             let Flattened { flatzinc, decoder } =
                 minizinc::flatten(&request, session.interrupt.cancel())?;
             Source::FlatZinc(flatzinc, decoder.map(|decoder| Box::new(decoder.into())))
         }
     };
+    if let Source::FlatZinc(flatzinc, _) = &source
+        && let Some(fault) = flatzinc.symmetry_fault().filter(|_| purpose.task == Task::Classes)
+    {
+        return Err(Failure::Input(format!("--unique: {fault}")));
+    }
     source.models().iter().try_for_each(Model::validate)?;
     session.interrupt.check()?;
     Ok(Loaded::One(Box::new(source)))

@@ -9,6 +9,7 @@ mod minizinc;
 mod minizinc_counted;
 mod minizinc_library;
 mod minizinc_logs;
+mod minizinc_symmetry;
 mod models;
 mod programs;
 mod sequences;

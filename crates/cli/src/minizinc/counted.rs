@@ -163,12 +163,13 @@ impl Type {
     }
 }
 
-/// Puts our constraints first. The reader names the variables when it meets another.
-pub(super) fn hoist(fzn: &str) -> String {
+/// Puts our constraints first, if there are any. The reader names the variables when it meets another.
+pub(super) fn hoist(fzn: &str) -> Option<String> {
+    const OURS: &str = "constraint tallyfd_counted_";
+    fzn.find(OURS)?;
     let (declarations, rest) = fzn.split_at(fzn.find("\nconstraint ").unwrap_or(0));
-    let (ours, others): (Vec<_>, _) =
-        rest.lines().partition(|line| line.starts_with("constraint tallyfd_counted_"));
-    [vec![declarations], ours, others].concat().join("\n")
+    let (ours, others): (Vec<_>, _) = rest.lines().partition(|line| line.starts_with(OURS));
+    Some([vec![declarations], ours, others].concat().join("\n"))
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use cp_core::Cancel;
 use cp_formats::flatzinc::{self, FlatZinc};
 use std::path::{Path, PathBuf};
 
-/// How MiniZinc writes a model that it finds to have no solution. It then keeps no variable.
+/// How MiniZinc writes a model that it finds to have no solution. It keeps nothing else.
 const FAILED: &str = "constraint bool_eq(false,true)";
 
 const MISCOUNTS: &str = "warning: `show`, and a log that release 0.1 began, keep that release's \
@@ -26,6 +26,8 @@ pub(crate) struct Request<'a> {
     pub(crate) flattening: Flattening,
     /// Whether solutions will be printed, which needs a [`Decoder`].
     pub(crate) decoded: bool,
+    /// Whether the declared symmetries will be used.
+    pub(crate) classes: bool,
 }
 
 pub(crate) struct Flattened {
@@ -44,41 +46,59 @@ pub(crate) fn flatten(request: &Request<'_>, cancel: &Cancel) -> Result<Flattene
     for definition in request.definitions {
         compiler.add("--cmdline-data").add(definition);
     }
-    let Compiled { mut fzn, mut ozn, messages } = compiler.compile()?;
-    if !messages.is_empty() {
-        note(messages);
+    let mut compiled = compiler.compile()?;
+    if !compiled.messages.is_empty() {
+        note(&compiled.messages);
     }
 
     let tokens = sources.tokens();
     let model: Vec<_> = syntax::items(&tokens).filter_map(Declaration::of).collect();
-    let printed = Printed::by(&ozn);
+    let printed = Printed::by(&compiled.ozn);
     let mut anonymous = counted::anonymous(&model);
     anonymous.retain(|name| !printed.words.contains(name));
-    if printed.words.is_empty() && anonymous.is_empty() && !fzn.contains(FAILED) {
+    if printed.words.is_empty() && anonymous.is_empty() && !compiled.fzn.contains(FAILED) {
         note(format_args!(
             "warning: {} has no variable to count, so it has one solution or none",
             request.model.display()
         ));
     }
+    optional::warn_of_faults(&tokens, &compiled.fzn);
     let is_misleading = printed.is_computed
         || !anonymous.is_empty()
         || sources.mention(optional::ABSENT_ZERO)
         || request.definitions.iter().any(|data| data.contains(optional::ABSENT_ZERO));
-    let is_current = request.flattening == Flattening::Current;
-    if is_misleading && is_current && counted::declare(&mut compiler, &model, &anonymous)? {
-        Compiled { fzn, ozn, .. } = compiler.compile()?;
-        fzn = counted::hoist(&fzn);
+    if request.flattening == Flattening::Released {
+        if is_misleading || optional::tie_objective(&compiled.fzn, &compiled.ozn).is_some() {
+            note(MISCOUNTS);
+        }
+    } else if is_misleading && counted::declare(&mut compiler, &model, &anonymous)? {
+        compiled = compiler.compile()?;
+    }
+
+    let flattened = read(request, compiled)?;
+    if !request.classes || flattened.flatzinc.symmetry_fault().is_none() {
+        return Ok(flattened);
+    }
+    // A symmetry may move a variable that a constraint fixes. `-g` keeps it a variable.
+    if !is_misleading {
+        counted::declare(&mut compiler, &model, &anonymous)?;
+    }
+    read(request, compiler.add("-g").compile()?)
+}
+
+fn read(request: &Request<'_>, compiled: Compiled) -> Result<Flattened> {
+    let Compiled { mut fzn, mut ozn, .. } = compiled;
+    if let Some(hoisted) = counted::hoist(&fzn) {
+        fzn = hoisted;
     } else if let Some(rewritten) = optional::count_absent_once(&fzn, &ozn) {
         (fzn, ozn) = rewritten;
     }
-    drop(compiler);
-    match optional::tie_objective(&fzn, &ozn) {
-        Some(tied) if is_current => fzn = tied,
-        tied if !is_current && (is_misleading || tied.is_some()) => note(MISCOUNTS),
-        _ => {}
+    if request.flattening == Flattening::Current {
+        fzn = optional::tie_objective(&fzn, &ozn).unwrap_or(fzn);
     }
-    optional::warn_of_faults(&tokens, &fzn);
-
+    if request.classes && fzn.contains(FAILED) {
+        fzn = format!("{FAILED}; solve :: tallyfd_symmetries([]) satisfy;");
+    }
     let decoder = request.decoded.then(|| Decoder::new(&ozn));
     let name = format!("{} (flattened)", request.model.display());
     let flatzinc =

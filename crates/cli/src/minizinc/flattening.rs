@@ -30,6 +30,11 @@ const CURRENT: Files = embed!["current":
     "tallyfd_counted",
 ];
 
+/// A model reads these only if it includes them, so every flattening can have them.
+const SHARED: Files = embed!["shared":
+    "tallyfd_symmetry",
+];
+
 const RELEASED: Files = embed!["released":
     "fzn_all_different_int",
     "fzn_circuit",
@@ -76,8 +81,8 @@ impl Flattening {
     /// The text of each file of the library, by name.
     pub(super) fn library(self) -> BTreeMap<&'static str, &'static str> {
         let layers: &[Files] = match self {
-            Self::Released => &[RELEASED],
-            Self::Current => &[RELEASED, CURRENT],
+            Self::Released => &[SHARED, RELEASED],
+            Self::Current => &[SHARED, RELEASED, CURRENT],
         };
         layers.concat().into_iter().collect()
     }
@@ -92,7 +97,7 @@ mod tests {
     #[test]
     fn every_file_is_embedded_and_none_hides_a_top_level_global() {
         let library = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/minizinc/library");
-        for (folder, files) in [("released", RELEASED), ("current", CURRENT)] {
+        for (folder, files) in [("shared", SHARED), ("released", RELEASED), ("current", CURRENT)] {
             assert_eq!(fs::read_dir(library.join(folder)).unwrap().count(), files.len());
             for (name, _) in files {
                 assert!(["fzn_", "redefinitions", "tallyfd"].iter().any(|s| name.starts_with(s)));

@@ -21,7 +21,17 @@ pub(super) enum Annotation<'t> {
     List(Vec<Annotation<'t>>),
     /// A variable may be called `smallest`, so a name keeps both meanings.
     Name(&'t str, Option<Value>),
-    Literal,
+    /// A string has no value.
+    Literal(Option<Value>),
+}
+
+impl Annotation<'_> {
+    pub(super) fn value(&self) -> Option<&Value> {
+        match self {
+            Self::Name(_, value) | Self::Literal(value) => value.as_ref(),
+            Self::Call(..) | Self::List(_) => None,
+        }
+    }
 }
 
 impl<'t> Parser<'t> {
@@ -75,11 +85,9 @@ impl<'t> Parser<'t> {
             return Ok(Annotation::List(self.annotation_list("]", depth + 1, keep)?));
         }
         if self.cursor.peek() == Some(b'"') {
-            self.cursor.string()?;
-        } else {
-            self.literal()?;
+            return self.cursor.string().map(|_| Annotation::Literal(None));
         }
-        Ok(Annotation::Literal)
+        Ok(Annotation::Literal(Some(self.literal()?)))
     }
 
     fn annotation_list(

@@ -23,6 +23,7 @@ mod parser;
 mod scheduling;
 mod search;
 mod symbols;
+mod symmetry;
 mod value;
 mod variables;
 
@@ -40,6 +41,7 @@ pub struct FlatZinc {
     outputs: Vec<output::Output>,
     unbounded: Vec<Var>,
     objective: Option<search::Objective>,
+    symmetry_fault: Option<symmetry::Fault>,
 }
 
 /// Reads a FlatZinc file of integer and Boolean variables.
@@ -62,6 +64,11 @@ impl FlatZinc {
     /// The variables declared as `var int`, which only their constraints can bound.
     pub fn unbounded(&self) -> &[Var] {
         &self.unbounded
+    }
+
+    /// Why the model declares no symmetry although the file does. Only its classes depend on that.
+    pub fn symmetry_fault(&self) -> Option<&str> {
+        self.symmetry_fault
     }
 
     /// The constraint that the objective is strictly better than `value`, if there is one.

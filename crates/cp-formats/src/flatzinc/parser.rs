@@ -7,6 +7,7 @@ use super::counted;
 use super::cursor::{Cursor, Number, Parsed};
 use super::output::Output;
 use super::symbols::Symbols;
+use super::symmetry::Fault;
 use super::value::{NO_FLOATS, Term, Value};
 use super::variables::{OutputArray, Variables};
 use cp_core::Domain;
@@ -19,6 +20,7 @@ pub(super) struct Parser<'t> {
     pub(super) outputs: Vec<Shown<'t>>,
     /// What is counted, if not the outputs.
     pub(super) counted: Option<Vec<Term>>,
+    pub(super) symmetry_fault: Option<Fault>,
     budget: Budget,
     /// Reused, so that an array literal costs one allocation.
     members: Vec<Value>,
@@ -38,6 +40,7 @@ impl<'t> Parser<'t> {
             variables: Variables::default(),
             outputs: Vec::new(),
             counted: None,
+            symmetry_fault: None,
             budget: Budget::for_text(text),
             members: Vec::new(),
         }
@@ -74,7 +77,7 @@ impl<'t> Parser<'t> {
         let model = self.variables.model;
         let end = self.cursor.place();
         model.validate().map_err(|error| self.cursor.fault(end, error.to_string()))?;
-        Ok(FlatZinc { model, outputs, unbounded, objective })
+        Ok(FlatZinc { model, outputs, unbounded, objective, symmetry_fault: self.symmetry_fault })
     }
 
     /// A predicate's declaration says nothing that its uses do not, so it is only checked.

@@ -4,6 +4,7 @@ use super::annotations::Annotation;
 use super::cursor::Parsed;
 use super::output::Output;
 use super::parser::Parser;
+use super::symmetry::{Symmetries, is_symmetry};
 use super::value::Value;
 use cp_core::{Branching, Expr, Labeling, Relation, Selection, ValueOrder, Var};
 
@@ -13,13 +14,18 @@ pub(super) type Objective = (Expr, Relation);
 impl Parser<'_> {
     /// Reads what follows `solve`.
     pub(super) fn solve(&mut self, outputs: &[Output]) -> Parsed<Option<Objective>> {
-        let mut is_annotated = false;
+        let mut annotations = Vec::new();
         while self.cursor.eat("::") {
-            is_annotated = true;
-            let annotation = self.annotation(0, true)?;
-            self.follow(&annotation);
+            annotations.push(self.annotation(0, true)?);
         }
+        let (symmetries, others): (Vec<_>, Vec<_>) = annotations.into_iter().partition(is_symmetry);
+        let is_annotated = !others.is_empty();
+        others.iter().for_each(|annotation| self.follow(annotation));
         let mut counted = self.counted(outputs);
+        match Symmetries::read(&symmetries, &self.variables, &counted) {
+            Ok(all) => all.into_iter().for_each(|one| self.variables.model.symmetry(one)),
+            Err(fault) => self.symmetry_fault = Some(fault),
+        }
         let maximize = self.cursor.eat_keyword("maximize");
         if !maximize && !self.cursor.eat_keyword("minimize") {
             if !self.cursor.eat_keyword("satisfy") {
