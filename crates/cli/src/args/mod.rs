@@ -16,8 +16,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 use values::SimdChoice;
 
-const METHODS: &[Method] =
-    &[Method::Lanes, Method::Cache, Method::Components, Method::Symmetry, Method::Join];
+const METHODS: &[Method] = &[
+    Method::Lanes,
+    Method::Cache,
+    Method::Components,
+    Method::Symmetry,
+    Method::Join,
+    Method::Permanent,
+];
+const BIDDERS: &[Method] =
+    &[Method::Lanes, Method::Cache, Method::Join, Method::Permanent, Method::Search];
 const STRATEGIES: &[Strategy] = &[Strategy::DepthFirst, Strategy::BestFirst, Strategy::Fifo];
 
 /// Count, list, optimise and explain the solutions of a finite-domain constraint model
@@ -96,6 +104,9 @@ pub(crate) struct Solving {
     /// Switch counting methods off, to cross-check a result
     #[arg(long, value_name = "METHODS", value_delimiter = ',', value_parser = values::choice(METHODS))]
     pub(crate) without: Vec<Method>,
+    /// Count by one method alone, or say why it cannot
+    #[arg(long, value_name = "METHOD", value_parser = values::choice(BIDDERS))]
+    pub(crate) only: Option<Method>,
     /// The vector instructions to use [default: auto]
     #[arg(long, value_name = "LEVEL")]
     pub(crate) simd: Option<SimdChoice>,

@@ -37,6 +37,7 @@ impl Solving {
             solver = solver.simd(level);
         }
         let solver = self.without.iter().fold(solver, |solver, &method| solver.without(method));
+        let solver = self.only.into_iter().fold(solver, Solver::only);
         Ok(solver.optimal(self.optimal))
     }
 }

@@ -87,5 +87,7 @@ fn describe(stats: &Stats) -> String {
         ("cache stores", stats.cache_stores.to_string()),
         ("cache evictions", stats.cache_evictions.to_string()),
     ];
-    lines.map(|(name, value)| format!("{name}: {value}")).join("\n")
+    let plan = stats.plan.iter().map(|line| ("plan", line.clone()));
+    let lines = lines.into_iter().chain(plan).map(|(name, value)| format!("{name}: {value}"));
+    lines.collect::<Vec<_>>().join("\n")
 }

@@ -69,6 +69,19 @@ impl Count {
         factors.pop().unwrap_or(Self::ONE)
     }
 
+    /// A uniform number below this one, by rejection.
+    pub(crate) fn random_below(&self, rng: &mut fastrand::Rng) -> Option<Self> {
+        let bound = match &self.0 {
+            Size::Small(bound) => return (*bound > 0).then(|| rng.u128(..bound).into()),
+            Size::Big(bound) => bound,
+        };
+        let words = bound.bits().div_ceil(32);
+        let mut draws = iter::repeat_with(|| {
+            BigUint::new((0..words).map(|_| rng.u32(..)).collect()) >> (words * 32 - bound.bits())
+        });
+        draws.find(|draw| draw < bound).map(Self::from_big)
+    }
+
     /// The bytes that it holds on the heap.
     pub(crate) fn heap_size(&self) -> usize {
         if let Size::Big(value) = &self.0 { value.bits() as usize / 8 + 24 } else { 0 }

@@ -34,6 +34,10 @@ named! {
         Symmetry = "symmetry",
         /// List loosely coupled blocks once, and count the compatible combinations.
         Join = "join",
+        /// Plain search with propagation. It counts whatever no other method does.
+        Search = "search",
+        /// Ryser's formula, for variables that only have to differ.
+        Permanent = "permanent",
     }
 }
 
@@ -83,6 +87,8 @@ pub struct Stats {
     pub methods: Vec<Method>,
     /// The instructions used, if the lane kernel or the join ran.
     pub simd: Option<Simd>,
+    /// For people: a line for each method that bid for the largest component, and how it fared.
+    pub plan: Vec<String>,
 }
 
 impl Stats {
@@ -111,6 +117,9 @@ impl Stats {
         self.cache_evictions += other.cache_evictions;
         self.symmetries = self.symmetries.max(other.symmetries);
         self.simd = self.simd.or(other.simd);
+        if self.plan.is_empty() {
+            self.plan.clone_from(&other.plan);
+        }
         other.methods.iter().for_each(|&method| self.used(method));
     }
 }

@@ -13,6 +13,8 @@ pub(crate) struct Settings {
     /// `None` for the best that the processor has.
     pub(crate) simd: Option<Simd>,
     pub(crate) without: Vec<Method>,
+    /// The one method that may bid.
+    pub(crate) only: Option<Method>,
     pub(crate) memory: usize,
     pub(crate) labeling: Labeling,
     pub(crate) strategy: Strategy,
@@ -30,13 +32,16 @@ pub(crate) struct Settings {
 /// What tests change to reach, on small models, the code that large ones use.
 #[derive(Clone, Copy)]
 pub(crate) struct Testing {
-    /// Uses every method that is allowed, even where it cannot pay.
-    pub(crate) eager: bool,
+    /// Scales what planning, threads and shortcuts are taken to cost, so that small models get them.
+    pub(crate) fixed_costs: f64,
     /// The bits of a cache key's hash that are kept.
     pub(crate) hash_mask: u64,
 }
 
 impl Settings {
+    /// The default budget where nothing limits the process, and what work units are planned for.
+    pub(crate) const PLANNED_MEMORY: usize = 768 << 20;
+
     pub(crate) fn allows(&self, method: Method) -> bool {
         !self.without.contains(&method)
     }
@@ -74,7 +79,8 @@ impl Default for Settings {
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             simd: None,
             without: Vec::new(),
-            memory: 768 << 20,
+            only: None,
+            memory: Self::PLANNED_MEMORY,
             labeling: Labeling::new(),
             strategy: Strategy::DepthFirst,
             seed: 0,
@@ -82,7 +88,7 @@ impl Default for Settings {
             unique: false,
             optimal: false,
             progress: None,
-            testing: Testing { eager: false, hash_mask: u64::MAX },
+            testing: Testing { fixed_costs: 1.0, hash_mask: u64::MAX },
             cancel: Cancel::new(),
             deadline: None,
             stats: Arc::default(),

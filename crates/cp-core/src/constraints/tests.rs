@@ -5,8 +5,7 @@ use crate::*;
 /// Counts by the cache alone, and checks how many choices that took.
 #[track_caller]
 fn cached_count(model: &Model, most_nodes: u64) -> String {
-    let mut solver = model.solver().threads(1);
-    solver.settings.without.extend([Method::Lanes, Method::Symmetry, Method::Join]);
+    let solver = model.solver().threads(1).only(Method::Cache).without(Method::Symmetry);
     let count = solver.count().unwrap();
     assert!(solver.stats().nodes <= most_nodes, "{:?}", solver.stats());
     count.to_string()

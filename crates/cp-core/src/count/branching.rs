@@ -195,3 +195,18 @@ pub(crate) fn branches(store: &Store, var: VarId) -> Vec<(i64, i64)> {
     let next = |last: &(i64, i64)| next_branch(store, var, Some(last.1));
     std::iter::successors(next_branch(store, var, None), next).collect()
 }
+
+/// Gives a variable any of its values.
+pub(crate) fn pick(engine: &mut Engine, var: VarId, rng: &mut fastrand::Rng) -> bool {
+    if engine.store.is_fixed(var) {
+        return true;
+    }
+    let domain = engine.store.domain(var);
+    let mut rank = rng.u128(..domain.size());
+    domain.pairs().iter().any(|&(lo, hi)| {
+        let offset = rank;
+        rank = rank.wrapping_sub(u128::from(hi.abs_diff(lo)) + 1);
+        offset <= hi.abs_diff(lo).into()
+            && engine.descend(|store| store.fix(var, lo.wrapping_add_unsigned(offset as u64)))
+    })
+}

@@ -1,14 +1,12 @@
 //! Knuth's estimate of a search tree: follow one random path, and take each node for as many as
 //! the choices above it multiply to.
 
-use super::STEP_NANOS;
 use super::branching::{Heuristic, branches};
 use super::graph::Graph;
+use crate::count::costs::{HOPELESS, LONGEST_PROBED_NANOS, PROBING_SHARE, STEP_NANOS};
 use crate::engine::Engine;
 use crate::store::VarId;
 
-/// A tree with this many nodes is never enumerated, so its size needs no closer look.
-pub(crate) const HOPELESS: f64 = 1e28;
 const FEWEST_PROBES: u32 = 3;
 const MOST_PROBES: u32 = 512;
 
@@ -79,8 +77,8 @@ pub(crate) fn search_cost(
         probes += 1;
         let (cost, spent) = (total / f64::from(probes), (engine.steps - began) as f64 * STEP_NANOS);
         let is_clear = cost > rival * 4.0 || cost > HOPELESS || spent > cost;
-        let is_enough =
-            probes >= FEWEST_PROBES && spent > (cost.min(rival) * portion).min(2e9) * 0.004;
+        let is_enough = probes >= FEWEST_PROBES
+            && spent > (cost.min(rival) * portion).min(LONGEST_PROBED_NANOS) * PROBING_SHARE;
         if is_clear || is_enough || probes == MOST_PROBES || engine.store.stop.result().is_err() {
             engine.nodes = nodes;
             return cost;

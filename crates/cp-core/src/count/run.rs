@@ -1,20 +1,18 @@
 //! Counting tasks on all threads.
 
-use super::piece::{Piece, Plan};
+use super::method::Parts;
+use super::plan::Piece;
 use super::tasks::{Task, divide};
 use crate::Count;
 use crate::base::Settings;
+use crate::count::costs::{
+    ALONE_NANOS, NARROW_NANOS, REPORTED_TASK_NANOS, SMALLEST_TASK_NANOS, TASK_NANOS_PER_VARIABLE,
+};
 use crate::engine::Engine;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-/// A second thread cannot pay for itself below this.
-const ALONE_NANOS: f64 = 500e3;
-const NARROW_NANOS: f64 = 100e3;
-const SMALLEST_TASK_NANOS: f64 = 50e3;
-const TASK_NANOS_PER_VARIABLE: f64 = 1e3;
-/// Tasks of about this length keep a report of progress steady.
-const REPORTED_TASK_NANOS: f64 = 4e6;
+const SPARE_TASKS: f64 = 2.0;
 
 /// Counts `tasks`, which together are `share` of the piece's work. Calls `done` with each origin
 /// from zero to the last, and the weighted sum of its tasks. A stopped run leaves some out.
@@ -26,9 +24,14 @@ pub(crate) fn run(
     done: &(dyn Fn(usize, Count) + Sync),
 ) {
     let cost = piece.cost * share;
-    // Along a narrow frontier, threads would only repeat each other's work.
-    let is_narrow = piece.is_cached() && cost < piece.graph.len() as f64 * NARROW_NANOS;
-    let is_alone = (cost < ALONE_NANOS || is_narrow) && !settings.testing.eager;
+    let (parts, fixed_costs) = (piece.plan.parts(), settings.testing.fixed_costs);
+    let is_alone = match parts {
+        Parts::Apart(_) => cost < ALONE_NANOS * fixed_costs,
+        Parts::Sharing(_) => {
+            cost < ALONE_NANOS.max(piece.graph.len() as f64 * NARROW_NANOS) * fixed_costs
+        }
+        Parts::Repeating => true,
+    };
     let threads = if is_alone { 1 } else { settings.threads };
     let origins = tasks.iter().map(|task| task.origin + 1).max().unwrap_or(0);
     let mut sums = vec![(0, Count::ZERO); origins];
@@ -45,8 +48,10 @@ pub(crate) fn run(
         .for_each(|origin| done(origin, Count::ZERO));
 
     let (next, state) = (AtomicUsize::new(0), Mutex::new((sums, 0)));
+    // A lone task may report its own progress.
+    let own_settings = if tasks.len() == 1 { settings.clone() } else { settings.quiet() };
     let work = |engine: &mut Engine| {
-        let mut worker = piece.worker();
+        let mut worker = piece.worker(&own_settings);
         while let Some(task) = tasks.get(next.fetch_add(1, Relaxed)) {
             let mut count = Count::ZERO;
             if task.enter(engine) {
@@ -68,7 +73,7 @@ pub(crate) fn run(
             }
             engine.store.stop.poll();
         }
-        settings.record(&worker.into_stats());
+        settings.record(&worker.stats());
     };
     if threads.min(tasks.len()) <= 1 {
         return work(engine);
@@ -89,20 +94,13 @@ pub(crate) fn run(
 }
 
 fn task_target(piece: &Piece, cost: f64, threads: usize, settings: &Settings) -> usize {
-    let (each, cost) = match piece.plan {
-        // Its subtrees vary most, and its estimate may be far too low.
-        Plan::Search(..) if cost > ALONE_NANOS => (256, cost * 16.0),
-        Plan::Search(..) | Plan::Kernel(..) => (96, cost),
-        Plan::Join(..) => (16, cost),
-        Plan::Cached(_) => (8, cost),
-        // Its parts together take longer than the whole.
-        Plan::Permanent(_) => (0, cost),
-    };
+    let (Parts::Apart(each) | Parts::Sharing(each)) = piece.plan.parts() else { return 1 };
     let for_threads = if threads > 1 { threads.saturating_mul(each) } else { 1 };
     let for_progress = if settings.progress.is_some() { cost / REPORTED_TASK_NANOS } else { 0.0 };
     let wanted = for_threads.max((for_progress as usize).min(each * 64)).min(1 << 16);
     let smallest = SMALLEST_TASK_NANOS + piece.graph.len() as f64 * TASK_NANOS_PER_VARIABLE;
-    wanted.min(if settings.testing.eager { 24 } else { (cost / smallest) as usize })
+    // An estimate may be too low, and a few small tasks cost little.
+    wanted.min((cost * SPARE_TASKS / (smallest * settings.testing.fixed_costs)) as usize)
 }
 
 /// Brings the tasks of each origin together, so that it is finished soon after it is begun. In a

@@ -4,6 +4,7 @@ use super::branching::branches;
 use super::graph::Graph;
 use crate::engine::Engine;
 use crate::store::{VarId, View};
+use crate::symmetry::Symmetries;
 use crate::{Count, Domain, Var};
 use std::collections::BinaryHeap;
 use std::sync::Arc;
@@ -46,6 +47,33 @@ impl Task {
             self.given.iter().try_for_each(|(view, domain)| store.restrict(*view, domain))?;
             self.cuts.iter().try_for_each(|&(var, lo, hi)| store.set_bounds(var, lo, hi))
         })
+    }
+}
+
+/// Tasks that add up to a piece's count.
+#[derive(Clone)]
+pub(crate) struct Workload {
+    pub(crate) tasks: Vec<Task>,
+    /// The share of the piece's plain enumeration that they take.
+    pub(crate) share: f64,
+    /// The size of the symmetry group behind them.
+    pub(crate) group_size: Option<u64>,
+}
+
+impl Workload {
+    pub(crate) fn whole() -> Self {
+        Self { tasks: vec![Task::whole()], share: 1.0, group_size: None }
+    }
+
+    /// One task for each class of symmetric subproblems, and at most `most`.
+    pub(crate) fn split(engine: &Engine, symmetries: Option<&Symmetries>, most: usize) -> Self {
+        let Some(split) = symmetries.and_then(|found| found.split(most)) else {
+            return Self::whole();
+        };
+        // A huge group seldom saves all that it promises, since the last levels of a search are cheap.
+        let share = split.share.max(split.share.sqrt() / 4.0);
+        let tasks = split.parts.into_iter().map(|part| Task::new(engine, &part.0, part.1, 0));
+        Self { tasks: tasks.collect(), share, group_size: Some(split.group_size) }
     }
 }
 

@@ -7,8 +7,8 @@ use fastrand::Rng;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-const METHODS: [Method; 5] =
-    [Method::Lanes, Method::Cache, Method::Components, Method::Symmetry, Method::Join];
+const BIDDERS: [Method; 4] = [Method::Lanes, Method::Cache, Method::Join, Method::Permanent];
+const HELPERS: [Method; 2] = [Method::Components, Method::Symmetry];
 
 /// Constraints of every kind on runs of nearby variables, so that subproblems repeat.
 fn banded(rng: &mut Rng) -> Model {
@@ -72,15 +72,23 @@ fn any_model(rng: &mut Rng) -> Model {
     [layered, banded, banded, random_model, random_flattened_model][rng.usize(..5)](rng)
 }
 
-/// A solver with some methods off, that uses the others even on a small model.
+/// A solver with some methods off, which uses the others even on a small model.
 fn any_solver<'m>(model: &'m Model, rng: &mut Rng) -> Solver<'m> {
     let levels = [Simd::Portable, Simd::Avx2, Simd::Avx512];
     let simd = Some(levels[rng.usize(..3)]).filter(|simd| simd.is_available());
     let mut solver = model.solver().threads(rng.usize(1..4)).simd(simd.unwrap_or(Simd::Portable));
-    solver.settings.without.extend(METHODS.iter().filter(|_| rng.u8(..5) < 2));
-    solver.settings.testing.eager = rng.u8(..8) > 0;
+    solver.settings.without.extend(HELPERS.iter().filter(|_| rng.u8(..5) < 2));
+    solver.settings.testing.fixed_costs = [1.0, 1e-3, 1e-6, 1e-6][rng.usize(..4)];
     solver.settings.testing.hash_mask = [0, 3, u64::MAX][rng.usize(..3)];
-    solver.memory([0, 600, 1 << 20, 1 << 20][rng.usize(..4)])
+    let mut solver = solver.memory([0, 600, 1 << 20, 1 << 20][rng.usize(..4)]);
+    // Mostly one method bids, if it can, and otherwise several race.
+    let only = Some(BIDDERS[rng.usize(..BIDDERS.len())]).filter(|_| rng.u8(..4) > 0);
+    solver.settings.only = only;
+    if only.is_none() || matches!(solver.count(), Err(Error::Unsupported(_))) {
+        solver.settings.only = None;
+        solver.settings.without.extend(BIDDERS.iter().filter(|_| rng.u8(..5) < 2));
+    }
+    solver
 }
 
 #[test]
@@ -100,7 +108,7 @@ fn every_combination_of_methods_agrees_with_brute_force() {
         }
     }
     assert!(all.cache_hits > 1000 && all.cache_evictions > 1000, "{all:?}");
-    for method in METHODS {
+    for method in BIDDERS.into_iter().chain(HELPERS) {
         assert!(all.methods.contains(&method), "{method} was never used");
     }
 }
@@ -195,7 +203,7 @@ fn coloured_path(len: usize) -> (Model, Vec<Var>) {
 fn a_long_path_needs_no_deep_stack_and_little_memory() {
     let (model, _) = coloured_path(20_000);
     let expected = Count::from(3_u32) * Count::product_of(vec![2_u32.into(); 19_999]);
-    let solver = model.solver().memory(1 << 20);
+    let solver = model.solver().only(Method::Cache).memory(1 << 20);
     assert_eq!(solver.count(), Ok(expected));
     assert!(solver.stats().cache_evictions > 0);
 }
@@ -225,8 +233,7 @@ fn a_satisfied_clause_has_another_key_than_an_open_one() {
     let mut model = Model::new();
     let bits = model.vars("Bs", 4, 0..=1);
     model.post(any(bits.iter().map(|bit| bit.is_true())));
-    let mut solver = model.solver().without(Method::Symmetry).without(Method::Join);
-    solver.settings.testing.eager = true;
+    let solver = model.solver().only(Method::Cache).without(Method::Symmetry);
     assert_eq!(solver.count().unwrap(), 15);
     assert!(solver.stats().cache_stores > 0);
 }
@@ -276,4 +283,20 @@ fn progress_rises_to_one() {
     assert_eq!(solver.count().unwrap(), 479_306);
     let shares = shares.lock().unwrap();
     assert!(shares.len() > 10 && shares.is_sorted() && shares.last() == Some(&1.0));
+}
+
+#[test]
+fn a_forced_method_counts_or_says_why_it_cannot() {
+    let model = scattered_permutations(7);
+    for method in [Method::Lanes, Method::Cache, Method::Search] {
+        let solver = model.solver().only(method).without(Method::Symmetry);
+        assert_eq!(solver.count().unwrap(), 646);
+        assert!(
+            matches!(&solver.stats().plan[..], [line] if line.starts_with(&method.to_string()))
+        );
+    }
+    let refusal = |solver: Solver<'_>| solver.count().unwrap_err().to_string();
+    assert!(refusal(model.solver().only(Method::Permanent)).contains("needs one all-different"));
+    assert!(refusal(model.solver().only(Method::Symmetry)).contains("cannot count alone"));
+    assert!(refusal(model.solver().only(Method::Join).without(Method::Join)).contains("off"));
 }

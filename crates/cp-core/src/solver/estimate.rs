@@ -1,8 +1,10 @@
 //! Predicting a count and its running time from random subtrees, each counted exactly.
 
 use crate::compile::Purpose;
-use crate::count::job::{Job, Workload};
-use crate::count::piece::Piece;
+use crate::count::costs::SUBTREE_NANOS;
+use crate::count::job::Job;
+use crate::count::method::Parts;
+use crate::count::plan::{Piece, Request};
 use crate::count::probe::probe;
 use crate::count::tasks::{Task, divide};
 use crate::{Count, Error, Result, Solver};
@@ -11,8 +13,7 @@ use std::time::{Duration, Instant};
 /// How long a piece may take to be counted exactly, and how long it is sampled otherwise.
 const EXACT_TIME: Duration = Duration::from_millis(800);
 const SAMPLING_TIME: Duration = Duration::from_secs(2);
-/// A subtree should take about the first of these. If one passes the second, smaller are tried.
-const SUBTREE_NANOS: f64 = 2e6;
+/// If a subtree takes longer, smaller ones are tried.
 const LONGEST_SUBTREE: Duration = Duration::from_millis(250);
 const TOP_TASKS: usize = 512;
 
@@ -49,20 +50,20 @@ impl Job<'_> {
             // Each further hard component gets less time, so that the whole stays short.
             let haste = 1 + began.elapsed().as_secs() as u32;
             let start = Instant::now();
-            let (piece, workload) = match place {
-                0 => self.plan_with_symmetry(vars),
-                _ => (self.planner.plan(&mut self.engine, vars, |_| 1.0), Workload::whole()),
+            let request = Request { is_main: place == 0, is_patient: false, ..Request::MINOR };
+            let piece = match place {
+                0 => self.plan_with_symmetry(vars, request),
+                _ => self.planner.plan(&mut self.engine, vars, request),
             };
             self.engine.store.stop.result()?;
-            let again = workload.clone();
-            match self.within(EXACT_TIME / haste, |job| job.total(&piece, again, &settings))? {
+            match self.within(EXACT_TIME / haste, |job| job.total(&piece, &settings))? {
                 Some(count) => {
                     exact.push(count);
                     seconds += start.elapsed().as_secs_f64();
                 }
                 None => {
                     let (count, time) =
-                        self.sample_subtrees(&piece, workload, SAMPLING_TIME / haste.pow(2))?;
+                        self.sample_subtrees(&piece, SAMPLING_TIME / haste.pow(2))?;
                     guessed = Some(guessed.unwrap_or(1.0) * count);
                     seconds += time / settings.threads as f64;
                 }
@@ -93,18 +94,14 @@ impl Job<'_> {
     }
 
     /// The estimated count of a piece, and the seconds that it takes on one thread.
-    fn sample_subtrees(
-        &mut self,
-        piece: &Piece,
-        workload: Workload,
-        time: Duration,
-    ) -> Result<(f64, f64)> {
+    fn sample_subtrees(&mut self, piece: &Piece, time: Duration) -> Result<(f64, f64)> {
+        let (workload, settings) = (piece.workload.clone(), self.planner.settings.clone());
         let mut limit = piece.cost * workload.share / SUBTREE_NANOS;
         let choose = |engine: &_| piece.choose(engine, &mut 0);
         let mut tasks = divide(&mut self.engine, &piece.graph, workload.tasks, TOP_TASKS, choose);
         let mut rng = fastrand::Rng::with_seed(self.planner.settings.seed);
         rng.shuffle(&mut tasks);
-        let (mut worker, began) = (piece.worker(), Instant::now());
+        let (mut worker, began) = (piece.worker(&settings), Instant::now());
         let (mut count, mut seconds, mut samples) = (0.0, 0.0, 0_u32);
         for task in tasks.iter().cycle() {
             let depth = self.engine.store.depth();
@@ -144,8 +141,9 @@ impl Job<'_> {
         }
         self.engine.store.stop.result()?;
         let scale = tasks.len() as f64 / f64::from(samples.max(1));
-        // The cache makes the whole far quicker than its parts.
-        let most = if piece.is_cached() { piece.cost / 1e9 } else { f64::INFINITY };
+        // What the parts have in common makes the whole far quicker than they are.
+        let most =
+            if let Parts::Apart(_) = piece.plan.parts() { f64::INFINITY } else { piece.cost / 1e9 };
         Ok((count * scale, (seconds * scale).min(most)))
     }
 }

@@ -70,6 +70,13 @@ impl<'m> Solver<'m> {
         self
     }
 
+    /// Counts by this method alone, or fails with the reason why it cannot. Symmetry and components
+    /// still help it, unless they are switched off.
+    pub fn only(mut self, method: Method) -> Self {
+        self.settings.only = Some(method);
+        self
+    }
+
     /// The bytes allowed for the cache, the join's lists and waiting nodes. The default is 768 MiB.
     pub fn memory(mut self, bytes: usize) -> Self {
         self.settings.memory = bytes;

@@ -2,16 +2,12 @@
 
 use crate::base::Settings;
 use crate::compile::Purpose;
-use crate::count::branching::{is_loose, middle};
-use crate::count::job::Workload;
-use crate::count::methods::cache::Cache;
-use crate::count::piece::{Piece, Plan};
+use crate::count::branching::{middle, pick};
+use crate::count::plan::{Piece, Request};
 use crate::engine::Engine;
 use crate::search::{SolutionLayout, find_witness};
-use crate::store::VarId;
-use crate::{Count, Error, Result, Solution, Solver};
+use crate::{Count, Error, Result, Simd, Solution, Solver};
 use fastrand::Rng;
-use num_bigint::BigUint;
 use std::sync::Arc;
 
 const MOST_REMEMBERED: usize = 1 << 18;
@@ -53,14 +49,17 @@ impl Solver<'_> {
             let Some(mut job) = solver.job(Purpose::SAMPLE, settings.clone())? else {
                 return Ok(Samples(None));
             };
+            // The series depends on the plan, so that must not depend on the processor.
+            job.planner.assumed_simd = Simd::Avx2;
             let components = job.components();
             // All the pieces live at once, so the large ones share the memory.
             let large = components.iter().filter(|vars| vars.len() * 4 >= components[0].len());
             job.planner.settings.memory /= large.count().max(1);
             let mut pieces = Vec::new();
             for vars in components {
-                let piece = job.planner.plan(&mut job.engine, vars, |_| 1.0);
-                let total = job.total(&piece, Workload::whole(), &settings)?;
+                let request = if pieces.is_empty() { Request::MAIN } else { Request::MINOR };
+                let piece = job.planner.plan(&mut job.engine, vars, request);
+                let total = job.total(&piece, &settings)?;
                 if total.is_zero() {
                     return Ok(Samples(None));
                 }
@@ -89,9 +88,9 @@ impl Sampler {
     fn draw(&mut self) -> Result<Solution> {
         let Self { engine, pieces, layout, rng, settings } = self;
         engine.store.stop.check()?;
-        let is_drawn = pieces.iter_mut().all(|counted| match &counted.piece.plan {
-            Plan::Cached(cache) => descend_tree(engine, cache, rng).is_some(),
-            _ => counted.halve_down(engine, rng, settings).is_some(),
+        let is_drawn = pieces.iter_mut().all(|counted| {
+            let drawn = counted.piece.plan.draw(engine, rng);
+            drawn.unwrap_or_else(|| counted.halve_down(engine, rng, settings).is_some())
         });
         // What is still free and counted is loose.
         let is_whole = is_drawn
@@ -115,7 +114,7 @@ impl Counted {
         settings: &Settings,
     ) -> Option<()> {
         let Self { piece, total, forks } = self;
-        let (mut rank, mut cursor, mut worker) = (below(total, rng)?, 0, None);
+        let (mut rank, mut cursor, mut worker) = (total.random_below(rng)?.into_big(), 0, None);
         // The remembered fork that this state is, and the link that a new one would get.
         let (mut known, mut link) = ((!forks.is_empty()).then_some(0), None::<(usize, usize)>);
         while let Some(var) = piece.choose(engine, &mut cursor) {
@@ -123,7 +122,8 @@ impl Counted {
             let lower = match known {
                 Some(at) => forks[at].lower.clone(),
                 None if engine.descend(|store| store.set_max(var, middle)) => {
-                    let lower = worker.get_or_insert_with(|| piece.worker()).count(engine, &[]);
+                    let lower =
+                        worker.get_or_insert_with(|| piece.worker(settings)).count(engine, &[]);
                     engine.store.pop();
                     lower
                 }
@@ -146,64 +146,7 @@ impl Counted {
             link = known.map(|at| (at, usize::from(is_upper)));
             known = link.map(|(at, half)| forks[at].next[half]).filter(|&next| next != 0);
         }
-        worker.into_iter().for_each(|worker| settings.record(&worker.into_stats()));
+        worker.into_iter().for_each(|worker| settings.record(&worker.stats()));
         Some(())
     }
-}
-
-/// Fixes the counted variables from the top of the cache's tree, whose table has the counts.
-fn descend_tree(engine: &mut Engine, cache: &Cache, rng: &mut Rng) -> Option<()> {
-    let mut walker = cache.walker();
-    for at in cache.all_nodes() {
-        let (var, subtrees) = cache.node(at);
-        if engine.problem.is_witness(var) {
-            continue;
-        }
-        if engine.store.is_fixed(var) || is_loose(engine, var) {
-            pick(engine, var, rng).then_some(())?;
-        } else {
-            let (mut choices, mut total) = (Vec::new(), Count::ZERO);
-            for value in engine.store.values(var).collect::<Vec<_>>() {
-                if engine.descend(|store| store.fix(var, value)) {
-                    walker.record(at, value);
-                    total += walker.walk(engine, subtrees.clone(), u64::MAX).ok()?;
-                    choices.push((value, total.clone()));
-                    engine.store.pop();
-                }
-            }
-            let rank = Count::from_big(below(&total, rng)?);
-            let value = choices.iter().find(|choice| rank < choice.1)?.0;
-            engine.descend(|store| store.fix(var, value)).then_some(())?;
-        }
-        walker.record(at, engine.store.min(var));
-    }
-    Some(())
-}
-
-/// Gives a variable any of its values.
-fn pick(engine: &mut Engine, var: VarId, rng: &mut Rng) -> bool {
-    if engine.store.is_fixed(var) {
-        return true;
-    }
-    let domain = engine.store.domain(var);
-    let mut rank = rng.u128(..domain.size());
-    domain.pairs().iter().any(|&(lo, hi)| {
-        let offset = rank;
-        rank = rank.wrapping_sub(u128::from(hi.abs_diff(lo)) + 1);
-        offset <= hi.abs_diff(lo).into()
-            && engine.descend(|store| store.fix(var, lo.wrapping_add_unsigned(offset as u64)))
-    })
-}
-
-/// A uniform number below `bound`, by rejection.
-fn below(bound: &Count, rng: &mut Rng) -> Option<BigUint> {
-    if let Some(bound) = bound.to_u128() {
-        return (bound > 0).then(|| rng.u128(..bound).into());
-    }
-    let bound = bound.clone().into_big();
-    let words = bound.bits().div_ceil(32);
-    let draws = std::iter::repeat_with(|| {
-        BigUint::new((0..words).map(|_| rng.u32(..)).collect()) >> (words * 32 - bound.bits())
-    });
-    draws.into_iter().find(|draw| *draw < bound)
 }

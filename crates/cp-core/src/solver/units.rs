@@ -1,19 +1,19 @@
 //! Work units: parts of a count that can be done apart, at other times and on other machines.
 
+use crate::base::Settings;
 use crate::compile::Purpose;
-use crate::count::job::{Job, Workload};
+use crate::count::costs::{LONG_UNIT_NANOS, SHORT_UNIT_NANOS};
+use crate::count::job::Job;
+use crate::count::method::Parts;
+use crate::count::plan::Request;
 use crate::count::run::run;
 use crate::count::tasks::{Task, divide};
 use crate::engine::Engine;
 use crate::store::{VarId, View};
-use crate::{Count, Domain, Error, Method, Result, Solver, Stats, Var};
+use crate::{Count, Domain, Error, Method, Result, Simd, Solver, Stats, Var};
 use foldhash::{HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// Units are about this short until there are enough to balance many shards. Then they grow to
-/// the most work that a crash should lose, and only then does their number grow again.
-const SHORT_UNIT_NANOS: f64 = 5e6;
-const LONG_UNIT_NANOS: f64 = 2e9;
 const ENOUGH_UNITS: f64 = 1024.0;
 const FEWEST_UNITS: usize = 256;
 const MOST_UNITS: usize = 1 << 16;
@@ -54,6 +54,9 @@ impl Solver<'_> {
         self.on_counted_model(Vec::new(), |solver| {
             let mut settings = solver.settings.clone();
             settings.without.retain(|&method| method == Method::Symmetry);
+            // The join lists its blocks in order to bid, and divides as the kernel does.
+            settings.without.push(Method::Join);
+            (settings.only, settings.memory) = (None, Settings::PLANNED_MEMORY);
             let Some(mut job) = solver.job(Purpose::COUNT, settings.unrecorded())? else {
                 return Ok(vec![WorkUnit::new(Vec::new(), Count::ONE)]);
             };
@@ -105,28 +108,30 @@ type Names = HashMap<VarId, (Var, View)>;
 impl Job<'_> {
     fn unit_tasks(&mut self, names: &Names) -> Vec<Task> {
         let main = self.components().swap_remove(0);
+        let named: Vec<_> = main.iter().copied().filter(|var| names.contains_key(var)).collect();
         // Every shard repeats this, so it must cost little beside one shard's work.
-        self.planner.portion = SMALL_SHARD;
-        let mut piece = self.planner.enumeration(&mut self.engine, main.clone());
-        let layout = self.planner.layout(&self.engine, &piece);
-        let (workload, order, target) = if layout.cost * 2.0 < piece.cost.min(1e15) {
-            // The cache would lose by more units, since shards cannot share it.
-            (Workload::whole(), layout.order(&piece.graph), FEWEST_UNITS)
-        } else {
-            let named: Vec<_> = main.into_iter().filter(|var| names.contains_key(var)).collect();
-            let workload = self.symmetric_workload(&named);
-            piece.tune(workload.share * SMALL_SHARD, &self.engine.store.stop);
-            let cost = piece.cost * workload.share;
-            let target =
-                (cost / SHORT_UNIT_NANOS).min(ENOUGH_UNITS).max(cost / LONG_UNIT_NANOS) as usize;
-            (workload, piece.order.clone(), target.clamp(FEWEST_UNITS, MOST_UNITS))
+        let symmetry = Some((self.model, &named[..]));
+        let request =
+            Request { symmetry, portion: SMALL_SHARD, is_patient: false, ..Request::MAIN };
+        self.planner.assumed_simd = Simd::Avx2;
+        let piece = self.planner.plan(&mut self.engine, main, request);
+        let (order, cost) = (piece.plan.order(), piece.cost * piece.workload.share);
+        let target = match piece.plan.parts() {
+            Parts::Apart(_) => {
+                let wanted =
+                    (cost / SHORT_UNIT_NANOS).min(ENOUGH_UNITS).max(cost / LONG_UNIT_NANOS);
+                (wanted as usize).clamp(FEWEST_UNITS, MOST_UNITS)
+            }
+            // A table would lose by more units, since shards cannot share it.
+            Parts::Sharing(_) => FEWEST_UNITS,
+            Parts::Repeating => 1,
         };
         let choose = |engine: &Engine| {
             let suits = |var: &VarId| names.contains_key(var) && !engine.store.is_fixed(*var);
-            let by_rule = order.is_empty().then(|| piece.choose(engine, &mut 0)).flatten();
-            by_rule.iter().chain(&order).chain(&piece.graph.vars).copied().find(suits)
+            let by_plan = order.is_empty().then(|| piece.choose(engine, &mut 0)).flatten();
+            by_plan.iter().chain(order).chain(&piece.graph.vars).copied().find(suits)
         };
-        divide(&mut self.engine, &piece.graph, workload.tasks, target, choose)
+        divide(&mut self.engine, &piece.graph, piece.workload.tasks.clone(), target, choose)
     }
 
     /// Says whether `done` was called. It is not if the other components have no solution.
@@ -150,8 +155,8 @@ impl Job<'_> {
             return Ok(false);
         }
         let share = tasks.iter().map(|task| task.share(&self.engine)).sum::<f64>().min(1.0);
-        self.planner.portion = share;
-        let piece = self.planner.plan(&mut self.engine, touched.concat(), |_| 1.0);
+        let request = Request { share, parts: tasks.len(), ..Request::MAIN };
+        let piece = self.planner.plan(&mut self.engine, touched.concat(), request);
         let settings = &self.planner.settings;
         // A unit that no symmetry maps to itself stands for as many as the group has elements.
         if let Some(weight) = units.iter().map(WorkUnit::weight).max().filter(|&weight| *weight > 1)

@@ -18,4 +18,6 @@ mod split;
 mod tests;
 
 pub(crate) use least::LeastTest;
-pub(crate) use split::{Split, Symmetries};
+#[cfg(test)]
+use split::Split;
+pub(crate) use split::Symmetries;

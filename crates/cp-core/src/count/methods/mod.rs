@@ -1,7 +1,24 @@
-//! The counting methods.
+//! The counting methods, in the order in which they bid.
 
-pub(crate) mod cache;
-pub(crate) mod join;
-pub(crate) mod lanes;
-pub(crate) mod permanent;
-pub(crate) mod search;
+mod cache;
+mod join;
+mod lanes;
+mod permanent;
+pub(super) mod search;
+
+use super::method::Bidder;
+use crate::Method;
+
+/// Their bids are cheap, or tell whether looking for symmetry is worth its price.
+pub(super) const BEFORE_SYMMETRY: &[(Method, Bidder)] = &[
+    (Method::Lanes, lanes::bid),
+    (Method::Search, search::bid),
+    (Method::Permanent, permanent::bid),
+    (Method::Cache, cache::bid),
+];
+
+pub(super) const AFTER_SYMMETRY: &[(Method, Bidder)] = &[(Method::Join, join::bid)];
+
+pub(super) fn all() -> impl Iterator<Item = &'static (Method, Bidder)> {
+    BEFORE_SYMMETRY.iter().chain(AFTER_SYMMETRY)
+}

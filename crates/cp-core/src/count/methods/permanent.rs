@@ -1,31 +1,66 @@
 //! Counting variables that only have to differ. That is the permanent of the 0/1 matrix of their
 //! values, and Ryser's formula gives it in one pass over the sets of values, with no memory.
 
-use crate::Count;
+use crate::base::Settings;
+use crate::count::costs::PERMANENT_ENTRY_NANOS;
 use crate::count::graph::Graph;
+use crate::count::method::{Bid, Forecast, Parts, Plan, Tender, Worker};
 use crate::engine::{Engine, Form};
-use crate::store::{Store, View};
+use crate::store::{Store, VarId, View};
+use crate::{Count, Method, Stats};
 use std::collections::BTreeMap;
 
 /// The count is at most this number's factorial, so arithmetic modulo 2^128 gives it exactly.
 const MOST_VALUES: usize = 32;
 /// This many factors of at most `MOST_VALUES` fit 64 bits.
 const FACTORS_PER_WORD: usize = 8;
-const NANOS_PER_ENTRY: f64 = 0.6;
 const POLL_INTERVAL: u64 = 1 << 16;
 
 /// For each item, how many of its values lie in some set.
 type Hits = [u8; MOST_VALUES];
 
-pub(crate) struct Permanent {
+struct Permanent {
     items: Vec<View>,
+    vars: Vec<VarId>,
     /// The nanoseconds that a whole count is expected to take.
-    pub(crate) cost: f64,
+    cost: f64,
+}
+
+pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
+    let permanent = Permanent::new(tender.engine, tender.graph)
+        .ok_or("it needs one all-different over at most 32 values, and nothing else")?;
+    let forecast = Forecast::Firm(permanent.cost);
+    Ok(Bid::new(permanent, forecast))
+}
+
+impl Plan for Permanent {
+    /// Fixing a variable only halves the work.
+    fn parts(&self) -> Parts {
+        Parts::Sharing(0)
+    }
+
+    fn order(&self) -> &[VarId] {
+        &self.vars
+    }
+
+    fn worker<'p>(&'p self, _: &'p Graph, _: &'p Settings) -> Box<dyn Worker + 'p> {
+        Box::new(self)
+    }
+}
+
+impl Worker for &Permanent {
+    fn count(&mut self, engine: &mut Engine, _: &[VarId]) -> Count {
+        self.total(&engine.store)
+    }
+
+    fn stats(&self) -> Stats {
+        Stats::of(Method::Permanent)
+    }
 }
 
 impl Permanent {
     /// `None` unless the graph is one all-different over distinct, counted variables.
-    pub(crate) fn new(engine: &Engine, graph: &Graph) -> Option<Self> {
+    fn new(engine: &Engine, graph: &Graph) -> Option<Self> {
         let (&[constraint], store) = (&graph.constraints[..], &engine.store) else { return None };
         let Form::AllDifferent(items) = engine.form(constraint) else {
             return None;
@@ -42,12 +77,12 @@ impl Permanent {
             return None;
         }
         let values = columns(store, &items).len();
-        let cost = (values as f64).exp2() * items.len() as f64 * NANOS_PER_ENTRY;
-        (values <= MOST_VALUES).then_some(Self { items, cost })
+        let cost = (values as f64).exp2() * items.len() as f64 * PERMANENT_ENTRY_NANOS;
+        (values <= MOST_VALUES).then_some(Self { items, vars: graph.vars.clone(), cost })
     }
 
     /// The count at a fixpoint, where no free item still has a fixed one's value.
-    pub(crate) fn count(&self, store: &Store) -> Count {
+    fn total(&self, store: &Store) -> Count {
         let free: Vec<View> = self.items.iter().copied().filter(|&x| !store.is_fixed(x)).collect();
         let columns = columns(store, &free);
         let weights = weights(free.len(), columns.len());
@@ -126,7 +161,7 @@ mod tests {
                 let xs = domains.iter().zip(0..).map(|(d, at)| model.var(&format!("X{at}"), d));
                 let xs: Vec<_> = xs.collect();
                 model.post(all_different(xs));
-                assert_eq!(permanent.count(&engine.store), brute_force(&model).len(), "{model}");
+                assert_eq!(permanent.total(&engine.store), brute_force(&model).len(), "{model}");
                 counted += 1;
                 let value = engine.store.min(var);
                 domains[var.index()] = [value].into();
@@ -141,7 +176,7 @@ mod tests {
     #[test]
     fn a_count_may_pass_64_bits() {
         let engine = at_root(vec![1..=21; 21], differ).unwrap();
-        let count = permanent_of(&engine).unwrap().count(&engine.store);
+        let count = permanent_of(&engine).unwrap().total(&engine.store);
         assert_eq!(count, Count::from((1..=21).product::<u128>()));
     }
 

@@ -1,26 +1,30 @@
 //! AND/OR search with context caching (Dechter and Mateescu, 2007): count along a fixed pseudo-tree
 //! of the variables, and remember each subtree's count by what its ancestors leave to it.
 
+mod bid;
 mod context;
 mod order;
 mod pseudo_tree;
 mod table;
 mod width;
 
-pub(crate) use order::Layout;
+pub(crate) use bid::bid;
 
 use crate::base::{Key, Settings};
 use crate::count::branching;
+use crate::count::costs::{CACHE_STORE_NANOS, STEP_NANOS};
 use crate::count::graph::Graph;
+use crate::count::method::Worker;
 use crate::engine::Engine;
 use crate::store::VarId;
 use crate::{Count, Method, Stats};
 use context::Contexts;
+use order::Layout;
 use std::ops::Range;
 use table::Table;
 
 /// What the threads share. It serves every state at or below the one that it was made at.
-pub(crate) struct Cache {
+struct Cache {
     contexts: Contexts,
     table: Table,
     nodes_of: foldhash::HashMap<VarId, u32>,
@@ -29,12 +33,7 @@ pub(crate) struct Cache {
 }
 
 impl Cache {
-    pub(crate) fn new(
-        engine: &Engine,
-        graph: &Graph,
-        layout: &Layout,
-        settings: &Settings,
-    ) -> Option<Self> {
+    fn new(engine: &Engine, graph: &Graph, layout: &Layout, settings: &Settings) -> Option<Self> {
         let tree = &layout.tree;
         Some(Self {
             contexts: Contexts::new(engine, graph, tree)?,
@@ -44,7 +43,7 @@ impl Cache {
         })
     }
 
-    pub(crate) fn walker(&self) -> Walker<'_> {
+    fn walker(&self) -> Walker<'_> {
         Walker {
             cache: self,
             partial_sums: vec![0; self.contexts.slots],
@@ -59,17 +58,12 @@ impl Cache {
         }
     }
 
-    /// A walker that also measures its [saving](Walker::saving). It must be the table's first.
-    pub(crate) fn trial_walker(&self) -> Walker<'_> {
-        Walker { sizes: vec![(0.0, 0.0); self.contexts.nodes.len()], ..self.walker() }
-    }
-
-    pub(crate) fn all_nodes(&self) -> Range<usize> {
+    fn all_nodes(&self) -> Range<usize> {
         0..self.contexts.nodes.len()
     }
 
     /// A node's variable, and the nodes below it.
-    pub(crate) fn node(&self, at: usize) -> (VarId, Range<usize>) {
+    fn node(&self, at: usize) -> (VarId, Range<usize>) {
         let node = &self.contexts.nodes[at];
         (node.var(), at + 1..node.end as usize)
     }
@@ -92,7 +86,7 @@ struct Frame {
 }
 
 /// One thread's way through the tree.
-pub(crate) struct Walker<'c> {
+struct Walker<'c> {
     cache: &'c Cache,
     partial_sums: Vec<i64>,
     /// The nodes whose domains were narrowed from outside, ascending.
@@ -110,31 +104,48 @@ pub(crate) struct Walker<'c> {
 }
 
 /// A walk ran out of steps or was stopped, with this logarithm of its share of the tree done.
-pub(crate) struct Unfinished(pub(crate) f64);
+struct Unfinished(f64);
 
-impl Walker<'_> {
+impl Worker for Walker<'_> {
     /// The count of the engine's state, which differs from the cache's own by restrictions on
     /// these variables.
-    pub(crate) fn count(&mut self, engine: &mut Engine, restricted: &[VarId]) -> Count {
+    fn count(&mut self, engine: &mut Engine, restricted: &[VarId]) -> Count {
         self.restricted.clear();
         self.restricted.extend(restricted.iter().filter_map(|var| self.cache.nodes_of.get(var)));
         self.restricted.sort_unstable();
         self.restricted.dedup();
-        self.walk(engine, self.cache.all_nodes(), u64::MAX).unwrap_or_default()
+        self.walk(engine, self.cache.all_nodes(), f64::INFINITY).unwrap_or_default()
     }
 
+    fn stats(&self) -> Stats {
+        let mut stats = Stats {
+            cache_hits: self.hits,
+            cache_stores: self.stores,
+            cache_evictions: self.cache.table.take_evictions(),
+            ..Stats::default()
+        };
+        stats.used(Method::Cache);
+        if self.cache.separates {
+            stats.used(Method::Components);
+        }
+        stats
+    }
+}
+
+impl Walker<'_> {
     /// Notes a node's value, which each ancestor of the nodes to be walked needs.
-    pub(crate) fn record(&mut self, at: usize, value: i64) {
+    fn record(&mut self, at: usize, value: i64) {
         self.cache.contexts.nodes[at].record(value, &mut self.partial_sums);
     }
 
-    /// The product of the subtrees that make up `range`, unless the engine's steps pass `limit`.
-    pub(crate) fn walk(
+    /// The product of the subtrees that make up `range`, unless that takes more than `nanos`.
+    fn walk(
         &mut self,
         engine: &mut Engine,
         mut range: Range<usize>,
-        limit: u64,
+        nanos: f64,
     ) -> Result<Count, Unfinished> {
+        let mut limit = engine.steps.saturating_add((nanos / STEP_NANOS) as u64);
         let mut product = Count::ONE;
         loop {
             let is_new = self.multiply_known(engine, &mut range, &mut product);
@@ -162,6 +173,7 @@ impl Walker<'_> {
             self.cache.table.insert(at, &self.keys[key_start..], &count);
             self.keys.truncate(key_start);
             self.stores += 1;
+            limit = limit.saturating_sub((CACHE_STORE_NANOS / STEP_NANOS) as u64);
             if let Some((total, number)) = self.sizes.get_mut(at) {
                 *total = (*total + self.uncached_nodes - uncached_before).min(1e200);
                 *number += 1.0;
@@ -207,7 +219,7 @@ impl Walker<'_> {
             if let Some(count) = self.cache.table.get(at, key) {
                 self.hits += 1;
                 if let Some((total, number)) = self.sizes.get(at) {
-                    self.uncached_nodes += total / number;
+                    self.uncached_nodes += total / number.max(1.0);
                 }
                 *product *= count;
                 continue;
@@ -248,25 +260,6 @@ impl Walker<'_> {
         }
         self.keys.clear();
         Unfinished(scale + f64::log2(done))
-    }
-
-    /// How many times more nodes the walk would have needed without the table.
-    pub(crate) fn saving(&self) -> f64 {
-        self.uncached_nodes / (self.stores + 1) as f64
-    }
-
-    pub(crate) fn stats(&self) -> Stats {
-        let mut stats = Stats {
-            cache_hits: self.hits,
-            cache_stores: self.stores,
-            cache_evictions: self.cache.table.take_evictions(),
-            ..Stats::default()
-        };
-        stats.used(Method::Cache);
-        if self.cache.separates {
-            stats.used(Method::Components);
-        }
-        stats
     }
 }
 

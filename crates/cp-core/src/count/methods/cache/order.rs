@@ -2,14 +2,13 @@
 
 use super::pseudo_tree::PseudoTree;
 use super::width::Hypergraph;
+use crate::count::costs::ORDERING_NANOS;
 use crate::count::graph::Graph;
 use crate::engine::{Engine, Role};
 use crate::store::VarId;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
-/// What trying one order costs, for each variable and each mention of one.
-const ORDERING_NANOS: f64 = 150.0;
 /// Elimination gives up at this many neighbours, where no cache could help.
 const MOST_NEIGHBOURS: usize = 32;
 
@@ -21,9 +20,9 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    /// Tries orders while that costs little beside the best so far, and beside `rival`, the
-    /// nanoseconds that another method needs.
-    pub(crate) fn new(engine: &Engine, graph: &Graph, separate: bool, rival: f64) -> Self {
+    /// Tries orders while that costs little beside the best so far, and no more than
+    /// `allowance` nanoseconds.
+    pub(crate) fn new(engine: &Engine, graph: &Graph, separate: bool, allowance: f64) -> Self {
         let hypergraph = Hypergraph::new(engine, graph);
         let judge = |mut order: Vec<u32>| {
             order.sort_by_key(|&member| engine.problem.is_witness(graph.vars[member as usize]));
@@ -51,7 +50,7 @@ impl Layout {
         let price = graph.size() as f64 * ORDERING_NANOS;
         for (candidate, tried) in candidates.iter().zip(1..) {
             let spent = price * f64::from(tried);
-            if spent * 4.0 >= best.cost || spent * 100.0 > rival || engine.store.stop.poll() {
+            if spent * 4.0 >= best.cost || spent * 2.0 > allowance || engine.store.stop.poll() {
                 break;
             }
             // The measure is rough, and people tend to declare variables in a good order.

@@ -1,12 +1,12 @@
 //! A rough measure of how many different subproblems an order leads to.
 
 use super::pseudo_tree::{NO_PARENT, PseudoTree};
+use crate::count::costs::CACHE_ENTRY_NANOS;
 use crate::count::graph::Graph;
 use crate::engine::{Connectivity, Engine, Form, Reading, Sum};
 use crate::store::View;
 use std::collections::BTreeMap;
 
-const ENTRY_NANOS: f64 = 150.0;
 /// Domains larger than this are not looked at value by value.
 const MOST_VALUES: u64 = 1 << 10;
 
@@ -129,7 +129,7 @@ impl Hypergraph {
             let above = branches.get(tree.parents[node] as usize).copied().unwrap_or(0.0);
             branches[node] = width[node].min(above) + self.bits[tree.members[node] as usize];
         }
-        branches.iter().map(|bits| bits.exp2() * ENTRY_NANOS).sum()
+        branches.iter().map(|bits| bits.exp2() * CACHE_ENTRY_NANOS).sum()
     }
 
     /// Adds each variable's bits to the nodes whose subtrees hold a neighbour of it.

@@ -1,6 +1,7 @@
 //! Finding blocks of variables that are tied tightly within and loosely between.
 
 use super::conflicts::Conflicts;
+use crate::count::costs::{LISTING_NANOS, TILE_NANOS};
 use crate::count::methods::lanes::Tile;
 use crate::pairs;
 use crate::store::ones;
@@ -9,9 +10,6 @@ const MOST_BLOCKS: usize = 16;
 /// Blocks end where the next tie is this much weaker than the last.
 const GAP: f32 = 0.8;
 const PROBES: usize = 48;
-const LISTING_NANOS: f64 = 12.0;
-/// For one bit set of one tile.
-const TILE_NANOS: f64 = 1.0;
 
 /// A way to divide the variables, and what is expected of it.
 pub(super) struct Division {

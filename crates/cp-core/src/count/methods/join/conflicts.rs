@@ -1,12 +1,12 @@
 //! Which (variable, value) pairs exclude each other.
 
 use crate::base::UnionFind;
+use crate::count::costs::PAIR_TEST_NANOS;
 use crate::count::graph::Graph;
 use crate::engine::{Engine, Flat, Form};
 use crate::store::{Store, View, ones};
 
 const MOST_VARIABLES: usize = 256;
-const TEST_NANOS: f64 = 10.0;
 
 /// The binary and all-different constraints of a graph of small variables.
 pub(super) struct Conflicts {
@@ -21,19 +21,23 @@ pub(super) struct Conflicts {
 }
 
 impl Conflicts {
-    /// `None` if the graph does not suit, or this would take more than `allowance` nanoseconds.
-    pub(super) fn new(engine: &Engine, graph: &Graph, allowance: f64) -> Option<Self> {
+    /// An error if the graph does not suit, or this would take more than `allowance` nanoseconds.
+    pub(super) fn new(
+        engine: &Engine,
+        graph: &Graph,
+        allowance: f64,
+    ) -> Result<Self, &'static str> {
         let (store, len) = (&engine.store, graph.len());
         let suits = |&var| store.is_small(var) && !engine.problem.is_witness(var);
         if len > MOST_VARIABLES || !graph.vars.iter().all(suits) {
-            return None;
+            return Err("it needs at most 256 variables, all counted and small");
         }
         let domains: Vec<_> = graph.vars.iter().map(|&var| store.bits(var)).collect();
         let size = |member: u32| f64::from(domains[member as usize].count_ones());
         let binary = graph.scopes.iter().filter(|scope| scope.len() == 2);
         let tests: f64 = binary.map(|scope| size(scope[0]) * size(scope[1])).sum();
-        if tests * TEST_NANOS + len.pow(3) as f64 > allowance {
-            return None;
+        if tests * PAIR_TEST_NANOS + len.pow(3) as f64 > allowance {
+            return Err("the count is too short to pay for its planning");
         }
         let mut firsts = vec![0];
         for (member, bits) in domains.iter().enumerate() {
@@ -49,7 +53,7 @@ impl Conflicts {
                 _ => scope.iter().for_each(|&member| _ = all.tied.union(member, scope[0])),
             }
         }
-        Some(all)
+        Ok(all)
     }
 
     fn add_binary(&mut self, store: &Store, graph: &Graph, flat: &Flat, [a, b]: [usize; 2]) {

@@ -4,25 +4,28 @@
 mod blocks;
 mod conflicts;
 
-use crate::base::Stop;
+use crate::base::{Settings, Stop};
+use crate::count::costs::vector_factor;
 use crate::count::graph::Graph;
+use crate::count::method::{Bid, Forecast, Parts, Plan, Tender, Worker};
 use crate::count::methods::lanes::{self, Tile};
 use crate::engine::{Engine, Form};
 use crate::store::{VarId, ones};
-use crate::{Count, Simd};
+use crate::{Count, Method, Simd, Stats};
 use conflicts::Conflicts;
 
 /// So many rows meet each tile in turn, while they stay in the second-level cache.
 const ROWS_AT_ONCE: usize = 4096;
+const TASKS_PER_THREAD: usize = 16;
 
 /// It serves every state at or below the one that it was made at.
-pub(crate) struct Join {
+struct Join {
     vars: Vec<VarId>,
     conflicts: Conflicts,
     blocks: Vec<Block>,
     simd: Simd,
-    /// The nanoseconds that a whole count is expected to take.
-    pub(crate) cost: f64,
+    /// The variables of the shortest list, which restrict the work best, and then the others.
+    order: Vec<VarId>,
 }
 
 struct Block {
@@ -41,65 +44,83 @@ struct Alive<'j> {
     rows: u64,
 }
 
-impl Join {
-    /// The join of `graph`, if it fits in `memory` and does `share` of the work in less than
-    /// `rival` nanoseconds.
-    pub(crate) fn new(
-        engine: &Engine,
-        graph: &Graph,
-        (simd, memory): (Simd, usize),
-        (rival, share): (f64, f64),
-    ) -> Option<Self> {
-        let conflicts = Conflicts::new(engine, graph, rival * 0.02)?;
-        let row_bytes = |block: &Vec<usize>| 4 * block.len() + conflicts.pair_count() / 8;
-        let cost = |division: &blocks::Division| division.listing + division.combining * share;
-        let fits = |division: &blocks::Division| {
-            let lists = division.blocks.iter().zip(&division.rows);
-            lists.map(|(block, rows)| row_bytes(block) as f64 * rows).sum::<f64>()
-                < 2.0 * memory as f64
-        };
-        let division = (blocks::divisions(&conflicts).into_iter())
-            .filter(|division| cost(division) < rival && fits(division))
-            .min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
-        let mut room = memory;
-        let mut blocks = Vec::new();
-        for members in &division.blocks {
-            let rows = list(engine, graph, &conflicts, members, room / row_bytes(members))?;
-            room -= rows.len() / members.len() * row_bytes(members);
-            blocks.push(Block::new(&conflicts, members, rows));
-        }
-        Some(Self { vars: graph.vars.clone(), conflicts, blocks, simd, cost: division.combining })
+/// Lists the blocks, if they fit in memory and promise to beat the rival.
+pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
+    let Tender { engine, graph, settings, simd, .. } = &*tender;
+    let conflicts = Conflicts::new(engine, graph, tender.allowance())?;
+    let row_bytes = |block: &Vec<usize>| 4 * block.len() + conflicts.pair_count() / 8;
+    // Listing is the kernel's work, and combining gains about half as much from vectors.
+    let factor = vector_factor(tender.assumed_simd);
+    let combining = |division: &blocks::Division| division.combining * factor.sqrt();
+    let share = tender.workload.share * tender.share;
+    let cost =
+        |division: &blocks::Division| division.listing * factor + combining(division) * share;
+    let fits = |division: &blocks::Division| {
+        let lists = division.blocks.iter().zip(&division.rows);
+        lists.map(|(block, rows)| row_bytes(block) as f64 * rows).sum::<f64>()
+            < 2.0 * settings.memory as f64
+    };
+    let divisions = blocks::divisions(&conflicts).into_iter().filter(fits);
+    let division = divisions
+        .min_by(|a, b| cost(a).total_cmp(&cost(b)))
+        .ok_or("the variables form no blocks whose lists fit in memory")?;
+    if cost(&division) >= tender.rival {
+        return Err("listing and combining its blocks would take longer");
+    }
+    let (mut room, mut blocks) = (settings.memory, Vec::new());
+    for members in &division.blocks {
+        let rows = list(engine, graph, &conflicts, members, room / row_bytes(members))
+            .ok_or("a block does not fit the kernel, or its list the memory")?;
+        room -= rows.len() / members.len() * row_bytes(members);
+        blocks.push(Block::new(&conflicts, members, rows));
+    }
+    let shortest = blocks.iter().min_by_key(|block| block.len());
+    let members = shortest.into_iter().chain(&blocks).flat_map(|block| &block.members);
+    let order = members.map(|&member| graph.vars[member]).collect();
+    let join = Join { vars: graph.vars.clone(), conflicts, blocks, simd: *simd, order };
+    Ok(Bid::new(join, Forecast::Firm(combining(&division))))
+}
+
+impl Plan for Join {
+    fn parts(&self) -> Parts {
+        Parts::Apart(TASKS_PER_THREAD)
     }
 
-    /// The variables of the shortest list, which restrict the work best.
-    pub(crate) fn order(&self) -> Vec<VarId> {
-        let shortest = self.blocks.iter().min_by_key(|block| block.len());
-        let members = shortest.into_iter().chain(&self.blocks).flat_map(|block| &block.members);
-        members.map(|&member| self.vars[member]).collect()
+    fn order(&self) -> &[VarId] {
+        &self.order
+    }
+
+    fn worker<'p>(&'p self, _: &'p Graph, _: &'p Settings) -> Box<dyn Worker + 'p> {
+        Box::new(self)
     }
 
     /// With two blocks, the variables of the shorter list. Restricting both would save nothing,
     /// since a row meets whole tiles of the other list.
-    pub(crate) fn outer_vars(&self) -> Option<Vec<VarId>> {
-        let shortest = self
-            .blocks
-            .iter()
-            .map(|block| (block.len(), block.members.len()))
-            .min_by_key(|block| block.0)?;
-        (self.blocks.len() == 2).then(|| self.order()[..shortest.1].to_vec())
+    fn symmetric_vars(&self) -> Option<Vec<VarId>> {
+        let shortest = self.blocks.iter().min_by_key(|block| block.len())?;
+        (self.blocks.len() == 2).then(|| self.order[..shortest.members.len()].to_vec())
     }
+}
 
-    pub(crate) fn count(&self, engine: &Engine) -> Count {
+impl Worker for &Join {
+    fn count(&mut self, engine: &mut Engine, _: &[VarId]) -> Count {
+        let join = *self;
         let alive = self.blocks.iter().map(|block| {
             let removed = block.members.iter().flat_map(|&member| {
                 let bits = self.conflicts.domains[member] & !engine.store.bits(self.vars[member]);
-                ones(bits).map(move |bit| self.conflicts.pair(member, bit) as u16)
+                ones(bits).map(move |bit| join.conflicts.pair(member, bit) as u16)
             });
             self.narrowed(&Alive::all(block), &removed.collect::<Vec<_>>())
         });
         self.combine(alive.collect(), &engine.store.stop).into()
     }
 
+    fn stats(&self) -> Stats {
+        Stats { simd: Some(self.simd), ..Stats::of(Method::Join) }
+    }
+}
+
+impl Join {
     fn sets<'j>(&self, block: &'j Block) -> impl Iterator<Item = &'j [Tile]> + use<'j> {
         block.sets.chunks_exact(self.conflicts.pair_count())
     }

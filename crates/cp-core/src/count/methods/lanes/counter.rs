@@ -5,6 +5,7 @@ use super::Lanes;
 use super::kernel::Machine;
 use super::plan::Plan;
 use crate::base::Stop;
+use crate::count::costs::REFIT_NANOS;
 use crate::engine::Engine;
 use crate::{Count, Simd};
 use std::collections::BTreeMap;
@@ -13,8 +14,6 @@ use std::collections::BTreeMap;
 const MAX_WAITING: usize = 2048;
 /// How many nodes of a level stand for it when a state's cost is estimated.
 const CROWD: usize = 32;
-/// A state gets a program of its own if that should save this long for each variable.
-const REFIT_NANOS: f64 = 30e3;
 /// The least share of the planes that it must shed, so that programs nest only a few deep.
 const LEAST_SAVING: f64 = 0.12;
 /// A state this many times as costly as a refit is divided, in case its parts can have one.
@@ -23,7 +22,7 @@ const DIVISION_FACTOR: f64 = 200.0;
 /// One thread's use of a [`Lanes`]. After a stop its result means nothing.
 pub(crate) struct Counter<'a> {
     lanes: &'a Lanes,
-    simd: Simd,
+    pub(super) simd: Simd,
     /// Absent if no state has a solution.
     kernel: Option<(&'a Plan, Machine<'a>)>,
     /// The least saving, in nanoseconds, for which a state gets its own program.

@@ -4,6 +4,7 @@
 //! order of its variables, [`emit`] writes straight-line code for each level of the search tree,
 //! and [`kernel`] runs that code on batches of nodes. docs/kernel.md has the whole picture.
 
+mod bid;
 mod bitsets;
 mod counter;
 mod emit;
@@ -14,6 +15,7 @@ mod plan;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use bid::bid;
 pub(crate) use bitsets::{Tile, count_left};
 pub(crate) use counter::Counter;
 

@@ -7,6 +7,7 @@ use super::network::{Network, Rule};
 use super::order::{Source, Structure, Taste, Turn};
 
 use crate::base::Stop;
+use crate::count::costs::{INSTRUCTION_NANOS, TABLE_ENTRY_NANOS, TURN_NANOS};
 
 /// The share of a count's estimated time that may go into planning it.
 const EFFORT: f64 = 0.025;
@@ -20,12 +21,6 @@ const INHERITED_SHARE: f64 = 0.2;
 /// The most nanoseconds for a first plan, and for tuning one.
 const FIRST_LIMIT: f64 = 1.5e6;
 const TUNING_LIMIT: f64 = 2e8;
-/// What it takes to place one slot in an order.
-const TURN_NANOS: f64 = 3e3;
-/// What it takes to write one instruction.
-const INSTRUCTION_NANOS: f64 = 400.0;
-/// What a unit of [`Network::effort`] takes.
-const STEP_NANOS: f64 = 40.0;
 /// How many nodes of a level stand for it in a sample.
 const CROWD: usize = 128;
 
@@ -187,7 +182,8 @@ impl<'a> Planner<'a> {
 
     fn judge(&mut self, turns: Vec<Turn>, foresight: Foresight) -> Option<Plan> {
         let before = self.spent;
-        self.spent += TURN_NANOS * turns.len() as f64 + STEP_NANOS * self.network.effort as f64;
+        self.spent +=
+            TURN_NANOS * turns.len() as f64 + TABLE_ENTRY_NANOS * self.network.effort as f64;
         let program = emit(self.network, &turns, foresight, self.output)?;
         let instructions: usize = program.levels.iter().map(|level| level.instructions.len()).sum();
         self.spent += INSTRUCTION_NANOS * instructions as f64;

@@ -1,8 +1,12 @@
 //! Counting by search with the general engine, splitting into components and handing subtrees to
 //! the lane kernel where that pays.
 
-use crate::count::STEP_NANOS;
+mod bid;
+
+pub(crate) use bid::{bid, last_resort};
+
 use crate::count::branching::{Heuristic, next_branch};
+use crate::count::costs::{KERNEL_WORTH_NANOS, STEP_NANOS, vector_factor};
 use crate::count::graph::{Graph, Separator};
 use crate::count::methods::lanes::Lanes;
 use crate::engine::Engine;
@@ -10,17 +14,17 @@ use crate::store::VarId;
 use crate::{Count, Method, Simd, Stats};
 use std::ops::Range;
 
-/// The kernel is tried on subtrees that take about this long, since planning for it has a price.
-const KERNEL_WORTH_NANOS: f64 = 400e3;
+/// How far a domain is followed to tell how much of it has been searched.
+const MOST_PLACES: usize = 1 << 10;
 const LONGEST_WAIT: u32 = 1 << 10;
 
 /// What a search may do beside branching.
 #[derive(Clone, Copy)]
-pub(crate) struct Shortcuts {
-    pub(crate) components: bool,
-    pub(crate) lanes: Option<Simd>,
-    /// Takes them even where they cannot pay.
-    pub(crate) eager: bool,
+struct Shortcuts {
+    components: bool,
+    lanes: Option<Simd>,
+    /// Scales what they are taken to cost.
+    fixed_costs: f64,
 }
 
 enum Frame {
@@ -65,7 +69,7 @@ struct Depth {
     nanos: f64,
 }
 
-pub(crate) struct Enumerator<'p> {
+struct Enumerator<'p> {
     graph: &'p Graph,
     heuristic: &'p Heuristic,
     shortcuts: Shortcuts,
@@ -78,12 +82,14 @@ pub(crate) struct Enumerator<'p> {
     wasted_visits: u64,
     kernel_nanos: f64,
     /// Once the engine's steps pass this, the search gives up and its result means nothing.
-    pub(crate) step_limit: u64,
-    pub(crate) stats: Stats,
+    step_limit: u64,
+    /// The share of its tree that a search that gave up had done.
+    progress: f64,
+    stats: Stats,
 }
 
 impl<'p> Enumerator<'p> {
-    pub(crate) fn new(graph: &'p Graph, heuristic: &'p Heuristic, shortcuts: Shortcuts) -> Self {
+    fn new(graph: &'p Graph, heuristic: &'p Heuristic, shortcuts: Shortcuts) -> Self {
         Self {
             graph,
             heuristic,
@@ -95,12 +101,13 @@ impl<'p> Enumerator<'p> {
             wasted_visits: 0,
             kernel_nanos: 0.0,
             step_limit: u64::MAX,
+            progress: 0.0,
             stats: Stats::default(),
         }
     }
 
     /// The count of the graph's variables in the engine's state, which it leaves as it was.
-    pub(crate) fn count(&mut self, engine: &mut Engine) -> Count {
+    fn run(&mut self, engine: &mut Engine) -> Count {
         // `None` while the top frame has just been opened and has nothing to collect.
         let mut finished = self.enter(engine, 0..self.members.len());
         while let Some(frame) = self.frames.last_mut() {
@@ -110,8 +117,17 @@ impl<'p> Enumerator<'p> {
                         engine.store.pop();
                         *sum += count;
                     }
-                    let is_settled = engine.problem.is_witness(*var) && !sum.is_zero()
-                        || engine.steps > self.step_limit;
+                    let is_late = engine.steps > self.step_limit;
+                    if is_late {
+                        let done = engine
+                            .store
+                            .values(*var)
+                            .take(MOST_PLACES)
+                            .take_while(|&value| Some(value) < *last);
+                        self.progress =
+                            (done.count() as f64 + self.progress) / engine.store.size(*var) as f64;
+                    }
+                    let is_settled = is_late || engine.problem.is_witness(*var) && !sum.is_zero();
                     (!is_settled && take_branch(engine, *var, last)).then(|| range.clone())
                 }
                 Frame::Product { waiting, product, .. } => {
@@ -180,7 +196,8 @@ impl<'p> Enumerator<'p> {
     ) -> Option<Vec<Range<usize>>> {
         let backoff = &mut self.depths[self.frames.len()].separating;
         let allowance = engine.steps / 2 + 256 * self.members.len() as u64;
-        let is_due = self.shortcuts.eager || (backoff.is_due() && self.wasted_visits < allowance);
+        let is_due = backoff.is_due()
+            && self.wasted_visits as f64 * self.shortcuts.fixed_costs < allowance as f64;
         if !self.shortcuts.components || !is_due {
             return None;
         }
@@ -199,18 +216,26 @@ impl<'p> Enumerator<'p> {
 
     #[inline]
     fn try_kernel(&mut self, engine: &mut Engine, range: Range<usize>) -> Option<Count> {
-        let (depth, eager) = (&mut self.depths[self.frames.len()], self.shortcuts.eager);
+        let depth = &mut self.depths[self.frames.len()];
+        let worth = KERNEL_WORTH_NANOS * self.shortcuts.fixed_costs;
         let simd = self.shortcuts.lanes?;
-        if !(eager || depth.nanos > KERNEL_WORTH_NANOS && depth.kernel.is_due()) {
+        if !(depth.nanos > worth && depth.kernel.is_due()) {
             return None;
         }
         let vars = self.members[range].iter().map(|&member| self.graph.vars[member as usize]);
         let vars: Vec<_> = vars.filter(|&var| !engine.store.is_fixed(var)).collect();
-        let lanes = crate::count::plan::kernel(engine, &vars)
-            .filter(|lanes| eager || lanes.cost() + KERNEL_WORTH_NANOS / 2.0 < depth.nanos);
+        let is_counted = vars.iter().all(|&var| !engine.problem.is_witness(var));
+        let time = |lanes: &Lanes| {
+            (lanes.cost() * vector_factor(simd) + KERNEL_WORTH_NANOS / 2.0)
+                * self.shortcuts.fixed_costs
+        };
+        let lanes = is_counted
+            .then(|| Lanes::plan(engine, &vars))
+            .flatten()
+            .filter(|lanes| time(lanes) < depth.nanos);
         depth.kernel.note(lanes.is_some());
         let lanes: Lanes = lanes?;
-        self.kernel_nanos += lanes.cost() + KERNEL_WORTH_NANOS / 2.0;
+        self.kernel_nanos += time(&lanes);
         let mut counter = lanes.counter(simd);
         counter.add(engine, 1);
         let count = counter.finish();

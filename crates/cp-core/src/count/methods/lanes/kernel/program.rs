@@ -3,11 +3,9 @@
 //! A row holds one byte of each node. A value is its index in its variable's numbering, and a set
 //! of values is cut into *planes* of eight.
 
+use crate::count::costs::VECTOR_NANOS;
 use smallvec::SmallVec;
 use std::ops::Range;
-
-/// What a simple operation on one vector takes.
-const NANOS_PER_UNIT: f64 = 0.4;
 
 /// A run of [`Program::tables`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -113,7 +111,7 @@ impl Level {
             + self.instructions.iter().map(units).sum::<usize>()
             + 2 * self.checks.len()
             + 3 * (self.columns + self.passed.len());
-        per_vector as f64 * NANOS_PER_UNIT / 32.0
+        per_vector as f64 * VECTOR_NANOS / 32.0
     }
 }
 

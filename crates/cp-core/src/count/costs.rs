@@ -1,0 +1,116 @@
+//! What things take, and what is worth doing, in nominal nanoseconds.
+//!
+//! Plans are made from these figures and from counts of steps, never from a clock, so a plan is the
+//! same on every run. They were measured with 256-bit vectors.
+
+use crate::Simd;
+
+/// A count this long is never finished, so it needs no closer look.
+pub(crate) const HOPELESS: f64 = 1e28;
+
+// ---- The planner
+
+/// A piece with at most this many bits of assignments is searched without a second thought.
+pub(crate) const TINY_BITS: f64 = 8.0;
+/// Below this, looking for something better takes longer than the count.
+pub(crate) const QUICK_NANOS: f64 = 100e3;
+/// The share of the best bid that another method may spend on making its own.
+pub(crate) const BIDDING_SHARE: f64 = 0.02;
+/// A method that leads by this factor, and ends within that time, is not overtaken by symmetry.
+pub(crate) const FAR_AHEAD: f64 = 1e3;
+pub(crate) const FAR_AHEAD_NANOS: f64 = 1e10;
+/// A method's first trial, unless its rival is too quick for that. Each later one doubles the total.
+pub(crate) const FIRST_TRIAL_NANOS: f64 = 200e3;
+/// The trials that a method gets before all the bids are in, and more for each mention of a variable.
+pub(crate) const EARLY_TRIAL_NANOS: f64 = 2e6;
+pub(crate) const EARLY_TRIAL_NANOS_PER_MENTION: f64 = 500.0;
+/// A method that leads after this long on trial is chosen.
+pub(crate) const LONGEST_TRIAL_NANOS: f64 = 500e6;
+/// A challenger within `PLAUSIBLE` of a slow leader may be tried this many times longer.
+pub(crate) const PATIENCE: f64 = 16.0;
+pub(crate) const PLAUSIBLE: f64 = 100.0;
+/// A challenger's trials take this share of the leader's time, divided by how far it is behind,
+/// but no less than the least share: its bid may be far too high.
+pub(crate) const CHALLENGE_SHARE: f64 = 0.4;
+pub(crate) const LEAST_CHALLENGE_SHARE: f64 = 0.005;
+
+// ---- Running
+
+/// A second thread cannot pay for itself below this.
+pub(crate) const ALONE_NANOS: f64 = 500e3;
+/// With less than this for each variable, threads that share a table only repeat each other's work.
+pub(crate) const NARROW_NANOS: f64 = 100e3;
+pub(crate) const SMALLEST_TASK_NANOS: f64 = 50e3;
+pub(crate) const TASK_NANOS_PER_VARIABLE: f64 = 1e3;
+/// Tasks of about this length keep a report of progress steady.
+pub(crate) const REPORTED_TASK_NANOS: f64 = 4e6;
+/// Work units are about this short until there are enough to balance many shards. Then they grow
+/// to the most work that a crash should lose, and only then does their number grow again.
+pub(crate) const SHORT_UNIT_NANOS: f64 = 5e6;
+pub(crate) const LONG_UNIT_NANOS: f64 = 2e9;
+/// The subtrees that an estimate counts.
+pub(crate) const SUBTREE_NANOS: f64 = 2e6;
+
+// ---- Search
+
+/// One step of propagation.
+pub(crate) const STEP_NANOS: f64 = 30.0;
+/// The share of a search that its estimate may take, and the longest search that this scales with.
+pub(crate) const PROBING_SHARE: f64 = 0.004;
+pub(crate) const LONGEST_PROBED_NANOS: f64 = 2e9;
+/// Below this, no other order of variables is tried.
+pub(crate) const ONE_ORDER_NANOS: f64 = 5e6;
+/// A few descents tend to miss the large subtrees, so another order needs a clear lead. Against the
+/// kernel it needs more, since the steps of heavy propagators look cheap.
+pub(crate) const LEAD_OVER_SEARCH: f64 = 2.5;
+pub(crate) const LEAD_OVER_KERNEL: f64 = 8.0;
+/// An estimate below this is put to the test, and one that fails it is raised by this factor at least.
+pub(crate) const TESTED_SEARCH_NANOS: f64 = 20e6;
+pub(crate) const OVERRUN: f64 = 8.0;
+/// The kernel is tried on subtrees that take about this long, since planning for it has a price.
+pub(crate) const KERNEL_WORTH_NANOS: f64 = 400e3;
+
+// ---- The kernel
+
+/// A simple operation on one vector.
+pub(crate) const VECTOR_NANOS: f64 = 0.4;
+/// A state gets a program of its own if that should save this long for each variable.
+pub(crate) const REFIT_NANOS: f64 = 30e3;
+/// Placing one variable in an order.
+pub(crate) const TURN_NANOS: f64 = 3e3;
+/// Writing one instruction.
+pub(crate) const INSTRUCTION_NANOS: f64 = 400.0;
+/// Filling one entry of a rule's tables.
+pub(crate) const TABLE_ENTRY_NANOS: f64 = 40.0;
+
+/// How much longer vector code takes at this level than with 256-bit vectors.
+pub(crate) fn vector_factor(simd: Simd) -> f64 {
+    match simd {
+        Simd::Portable => 5.0,
+        Simd::Avx2 => 1.0,
+        Simd::Avx512 => 0.6,
+    }
+}
+
+// ---- The join
+
+/// Testing one pair of values.
+pub(crate) const PAIR_TEST_NANOS: f64 = 10.0;
+/// One node of a block's search, or one value of a row.
+pub(crate) const LISTING_NANOS: f64 = 12.0;
+/// One bit set of one tile.
+pub(crate) const TILE_NANOS: f64 = 1.0;
+
+// ---- The cache
+
+/// Trying one order, for each variable and each mention of one.
+pub(crate) const ORDERING_NANOS: f64 = 150.0;
+/// One value of one subproblem.
+pub(crate) const CACHE_ENTRY_NANOS: f64 = 150.0;
+/// Building, looking up and storing a key, beside the steps of propagation.
+pub(crate) const CACHE_STORE_NANOS: f64 = 300.0;
+
+// ---- The permanent
+
+/// One item in one set of values.
+pub(crate) const PERMANENT_ENTRY_NANOS: f64 = 0.6;

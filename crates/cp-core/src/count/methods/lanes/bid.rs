@@ -1,0 +1,62 @@
+//! The kernel as a bidder. It samples its own search tree, so its estimate is firm.
+
+use super::{Counter, Lanes};
+use crate::base::{Settings, Stop};
+use crate::count::costs::vector_factor;
+use crate::count::graph::Graph;
+use crate::count::method::{Bid, Forecast, Parts, Plan, Tender, Worker};
+use crate::engine::Engine;
+use crate::store::VarId;
+use crate::{Count, Simd, Stats};
+
+const TASKS_PER_THREAD: usize = 96;
+
+struct Kernel {
+    lanes: Lanes,
+    simd: Simd,
+    factor: f64,
+}
+
+pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
+    let vars = &tender.graph.vars;
+    if vars.iter().any(|&var| tender.engine.problem.is_witness(var)) {
+        return Err("an uncounted variable has a choice of values");
+    }
+    let lanes = Lanes::plan(tender.engine, vars)
+        .ok_or("the variables, their domains or some constraint are too large for it")?;
+    let factor = vector_factor(tender.assumed_simd);
+    let forecast = Forecast::Firm(lanes.cost() * factor);
+    Ok(Bid::new(Kernel { lanes, simd: tender.simd, factor }, forecast))
+}
+
+impl Plan for Kernel {
+    fn parts(&self) -> Parts {
+        Parts::Apart(TASKS_PER_THREAD)
+    }
+
+    fn order(&self) -> &[VarId] {
+        self.lanes.order()
+    }
+
+    fn worker<'p>(&'p self, _: &'p Graph, _: &'p Settings) -> Box<dyn Worker + 'p> {
+        Box::new(self.lanes.counter(self.simd))
+    }
+
+    fn tune(&mut self, share: f64, stop: &Stop) -> Option<f64> {
+        self.lanes.tune(share, stop);
+        Some(self.lanes.cost() * self.factor)
+    }
+}
+
+impl Worker for Counter<'_> {
+    fn count(&mut self, engine: &mut Engine, _: &[VarId]) -> Count {
+        self.add(engine, 1);
+        self.finish()
+    }
+
+    fn stats(&self) -> Stats {
+        let mut stats = Stats::default();
+        stats.used_kernel(self.simd, self.nodes());
+        stats
+    }
+}
