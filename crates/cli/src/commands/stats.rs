@@ -86,6 +86,7 @@ fn describe(stats: &Stats) -> String {
         ("cache hits", stats.cache_hits.to_string()),
         ("cache stores", stats.cache_stores.to_string()),
         ("cache evictions", stats.cache_evictions.to_string()),
+        ("widest layer", stats.widest_layer.to_string()),
     ];
     let plan = stats.plan.iter().map(|line| ("plan", line.clone()));
     let lines = lines.into_iter().chain(plan).map(|(name, value)| format!("{name}: {value}"));

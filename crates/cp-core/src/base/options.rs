@@ -38,6 +38,8 @@ named! {
         Search = "search",
         /// Ryser's formula, for variables that only have to differ.
         Permanent = "permanent",
+        /// Take the variables in one order, and hold only the distinct states that they leave.
+        Sweep = "sweep",
     }
 }
 
@@ -87,6 +89,8 @@ pub struct Stats {
     pub methods: Vec<Method>,
     /// The instructions used, if the lane kernel or the join ran.
     pub simd: Option<Simd>,
+    /// The most states in one layer of a sweep.
+    pub widest_layer: u64,
     /// For people: a line for each method that bid for the largest component, and how it fared.
     pub plan: Vec<String>,
 }
@@ -116,6 +120,7 @@ impl Stats {
         self.cache_stores += other.cache_stores;
         self.cache_evictions += other.cache_evictions;
         self.symmetries = self.symmetries.max(other.symmetries);
+        self.widest_layer = self.widest_layer.max(other.widest_layer);
         self.simd = self.simd.or(other.simd);
         if self.plan.is_empty() {
             self.plan.clone_from(&other.plan);

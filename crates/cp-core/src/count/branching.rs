@@ -75,6 +75,10 @@ pub(crate) struct Heuristic {
 }
 
 impl Heuristic {
+    pub(crate) fn leftmost(graph: &Graph) -> Self {
+        Self::new(graph.vars.iter().map(|_| (0, Selection::Leftmost)))
+    }
+
     fn new(tiers: impl Iterator<Item = (u32, Selection)>) -> Self {
         let marked: Vec<_> = tiers.collect();
         let mut tiers = Vec::with_capacity(marked.len());

@@ -101,6 +101,22 @@ pub(crate) const LISTING_NANOS: f64 = 12.0;
 /// One bit set of one tile.
 pub(crate) const TILE_NANOS: f64 = 1.0;
 
+// ---- The sweep
+
+/// Making a child that was looked up and merging it, and adding one limb of its count.
+pub(crate) const SWEEP_EDGE_NANOS: f64 = 7.0;
+pub(crate) const SWEEP_LIMB_NANOS: f64 = 0.7;
+/// Working out a state's moves, or one child.
+pub(crate) const SWEEP_WORK_NANOS: f64 = 25.0;
+/// Beginning a layer.
+pub(crate) const SWEEP_LAYER_NANOS: f64 = 500.0;
+/// Turning one option, or one part of a rule, into a program.
+pub(crate) const SWEEP_COMPILING_NANOS: f64 = 60.0;
+/// Growing and judging one order, for each mention of a variable.
+pub(crate) const SWEEP_ORDERING_NANOS: f64 = 250.0;
+/// The share of the best order's time that the trials of each other order may take.
+pub(crate) const RIVAL_ORDER_SHARE: f64 = 0.02;
+
 // ---- The cache
 
 /// Trying one order, for each variable and each mention of one.

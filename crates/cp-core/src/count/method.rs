@@ -8,6 +8,8 @@ use crate::base::{Settings, Stop};
 use crate::engine::Engine;
 use crate::store::VarId;
 use crate::{Count, Method, Simd, Stats};
+use fastrand::Rng;
+use std::collections::BTreeMap;
 
 /// A piece to be counted, and what its bidders are up against.
 pub(crate) struct Tender<'a> {
@@ -71,7 +73,6 @@ pub(crate) enum Parts {
     /// They share a table, so only those in one process add up. Each thread wants so many.
     Sharing(usize),
     /// Each takes about as long as the whole. The method sees to threads and progress itself.
-    #[expect(dead_code, reason = "no method takes parts this way yet")]
     Repeating,
 }
 
@@ -112,7 +113,37 @@ pub(crate) trait Plan: Send + Sync {
 
     /// Fixes the counted variables of the planned state at random, each solution with the same
     /// chance, and says whether that worked. `None` if it has no better way than counting again.
-    fn draw(&mut self, _: &mut Engine, _: &mut fastrand::Rng) -> Option<bool> {
+    fn draw(&mut self, _: &Graph, _: &Settings, _: &mut Engine, _: &mut Rng) -> Option<bool> {
+        None
+    }
+
+    /// A quick guess at the count, if it has a better one than random subtrees give.
+    fn estimate(&self, _: &Engine, _: &mut Rng) -> Option<f64> {
+        None
+    }
+
+    /// For each value of each counted variable that is free in the engine's state, how many
+    /// solutions have it, if any do. `None` if it has no better way than counting again.
+    #[allow(dead_code)]
+    fn marginals(
+        &self,
+        _: &Graph,
+        _: &Settings,
+        _: &Engine,
+    ) -> Option<BTreeMap<(VarId, i64), Count>> {
+        None
+    }
+
+    /// For each total of those `terms` that are free variables of the graph, how many solutions have
+    /// it, if any do. `None` if it has no better way than counting again.
+    #[allow(dead_code)]
+    fn distribution(
+        &self,
+        _: &Graph,
+        _: &Settings,
+        _: &Engine,
+        _terms: &[(i64, VarId)],
+    ) -> Option<BTreeMap<i128, Count>> {
         None
     }
 }

@@ -7,8 +7,14 @@ use fastrand::Rng;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-const BIDDERS: [Method; 4] = [Method::Lanes, Method::Cache, Method::Join, Method::Permanent];
+const BIDDERS: [Method; 5] =
+    [Method::Sweep, Method::Lanes, Method::Cache, Method::Join, Method::Permanent];
 const HELPERS: [Method; 2] = [Method::Components, Method::Symmetry];
+
+/// Set TALLYFD_SEEDS for a longer search.
+pub(crate) fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("TALLYFD_SEEDS").map_or(usual, |seeds| seeds.parse().unwrap())
+}
 
 /// Constraints of every kind on runs of nearby variables, so that subproblems repeat.
 fn banded(rng: &mut Rng) -> Model {
@@ -68,7 +74,7 @@ fn layered(rng: &mut Rng) -> Model {
     model
 }
 
-fn any_model(rng: &mut Rng) -> Model {
+pub(crate) fn any_model(rng: &mut Rng) -> Model {
     [layered, banded, banded, random_model, random_flattened_model][rng.usize(..5)](rng)
 }
 
@@ -78,15 +84,16 @@ fn any_solver<'m>(model: &'m Model, rng: &mut Rng) -> Solver<'m> {
     let simd = Some(levels[rng.usize(..3)]).filter(|simd| simd.is_available());
     let mut solver = model.solver().threads(rng.usize(1..4)).simd(simd.unwrap_or(Simd::Portable));
     solver.settings.without.extend(HELPERS.iter().filter(|_| rng.u8(..5) < 2));
-    solver.settings.testing.fixed_costs = [1.0, 1e-3, 1e-6, 1e-6][rng.usize(..4)];
     solver.settings.testing.hash_mask = [0, 3, u64::MAX][rng.usize(..3)];
     let mut solver = solver.memory([0, 600, 1 << 20, 1 << 20][rng.usize(..4)]);
-    // Mostly one method bids, if it can, and otherwise several race.
-    let only = Some(BIDDERS[rng.usize(..BIDDERS.len())]).filter(|_| rng.u8(..4) > 0);
-    solver.settings.only = only;
-    if only.is_none() || matches!(solver.count(), Err(Error::Unsupported(_))) {
-        solver.settings.only = None;
-        solver.settings.without.extend(BIDDERS.iter().filter(|_| rng.u8(..5) < 2));
+    // A method that is forced on a wide domain may try every value.
+    if model.variables.iter().all(|var| var.domain.size() < 200) {
+        solver.settings.testing.fixed_costs = [1.0, 1e-3, 1e-5, 1e-5][rng.usize(..4)];
+        // Mostly one method bids, and otherwise several race.
+        let (only, is_race) = (BIDDERS[rng.usize(..BIDDERS.len())], rng.u8(..4) == 0);
+        let all = BIDDERS.into_iter().chain([Method::Search]);
+        let is_off = |method: &Method| if is_race { rng.u8(..5) < 2 } else { *method != only };
+        solver.settings.without.extend(all.filter(is_off));
     }
     solver
 }
@@ -94,8 +101,7 @@ fn any_solver<'m>(model: &'m Model, rng: &mut Rng) -> Solver<'m> {
 #[test]
 fn every_combination_of_methods_agrees_with_brute_force() {
     let mut all = Stats::default();
-    // Set TALLYFD_SEEDS for a longer search.
-    for seed in 0..std::env::var("TALLYFD_SEEDS").map_or(400, |seeds| seeds.parse().unwrap()) {
+    for seed in seeds(400) {
         let rng = &mut Rng::with_seed(seed);
         let model = any_model(rng);
         let expected = brute_force(&model).len();
@@ -259,7 +265,7 @@ fn an_estimate_is_near_the_count() {
     let model = scattered_permutations(14);
     let exact = model.count().unwrap();
     assert_eq!(exact, 11_661_506_218_u64);
-    let estimate = model.solver().without(Method::Cache).without(Method::Lanes).estimate().unwrap();
+    let estimate = model.solver().only(Method::Search).estimate().unwrap();
     assert!(estimate.exact.is_none() && (estimate.count / exact.to_f64() - 1.0).abs() < 0.25);
     assert_eq!(scattered_permutations(6).solver().estimate().unwrap().exact, Some(90_u32.into()));
 }
@@ -267,9 +273,8 @@ fn an_estimate_is_near_the_count() {
 #[test]
 fn a_cancelled_count_gives_no_number_in_any_method() {
     let model = scattered_permutations(40);
-    for without in [&[][..], &[Method::Cache], &[Method::Cache, Method::Lanes]] {
-        let mut solver = model.solver().time_limit(std::time::Duration::from_millis(50));
-        solver.settings.without.extend(without);
+    for method in [Method::Sweep, Method::Cache, Method::Lanes, Method::Search] {
+        let solver = model.solver().only(method).time_limit(std::time::Duration::from_millis(50));
         assert_eq!(solver.count(), Err(Error::Stopped));
     }
 }
@@ -278,7 +283,7 @@ fn a_cancelled_count_gives_no_number_in_any_method() {
 fn progress_rises_to_one() {
     let (model, shares) = (scattered_permutations(10), std::sync::Arc::new(Mutex::new(Vec::new())));
     let noted = shares.clone();
-    let solver = model.solver().without(Method::Cache).without(Method::Lanes);
+    let solver = model.solver().only(Method::Search);
     let solver = solver.on_progress(move |share| noted.lock().unwrap().push(share));
     assert_eq!(solver.count().unwrap(), 479_306);
     let shares = shares.lock().unwrap();
@@ -288,7 +293,7 @@ fn progress_rises_to_one() {
 #[test]
 fn a_forced_method_counts_or_says_why_it_cannot() {
     let model = scattered_permutations(7);
-    for method in [Method::Lanes, Method::Cache, Method::Search] {
+    for method in [Method::Lanes, Method::Sweep, Method::Cache, Method::Search] {
         let solver = model.solver().only(method).without(Method::Symmetry);
         assert_eq!(solver.count().unwrap(), 646);
         assert!(

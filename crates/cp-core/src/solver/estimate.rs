@@ -56,14 +56,20 @@ impl Job<'_> {
                 _ => self.planner.plan(&mut self.engine, vars, request),
             };
             self.engine.store.stop.result()?;
+            // The count takes the plan's work with it, so the guess comes first.
+            let is_long = piece.cost > EXACT_TIME.as_nanos() as f64 / 4.0;
+            let rng = &mut fastrand::Rng::with_seed(settings.seed);
+            let guess = is_long.then(|| piece.plan.estimate(&self.engine, rng)).flatten();
             match self.within(EXACT_TIME / haste, |job| job.total(&piece, &settings))? {
                 Some(count) => {
                     exact.push(count);
                     seconds += start.elapsed().as_secs_f64();
                 }
                 None => {
-                    let (count, time) =
-                        self.sample_subtrees(&piece, SAMPLING_TIME / haste.pow(2))?;
+                    let (count, time) = match guess {
+                        Some(count) => (count, piece.cost / 1e9),
+                        None => self.sample_subtrees(&piece, SAMPLING_TIME / haste.pow(2))?,
+                    };
                     guessed = Some(guessed.unwrap_or(1.0) * count);
                     seconds += time / settings.threads as f64;
                 }

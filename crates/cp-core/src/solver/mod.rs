@@ -3,7 +3,7 @@
 mod classes;
 mod count;
 #[cfg(test)]
-mod count_tests;
+pub(crate) mod count_tests;
 mod estimate;
 mod optimize;
 mod propagated;

@@ -89,7 +89,7 @@ impl Sampler {
         let Self { engine, pieces, layout, rng, settings } = self;
         engine.store.stop.check()?;
         let is_drawn = pieces.iter_mut().all(|counted| {
-            let drawn = counted.piece.plan.draw(engine, rng);
+            let drawn = counted.piece.plan.draw(&counted.piece.graph, settings, engine, rng);
             drawn.unwrap_or_else(|| counted.halve_down(engine, rng, settings).is_some())
         });
         // What is still free and counted is loose.

@@ -5,6 +5,7 @@ mod join;
 mod lanes;
 mod permanent;
 pub(super) mod search;
+mod sweep;
 
 use super::method::Bidder;
 use crate::Method;
@@ -14,6 +15,7 @@ pub(super) const BEFORE_SYMMETRY: &[(Method, Bidder)] = &[
     (Method::Lanes, lanes::bid),
     (Method::Search, search::bid),
     (Method::Permanent, permanent::bid),
+    (Method::Sweep, sweep::bid),
     (Method::Cache, cache::bid),
 ];
 

@@ -8,7 +8,7 @@ use crate::count::branching::{is_loose, pick};
 use crate::count::costs::{CACHE_STORE_NANOS, HOPELESS, ORDERING_NANOS};
 use crate::count::graph::Graph;
 use crate::count::method::{Bid, Forecast, Parts, Plan, Tender, Worker};
-use crate::engine::Engine;
+use crate::engine::{Engine, Role};
 use crate::store::VarId;
 use crate::{Count, Method, Stats};
 use fastrand::Rng;
@@ -45,7 +45,8 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
     if graph.size() as f64 * ORDERING_NANOS > tender.allowance() {
         return Err("the count is too short to pay for its planning");
     }
-    if graph.vars.iter().all(|&var| engine.store.size(var) > MOST_VALUES) {
+    let is_chosen = |var: &&VarId| engine.problem.roles[var.index()] != Role::Determined;
+    if graph.vars.iter().filter(is_chosen).any(|&var| engine.store.size(var) > MOST_VALUES) {
         return Err("the domains are too wide to go through");
     }
     let layout =
@@ -99,7 +100,13 @@ impl Plan for Cached {
     }
 
     /// Goes down the pseudo-tree, whose table has the counts.
-    fn draw(&mut self, engine: &mut Engine, rng: &mut Rng) -> Option<bool> {
+    fn draw(
+        &mut self,
+        _: &Graph,
+        _: &Settings,
+        engine: &mut Engine,
+        rng: &mut Rng,
+    ) -> Option<bool> {
         let mut walker = self.cache.walker();
         let mut draw_node = |at: usize| {
             let (var, subtrees) = self.cache.node(at);

@@ -257,3 +257,9 @@ fn take_branch(engine: &mut Engine, var: VarId, last: &mut Option<i64>) -> bool 
     }
     false
 }
+
+/// The count of a graph that is numbered by priority, with no plan and no shortcut.
+pub(crate) fn count_plainly(engine: &mut Engine, graph: &Graph) -> Count {
+    let shortcuts = Shortcuts { components: false, lanes: None, fixed_costs: 1.0 };
+    Enumerator::new(graph, &Heuristic::leftmost(graph), shortcuts).run(engine)
+}

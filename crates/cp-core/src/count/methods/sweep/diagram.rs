@@ -1,0 +1,148 @@
+//! A state machine unrolled over its variables into a reduced decision diagram, in which states
+//! with the same future are one and those with none are gone.
+
+use super::field::Transition;
+use super::network::Refusal;
+use foldhash::HashMap;
+use std::hash::Hash;
+use std::ops::Range;
+
+/// The most states that a level may have before they are merged.
+const MOST_RAW_STATES: usize = 1 << 20;
+const DEAD: u32 = u32::MAX;
+const TOO_LARGE: Refusal = "a constraint has too many states";
+
+/// Consecutive options that lead to one state or, if `rises`, to consecutive states.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Run {
+    first: u32,
+    end: u32,
+    next: u32,
+    rises: bool,
+}
+
+impl Run {
+    fn next(self, option: u32) -> u32 {
+        self.next + if self.rises { option - self.first } else { 0 }
+    }
+}
+
+/// Adds an arc for an option above those that the row has.
+fn push(row: &mut Vec<Run>, option: u32, next: u32) {
+    if let Some(last) = row.last_mut().filter(|last| last.end == option) {
+        last.rises |= last.first + 1 == option && last.next + 1 == next;
+        if last.next(option) == next {
+            return last.end += 1;
+        }
+    }
+    row.push(Run { first: option, end: option + 1, next, rises: false });
+}
+
+/// The arcs for one variable. The first level has one state, and so has the end of the last.
+pub(super) struct Level {
+    /// By state.
+    rows: Vec<Vec<Run>>,
+    pub(super) states_after: u32,
+}
+
+impl Level {
+    /// Each state, option and next state.
+    pub(super) fn arcs(&self) -> impl Iterator<Item = [u32; 3]> {
+        let runs = self
+            .rows
+            .iter()
+            .zip(0..)
+            .flat_map(|(row, state)| row.iter().map(move |&run| (state, run)));
+        runs.flat_map(|(state, run)| {
+            (run.first..run.end).map(move |option| [state, option, run.next(option)])
+        })
+    }
+}
+
+impl Transition for Level {
+    fn next(&self, state: u128, option: u32) -> Option<u128> {
+        let row = &self.rows[state as usize];
+        let run = row.get(row.partition_point(|run| run.end <= option))?;
+        (run.first <= option).then(|| run.next(option).into())
+    }
+
+    fn options(&self, state: u128) -> Range<u32> {
+        let row = &self.rows[state as usize];
+        row.first().zip(row.last()).map_or(0..0, |(first, last)| first.first..last.end)
+    }
+
+    fn is_functional(&self) -> bool {
+        self.rows.iter().all(|row| row.iter().map(|run| run.end - run.first).sum::<u32>() <= 1)
+    }
+}
+
+/// `step` takes a state, a level and an option, of which each level has as many as `sizes` says.
+/// Each call of it is charged to `budget`.
+pub(super) fn build<State: Copy + Eq + Hash>(
+    sizes: &[usize],
+    start: Option<State>,
+    step: impl Fn(State, usize, usize) -> Option<State>,
+    accepts: impl Fn(State) -> bool,
+    budget: &mut u64,
+) -> Result<Vec<Level>, Refusal> {
+    let (mut states, mut raw) = (Vec::from_iter(start), Vec::new());
+    for (level, &size) in sizes.iter().enumerate() {
+        *budget = budget.checked_sub(states.len() as u64 * size as u64).ok_or(TOO_LARGE)?;
+        let (mut numbers, mut reached) = (HashMap::default(), Vec::new());
+        let mut rows = vec![Vec::new(); states.len()];
+        for (&state, row) in states.iter().zip(&mut rows) {
+            let mut last = 0;
+            for (option, next) in
+                (0..size).filter_map(|option| Some((option, step(state, level, option)?)))
+            {
+                if level + 1 == sizes.len() {
+                    accepts(next).then(|| push(row, option as u32, 0));
+                    continue;
+                }
+                // Neighbouring options mostly lead to one state, or to the next.
+                let guess =
+                    (last..last + 2).find(|&guess| reached.get(guess as usize) == Some(&next));
+                last = guess.unwrap_or_else(|| {
+                    *numbers.entry(next).or_insert_with(|| {
+                        reached.push(next);
+                        reached.len() as u32 - 1
+                    })
+                });
+                push(row, option as u32, last);
+            }
+            if reached.len() > MOST_RAW_STATES {
+                return Err(TOO_LARGE);
+            }
+        }
+        raw.push(rows);
+        states = reached;
+    }
+    // From the end: the final number of each raw state after the level, and how many are left.
+    let (mut merged, mut states_after, mut levels) = (vec![0], 1, Vec::new());
+    for raw in raw.into_iter().rev() {
+        let (mut numbers, mut rows) = (HashMap::default(), Vec::new());
+        let mut merge = |raw: Vec<Run>| {
+            let mut row = Vec::new();
+            for (run, option) in
+                raw.into_iter().flat_map(|run| (run.first..run.end).map(move |at| (run, at)))
+            {
+                let next = merged[run.next(option) as usize];
+                (next != DEAD).then(|| push(&mut row, option, next));
+            }
+            if row.is_empty() {
+                return DEAD;
+            }
+            *numbers.entry(row).or_insert_with_key(|row| {
+                rows.push(row.clone());
+                rows.len() as u32 - 1
+            })
+        };
+        merged = raw.into_iter().map(&mut merge).collect();
+        rows.resize(rows.len().max(1), Vec::new());
+        let level = Level { rows, states_after };
+        states_after = level.rows.len() as u32;
+        levels.push(level);
+    }
+    levels.reverse();
+    Ok(levels)
+}

@@ -1,0 +1,190 @@
+//! The children of a state.
+//!
+//! A step reads and writes only a few of a state's bits, and those mostly take few values. So the
+//! children are worked out slowly, once for each value of those bits, and then looked up.
+
+use super::program::{Label, Step};
+use smallvec::SmallVec;
+use std::array::from_fn;
+
+/// The outcomes that are remembered before all are forgotten.
+const MOST_OUTCOMES: usize = 1 << 16;
+const MOST_ENTRIES: usize = 1 << 12;
+
+pub(super) type Key<const W: usize> = [u64; W];
+
+/// Its high bits are the good ones.
+#[inline(always)]
+pub(super) fn hash<const W: usize>(key: &Key<W>) -> u64 {
+    let mix =
+        |hash: u64, &word: &u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let hash = key.iter().fold(0, mix);
+    (hash ^ hash >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93)
+}
+
+fn key<const W: usize>(words: &[u64]) -> Key<W> {
+    from_fn(|at| words[at])
+}
+
+impl Step {
+    /// Calls `found` with each child of `state` and its label.
+    #[inline]
+    pub(super) fn children<const W: usize>(
+        &self,
+        state: &Key<W>,
+        mut found: impl FnMut(Key<W>, Label),
+    ) {
+        let (moves, cleared) =
+            (self.moves.as_chunks::<W>().0.as_chunks::<3>().0, key::<W>(&self.cleared));
+        let olds: SmallVec<[u128; 8]> =
+            self.fields.iter().map(|field| field.0.read(state)).collect();
+        let mut options = 0..moves.len() as u32;
+        for (field, &old) in self.fields.iter().zip(&olds).take_while(|_| moves.len() > 2) {
+            let own = field.2.options(old);
+            options = options.start.max(own.start)..options.end.min(own.end);
+        }
+        'options: for option in options {
+            let [tested, wanted, set] = &moves[option as usize];
+            if (0..W).fold(0, |misses, at| misses | state[at] & tested[at] ^ wanted[at]) != 0 {
+                continue;
+            }
+            let mut child: Key<W> = from_fn(|at| state[at] & !cleared[at] | set[at]);
+            let mut label = self.labels[option as usize];
+            for ((_, to, transition), &old) in self.fields.iter().zip(&olds) {
+                let Some(new) = transition.next(old, option) else { continue 'options };
+                to.write(&mut child, new);
+                if self.largest_pool > 0 {
+                    label.weight *= transition.ways(old, option);
+                }
+            }
+            if self.fatal.iter().any(|flags| (0..W).all(|at| child[at] & flags[at] == flags[at])) {
+                continue;
+            }
+            for class in &self.sorts {
+                let mut values: SmallVec<[u64; 32]> =
+                    class.iter().map(|slot| slot.read(&child) as u64).collect();
+                if !values.is_sorted() {
+                    values.sort_unstable();
+                    for (slot, &value) in class.iter().zip(&values) {
+                        slot.clear(&mut child);
+                        slot.write(&mut child, value.into());
+                    }
+                }
+            }
+            found(child, label);
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Entry<const W: usize> {
+    touched: Key<W>,
+    /// Its outcomes, or `start > end` in an empty entry.
+    start: u32,
+    end: u32,
+}
+
+/// Takes states through some consecutive steps, with no merging between them.
+pub(super) struct Expander<'p, const W: usize> {
+    steps: &'p [Step],
+    /// Whether equal children may be taken as one, though they come from different moves.
+    may_merge: bool,
+    pub(super) touched: Key<W>,
+    /// A direct-mapped cache.
+    entries: Vec<Entry<W>>,
+    /// The touched bits of each child, and its label.
+    pub(super) outcomes: Vec<Key<W>>,
+    pub(super) labels: Vec<Label>,
+    /// Whether every label so far weighs one and scores nothing.
+    pub(super) is_plain: bool,
+    lists: [Vec<(Key<W>, Label)>; 2],
+    /// How many children have been worked out, and not looked up.
+    pub(super) work: u64,
+}
+
+impl<'p, const W: usize> Expander<'p, W> {
+    const EMPTY: Entry<W> = Entry { touched: [0; W], start: 1, end: 0 };
+    /// So many outcomes may be read after the last, and save a branch.
+    pub(super) const PADDING: usize = 4;
+
+    pub(super) fn new(steps: &'p [Step], states: usize, may_merge: bool) -> Self {
+        let touched = from_fn(|at| steps.iter().fold(0, |bits, step| bits | step.touched[at]));
+        let bits = touched.iter().map(|word: &u64| word.count_ones()).sum::<u32>().min(20);
+        let entries = vec![
+            Self::EMPTY;
+            (8 << bits).min(states * 2).clamp(2, MOST_ENTRIES).next_power_of_two()
+        ];
+        let (outcomes, labels, lists) =
+            (vec![[0; W]; Self::PADDING], Vec::new(), Default::default());
+        Self {
+            steps,
+            may_merge,
+            touched,
+            entries,
+            outcomes,
+            labels,
+            is_plain: true,
+            lists,
+            work: 0,
+        }
+    }
+
+    /// Makes room. Places that were given out before mean nothing afterwards.
+    pub(super) fn tidy(&mut self) {
+        if self.labels.len() > MOST_OUTCOMES {
+            self.entries.fill(Self::EMPTY);
+            self.outcomes.truncate(Self::PADDING);
+            self.labels.clear();
+        }
+    }
+
+    /// The places of a state's outcomes. A child is the state's other bits with an outcome's.
+    #[inline(always)]
+    pub(super) fn expand(&mut self, state: &Key<W>) -> (u32, u32) {
+        let touched = from_fn(|at| state[at] & self.touched[at]);
+        let at = (hash(&touched) >> 40) as usize & (self.entries.len() - 1);
+        if self.entries[at].touched != touched || self.entries[at].start > self.entries[at].end {
+            self.entries[at] = self.work_out(touched);
+        }
+        (self.entries[at].start, self.entries[at].end)
+    }
+
+    #[inline(never)]
+    fn work_out(&mut self, touched: Key<W>) -> Entry<W> {
+        let [parents, children] = &mut self.lists;
+        children.clear();
+        children.push((touched, Label { weight: 1, score: 0, choice: 0 }));
+        for step in self.steps {
+            std::mem::swap(parents, children);
+            children.clear();
+            for (parent, before) in &*parents {
+                self.work += 1;
+                step.children(parent, |child, own| {
+                    let label = Label {
+                        weight: before.weight * own.weight,
+                        score: before.score + own.score,
+                        ..own
+                    };
+                    self.work += 1;
+                    match children.last_mut() {
+                        Some(last)
+                            if self.may_merge && (last.0, last.1.score) == (child, label.score) =>
+                        {
+                            last.1.weight += label.weight
+                        }
+                        _ => children.push((child, label)),
+                    }
+                });
+            }
+        }
+        let start = self.labels.len();
+        self.outcomes.truncate(start);
+        for &(child, label) in &*children {
+            self.outcomes.push(child);
+            self.labels.push(label);
+            self.is_plain &= (label.weight, label.score) == (1, 0);
+        }
+        self.outcomes.extend([[0; W]; 4]);
+        Entry { touched, start: start as u32, end: self.labels.len() as u32 }
+    }
+}

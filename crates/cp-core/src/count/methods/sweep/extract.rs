@@ -1,0 +1,498 @@
+//! From the forms of a piece's constraints to a [`Network`].
+
+use super::diagram;
+use super::linear::{Linear, System, Unknown};
+use super::network::{Network, Point, Reader, Refusal, Rule, Source, Sum};
+use super::pools;
+use crate::Relation;
+use crate::base::cliques;
+use crate::count::graph::Graph;
+use crate::engine::{self, Binary, Engine, Flat, Form, Reading, Role, Worth};
+use crate::store::{Store, VarId, View};
+use foldhash::{HashMap, HashSet};
+
+/// The most options of all variables, and the most terms of all sums over them.
+pub(super) const MOST_POINTS: u64 = 1 << 21;
+const MOST_WEIGHTS: usize = 1 << 24;
+/// The most assignments that are tried to list the rows of an opaque constraint.
+const MOST_ROWS: u64 = 1 << 20;
+/// A relation between variables of at most so many values is stated by its clashes.
+pub(super) const SMALL: u64 = 64;
+/// The widest range of a statistic.
+const MOST_SCORE: i128 = 1 << 16;
+/// Fewer variables that must differ are no worse off with their own pairs.
+const LEAST_CLIQUE: usize = 4;
+
+const TOO_WIDE: Refusal = "its variables have too many values";
+
+/// What a sweep is to find out.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Aim<'a> {
+    Count,
+    /// The count for each value of this linear statistic.
+    Distribution(&'a [(i64, VarId)]),
+    Sample,
+    Marginals,
+}
+
+/// The constraints of a piece, with the linear ones and the disequalities set apart.
+pub(super) struct Constraints<'e> {
+    pub(super) engine: &'e Engine,
+    pub(super) graph: &'e Graph,
+    pub(super) aim: Aim<'e>,
+    /// Lists of items that differ, however that was spelled.
+    pub(super) distinct: Vec<Vec<View>>,
+    /// By their places in the graph.
+    linear: Vec<(usize, Linear)>,
+    others: Vec<usize>,
+}
+
+impl<'e> Constraints<'e> {
+    pub(super) fn new(engine: &'e Engine, graph: &'e Graph, aim: Aim<'e>) -> Self {
+        let (distinct, linear, others) = Default::default();
+        let mut all = Self { engine, graph, aim, distinct, linear, others };
+        let mut unequal = Vec::new();
+        for (at, &constraint) in graph.constraints.iter().enumerate() {
+            match (engine.form(constraint), &graph.scopes[at][..]) {
+                (Form::AllDifferent(items), _) => all.distinct.push(items.to_vec()),
+                (Form::Binary(Binary::Gaps(_, gaps)), &[a, b]) if gaps.contains(&0) => {
+                    unequal.push(((a, b), at, gaps.len() == 1));
+                }
+                (Form::Sums(sums), _) if sums.len() == 1 => match all.as_linear(&sums[0]) {
+                    Some(linear) => all.linear.push((at, linear)),
+                    None => all.others.push(at),
+                },
+                _ => all.others.push(at),
+            }
+        }
+        let mut covered = HashSet::default();
+        for clique in cliques(unequal.iter().map(|edge| edge.0)) {
+            if clique.len() >= LEAST_CLIQUE || clique.iter().any(|&member| all.size(member) > SMALL)
+            {
+                covered.extend(crate::pairs(clique.len()).map(|(a, b)| (clique[a], clique[b])));
+                all.distinct
+                    .push(clique.iter().map(|&at| graph.vars[at as usize].into()).collect());
+            }
+        }
+        for ((a, b), at, says_no_more) in unequal {
+            if !says_no_more || !covered.contains(&(a, b)) {
+                all.others.push(at);
+            }
+        }
+        all
+    }
+
+    fn size(&self, member: u32) -> u64 {
+        self.engine.store.size(self.graph.vars[member as usize])
+    }
+
+    /// The constraints other than the lists that differ, by their places in the graph.
+    pub(super) fn rest(&self) -> impl Iterator<Item = usize> {
+        self.linear.iter().map(|linear| linear.0).chain(self.others.iter().copied())
+    }
+
+    pub(super) fn flat(&self, at: usize) -> &'e Flat {
+        &self.engine.problem.constraints[self.graph.constraints[at] as usize]
+    }
+
+    fn as_linear(&self, sum: &engine::Sum) -> Option<Linear> {
+        (sum.guard.is_none() && sum.relation != Relation::Ne).then_some(())?;
+        let (mut terms, mut hi, mut least) = (Vec::new(), sum.rhs, 0);
+        for (item, worth) in &sum.terms {
+            let &Worth::Times(factor) = worth else { return None };
+            let (factor, member) = (i128::from(factor), self.graph.number(item.var));
+            let fixed = if member.is_some() { item.offset } else { self.engine.store.min(*item) };
+            hi -= factor * i128::from(fixed);
+            least += worth.bounds(self.engine.store.bounds(*item)).0 - factor * i128::from(fixed);
+            terms
+                .extend(member.map(|member| (member, if item.negated { -factor } else { factor })));
+        }
+        Some(Linear::new(terms, if sum.relation == Relation::Eq { hi } else { least }, hi))
+    }
+
+    /// The network in which a variable with more than `widest` values is taken by its binary
+    /// digits, if its constraints are all linear.
+    pub(super) fn network(&self, widest: u64) -> Result<Network, Refusal> {
+        let (graph, store) = (self.graph, &self.engine.store);
+        let is_pair = |at: usize| {
+            let scope = &graph.scopes[at];
+            scope.len() == 2 && scope.iter().all(|&member| self.size(member) <= widest.min(SMALL))
+        };
+        let (pairs, linear): (Vec<_>, Vec<_>) = self.linear.iter().partition(|sum| is_pair(sum.0));
+        let others: Vec<_> =
+            self.others.iter().copied().chain(pairs.iter().map(|sum| sum.0)).collect();
+        let mut system = System {
+            unknowns: graph.vars.iter().map(|&var| self.unknown(var)).collect(),
+            linears: linear.into_iter().map(|sum| sum.1.clone()).collect(),
+        };
+        let in_lists = self.distinct.iter().flatten().filter_map(|item| graph.number(item.var));
+        for member in others.iter().flat_map(|&at| &graph.scopes[at]).copied().chain(in_lists) {
+            system.unknowns[member as usize].is_plain = false;
+        }
+        system.simplify();
+        let mut builder =
+            Builder { store, graph, network: Network::default(), own: Vec::new(), weights: 0 };
+        builder
+            .add_variables(&system, if self.aim == Aim::Marginals { u64::MAX } else { widest })?;
+        builder.add_linears(&system)?;
+        if let Aim::Distribution(terms) = self.aim {
+            builder.add_scores(terms, &system)?;
+        }
+        self.distinct.iter().for_each(|items| builder.add_distinct(items));
+        for at in others {
+            store.stop.check().or(Err("the run was stopped"))?;
+            builder.add(self.flat(at), &graph.scopes[at])?;
+        }
+        if !builder.network.infeasible {
+            pools::merge_values(&mut builder.network);
+        }
+        Ok(builder.network)
+    }
+
+    fn unknown(&self, var: VarId) -> Unknown {
+        let (store, role) = (&self.engine.store, self.engine.problem.roles[var.index()]);
+        let (min, max) = store.bounds(var);
+        let may_go = match self.aim {
+            Aim::Count | Aim::Sample => true,
+            Aim::Distribution(terms) => terms.iter().all(|term| term.1 != var),
+            Aim::Marginals => role != Role::Counted,
+        };
+        let is_plain = max.abs_diff(min).checked_add(1) == Some(store.size(var));
+        Unknown { min, max, is_hidden: role == Role::Witness, is_plain, may_go, is_gone: false }
+    }
+
+    /// Whether some variable would be taken by digits at `narrow`, and is not at [`SMALL`].
+    pub(super) fn has_middling_values(&self, narrow: u64) -> bool {
+        let mut members = self.linear.iter().flat_map(|sum| &self.graph.scopes[sum.0]);
+        self.aim != Aim::Marginals
+            && members.any(|&at| (narrow + 1..=SMALL).contains(&self.size(at)))
+    }
+}
+
+/// The pairs of positions in two lists of values that a constraint on their variables forbids.
+pub(super) fn clashes(flat: &Flat, store: &Store, sides: [(VarId, &[i64]); 2]) -> Vec<(u32, u32)> {
+    let [(x, xs), (y, ys)] = sides;
+    let mut found = Vec::new();
+    for (i, &a) in (0..).zip(xs) {
+        let holds = |b| {
+            flat.holds(store, &|var| {
+                if var == x {
+                    a
+                } else if var == y {
+                    b
+                } else {
+                    store.min(var)
+                }
+            })
+        };
+        found.extend((0..).zip(ys).filter(|option| !holds(*option.1)).map(|option| (i, option.0)));
+    }
+    found
+}
+
+struct Builder<'e> {
+    store: &'e Store,
+    graph: &'e Graph,
+    network: Network,
+    /// By unknown: its variable, or its digits.
+    own: Vec<std::ops::Range<u32>>,
+    /// How many weights the sums have so far.
+    weights: usize,
+}
+
+impl Builder<'_> {
+    fn add_variables(&mut self, system: &System, widest: u64) -> Result<(), Refusal> {
+        let mut room = MOST_POINTS;
+        for (at, unknown) in system.unknowns.iter().enumerate() {
+            let (var, first) = (self.graph.vars.get(at).copied(), self.network.vars.len() as u32);
+            let (span, is_hidden) = (unknown.max.abs_diff(unknown.min), unknown.is_hidden);
+            if unknown.is_gone {
+            } else if unknown.is_plain && span >= widest {
+                for place in 0..=span.ilog2() {
+                    let digit = |var| Source::Digit { var, base: unknown.min, place };
+                    self.network.add_variable(
+                        var.map_or(Source::Auxiliary, digit),
+                        vec![0, 1],
+                        is_hidden,
+                    );
+                }
+            } else if let Some(var) = var {
+                room = room.checked_sub(self.store.size(var)).ok_or(TOO_WIDE)?;
+                self.network.add_variable(
+                    Source::Whole(var),
+                    self.store.values(var).collect(),
+                    is_hidden,
+                );
+            } else {
+                let values = (unknown.min..=unknown.max).collect();
+                self.network.add_variable(Source::Auxiliary, values, is_hidden);
+            }
+            self.own.push(first..self.network.vars.len() as u32);
+        }
+        Ok(())
+    }
+
+    /// The worths of the options behind linear terms, and the total that digits leave out.
+    fn spread(&self, terms: &[(u32, i128)], system: &System) -> (Vec<(u32, Vec<i128>)>, i128) {
+        let (mut spread, mut base) = (Vec::new(), 0);
+        for &(unknown, factor) in terms {
+            let own = self.own[unknown as usize].clone();
+            let has_digits = own.len() > 1;
+            base += if has_digits {
+                factor * i128::from(system.unknowns[unknown as usize].min)
+            } else {
+                0
+            };
+            for (var, place) in own.zip(0..) {
+                let values = self.network.var(var).values.iter();
+                spread.push((
+                    var,
+                    values.map(|&value| (factor * i128::from(value)) << place).collect(),
+                ));
+            }
+        }
+        (spread, base)
+    }
+
+    fn add_sum(
+        &mut self,
+        terms: Vec<(u32, Vec<i128>)>,
+        range: (i128, i128),
+    ) -> Result<(), Refusal> {
+        self.weights += terms.iter().map(|term| term.1.len()).sum::<usize>();
+        if self.weights > MOST_WEIGHTS { Err(TOO_WIDE) } else { self.network.add_sum(terms, range) }
+    }
+
+    fn add_linears(&mut self, system: &System) -> Result<(), Refusal> {
+        for Linear { terms, lo, hi } in &system.linears {
+            let (spread, base) = self.spread(terms, system);
+            // Digits reach further than their variables, so a bound that held is no bound.
+            let (least, most) = system.bounds(terms);
+            let lo = if *lo <= least { i128::MIN } else { lo - base };
+            let hi = if *hi >= most { i128::MAX } else { hi - base };
+            if lo < hi && terms.iter().any(|term| self.own[term.0 as usize].len() > 1) {
+                // One bound at a time, the digits that are left can round it.
+                self.add_sum(spread.clone(), (lo, i128::MAX))?;
+                self.add_sum(spread, (i128::MIN, hi))?;
+            } else {
+                self.add_sum(spread, (lo, hi))?;
+            }
+        }
+        // By variable: the greatest multiple of its second option that some sum has room for.
+        let mut room = vec![u64::MAX; self.network.vars.len()];
+        for rule in &self.network.rules {
+            let Rule::Sum(sum) = rule else { continue };
+            let shortfall = sum.slack.map(|slack| sum.span() + slack - sum.most);
+            for &((var, option), weight) in &sum.points {
+                let bound = if option == 1 { Some(sum.most) } else { shortfall };
+                room[var as usize] =
+                    bound.map_or(u64::MAX, |bound| bound / weight).min(room[var as usize]);
+            }
+        }
+        for (unknown, at) in system.unknowns.iter().zip(0..) {
+            let (digits, span) = (&self.own[at as usize], unknown.max.abs_diff(unknown.min));
+            if digits.len() > 1 && room[digits.start as usize] > span {
+                self.add_sum(self.spread(&[(at, 1)], system).0, (0, span.into()))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_scores(&mut self, terms: &[(i64, VarId)], system: &System) -> Result<(), Refusal> {
+        let member =
+            |&(factor, var): &(i64, VarId)| Some((self.graph.number(var)?, i128::from(factor)));
+        let mut merged = HashMap::<u32, i128>::default();
+        terms
+            .iter()
+            .filter_map(member)
+            .for_each(|term| *merged.entry(term.0).or_default() += term.1);
+        let (spread, mut base) = self.spread(&Vec::from_iter(merged), system);
+        let mut span = 0;
+        for (var, worths) in spread {
+            let least = worths.iter().copied().min().unwrap_or(0);
+            (base, span) = (base + least, span + (worths.iter().max().unwrap_or(&0) - least));
+            let var = &mut self.network.vars[var as usize];
+            if span > MOST_SCORE || var.is_hidden {
+                return Err("the statistic is too wide, or depends on uncounted variables");
+            }
+            var.scores = worths.iter().map(|worth| (worth - least) as u32).collect();
+        }
+        self.network.base_score = base;
+        Ok(())
+    }
+
+    /// The variable of an item that is not fixed.
+    fn var_of(&self, item: View) -> Option<u32> {
+        self.graph.number(item.var).map(|member| self.own[member as usize].start)
+    }
+
+    /// The item's value for each option of its variable.
+    fn values(&self, var: u32, item: View) -> impl Iterator<Item = i64> {
+        self.network.var(var).values.iter().map(move |&value| item.of(value))
+    }
+
+    /// A clique for each value that two items can take.
+    fn add_distinct(&mut self, items: &[View]) {
+        let (mut taken, mut offers) = (HashSet::default(), Vec::<(i64, Point)>::new());
+        for &item in items {
+            match self.var_of(item) {
+                Some(var) => offers
+                    .extend(self.values(var, item).zip(0..).map(|(value, at)| (value, (var, at)))),
+                None => self.network.infeasible |= !taken.insert(self.store.min(item)),
+            }
+        }
+        offers.sort_unstable();
+        let by_value = || offers.chunk_by(|a, b| a.0 == b.0);
+        let free_values = by_value().filter(|rivals| !taken.contains(&rivals[0].0)).count();
+        let is_permutation = free_values + taken.len() == items.len();
+        for rivals in by_value() {
+            let mut sum = Sum::clique(rivals.iter().map(|offer| offer.1), is_permutation);
+            // Two items of one variable may have the same value.
+            sum.points.dedup_by(|next, kept| {
+                kept.1 += u64::from(next.0 == kept.0);
+                next.0 == kept.0
+            });
+            if taken.contains(&rivals[0].0) {
+                (sum.most, sum.slack) = (0, None);
+            }
+            if sum.slack.is_some() || sum.span() > sum.most {
+                self.network.rules.push(Rule::Sum(sum));
+            }
+        }
+    }
+
+    fn add(&mut self, flat: &Flat, scope: &[u32]) -> Result<(), Refusal> {
+        let free: Vec<VarId> =
+            scope.iter().map(|&member| self.graph.vars[member as usize]).collect();
+        let vars: Vec<u32> = scope.iter().map(|&member| self.own[member as usize].start).collect();
+        if let [a, b] = vars[..]
+            && free.iter().all(|&var| self.store.size(var) <= SMALL)
+        {
+            let sides = [0, 1].map(|at| (free[at], &self.network.var(vars[at]).values[..]));
+            self.network.rules.push(Rule::Pair([a, b], clashes(flat, self.store, sides)));
+            return Ok(());
+        }
+        match flat.form(self.store) {
+            Form::AllDifferent(items) => self.add_distinct(items),
+            Form::Sums(sums) => sums.iter().try_for_each(|sum| self.add_form_of_sum(sum))?,
+            Form::Table(items, rows) => self.add_table(items, rows),
+            Form::Machines(readings) => readings.into_iter().try_for_each(|reading| {
+                let bits = reading.machine.bits();
+                self.add_reading(reading, bits)
+            })?,
+            Form::Binary(_) | Form::Opaque(..) | Form::Connectivity(_) => {
+                let rows = flat.rows(self.store, &free, MOST_ROWS);
+                let rows =
+                    rows.ok_or("a constraint is opaque, and has too many assignments to list")?;
+                self.add_table(&free.into_iter().map(View::from).collect::<Vec<_>>(), &rows);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_form_of_sum(&mut self, sum: &engine::Sum) -> Result<(), Refusal> {
+        if sum.guard.is_some() || sum.relation == Relation::Ne {
+            let bounds =
+                sum.terms.iter().map(|(item, worth)| worth.bounds(self.store.bounds(*item)));
+            let span: f64 = bounds.map(|(least, most)| (most - least) as f64).sum();
+            return self.add_reading(sum.reading(), (span / 2.0 + 2.0).log2());
+        }
+        let (mut terms, mut rhs) = (Vec::new(), sum.rhs);
+        for (item, worth) in &sum.terms {
+            match self.var_of(*item) {
+                Some(var) => terms
+                    .push((var, self.values(var, *item).map(|value| worth.of(value)).collect())),
+                None => rhs -= worth.of(self.store.min(*item)),
+            }
+        }
+        self.add_sum(terms, (if sum.relation == Relation::Eq { rhs } else { i128::MIN }, rhs))
+    }
+
+    fn add_table(&mut self, items: &[View], rows: &[Vec<i64>]) {
+        let columns: Vec<_> = items.iter().map(|&item| self.var_of(item)).collect();
+        let mut vars: Vec<_> = columns.iter().flatten().copied().collect();
+        vars.sort_unstable();
+        vars.dedup();
+        let options = |row: &Vec<i64>| {
+            let mut options = vec![None; vars.len()];
+            for ((&item, &value), &var) in items.iter().zip(row).zip(&columns) {
+                self.store.contains(item, value).then_some(())?;
+                let Some(var) = var else { continue };
+                let option =
+                    self.network.var(var).values.binary_search(&item.inverse(value)).ok()?;
+                let known = &mut options[vars.partition_point(|&other| other < var)];
+                (*known.get_or_insert(option as u32) == option as u32).then_some(())?;
+            }
+            options.into_iter().collect()
+        };
+        let rows: Vec<Vec<u32>> = rows.iter().filter_map(options).collect();
+        self.network.infeasible |= rows.is_empty();
+        self.network.rules.push(Rule::Table(vars, rows));
+    }
+
+    fn add_reading(&mut self, reading: Reading, bits: f64) -> Result<(), Refusal> {
+        let Reading { items, machine } = &reading;
+        let free =
+            items.iter().enumerate().filter_map(|(at, &item)| Some((self.var_of(item)?, at, item)));
+        let mut reads: Vec<_> = free.collect();
+        if reads.is_empty() {
+            self.network.infeasible |= !reading.holds(|var| self.store.min(var));
+        } else if machine.commutes() {
+            let mut fixed = items.iter().enumerate().filter(|item| self.var_of(*item.1).is_none());
+            let read = |memory, (at, &item)| machine.read(memory, at, self.store.min(item));
+            reads.sort_unstable();
+            match fixed.try_fold(machine.start(), read) {
+                Some(start) => self.network.rules.push(Rule::Machine(Reader {
+                    machine: machine.clone(),
+                    start,
+                    reads,
+                    bits,
+                })),
+                None => self.network.infeasible = true,
+            }
+        } else {
+            self.add_chain(&reading, &reads)?;
+        }
+        Ok(())
+    }
+
+    /// A machine that reads in one order becomes a chain of tables, with a variable for each of its
+    /// states on the way. The sweep may then meet the items in any order.
+    fn add_chain(
+        &mut self,
+        reading: &Reading,
+        reads: &[(u32, usize, View)],
+    ) -> Result<(), Refusal> {
+        let Reading { items, machine } = reading;
+        let read_fixed = |memory, from: usize, level: usize| {
+            let to = reads.get(level).map_or(items.len(), |read| read.1);
+            (from..to)
+                .try_fold(memory, |memory, at| machine.read(memory, at, self.store.min(items[at])))
+        };
+        let step = |memory, level: usize, option: usize| {
+            let (var, at, item) = reads[level];
+            let memory = machine.read(memory, at, item.of(self.network.var(var).values[option]))?;
+            read_fixed(memory, at + 1, level + 1)
+        };
+        let sizes: Vec<_> = reads.iter().map(|read| self.network.var(read.0).len()).collect();
+        let start = read_fixed(machine.start(), 0, 0);
+        let mut budget = MOST_WEIGHTS as u64;
+        let levels = diagram::build(&sizes, start, step, |end| machine.accepts(end), &mut budget)?;
+        let (mut before, mut is_hidden) = (None, false);
+        for (level, &(var, ..)) in levels.iter().zip(reads) {
+            is_hidden |= self.network.var(var).is_hidden;
+            let states = (0..i64::from(level.states_after)).collect();
+            let after = (level.states_after > 1)
+                .then(|| self.network.add_variable(Source::Auxiliary, states, is_hidden));
+            let columns = [before, Some(var), after];
+            let row = |arc: [u32; 3]| {
+                arc.iter().zip(columns).filter_map(|(&cell, var)| var.and(Some(cell))).collect()
+            };
+            let rows: Vec<Vec<u32>> = level.arcs().map(row).collect();
+            self.network.infeasible |= rows.is_empty();
+            self.network.rules.push(Rule::Table(columns.into_iter().flatten().collect(), rows));
+            before = after;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,267 @@
+//! A layer of packed states with their tallies, and the making of the next from it.
+
+use super::expand::{Expander, Key, hash};
+use super::program::{Label, Step};
+use super::tally::{Edge, Tally};
+use crate::base::Stop;
+use std::array::from_fn;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// So many children are made, then merged, and then added up, which overlaps their cache misses.
+const BATCH: usize = 512;
+/// With so many bits that a step leaves alone, those are enough to deal states out to threads.
+const LEAST_DEALT_BITS: u32 = 10;
+
+/// The states of a layer that one thread made.
+#[derive(Clone, Default)]
+pub(super) struct Shard {
+    pub(super) keys: Vec<u64>,
+    /// Empty, unless a state is a set of keys. Then it says where each state's words end.
+    pub(super) ends: Vec<usize>,
+    pub(super) tally: Tally,
+    pub(super) len: usize,
+}
+
+impl Shard {
+    pub(super) fn bytes(&self) -> usize {
+        (self.keys.len() + self.ends.len()) * size_of::<u64>() + self.tally.bytes()
+    }
+
+    /// The keys of a state.
+    pub(super) fn members<const W: usize>(&self, state: usize) -> &[Key<W>] {
+        let words = match self.ends.get(state) {
+            Some(&end) => state.checked_sub(1).map_or(0, |before| self.ends[before])..end,
+            None => state * W..(state + 1) * W,
+        };
+        self.keys[words].as_chunks().0
+    }
+
+    /// Gives up its later half.
+    pub(super) fn halve(&mut self) -> Self {
+        let (kept, words) = (self.len / 2, self.keys.len() / self.len);
+        let cut = self.ends.get(kept - 1).copied().unwrap_or(kept * words);
+        let ends = self.ends.drain(kept.min(self.ends.len())..).map(|end| end - cut).collect();
+        let (keys, tally) = (self.keys.split_off(cut), self.tally.split_off(kept));
+        self.keys.shrink_to_fit();
+        Self { keys, ends, tally, len: std::mem::replace(&mut self.len, kept) - kept }
+    }
+}
+
+pub(super) type Layer = Vec<Shard>;
+
+/// The edges into a layer, kept to go backward.
+#[derive(Default)]
+pub(super) struct Trace {
+    pub(super) edges: Vec<Edge>,
+    pub(super) labels: Vec<Label>,
+}
+
+impl Trace {
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(&self.edges[..]) + size_of_val(&self.labels[..])
+    }
+}
+
+/// What every thread needs to know to make its shard of the next layer.
+pub(super) struct Advance<'a> {
+    pub(super) steps: &'a [Step],
+    pub(super) layer: &'a [Shard],
+    /// The terms of the parents' tallies that are in use.
+    pub(super) terms: usize,
+    /// The bytes that the new shards may still take together.
+    pub(super) room: AtomicUsize,
+    pub(super) threads: usize,
+    pub(super) hash_mask: u64,
+    pub(super) stop: &'a Stop,
+}
+
+/// The next layer does not fit in memory, or the run was stopped.
+pub(super) struct Overflow;
+
+/// One thread's shard under construction, and the table that finds its states.
+#[derive(Default)]
+pub(super) struct Workspace {
+    pub(super) shard: Shard,
+    /// By hash, with linear probing: a state's number from 1, or 0.
+    table: Vec<u32>,
+    /// How many edges have been followed, and how many children worked out.
+    pub(super) edges: u64,
+    pub(super) work: u64,
+}
+
+impl Advance<'_> {
+    /// Empties a shard, with room for all that its parents can add.
+    pub(super) fn prepare(&self, shard: &mut Shard) {
+        let top =
+            |step: &Step| step.labels.iter().map(|label| label.score as usize).max().unwrap_or(0);
+        let limbs = self.layer.iter().map(|shard| shard.tally.limbs).max().unwrap_or(1);
+        shard.tally.reset(limbs, self.terms + self.steps.iter().map(top).sum::<usize>());
+        shard.ends.clear();
+        shard.len = 0;
+    }
+
+    /// Takes the bytes by which a shard has grown from the room.
+    pub(super) fn claim(&self, claimed: &mut usize, bytes: usize) -> Result<(), Overflow> {
+        let growth = bytes.saturating_sub(std::mem::replace(claimed, bytes.max(*claimed)));
+        self.room
+            .fetch_update(Relaxed, Relaxed, |room| room.checked_sub(growth))
+            .or(Err(Overflow))?;
+        if self.stop.poll() { Err(Overflow) } else { Ok(()) }
+    }
+
+    /// Makes the shard of one thread. A trace is only for a layer of one shard.
+    pub(super) fn fill<const W: usize>(
+        &self,
+        thread: usize,
+        space: &mut Workspace,
+        mut trace: Option<&mut Trace>,
+    ) -> Result<(), Overflow> {
+        let states: usize = self.layer.iter().map(|shard| shard.len).sum();
+        let mut expander = Expander::<W>::new(self.steps, states, trace.is_none());
+        let untouched: Key<W> = expander.touched.map(|word| !word);
+        // Only states that agree in the untouched bits have children in common.
+        let spare = self.steps[0]
+            .live_bits
+            .saturating_sub(expander.touched.iter().map(|word| word.count_ones()).sum());
+        let (deals_parents, deals_children) = (
+            self.threads > 1 && spare >= LEAST_DEALT_BITS,
+            self.threads > 1 && spare < LEAST_DEALT_BITS,
+        );
+        let is_own =
+            |key: &Key<W>| ((hash(key) >> 8 & 0xffff) as usize * self.threads) >> 16 == thread;
+        self.prepare(&mut space.shard);
+        space.resize_table::<W>(states / self.threads, self.hash_mask);
+        let (mut claimed, mut batches) = (0, 0_u32);
+        let room = BATCH.min(states * 4) + Expander::<W>::PADDING;
+        let (mut children, mut edges, mut own) =
+            (vec![[0; W]; room], vec![Edge::default(); room], [0; BATCH / 4]);
+        for shard in self.layer {
+            let parents = &shard.keys.as_chunks::<W>().0[..shard.len];
+            let (mut born, mut next) = (0, 0);
+            while next < parents.len() {
+                let (first, mut chosen) = (next, 0);
+                next = parents.len().min(first + own.len());
+                for (at, parent) in (first..).zip(&parents[first..next]) {
+                    own[chosen] = at as u32;
+                    chosen += usize::from(
+                        !deals_parents || is_own(&from_fn(|word| parent[word] & untouched[word])),
+                    );
+                }
+                for &parent in &own[..chosen] {
+                    let key = &parents[parent as usize];
+                    let ((start, end), kept): (_, Key<W>) =
+                        (expander.expand(key), from_fn(|word| key[word] & untouched[word]));
+                    let count = (end - start) as usize;
+                    if born + count + Expander::<W>::PADDING > children.len() {
+                        children.resize(2 * (born + count + Expander::<W>::PADDING), [0; W]);
+                        edges.resize(children.len(), Edge::default());
+                    }
+                    // It writes a few too many, since no processor could predict how many there are.
+                    let mut done = 0;
+                    loop {
+                        let outcomes = &expander.outcomes[start as usize + done..][..4];
+                        let (children, edges) =
+                            (&mut children[born + done..][..4], &mut edges[born + done..][..4]);
+                        for at in 0..4 {
+                            children[at] = from_fn(|word| kept[word] | outcomes[at][word]);
+                            edges[at] =
+                                Edge { parent, child: 0, label: start + (done + at) as u32 };
+                        }
+                        done += 4;
+                        if done >= count {
+                            break;
+                        }
+                    }
+                    born += count;
+                }
+                if born < BATCH / 2 && next < parents.len() {
+                    continue;
+                }
+                if deals_children {
+                    let mut kept = 0;
+                    for at in 0..born {
+                        (children[kept], edges[kept]) = (children[at], edges[at]);
+                        kept += usize::from(is_own(&children[at]));
+                    }
+                    born = kept;
+                }
+                let edges = &mut edges[..born];
+                space.merge(&children[..born], edges, self.hash_mask);
+                let Shard { tally, len, .. } = &mut space.shard;
+                tally.resize(*len);
+                tally.add(
+                    &shard.tally,
+                    self.terms.min(shard.tally.terms),
+                    edges,
+                    (!expander.is_plain).then_some(&expander.labels),
+                );
+                match &mut trace {
+                    Some(trace) => trace.edges.extend(&*edges),
+                    None => expander.tidy(),
+                }
+                (space.edges, born, batches) = (space.edges + born as u64, 0, batches + 1);
+                if batches % 16 == 0 || next == parents.len() {
+                    self.claim(
+                        &mut claimed,
+                        *len * size_of::<Key<W>>() + tally.bytes() + size_of_val(&space.table[..]),
+                    )?;
+                }
+            }
+        }
+        space.shard.keys.truncate(space.shard.len * W);
+        space.work += expander.work;
+        trace.into_iter().for_each(|trace| trace.labels = std::mem::take(&mut expander.labels));
+        Ok(())
+    }
+}
+
+impl Workspace {
+    /// Makes the table suit so many states, and enters those that the shard has.
+    fn resize_table<const W: usize>(&mut self, states: usize, hash_mask: u64) {
+        self.table.clear();
+        self.table.resize((states * 3).max(8).next_power_of_two(), 0);
+        let (shift, mask) = (64 - self.table.len().ilog2(), self.table.len() - 1);
+        for (key, number) in self.shard.keys.as_chunks::<W>().0[..self.shard.len].iter().zip(1..) {
+            let mut at = ((hash(key) & hash_mask) >> shift) as usize;
+            while self.table[at] != 0 {
+                at = (at + 1) & mask;
+            }
+            self.table[at] = number;
+        }
+    }
+
+    /// Finds or adds each child's state, and notes it in the child's edge.
+    fn merge<const W: usize>(&mut self, children: &[Key<W>], edges: &mut [Edge], hash_mask: u64) {
+        let most = self.shard.len + children.len();
+        if most * 2 > self.table.len() {
+            self.resize_table::<W>(most, hash_mask);
+        }
+        if self.shard.keys.len() < most * W {
+            self.shard.keys.resize(most * W, 0);
+        }
+        let (table, keys) = (&mut self.table[..], self.shard.keys.as_chunks_mut::<W>().0);
+        let (shift, mask, mut len) =
+            (64 - table.len().ilog2(), table.len() - 1, self.shard.len as u32);
+        // These loads do not wait for each other, and bring the table's lines into the cache.
+        let mut seen = 0;
+        for (child, edge) in children.iter().zip(&mut *edges) {
+            edge.child = ((hash(child) & hash_mask) >> shift) as u32;
+            seen |= table[edge.child as usize & mask];
+        }
+        std::hint::black_box(seen);
+        for (child, edge) in children.iter().zip(edges) {
+            // Written in advance, a new state is found like an old one, without a branch.
+            keys[len as usize] = *child;
+            let mut at = edge.child as usize & mask;
+            loop {
+                let number = std::hint::select_unpredictable(table[at] == 0, len + 1, table[at]);
+                if keys[number as usize - 1] == *child {
+                    (table[at], edge.child, len) = (number, number - 1, len.max(number));
+                    break;
+                }
+                at = (at + 1) & mask;
+            }
+        }
+        self.shard.len = len as usize;
+    }
+}

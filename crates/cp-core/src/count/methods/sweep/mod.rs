@@ -1,0 +1,38 @@
+//! The sweep: a transfer matrix for any model, or frontier-based search as in TdZdd.
+//!
+//! It takes the variables in one order, and holds only the current layer: the distinct states that
+//! the earlier variables leave to the later ones, each with the number of ways to reach it.
+//!
+//! 1. [`extract`] restates the constraints' forms as a [`network`], with help from [`linear`] and
+//!    [`pools`]. [`by_value`] may give a second one.
+//! 2. [`order`] proposes orders, which [`width`] judges.
+//! 3. A [`program`] gives each rule its bits or its [`field`], and sorts those that are [`alike`].
+//! 4. A [`pass`] makes each [`layer`] from the last: it [`expand`]s the states, merges equal ones and
+//!    adds up their [`tally`]. [`hidden`] variables make states of sets.
+//! 5. The best few [`candidates`] race each other. [`backward`] gives marginals and samples.
+
+mod alike;
+mod backward;
+mod beam;
+mod bid;
+mod by_value;
+mod candidates;
+mod diagram;
+mod expand;
+mod extract;
+mod field;
+mod hidden;
+mod layer;
+mod linear;
+mod network;
+mod order;
+mod pass;
+mod pools;
+mod program;
+mod slots;
+mod tally;
+#[cfg(test)]
+mod tests;
+mod width;
+
+pub(crate) use bid::bid;

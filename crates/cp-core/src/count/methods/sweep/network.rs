@@ -1,0 +1,228 @@
+//! A piece restated for the sweep: variables with numbered options, and a few kinds of rule.
+
+use crate::engine::{Machine, Memory};
+use crate::store::{VarId, View};
+use num_integer::Integer;
+use std::sync::Arc;
+
+/// A variable and one of its options.
+pub(super) type Point = (u32, u32);
+
+/// Why there is no network, or no program for it.
+pub(super) type Refusal = &'static str;
+
+#[derive(Default)]
+pub(super) struct Network {
+    pub(super) vars: Vec<Variable>,
+    pub(super) rules: Vec<Rule>,
+    /// Whether the variables must be swept in the order in which they stand.
+    pub(super) is_ordered: bool,
+    /// Some constraint was seen to fail. Nothing else here need make sense then.
+    pub(super) infeasible: bool,
+    /// The statistic of a solution whose options all score nothing.
+    pub(super) base_score: i128,
+}
+
+pub(super) struct Variable {
+    pub(super) source: Source,
+    /// The value of each option. It has at least one.
+    pub(super) values: Vec<i64>,
+    /// Empty, or for each option all the values that it stands for.
+    pub(super) twins: Vec<Vec<i64>>,
+    /// Empty, or for each option in how many ways it can be taken.
+    pub(super) weights: Vec<u64>,
+    /// Empty, or what each option adds to the statistic.
+    pub(super) scores: Vec<u32>,
+    /// It only needs some value.
+    pub(super) is_hidden: bool,
+}
+
+/// What a variable's value means to the engine.
+#[derive(Clone)]
+pub(super) enum Source {
+    Whole(VarId),
+    /// The engine's variable is `base` plus its binary digits.
+    Digit {
+        var: VarId,
+        base: i64,
+        place: u32,
+    },
+    /// The position of the item that takes `value`, or -1 if none does.
+    Taker {
+        items: Arc<[View]>,
+        value: i64,
+    },
+    /// A function of other variables.
+    Auxiliary,
+}
+
+impl Variable {
+    pub(super) fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    pub(super) fn weight(&self, option: usize) -> u64 {
+        self.weights.get(option).copied().unwrap_or(1)
+    }
+
+    pub(super) fn score(&self, option: usize) -> u32 {
+        self.scores.get(option).copied().unwrap_or(0)
+    }
+}
+
+pub(super) enum Rule {
+    Sum(Sum),
+    /// Two distinct variables, and the pairs of their options that exclude each other.
+    Pair([u32; 2], Vec<(u32, u32)>),
+    /// Distinct variables take one of the rows of options.
+    Table(Vec<u32>, Vec<Vec<u32>>),
+    Machine(Reader),
+    /// Of two cliques, by their places among the rules, the first is taken before the second.
+    Before(usize, usize),
+}
+
+/// A machine that may read its items in any order.
+pub(super) struct Reader {
+    pub(super) machine: Arc<dyn Machine>,
+    /// After the fixed items.
+    pub(super) start: Memory,
+    /// The variable of each other item, its position and its view, sorted.
+    pub(super) reads: Vec<(u32, usize, View)>,
+    /// Roughly the logarithm of its number of states.
+    pub(super) bits: f64,
+}
+
+/// The weights of the chosen points add up to at most `most`, and at least `most - slack`.
+#[derive(Clone)]
+pub(super) struct Sum {
+    /// Sorted. Every other point weighs nothing.
+    pub(super) points: Vec<(Point, u64)>,
+    pub(super) most: u64,
+    /// `None` if there is no lower bound.
+    pub(super) slack: Option<u64>,
+    /// Each point stands for any of the `most` values of a pool that is still free.
+    pub(super) is_pool: bool,
+}
+
+/// The greatest total of a sum, which leaves room to add its slack.
+const MOST_SPAN: i128 = 1 << 61;
+
+impl Sum {
+    /// At most one of the sorted points is chosen or, if `exact`, just one.
+    pub(super) fn clique(points: impl IntoIterator<Item = Point>, exact: bool) -> Self {
+        let points = points.into_iter().map(|point| (point, 1)).collect();
+        Self { points, most: 1, slack: exact.then_some(0), is_pool: false }
+    }
+
+    pub(super) fn is_clique(&self) -> bool {
+        self.most == 1 && !self.is_pool && self.points.iter().all(|point| point.1 == 1)
+    }
+
+    /// The points of each variable.
+    pub(super) fn terms(&self) -> impl Iterator<Item = &[(Point, u64)]> {
+        self.points.chunk_by(|a, b| a.0.0 == b.0.0)
+    }
+
+    pub(super) fn span(&self) -> u64 {
+        self.terms().map(heaviest).sum()
+    }
+}
+
+pub(super) fn heaviest(term: &[(Point, u64)]) -> u64 {
+    term.iter().map(|point| point.1).max().unwrap_or(0)
+}
+
+/// The greatest number that divides each weight.
+pub(super) fn unit(term: &[(Point, u64)]) -> u64 {
+    term.iter().fold(0, |unit, point| if unit == 1 { 1 } else { unit.gcd(&point.1) })
+}
+
+impl Rule {
+    /// Its variables, each once.
+    pub(super) fn scope(&self) -> Vec<u32> {
+        match self {
+            Self::Sum(sum) => sum.terms().map(|term| term[0].0.0).collect(),
+            Self::Pair(vars, _) => vars.to_vec(),
+            Self::Table(vars, _) => vars.clone(),
+            Self::Machine(reader) => {
+                reader.reads.chunk_by(|a, b| a.0 == b.0).map(|reads| reads[0].0).collect()
+            }
+            Self::Before(..) => Vec::new(),
+        }
+    }
+}
+
+impl Network {
+    pub(super) fn add_variable(
+        &mut self,
+        source: Source,
+        values: Vec<i64>,
+        is_hidden: bool,
+    ) -> u32 {
+        let (twins, weights, scores) = Default::default();
+        self.vars.push(Variable { source, values, twins, weights, scores, is_hidden });
+        self.vars.len() as u32 - 1
+    }
+
+    pub(super) fn var(&self, var: u32) -> &Variable {
+        &self.vars[var as usize]
+    }
+
+    /// Adds `lo ≤ Σ terms ≤ hi` unless that is settled. A term has a worth for each option, and
+    /// terms may share a variable.
+    pub(super) fn add_sum(
+        &mut self,
+        mut terms: Vec<(u32, Vec<i128>)>,
+        (lo, hi): (i128, i128),
+    ) -> Result<(), Refusal> {
+        terms.sort_by_key(|term| term.0);
+        terms.dedup_by(|next, kept| {
+            let shared = kept.1.iter_mut().zip(&next.1).filter(|_| next.0 == kept.0);
+            shared.for_each(|(total, worth)| *total += worth);
+            next.0 == kept.0
+        });
+        let (mut least, mut span, mut unit) = (0, 0, 0_i128);
+        for (_, worths) in &mut terms {
+            let own = worths.iter().copied().min().unwrap_or(0);
+            worths.iter_mut().for_each(|worth| *worth -= own);
+            (least, span) = (least + own, span + worths.iter().max().unwrap_or(&0));
+            unit =
+                worths.iter().fold(unit, |unit, worth| if unit == 1 { 1 } else { unit.gcd(worth) });
+        }
+        let unit = unit.max(1);
+        let lo = Integer::div_ceil(&lo.saturating_sub(least).clamp(0, span + 1), &unit);
+        let hi = Integer::div_floor(&hi.saturating_sub(least).clamp(-1, span), &unit);
+        let span = span / unit;
+        self.infeasible |= lo > hi;
+        if lo > hi || lo == 0 && hi == span {
+            return Ok(());
+        }
+        if span > MOST_SPAN {
+            return Err("a sum is too large");
+        }
+        // A lower bound alone is an upper bound on how far the terms fall short.
+        let is_mirrored = hi == span;
+        let (lo, hi) = if is_mirrored { (0, span - lo) } else { (lo, hi) };
+        let points = terms.into_iter().flat_map(|(var, worths)| {
+            let top = worths.iter().copied().max().unwrap_or(0);
+            let weigh = move |worth| (if is_mirrored { top - worth } else { worth } / unit) as u64;
+            worths.into_iter().zip(0..).map(move |(worth, option)| ((var, option), weigh(worth)))
+        });
+        let points = points.filter(|point| point.1 > 0).collect();
+        let slack = (lo > 0).then_some((hi - lo) as u64);
+        self.rules.push(Rule::Sum(Sum { points, most: hi as u64, slack, is_pool: false }));
+        Ok(())
+    }
+
+    /// How many options and parts of rules it has.
+    pub(super) fn size(&self) -> usize {
+        let parts = self.rules.iter().map(|rule| match rule {
+            Rule::Sum(sum) => sum.points.len(),
+            Rule::Pair(_, clashes) => clashes.len(),
+            Rule::Table(vars, rows) => vars.len() * rows.len(),
+            Rule::Machine(reader) => reader.reads.len(),
+            Rule::Before(..) => 1,
+        });
+        parts.chain(self.vars.iter().map(Variable::len)).sum()
+    }
+}

@@ -1,0 +1,292 @@
+//! The forward pass: from layer to layer, on all threads, within the memory budget.
+
+use super::layer::{Advance, Layer, Overflow, Shard, Trace, Workspace};
+use super::program::{Program, Step};
+use super::tally::Tally;
+use crate::Count;
+use crate::base::{Settings, Stop};
+use crate::count::costs::{
+    ALONE_NANOS, SWEEP_EDGE_NANOS, SWEEP_LAYER_NANOS, SWEEP_LIMB_NANOS, SWEEP_WORK_NANOS,
+};
+use std::ops::Range;
+
+/// Steps are taken together, with no merging between them, up to so many.
+const LONGEST_CHAIN: usize = 12;
+/// That pays if a state has at most one move, or if they touch few bits and have few moves.
+const MOST_CHAINED_BITS: u32 = 12;
+const MOST_CHAINED_MOVES: usize = 9;
+/// Below this many bits, the widths that were expected say little of those to come.
+const LEAST_TELLING_BITS: f64 = 6.0;
+
+/// Calls a function that is generic in the words of a state.
+macro_rules! with_words {
+    ($program:expr, $($receiver:ident).+ ($($argument:expr),*)) => {
+        match $program.words {
+            1 => $($receiver).+::<1>($($argument),*),
+            2 => $($receiver).+::<2>($($argument),*),
+            4 => $($receiver).+::<4>($($argument),*),
+            _ => $($receiver).+::<16>($($argument),*),
+        }
+    };
+}
+pub(super) use with_words;
+
+pub(super) fn first_layer(program: &Program) -> Layer {
+    vec![Shard { keys: vec![0; program.words], ends: Vec::new(), tally: Tally::one(), len: 1 }]
+}
+
+pub(super) fn bytes(layer: &[Shard]) -> usize {
+    layer.iter().map(Shard::bytes).sum()
+}
+
+fn states(layer: &[Shard]) -> usize {
+    layer.iter().map(|shard| shard.len).sum()
+}
+
+/// The steps from `at` that are taken together.
+fn chain(program: &Program, at: usize) -> Range<usize> {
+    let steps = &program.steps[..program.counted_end];
+    let (mut touched, mut moves, mut weight) =
+        (steps[at].touched.clone(), steps[at].labels.len(), steps[at].most_weight);
+    let suits = |step: &&Step| {
+        touched.iter_mut().zip(&step.touched).for_each(|(all, own)| *all |= own);
+        moves *= if step.is_functional { 1 } else { step.labels.len() };
+        weight *= step.most_weight;
+        let is_small = moves <= MOST_CHAINED_MOVES
+            && touched.iter().map(|word| word.count_ones()).sum::<u32>() <= MOST_CHAINED_BITS;
+        !step.is_hidden && weight < 2_f64.powi(62) && (step.is_functional || is_small)
+    };
+    at..at + 1 + steps[at + 1..].iter().take(LONGEST_CHAIN - 1).take_while(suits).count()
+}
+
+/// Makes layers, and keeps their buffers and a record of the work.
+#[derive(Default)]
+pub(super) struct Stepper {
+    spaces: Vec<Workspace>,
+    /// The nominal nanoseconds so far.
+    pub(super) spent: f64,
+    pub(super) widest: usize,
+}
+
+/// The limits on one advance.
+pub(super) struct Limits<'a> {
+    pub(super) settings: &'a Settings,
+    pub(super) stop: &'a Stop,
+    pub(super) room: usize,
+    /// The nanoseconds that a search for witnesses may take.
+    pub(super) nanos: f64,
+}
+
+impl Stepper {
+    /// Takes `layer` through the step at `at`, and perhaps more. Returns the place of the next step.
+    /// With a trace it takes one step on one thread, or else all the hidden ones at the end.
+    pub(super) fn advance(
+        &mut self,
+        program: &Program,
+        (at, layer): (usize, &mut Layer),
+        limits: &Limits,
+        trace: Option<&mut Trace>,
+    ) -> Result<usize, Overflow> {
+        let (is_tail, settings) = (at == program.counted_end, limits.settings);
+        let has_sets =
+            program.steps[at].is_hidden || layer.iter().any(|shard| !shard.ends.is_empty());
+        let steps = match at {
+            _ if is_tail => at..program.steps.len(),
+            _ if has_sets || trace.is_some() => at..at + 1,
+            _ => chain(program, at),
+        };
+        let is_wide = states(layer) as f64 * SWEEP_EDGE_NANOS * 8.0
+            > ALONE_NANOS * settings.testing.fixed_costs;
+        let threads = if is_wide && !has_sets && trace.is_none() {
+            settings.threads.min(states(layer))
+        } else {
+            1
+        };
+        let advance = Advance {
+            steps: &program.steps[steps.clone()],
+            layer,
+            terms: layer.iter().map(|shard| shard.tally.terms_in_use()).max().unwrap_or(1),
+            room: limits.room.into(),
+            threads,
+            hash_mask: settings.testing.hash_mask,
+            stop: limits.stop,
+        };
+        self.spaces.resize_with(self.spaces.len().max(threads), Workspace::default);
+        let (first, others) = self.spaces[..threads].split_at_mut(1);
+        let (first, advance) = (&mut first[0], &advance);
+        let outcome = if is_tail {
+            with_words!(
+                program,
+                advance.fill_with_witnesses(first, trace, (limits.nanos / SWEEP_WORK_NANOS) as u64)
+            )
+        } else if has_sets {
+            with_words!(program, advance.fill_with_sets(first, trace))
+        } else if others.is_empty() {
+            with_words!(program, advance.fill(0, first, trace))
+        } else {
+            let fill = |thread, space: &mut Workspace| {
+                with_words!(program, advance.fill(thread, space, None))
+            };
+            on_threads(&mut self.spaces[..threads], fill)
+        };
+        for space in &mut self.spaces[..threads] {
+            let edge = SWEEP_EDGE_NANOS + SWEEP_LIMB_NANOS * space.shard.tally.stride() as f64;
+            self.spent += std::mem::take(&mut space.edges) as f64 * edge;
+            self.spent += std::mem::take(&mut space.work) as f64 * SWEEP_WORK_NANOS;
+        }
+        self.spent += SWEEP_LAYER_NANOS;
+        if outcome.is_err() {
+            self.spaces.clear();
+        }
+        outcome?;
+        layer.resize_with(threads, Shard::default);
+        layer
+            .iter_mut()
+            .zip(&mut self.spaces)
+            .for_each(|(shard, space)| std::mem::swap(shard, &mut space.shard));
+        self.widest = self.widest.max(states(layer));
+        Ok(steps.end)
+    }
+}
+
+/// Fills each workspace on a thread of its own or, if the system has none to give, on this one.
+fn on_threads(
+    spaces: &mut [Workspace],
+    fill: impl Fn(usize, &mut Workspace) -> Result<(), Overflow> + Sync,
+) -> Result<(), Overflow> {
+    let (threads, jobs) = (spaces.len(), std::sync::Mutex::new(spaces.iter_mut().enumerate()));
+    let next = || jobs.lock().ok()?.next();
+    let work = || std::iter::from_fn(next).try_for_each(|(thread, space)| fill(thread, space));
+    std::thread::scope(|scope| {
+        let spawned: Vec<_> = (1..threads)
+            .filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok())
+            .collect();
+        let own = work();
+        spawned
+            .into_iter()
+            .try_fold((), |(), thread| {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+            .and(own)
+    })
+}
+
+/// A pass that can be left and taken up again.
+pub(super) struct Pass {
+    pub(super) stepper: Stepper,
+    /// The layers that are still to be taken to the end, each with the place of its next step and
+    /// its share of the whole. There are several only if one had to be split.
+    parts: Vec<(usize, Layer, f64)>,
+    /// By the value of the statistic.
+    pub(super) totals: Vec<Count>,
+    /// The most bits that a layer so far was expected to have, and the nanoseconds that a state took.
+    expected: f64,
+    state_nanos: f64,
+    states: f64,
+    /// What a search for witnesses is known to take at least.
+    least_tail: f64,
+}
+
+impl Pass {
+    pub(super) fn new(program: &Program) -> Self {
+        let parts = vec![(0, first_layer(program), 1.0)];
+        Self {
+            stepper: Stepper::default(),
+            parts,
+            totals: Vec::new(),
+            expected: 0.0,
+            state_nanos: 0.0,
+            states: 0.0,
+            least_tail: 0.0,
+        }
+    }
+
+    /// Goes on until it has spent `limit` nanoseconds in all, and says whether it has finished.
+    pub(super) fn run(
+        &mut self,
+        program: &Program,
+        settings: &Settings,
+        stop: &Stop,
+        limit: f64,
+    ) -> bool {
+        let (mut reported, mut last_report) = (0.0, self.stepper.spent);
+        while let Some((at, mut layer, share)) = self.parts.pop() {
+            let (size, before) = (states(&layer), self.stepper.spent);
+            if at == program.steps.len() || size == 0 {
+                self.collect(&layer);
+                continue;
+            }
+            let waiting: usize = self.parts.iter().map(|part| bytes(&part.1)).sum();
+            let is_tail = at == program.counted_end;
+            let needed =
+                if is_tail { 2.0 * self.least_tail } else { 0.5 * size as f64 * self.state_nanos };
+            if before + needed >= limit || stop.poll() {
+                self.parts.push((at, layer, share));
+                return false;
+            }
+            // The old layer's buffers are kept for the next, and a table that doubles is there twice.
+            let room = settings.memory.saturating_sub(waiting + 2 * bytes(&layer)) / 4 * 3;
+            let room = if size == 1 && !is_tail { usize::MAX } else { room };
+            let limits = Limits { settings, stop, room, nanos: limit - before };
+            match self.stepper.advance(program, (at, &mut layer), &limits, None) {
+                Ok(next) => {
+                    self.states += (size * (next - at)) as f64;
+                    self.state_nanos =
+                        (self.stepper.spent - SWEEP_LAYER_NANOS * at as f64).max(0.0) / self.states;
+                    self.expected = self.expected.max(program.steps[next - 1].width);
+                    self.parts.push((next, layer, share));
+                }
+                Err(Overflow) if is_tail || stop.result().is_err() => {
+                    self.least_tail = self.stepper.spent - before;
+                    self.parts.push((at, layer, share));
+                    return false;
+                }
+                // Each half is finished alone, though their states then no longer merge.
+                Err(Overflow) => {
+                    layer.retain(|shard| shard.len > 0);
+                    let other = if layer.len() > 1 {
+                        layer.split_off(layer.len() / 2)
+                    } else {
+                        vec![layer[0].halve()]
+                    };
+                    self.parts.extend([(at, other, share / 2.0), (at, layer, share / 2.0)]);
+                }
+            }
+            let spent = self.stepper.spent;
+            if let Some(report) =
+                settings.progress.as_ref().filter(|_| spent - last_report > spent.min(1e9) / 64.0)
+            {
+                (reported, last_report) =
+                    (f64::max(reported, spent / (spent + self.remaining(program))), spent);
+                report(reported);
+            }
+        }
+        true
+    }
+
+    fn collect(&mut self, layer: &[Shard]) {
+        for shard in layer {
+            self.totals.resize(self.totals.len().max(shard.tally.terms), Count::ZERO);
+            for (total, term) in self.totals.iter_mut().zip(0..shard.tally.terms) {
+                *total += (0..shard.len).map(|state| shard.tally.get(state, term)).sum::<Count>();
+            }
+        }
+    }
+
+    /// The nanoseconds that it still needs, if the layers to come are as much narrower than expected
+    /// as those so far.
+    pub(super) fn remaining(&self, program: &Program) -> f64 {
+        let Some(&(at, _, share)) = self.parts.last() else { return 0.0 };
+        if self.expected < LEAST_TELLING_BITS {
+            return program.nanos.max(self.least_tail * 4.0)
+                + SWEEP_LAYER_NANOS * (program.steps.len() - at) as f64;
+        }
+        let scale = (self.stepper.widest as f64).log2() / self.expected;
+        let layers = program.steps[at.saturating_sub(1)..].iter().map(|step| {
+            (step.width * scale).min(1e3).exp2() * self.state_nanos + SWEEP_LAYER_NANOS
+        });
+        // A part soon grows as wide as the whole was.
+        let parts = self.parts.iter().map(|part| part.2).sum::<f64>() / share;
+        (layers.sum::<f64>() * parts).max(self.least_tail * 4.0)
+    }
+}

@@ -1,0 +1,496 @@
+//! A network and an order as steps on packed states.
+//!
+//! Binary rules and cliques become single bits, which an option tests and sets all at once: a flag
+//! says that a later option is lost, and a clique's bit that it is taken. Other rules are fields.
+
+use super::alike::{self, Classes};
+use super::field::{Field, Transition};
+use super::network::{Network, Point, Refusal, Rule, Sum};
+use super::slots::{Lifetime, Slot, allocate};
+use super::width::{Outline, measure, positions};
+use crate::base::Stop;
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+/// A clique of at most so many points is stated by flags, which say more exactly what is left.
+const MOST_FLAGGED_POINTS: usize = 5;
+/// The transitions that all diagrams together may try.
+const DIAGRAM_BUDGET: u64 = 1 << 28;
+/// The most words that all the moves may take.
+const MOST_MOVE_WORDS: usize = 1 << 24;
+/// The most moves that steps are joined to.
+const MOST_JOINED_MOVES: usize = 256;
+
+/// A set of a state's bits.
+type Bits = SmallVec<[u64; 2]>;
+
+pub(super) struct Program {
+    pub(super) words: usize,
+    pub(super) steps: Vec<Step>,
+    /// From this step on, every variable is hidden.
+    pub(super) counted_end: usize,
+    pub(super) nanos: f64,
+}
+
+/// What a move multiplies a count by and adds to the statistic, and which it is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Label {
+    pub(super) weight: u64,
+    pub(super) score: u32,
+    pub(super) choice: u32,
+}
+
+/// A move for each option of one variable, or for each choice of options of several.
+pub(super) struct Step {
+    /// Three states for each move: the bits that it tests, what they must be, and the bits it sets.
+    pub(super) moves: Vec<u64>,
+    pub(super) labels: Vec<Label>,
+    /// The variables, and each move's option for each of them.
+    pub(super) vars: SmallVec<[u32; 2]>,
+    pub(super) options: Vec<u32>,
+    /// The bits that start from zero in the next state, and all that are read or written.
+    pub(super) cleared: Bits,
+    pub(super) touched: Bits,
+    /// Each with the slot that it reads and the one that it writes.
+    pub(super) fields: Vec<(Slot, Slot, Box<dyn Transition>)>,
+    /// Sets of flags that leave some variable no option.
+    pub(super) fatal: Vec<Bits>,
+    pub(super) sorts: Vec<Vec<Slot>>,
+    pub(super) is_hidden: bool,
+    /// The size of the largest pool that a move draws on, or zero.
+    pub(super) largest_pool: u64,
+    /// Whether a state has at most one move.
+    pub(super) is_functional: bool,
+    /// Bounds the total weight of a state's moves.
+    pub(super) most_weight: f64,
+    /// How many bits of the next state are in use, and the logarithm of how many states are expected.
+    pub(super) live_bits: u32,
+    pub(super) width: f64,
+}
+
+fn is_flagged(sum: &Sum) -> bool {
+    sum.is_clique() && sum.slack.is_none() && sum.points.len() <= MOST_FLAGGED_POINTS
+}
+
+/// How a rule is kept in the state.
+enum Keeping {
+    Flags,
+    Bit,
+    Field(Field),
+}
+
+impl Program {
+    /// `may_sort` allows alike fields to be sorted, after which a path is no longer one solution.
+    pub(super) fn new(
+        network: &Network,
+        outlines: &[Outline],
+        order: &[u32],
+        may_sort: bool,
+        stop: &Stop,
+    ) -> Result<Self, Refusal> {
+        let positions = positions(order);
+        let is_hidden = |var: &u32| network.var(*var).is_hidden;
+        let counted_end = order.iter().rposition(|var| !is_hidden(var)).map_or(0, |last| last + 1);
+        // Members of one set of states share their counted variables, and cannot each permute them.
+        let sets =
+            order.iter().position(is_hidden).unwrap_or(counted_end)..counted_end.saturating_sub(1);
+        let Classes { sorts, savings } = match may_sort {
+            true => alike::classes(
+                network,
+                outlines,
+                (order, &positions),
+                |sum| !is_flagged(sum),
+                |at| !sets.contains(&at),
+            ),
+            false => Classes { sorts: vec![Vec::new(); order.len()], savings: Vec::new() },
+        };
+        let (keepings, mut lifetimes) = keepings(network, &positions, &sorts, stop)?;
+        let flags = Flags::new(network, &positions, &mut lifetimes);
+        let (slots, words) = allocate(&lifetimes)?;
+        if 3 * words * network.vars.iter().map(|var| var.len()).sum::<usize>() > MOST_MOVE_WORDS {
+            return Err("its states would be too long for so many values");
+        }
+        let (widths, nanos) = measure(network, outlines, order, &savings);
+        let steps =
+            order.iter().zip(widths).map(|(&var, width)| Step::new(network, var, words, width));
+        let mut writer = Writer {
+            steps: steps.collect(),
+            positions: &positions,
+            slots: &slots,
+            lifetimes: &lifetimes,
+            words,
+        };
+        flags.write(network, &mut writer);
+        for (at, (rule, keeping)) in network.rules.iter().zip(keepings).enumerate() {
+            writer.rule(network, (at, rule), keeping);
+        }
+        writer.finish(sorts);
+        let mut program = Self { words, steps: Vec::new(), counted_end: 0, nanos };
+        for step in writer.steps {
+            match program.steps.last_mut().and_then(|last| Some((last.joined(&step, words)?, last)))
+            {
+                Some((joined, last)) => *last = joined,
+                None => program.steps.push(step),
+            }
+        }
+        program.counted_end =
+            program.steps.iter().rposition(|step| !step.is_hidden).map_or(0, |last| last + 1);
+        Ok(program)
+    }
+}
+
+/// How each rule is kept, and for how long.
+fn keepings(
+    network: &Network,
+    positions: &[u32],
+    sorts: &[Vec<Vec<u32>>],
+    stop: &Stop,
+) -> Result<(Vec<Keeping>, Vec<Lifetime>), Refusal> {
+    let mut is_compared = vec![false; network.rules.len()];
+    sorts.iter().flatten().flatten().for_each(|&rule| is_compared[rule as usize] = true);
+    let (mut keepings, mut lifetimes, mut budget) = (Vec::new(), Vec::new(), DIAGRAM_BUDGET);
+    for (rule, &is_compared) in network.rules.iter().zip(&is_compared) {
+        stop.check().or(Err("the run was stopped"))?;
+        let places = rule.scope().into_iter().map(|var| positions[var as usize]);
+        let (start, end) =
+            places.fold((u32::MAX, 0), |(start, end), at| (start.min(at), end.max(at)));
+        let keeping = match rule {
+            Rule::Sum(sum) if is_flagged(sum) => Keeping::Flags,
+            Rule::Sum(sum) if sum.is_clique() && start < end => Keeping::Bit,
+            Rule::Sum(sum) => Keeping::Field(Field::of_sum(network, sum, positions, is_compared)),
+            Rule::Pair(..) | Rule::Before(..) => Keeping::Flags,
+            Rule::Table(vars, rows) => {
+                Keeping::Field(Field::of_table(network, (vars, rows), positions, &mut budget)?)
+            }
+            Rule::Machine(reader) => {
+                Keeping::Field(Field::of_reader(network, reader, positions, &mut budget)?)
+            }
+        };
+        let width = match &keeping {
+            Keeping::Flags => 0,
+            Keeping::Bit => 1,
+            Keeping::Field(field) => field.width,
+        };
+        keepings.push(keeping);
+        lifetimes.push(Lifetime { start, end, width });
+    }
+    // Sorting moves values between fields, so all that may come to hold one must be wide enough.
+    let mut sets = crate::base::UnionFind::new(lifetimes.len());
+    sorts
+        .iter()
+        .flatten()
+        .for_each(|class| class.iter().for_each(|&rule| _ = sets.union(rule, class[0])));
+    let mut widest = vec![0; lifetimes.len()];
+    let roots: Vec<_> = (0..lifetimes.len() as u32).map(|rule| sets.find(rule) as usize).collect();
+    lifetimes
+        .iter()
+        .zip(&roots)
+        .for_each(|(life, &root)| widest[root] = life.width.max(widest[root]));
+    lifetimes.iter_mut().zip(&roots).for_each(|(life, &root)| life.width = widest[root]);
+    Ok((keepings, lifetimes))
+}
+
+/// The points that earlier ones can exclude. Those with the same excluders share a flag.
+struct Flags {
+    /// Each such point, ascending, with the place of its flag's lifetime.
+    testers: Vec<(Point, usize)>,
+    setters: Vec<(Point, usize)>,
+}
+
+impl Flags {
+    fn new(network: &Network, positions: &[u32], lifetimes: &mut Vec<Lifetime>) -> Self {
+        let position = |point: Point| positions[point.0 as usize];
+        let mut clashes = Vec::new();
+        let mut clash = |p: Point, q: Point| {
+            clashes.push(if position(p) < position(q) { (q, p) } else { (p, q) })
+        };
+        for rule in &network.rules {
+            match rule {
+                Rule::Pair([a, b], pairs) => {
+                    pairs.iter().for_each(|&(i, j)| clash((*a, i), (*b, j)))
+                }
+                Rule::Sum(sum) if is_flagged(sum) => {
+                    let pairs = crate::pairs(sum.points.len())
+                        .map(|(i, j)| (sum.points[i].0, sum.points[j].0));
+                    pairs.filter(|(p, q)| p.0 != q.0).for_each(|(p, q)| clash(p, q));
+                }
+                _ => {}
+            }
+        }
+        clashes.sort_unstable();
+        clashes.dedup();
+        let (mut known, mut flags) =
+            (HashMap::default(), Self { testers: Vec::new(), setters: Vec::new() });
+        for own in clashes.chunk_by(|a, b| a.0 == b.0) {
+            let setters: SmallVec<[Point; 4]> = own.iter().map(|clash| clash.1).collect();
+            let flag = *known.entry(setters).or_insert_with_key(|setters| {
+                flags.setters.extend(setters.iter().map(|&setter| (setter, lifetimes.len())));
+                let start = setters.iter().map(|&setter| position(setter)).min().unwrap_or(0);
+                lifetimes.push(Lifetime { start, end: start, width: 1 });
+                lifetimes.len() - 1
+            });
+            lifetimes[flag].end = lifetimes[flag].end.max(position(own[0].0));
+            flags.testers.push((own[0].0, flag));
+        }
+        flags
+    }
+
+    fn write(&self, network: &Network, writer: &mut Writer) {
+        self.testers.iter().for_each(|&(point, flag)| writer.test(point, flag, false));
+        let mut set_at = HashMap::<usize, SmallVec<[u32; 4]>>::default();
+        for &(point, flag) in &self.setters {
+            writer.set(point, flag);
+            set_at.entry(flag).or_default().push(writer.positions[point.0 as usize]);
+        }
+        // A state dies as soon as a later variable has lost every option.
+        for own in self
+            .testers
+            .chunk_by(|a, b| a.0.0 == b.0.0)
+            .filter(|own| own.len() == network.var(own[0].0.0).len())
+        {
+            let mut all = Bits::from_elem(0, writer.words);
+            own.iter().for_each(|tester| writer.slots[tester.1].fill(&mut all));
+            let begun =
+                own.iter().map(|tester| writer.lifetimes[tester.1].start).max().unwrap_or(0);
+            let mut places: Vec<_> = own
+                .iter()
+                .flat_map(|tester| &set_at[&tester.1])
+                .copied()
+                .filter(|&at| at >= begun)
+                .collect();
+            places.sort_unstable();
+            places.dedup();
+            // One neighbour alone leaves it some option, or propagation would have seen that.
+            let earliest = own.iter().map(|tester| writer.lifetimes[tester.1].start).min();
+            places
+                .iter()
+                .filter(|&&at| Some(at) > earliest)
+                .for_each(|&at| writer.steps[at as usize].fatal.push(all.clone()));
+        }
+    }
+}
+
+/// Fills in a step for each variable.
+struct Writer<'a> {
+    steps: Vec<Step>,
+    positions: &'a [u32],
+    /// By rule, and then by flag.
+    slots: &'a [Slot],
+    lifetimes: &'a [Lifetime],
+    words: usize,
+}
+
+const TESTED: usize = 0;
+const WANTED: usize = 1;
+const SET: usize = 2;
+
+impl Writer<'_> {
+    fn part(&mut self, (var, option): Point, part: usize) -> &mut [u64] {
+        let step = &mut self.steps[self.positions[var as usize] as usize];
+        &mut step.moves[(3 * option as usize + part) * self.words..][..self.words]
+    }
+
+    fn forbid(&mut self, point: Point) {
+        let step = &mut self.steps[self.positions[point.0 as usize] as usize];
+        step.labels[point.1 as usize].weight = 0;
+    }
+
+    fn test(&mut self, point: Point, owner: usize, wanted: bool) {
+        let slot = self.slots[owner];
+        slot.fill(self.part(point, TESTED));
+        slot.write(self.part(point, WANTED), wanted.into());
+    }
+
+    fn set(&mut self, point: Point, owner: usize) {
+        self.slots[owner].fill(self.part(point, SET));
+    }
+
+    fn rule(&mut self, network: &Network, (at, rule): (usize, &Rule), keeping: Keeping) {
+        let Lifetime { start, end, .. } = self.lifetimes[at];
+        match (keeping, rule) {
+            (Keeping::Field(field), _) => {
+                for (var, transition) in field.transitions {
+                    let position = self.positions[var as usize];
+                    let slot =
+                        |is_stored: bool| if is_stored { self.slots[at] } else { Slot::default() };
+                    let step = &mut self.steps[position as usize];
+                    step.is_functional |= transition.is_functional();
+                    if let Rule::Sum(Sum { is_pool: true, most, .. }) = rule {
+                        step.largest_pool = step.largest_pool.max(*most);
+                    }
+                    step.fields.push((slot(position > start), slot(position < end), transition));
+                }
+            }
+            (Keeping::Bit, Rule::Sum(sum)) => {
+                for term in sum.terms() {
+                    let (var, is_in) = (term[0].0.0, |option| {
+                        term.binary_search_by_key(&option, |point| point.0.1).is_ok()
+                    });
+                    let position = self.positions[var as usize];
+                    for &(point, _) in term {
+                        (position > start).then(|| self.test(point, at, false));
+                        (position < end).then(|| self.set(point, at));
+                    }
+                    let others =
+                        (0..network.var(var).len() as u32).filter(|&option| !is_in(option));
+                    if position == end && sum.slack.is_some() {
+                        others.for_each(|option| self.test((var, option), at, true));
+                    }
+                }
+            }
+            (_, &Rule::Before(first, then)) => {
+                let (Lifetime { start, end, .. }, Rule::Sum(then)) =
+                    (self.lifetimes[first], &network.rules[then])
+                else {
+                    return;
+                };
+                for &(point, _) in &then.points {
+                    match self.positions[point.0 as usize] {
+                        position if position <= start => self.forbid(point),
+                        position if position <= end => self.test(point, first, true),
+                        _ => {}
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self, sorts: Vec<Vec<Vec<u32>>>) {
+        let mut growth = vec![0_i64; self.steps.len()];
+        for (slot, life) in
+            self.slots.iter().zip(self.lifetimes).filter(|each| each.1.start < each.1.end)
+        {
+            slot.fill(&mut self.steps[life.end as usize].cleared);
+            growth[life.start as usize] += i64::from(life.width);
+            growth[life.end as usize] -= i64::from(life.width);
+        }
+        let mut live_bits = 0;
+        for ((step, sorts), growth) in self.steps.iter_mut().zip(sorts).zip(growth) {
+            live_bits += growth;
+            step.live_bits = live_bits as u32;
+            step.sorts = sorts
+                .iter()
+                .map(|class| class.iter().map(|&rule| self.slots[rule as usize]).collect())
+                .collect();
+            step.finish(self.words);
+        }
+    }
+}
+
+impl Step {
+    fn new(network: &Network, var: u32, words: usize, width: f64) -> Self {
+        let own = network.var(var);
+        let label = |option| Label {
+            weight: own.weight(option),
+            score: own.score(option),
+            choice: option as u32,
+        };
+        Self {
+            moves: vec![0; 3 * words * own.len()],
+            labels: (0..own.len()).map(label).collect(),
+            vars: [var].into_iter().collect(),
+            options: (0..own.len() as u32).collect(),
+            cleared: Bits::from_elem(0, words),
+            touched: Bits::from_elem(0, words),
+            fields: Vec::new(),
+            fatal: Vec::new(),
+            sorts: Vec::new(),
+            is_hidden: own.is_hidden,
+            largest_pool: 0,
+            is_functional: own.len() == 1,
+            most_weight: (0..own.len()).map(|option| own.weight(option) as f64).sum(),
+            live_bits: 0,
+            width,
+        }
+    }
+
+    fn finish(&mut self, words: usize) {
+        self.most_weight *= self.largest_pool.max(1) as f64;
+        // The field that leaves one option goes first, since it says which to try.
+        self.fields.sort_by_key(|field| !field.2.is_functional());
+        for (from, to, _) in &self.fields {
+            [from, to].iter().for_each(|slot| slot.fill(&mut self.cleared));
+        }
+        self.sorts.iter().flatten().for_each(|slot| slot.fill(&mut self.touched));
+        for bits in self
+            .moves
+            .chunks(words)
+            .chain(self.fatal.iter().map(|bits| &bits[..]))
+            .chain([&self.cleared[..]])
+        {
+            self.touched.iter_mut().zip(bits).for_each(|(touched, word)| *touched |= word);
+        }
+        for (bits, _) in
+            self.moves.chunks_mut(3 * words).zip(&self.labels).filter(|each| each.1.weight == 0)
+        {
+            // No state passes this test.
+            (bits[TESTED * words], bits[WANTED * words]) = (0, 1);
+        }
+    }
+
+    /// This step and the next as one, if they have no fields and their moves add up and do not
+    /// multiply, as where at most one of some literals is true.
+    fn joined(&self, next: &Self, words: usize) -> Option<Self> {
+        let is_simple =
+            |step: &Self| step.fields.is_empty() && step.sorts.is_empty() && !step.is_hidden;
+        let most = (self.labels.len() + next.labels.len() - 1).min(MOST_JOINED_MOVES);
+        let most_weight = self.most_weight * next.most_weight;
+        (is_simple(self) && is_simple(next) && self.fatal.is_empty()).then_some(())?;
+        let (mut moves, mut labels, mut options) = (Vec::new(), Vec::new(), Vec::new());
+        for (first, (a, own)) in self
+            .moves
+            .chunks(3 * words)
+            .zip(self.labels.iter().zip(self.options.chunks(self.vars.len())))
+        {
+            for (second, (b, later)) in next
+                .moves
+                .chunks(3 * words)
+                .zip(next.labels.iter().zip(next.options.chunks(next.vars.len())))
+            {
+                let (mut both, mut agree) = (vec![0; 3 * words], a.weight > 0 && b.weight > 0);
+                for word in 0..words {
+                    let [tested, wanted, set] = [TESTED, WANTED, SET]
+                        .map(|part| [first, second].map(|bits| bits[part * words + word]));
+                    // What the first move leaves in the bits that it decides, or has tested.
+                    let decided = self.cleared[word] | set[0];
+                    let left = set[0] | wanted[0] & !self.cleared[word];
+                    agree &= (left ^ wanted[1]) & tested[1] & (decided | tested[0]) == 0;
+                    both[TESTED * words + word] = tested[0] | tested[1] & !decided;
+                    both[WANTED * words + word] = wanted[0] | wanted[1] & !decided;
+                    both[SET * words + word] = set[0] & !next.cleared[word] | set[1];
+                }
+                if agree {
+                    (labels.len() < most).then_some(())?;
+                    let weight =
+                        a.weight.checked_mul(b.weight).filter(|&weight| weight < 1 << 32)?;
+                    labels.push(Label {
+                        weight,
+                        score: a.score + b.score,
+                        choice: labels.len() as u32,
+                    });
+                    moves.extend(both);
+                    options.extend(own.iter().chain(later));
+                }
+            }
+        }
+        let union = |a: &Bits, b: &Bits| a.iter().zip(b).map(|(a, b)| a | b).collect();
+        (!labels.is_empty() && self.vars.len() < MOST_JOINED_MOVES).then(|| Self {
+            moves,
+            most_weight: most_weight.min(labels.iter().map(|label| label.weight as f64).sum()),
+            labels,
+            vars: self.vars.iter().chain(&next.vars).copied().collect(),
+            options,
+            cleared: union(&self.cleared, &next.cleared),
+            touched: union(&self.touched, &next.touched),
+            fields: Vec::new(),
+            fatal: next.fatal.clone(),
+            sorts: Vec::new(),
+            is_hidden: false,
+            largest_pool: 0,
+            is_functional: self.is_functional && next.is_functional,
+            live_bits: next.live_bits,
+            width: next.width,
+        })
+    }
+}
