@@ -76,7 +76,7 @@ fn random_goal(rng: &mut Rng, fixed: &mut Vec<&'static str>, depth: usize) -> St
     let [x, y] = [(); 2].map(|()| ["A", "B", "C"][rng.usize(..3)]);
     let [p, q] = [(); 2].map(|()| rng.choice(fixed.iter().copied()).unwrap_or("1"));
     let n = rng.u8(..3);
-    let kind = rng.usize(..if depth == 0 { 18 } else { 28 });
+    let kind = rng.usize(..if depth == 0 { 19 } else { 29 });
     let mut inner = || random_goal(rng, &mut fixed.clone(), depth - 1);
     match kind {
         0..=3 => {
@@ -97,7 +97,8 @@ fn random_goal(rng: &mut Rng, fixed: &mut Vec<&'static str>, depth: usize) -> St
         15 => format!("print([{x}, {y}])"),
         16 => format!("fd_sup({x}, 2)"),
         17 => "!".into(),
-        18 | 19 => format!("({} ; {})", inner(), inner()),
+        18 => format!("(sum_list([{p}, {n}], S), {x} is (S - {q}) mod 3)"),
+        19 | 28 => format!("({} ; {})", inner(), inner()),
         20 => format!("({}, {} -> {} ; {})", inner(), inner(), inner(), inner()),
         21 => format!("({} *-> {} ; {})", inner(), inner(), inner()),
         22 => format!("\\+ ({}, {})", inner(), inner()),
@@ -136,7 +137,7 @@ fn labeling_is_left_to_us_through_printing_and_plain_tests() {
         return;
     }
     let goal = "length(Rows, 10), maplist(same_length(Rows), Rows), append(Rows, Vs), Vs ins 0..1, \
-        time(maplist(label, Rows)), Vs = [A, B|_], A < B, length(Vs, N), N > 2, \
+        time(maplist(label, Rows)), Vs = [A, B|_], sum_list([A, B], S), D is 2 * S - A, D =:= 2, length(Vs, N), N > 2, \
         forall(member(V, Vs), (V =:= 1 -> write(x) ; format('~d', [V])))";
     assert_eq!(ask("count", HABITS, goal).success(), format!("{}\n", 1_u128 << 98));
 }

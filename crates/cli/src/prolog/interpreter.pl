@@ -2,10 +2,11 @@
 
     It is a meta-interpreter over a list of goals, so that a labeling goal has in hand all that
     follows it. That rest is tried with the labeling deferred. Unifications and constraints commute
-    with labeling, and printing is skipped. Anything else that could tell the difference, such as a
-    cut, a side effect or a test of a constrained variable, ends the attempt. Prolog then does that
-    labeling itself, as it does any within findall/3, a condition or the like. Either way, the
-    alternatives' counts add up to the number of answers that Prolog would give.
+    with labeling, plain arithmetic on labelled variables becomes constraints, and printing is
+    skipped. Anything else that could tell the difference, such as a cut, a side effect or another
+    look at a constrained variable, ends the attempt. Prolog then does that labeling itself, as it
+    does any within findall/3, a condition or the like. Either way, the alternatives' counts add up
+    to the number of answers that Prolog would give.
 */
 :- module(tallyfd_interpreter, [alternative/3]).
 :- set_module(base(system)).
@@ -99,6 +100,12 @@ call_kind(Kind, Goal, Frame, Rest, Rest) :-
     ->  natively(Goal, Frame)
     ;   memberchk(Kind, [comparison, function]), as_constraint(Goal, Constraint), is_labelled(Goal)
     ->  natively(clpfd:Constraint, Frame)
+    ;   Kind == function, as_equation(Goal, Result, Value), is_labelled(Value)
+    ->  natively(clpfd:(#(Result) #= Value), Frame),
+        (   fd_inf(Result, Least), fd_sup(Result, Most), max(abs(Least), abs(Most)) < 1 << 62
+        ->  defer(labeling([], [Result]), Frame)
+        ;   give_up(Goal, Frame)
+        )
     ;   give_up(Goal, Frame)
     ).
 
@@ -177,7 +184,7 @@ is_deferrable(labeling(Options, Vars)) :-
 
 % Prolog drops the solutions in which an objective is undefined.
 define(Option) :-
-    (   is_objective(Option), arg(1, Option, Value), \+ as_constraint(Value < 0, _)
+    (   is_objective(Option), arg(1, Option, Value), \+ is_total(Value)
     ->  _ #= Value
     ;   true
     ).

@@ -1,7 +1,8 @@
 /*  What the interpreter knows about each predicate. Whatever is not listed here is taken to look
     at its arguments and to have side effects, so a gap costs time and never changes a count.
 */
-:- module(tallyfd_predicates, [kind/3, ignores_labeling/2, only_prints/2, as_constraint/2]).
+:- module(tallyfd_predicates,
+          [kind/3, ignores_labeling/2, only_prints/2, as_constraint/2, as_equation/3, is_total/1]).
 :- set_module(base(system)).
 :- use_module(library(apply)).
 :- use_module(library(lists)).
@@ -102,12 +103,25 @@ as_constraint(Test, Constraint) :-
     ),
     Constraint =.. [Relation, Left, Right].
 
+%!  as_equation(+Goal, -Result, -Value) is semidet.
+%
+%   Goal makes Result equal to Value, once the variables of Value are integers.
+as_equation(Result is Value, Result, Value) :- is_total(Value).
+as_equation(sum_list(Items, Result), Result, Value) :-
+    is_list(Items), maplist(is_total, Items), foldl(added, Items, 0, Value).
+
+added(Item, Sum, Sum + Item).
+
 is_operand(Term) :- ( attvar(Term) -> true ; integer(Term) ).
 
+% Prolog and the library give it the same value, whatever integers its variables are.
 is_total(Term) :- is_operand(Term), !.
 is_total(Term) :-
     compound(Term),
     compound_name_arguments(Term, Name, Arguments),
     length(Arguments, Arity),
-    memberchk(Name/Arity, [(+)/2, (-)/2, (-)/1, (*)/2, abs/1, min/2, max/2]),
+    (   memberchk(Name, [//, div, mod, rem])
+    ->  Arguments = [_, Divisor], integer(Divisor), Divisor =\= 0
+    ;   memberchk(Name/Arity, [(+)/2, (-)/2, (-)/1, (*)/2, abs/1, min/2, max/2])
+    ),
     maplist(is_total, Arguments).

@@ -23,7 +23,8 @@ most_models(100_000).
 most_megabytes(128).
 
 % A failure of our own must not pass for the goal's, which would lose answers.
-surely(Goal) :- ( Goal -> true ; throw(refused('tallyfd cannot state an answer of this goal', [])) ).
+surely(Goal) :-
+    ( Goal -> true ; throw(refused('tallyfd cannot state an answer of this goal', [])) ).
 
 start_report(Folder, DeadEnds) :-
     assertz(folder(Folder)),
@@ -70,10 +71,14 @@ end_table :-
     flag(tallyfd_table, _, 0),
     (   Rows = [[_|Values]]
     ->  maplist(link, Links, Vars, Values), append(Links, [label(Vars)], Goals)
-    ;   Goals = [tuples_in([[Answer|Vars]], Rows), label([Answer|Vars])]
+    ;   transpose(Rows, Columns),
+        maplist(column_domain, [Answer|Vars], Columns, Domains),
+        append(Domains, [tuples_in([[Answer|Vars]], Rows), label([Answer|Vars])], Goals)
     ),
     write_model(shape(Shown, ['_Answer' = Answer|Names], Lists), Goals).
 end_table.
+
+column_domain(Var, Values, Var in Least..Most) :- min_list(Values, Least), max_list(Values, Most).
 
 write_model(shape(Shown, Names, Lists), Constraints) :-
     check_limits,
@@ -100,7 +105,9 @@ check_limits :-
 
 mark_name(Name = Var) :- put_attr(Var, tallyfd_report, Name).
 
-number_variable(Var, Name = Var, Number, Next) :- atom_concat('_V', Number, Name), Next is Number + 1.
+number_variable(Var, Name = Var, Number, Next) :-
+    atom_concat('_V', Number, Name),
+    Next is Number + 1.
 
 write_shown(shown(Name, Template0, Vars)) :-
     maplist(marked_name, Vars, Names),
@@ -110,7 +117,8 @@ write_shown(shown(Name, Template0, Vars)) :-
     maplist(link, Anonymous, Underscores, Free),
     maplist(=('_'), Underscores),
     format(atom(Start), 'shown\t~w\t~w\t', [Name, Holes]),
-    write_line(Start, Template, [variable_names(['_Hole_of_tallyfd' = Hole|Anonymous]), priority(699)]).
+    write_line(Start, Template,
+               [variable_names(['_Hole_of_tallyfd' = Hole|Anonymous]), priority(699)]).
 
 marked_name(Var, Name) :- get_attr(Var, tallyfd_report, Name).
 
