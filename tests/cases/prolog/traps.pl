@@ -12,7 +12,7 @@ apart(A, B) :- A = p(_, _), B = p(_, _), dif(A, B), term_variables(A-B, Vs), Vs 
 sized(Xs) :- N in 1..3, indomain(N), length(Xs, N), Xs ins 0..1, label(Xs).
 tallied(X) :- flag(n, _, 0), X in 1..5, label([X]), flag(n, Seen, Seen + 1), Seen < 2.
 endless_witness(X) :- X in 1..3, _ #> X, label([X]).
-derived(X, Y) :- [X, Y] ins 0..9, (X + Z) * 2 #= Y + Z, Z * Z #> 4, label([X, Y]).
+derived(X, Y) :- [X, Y] ins 0..9, (X + Z) * 2 #= Y + Z, label([X, Y]).
 
 :- multifile clpfd:run_propagator/2.
 clpfd:run_propagator(odd(X), _) :- ( integer(X) -> X mod 2 =:= 1 ; true ).

@@ -67,7 +67,8 @@ fn copies_coroutines_and_side_effects_lose_nothing() {
         case(11, X) :- endless_witness(X).
         case(12, X) :- own_propagator(X).
         case(13, X-Y) :- derived(X, Y).
-        case(14, X) :- X in 0..9, (1 + X) xor 3 #> 1 + (X xor 5), labeling([random_value(1)], [X]).";
+        case(14, X) :- X in 0..9, abs(Y) #< X, Y * Y #> 4, label([X]), X > 3.
+        case(15, X) :- X in 0..9, (1 + X) xor 3 #> 1 + (X xor 5), labeling([random_value(1)], [X]).";
     assert_same_answers(&format!("{}{cases}\n", include_str!("../../cases/prolog/traps.pl")));
 }
 

@@ -30,7 +30,8 @@ answer(Bindings, Labelings, Answer) :-
     maplist(arg(2), Labelings, Labelled),
     undetermined(Labelled, Goals, Open, Agreement),
     (   maplist(is_finite, Open) -> true ; throw(unbounded_witness) ),
-    bounds(Goals, Labelled-Open, Bounded),
+    maplist(repeated, Goals, Repeated),
+    bounds(Goals, Labelled-Open-Repeated, Bounded),
     model(Bindings, Bounded, Labelings, Agreement, Answer).
 
 % Prolog may have derived a finite domain where tallyfd would not, so that is stated too.
@@ -39,13 +40,21 @@ bounds(Goals, Needed, Bounded) :-
     term_variables(Domains, Given),
     term_variables(Given-Needed, All),
     append(Given, Derived, All),
-    maplist(current_domain, Derived, Extra),
+    convlist(current_domain, Derived, Extra),
     append(Goals, Extra, Bounded).
 
 gives_bounds(Goal) :-
     is_domain(Goal), arg(2, Goal, Domain), \+ ( sub_term(End, Domain), memberchk(End, [inf, sup]) ).
 
-current_domain(Var, Var in Domain) :- fd_dom(Var, Domain).
+% Bounds alone say little about a variable that stands twice in an equation.
+repeated(Goal, Vars) :-
+    (   Goal = (_ #= _)
+    ->  term_singletons(Goal, Once), term_variables(Once-Goal, All), append(Once, Vars, All)
+    ;   Vars = []
+    ).
+
+current_domain(Var, Var in Least..Most) :-
+    fd_inf(Var, Least), fd_sup(Var, Most), maplist(is_leaf, [Least, Most]).
 
 %!  failed_answer(+Bindings, +Goal, -Size, -Answer) is det.
 %
