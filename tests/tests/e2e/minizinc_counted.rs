@@ -123,6 +123,8 @@ fn a_model_counts_alike_however_its_files_were_saved() {
     scratch.write("sub/m.mzn", model);
     assert_eq!(scratch.shell("tallyfd count sub/m.mzn n.dzn").success(), "3\n");
 
+    assert_eq!(tallyfd(&["count", &scratch.write("M.MZN", "var 1..2: x;")]).success(), "2\n");
+
     let broken = scratch.write("broken.mzn", "% one\rvar 1..3: x;\rconstraint x < y;\r");
     let refusal = tallyfd(&["count", &broken]).refusal();
     assert!(refusal.contains(&format!("\n{broken}:3")), "{refusal}");

@@ -35,7 +35,7 @@ impl Source {
     }
 
     fn is_model(&self) -> bool {
-        self.path.extension().is_none_or(|kind| kind != "dzn" && kind != "json")
+        matches!(kind(&self.path), None | Some("mzn"))
     }
 
     /// The included files that are beside this one or in the current folder, and so in no library.
@@ -48,6 +48,19 @@ impl Source {
         });
         found.collect()
     }
+
+    fn copy_into(&self, folder: &Path) -> std::io::Result<PathBuf> {
+        let mut copy = folder.to_owned();
+        for part in path::absolute(&self.path)?.components() {
+            match part {
+                Component::Normal(name) => copy.push(name),
+                Component::ParentDir if copy != folder => _ = copy.pop(),
+                _ => {}
+            }
+        }
+        fs::create_dir_all(copy.parent().unwrap_or(folder))?;
+        fs::write(&copy, &self.text).map(|()| copy)
+    }
 }
 
 impl Sources {
@@ -55,6 +68,12 @@ impl Sources {
         let files = paths.map(|path| Source::read(&file_argument(path)?));
         let mut files = files.collect::<Result<Vec<_>>>()?;
         let given = files.len();
+        for file in &mut files {
+            // MiniZinc knows no `.MZN`, and a pipe has now been emptied.
+            let usual = file.path.with_extension(kind(&file.path).unwrap_or_default());
+            file.is_recoded |= usual != file.path || !file.path.is_file();
+            file.path = usual;
+        }
         let mut known: Vec<_> = files.iter().map(|file| file.path.canonicalize().ok()).collect();
         let mut next = 0;
         while let Some(file) = files.get(next) {
@@ -97,25 +116,15 @@ impl Sources {
     }
 }
 
-impl Source {
-    fn copy_into(&self, folder: &Path) -> std::io::Result<PathBuf> {
-        let mut copy = folder.to_owned();
-        for part in path::absolute(&self.path)?.components() {
-            match part {
-                Component::Normal(name) => copy.push(name),
-                Component::ParentDir if copy != folder => _ = copy.pop(),
-                _ => {}
-            }
-        }
-        fs::create_dir_all(copy.parent().unwrap_or(folder))?;
-        fs::write(&copy, &self.text).map(|()| copy)
-    }
+fn kind(path: &Path) -> Option<&'static str> {
+    let extension = path.extension()?;
+    ["mzn", "dzn", "json"].into_iter().find(|kind| extension.eq_ignore_ascii_case(kind))
 }
 
 /// A readable file's path in a form that MiniZinc cannot take for an option.
 fn file_argument(path: &Path) -> Result<PathBuf> {
     let refuse = |why: &str| Failure::Input(format!("cannot read {}: {why}", path.display()));
-    if !path.extension().is_some_and(|kind| ["mzn", "dzn", "json"].iter().any(|&ok| kind == ok)) {
+    if kind(path).is_none() {
         return Err(refuse("MiniZinc takes only files that end in .mzn, .dzn or .json"));
     }
     if fs::metadata(path).map_err(|error| refuse(&cause(&error)))?.is_dir() {
