@@ -48,10 +48,12 @@ pub use base::{
 pub use model::{
     Automaton, Constraint, Domains, Expr, Grid, MAX_NESTING, Model, Propagator, Status, Symmetry,
     Task, Var, all, all_different, all_distinct, any, automaton, chain, circuit, cumulative,
-    custom, element, global_cardinality, lex_chain, max, max_of, min, min_of, predicate,
-    scalar_product, serialized, sum, tuples_in,
+    custom, element, element_of, global_cardinality, lex_chain, max, max_of, min, min_of,
+    predicate, scalar_product, sequence, serialized, sum, tuples_in,
 };
 pub use search::{Binding, Optimum, Solution};
+#[doc(hidden)]
+pub use solver::Outlook;
 pub use solver::{
     Conflict, Decision, Estimate, NodeKind, Samples, Solutions, Solver, Tree, TreeNode,
     TreeOptions, WorkUnit,

@@ -1,11 +1,22 @@
 //! A built model, with what is needed to present its solutions.
 
-use crate::Picture;
-use cp_core::{Model, Solution};
+use crate::{Error, Picture};
+use cp_core::{Model, Outlook, Solution, Solver, Tree, TreeNode, TreeOptions};
 use std::fmt;
 
 type Details = Vec<(&'static str, Value)>;
 type View<T> = Box<dyn Fn(&Solution) -> T + Send + Sync>;
+type Guide = Box<dyn Fn(&[Option<i64>]) -> Outlook + Send + Sync>;
+type Wording = Box<dyn Fn(&mut TreeNode) + Send + Sync>;
+
+/// The instance's model, or else one that holds the mistake.
+pub(crate) fn model_of(instance: Result<Instance, Error>) -> Model {
+    instance.map(|instance| instance.model).unwrap_or_else(|mistake| {
+        let mut model = Model::new();
+        model.refuse(mistake.to_string());
+        model
+    })
+}
 
 /// One model that a [`Recipe`](crate::Recipe) built.
 pub struct Instance {
@@ -16,11 +27,22 @@ pub struct Instance {
     decimals: u32,
     details: Option<View<Details>>,
     picture: Option<View<Picture>>,
+    guide: Option<Guide>,
+    wording: Option<Wording>,
 }
 
 impl Instance {
     pub(crate) fn new(model: Model) -> Self {
-        Self { model, size: None, warnings: Vec::new(), decimals: 0, details: None, picture: None }
+        Self {
+            model,
+            size: None,
+            warnings: Vec::new(),
+            decimals: 0,
+            details: None,
+            picture: None,
+            guide: None,
+            wording: None,
+        }
     }
 
     pub(crate) fn with_warnings(self, warnings: Vec<String>) -> Self {
@@ -43,6 +65,22 @@ impl Instance {
         picture: impl Fn(&Solution) -> Picture + Send + Sync + 'static,
     ) -> Self {
         Self { picture: Some(Box::new(picture)), ..self }
+    }
+
+    /// Shapes the tree as a textbook does. The guide is given each variable's value, if fixed.
+    pub(crate) fn with_guide(
+        self,
+        guide: impl Fn(&[Option<i64>]) -> Outlook + Send + Sync + 'static,
+    ) -> Self {
+        Self { guide: Some(Box::new(guide)), ..self }
+    }
+
+    /// Puts each node of the tree in the problem's own words.
+    pub(crate) fn with_wording(
+        self,
+        wording: impl Fn(&mut TreeNode) + Send + Sync + 'static,
+    ) -> Self {
+        Self { wording: Some(Box::new(wording)), ..self }
     }
 
     /// The variables and constraints.
@@ -68,6 +106,15 @@ impl Instance {
     /// A value of the model's objective in the input's units, whose decimals the model scales away.
     pub fn objective(&self, value: i64) -> Value {
         Value::scaled(value, self.decimals)
+    }
+
+    /// [`Solver::tree`] as a textbook draws it for this problem: a tour grows as a path, a knapsack
+    /// shows its weight, and vertices go by their names. The solver must be of [`Self::model`].
+    pub fn tree(&self, solver: &Solver<'_>, options: TreeOptions) -> cp_core::Result<Tree> {
+        let mut tree =
+            solver.guided_tree(options, self.guide.as_deref().map(|guide| guide as _))?;
+        self.wording.iter().for_each(|wording| tree.nodes.iter_mut().for_each(wording));
+        Ok(tree)
     }
 
     /// Whether [`Self::picture`] gives any.

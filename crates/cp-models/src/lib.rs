@@ -1,7 +1,16 @@
 //! Queens, colouring, tours and other classic models, written on `cp_core`'s public API.
 //!
-//! Each model is a [`Recipe`] in the [`registry`]. It describes its arguments as plain data, so
-//! that a program can offer every model without naming any.
+//! Each has a type that takes its data and gives its [`Model`](cp_core::Model). As with any model,
+//! building never fails: a mistake, such as a cell off the board, comes back when it is solved.
+//!
+//! ```
+//! let board = cp_models::Queens::new(6).block(0, 1).model();
+//! assert_eq!(board.count()?, 3);
+//! # Ok::<(), cp_core::Error>(())
+//! ```
+//!
+//! Each is also a [`Recipe`] in the [`registry`], which reads files. A recipe describes its
+//! arguments as plain data, so that a program can offer every model without naming any.
 //!
 //! ```
 //! use cp_models::{Request, Task, registry};
@@ -27,10 +36,15 @@ mod recipe;
 mod subset_sum;
 mod tsp;
 
+pub use colouring::Colouring;
+pub use hamiltonian::Hamiltonian;
 pub use instance::{Instance, Instances, Value};
+pub use knapsack::Knapsack;
 pub use picture::{Board, Network, Picture};
 pub use queens::Queens;
 pub use recipe::{Argument, ArgumentKind, Error, Recipe, Request, Task};
+pub use subset_sum::SubsetSum;
+pub use tsp::Tsp;
 
 /// Every model.
 pub fn registry() -> &'static [Recipe] {

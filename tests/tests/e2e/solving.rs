@@ -153,3 +153,15 @@ fn a_tree_is_drawn_in_each_format_and_capped() {
     assert!(run("tree queens 4 --format dot").success().starts_with("digraph"));
     assert!(run("tree queens 4 --format svg").success().ends_with("</svg>\n"));
 }
+
+#[test]
+fn a_stopped_search_names_the_labeling_option() {
+    let stopped = run("solve queens 200 --time-limit 1s");
+    assert!(stopped.stderr.contains("try --labeling ff"), "{}", stopped.stderr);
+    let (help, refusal) =
+        (run("solve --help").success(), run("solve queens 4 --labeling x").refusal());
+    let options = refusal.split("those are ").nth(1).unwrap().lines().next().unwrap();
+    for option in options.split(", ") {
+        assert!(help.split([' ', ',', '.', '\n']).any(|word| word == option), "{option}");
+    }
+}

@@ -117,7 +117,8 @@ pub(crate) struct Solving {
 #[derive(Args)]
 pub(crate) struct Order {
     /// Override the model's labeling options, as in ff,down. Variable: leftmost, ff, ffc, min,
-    /// max, dom_wdeg. Value: up, down, middle, random. Branching: step, enum, bisect
+    /// max, dom_wdeg, anti_ff, occurrence, max_regret, random_variable. Value: up, down, middle,
+    /// median, random, random_value(SEED). Branching: step, enum, bisect
     #[arg(long, value_name = "OPTIONS")]
     pub(crate) labeling: Option<Labeling>,
     /// The node order of branch and bound [default: dfs]

@@ -8,8 +8,8 @@ use crate::json::{self, Object};
 use crate::minizinc::Flattening;
 use crate::output::{self, note};
 use crate::session::Session;
-use crate::source::{self, Purpose};
-use cp_core::{Conflict, Solver, TreeNode, TreeOptions};
+use crate::source::{self, Purpose, Source};
+use cp_core::{Conflict, Solution, Solver, TreeNode, TreeOptions};
 use cp_models::Task;
 
 /// Loads the model, and prints the text or the JSON that `answer` makes of it. A stopped run's
@@ -20,7 +20,7 @@ fn inspect(
     members: &[&str],
     session: &Session,
     configure: impl Fn(Solver<'static>) -> Solver<'static>,
-    answer: impl FnOnce(&[Alternative]) -> Result<String>,
+    answer: impl FnOnce(&[Alternative], &Source) -> Result<String>,
 ) -> Result<()> {
     if common.json {
         let unknown =
@@ -28,9 +28,10 @@ fn inspect(
         output::if_stopped(unknown.with("complete", false).line())?;
     }
     let purpose = Purpose { flattening, explains: true, ..Purpose::new(Task::Other) };
-    let models = source::load_one(&common.model, purpose, session)?.models();
-    let all = alternatives::of(models, |model| Ok(configure(common.solver(model, session))))?;
-    common.measured(&all, session.started, || output::conclude(&answer(&all)?))
+    let source = source::load_one(&common.model, purpose, session)?;
+    let all =
+        alternatives::of(source.models(), |model| Ok(configure(common.solver(model, session))))?;
+    common.measured(&all, session.started, || output::conclude(&answer(&all, source)?))
 }
 
 fn complete(object: Object) -> String {
@@ -54,7 +55,7 @@ fn headed(texts: Vec<String>, all: usize) -> String {
 }
 
 pub(super) fn show(options: &Show, session: &Session) -> Result<()> {
-    let answer = |all: &[Alternative]| {
+    let answer = |all: &[Alternative], _: &Source| {
         let text = |Alternative { model, solver, .. }: &Alternative| {
             Ok(if options.propagated { solver.propagated()? } else { model.to_string() })
         };
@@ -65,7 +66,7 @@ pub(super) fn show(options: &Show, session: &Session) -> Result<()> {
 }
 
 pub(super) fn why(options: &Common, session: &Session) -> Result<()> {
-    let answer = |all: &[Alternative]| {
+    let answer = |all: &[Alternative], _: &Source| {
         let conflicts = all.iter().map(|alternative| alternative.solver.why().transpose());
         // A sum has no solution only if each alternative has a conflict.
         let conflicts: Vec<Conflict> = conflicts.map_while(|c| c).collect::<Result<_, _>>()?;
@@ -101,13 +102,21 @@ pub(super) fn why(options: &Common, session: &Session) -> Result<()> {
 pub(super) fn tree(options: &Tree, session: &Session) -> Result<()> {
     let Tree { common, order, .. } = options;
     common.check_format(options.format == TreeFormat::Text)?;
-    let answer = |all: &[Alternative]| {
+    let answer = |all: &[Alternative], source: &Source| {
         let plan = TreeOptions::new().plain(options.plain);
         if all.len() > 1 && options.format == TreeFormat::Text && !common.json {
             return forest(all, plan, options.limit as usize);
         }
         let only = alternatives::only(all, "a tree that is not text")?;
-        let tree = only.solver.tree(plan.max_nodes(options.limit as usize))?;
+        let (plan, instance) = (plan.max_nodes(options.limit as usize), source.instance());
+        let tree = match instance {
+            Some(instance) => instance.tree(&only.solver, plan)?,
+            None => only.solver.tree(plan)?,
+        };
+        let describe = |solution: &Solution| {
+            let details = instance.into_iter().flat_map(|instance| instance.details(solution));
+            details.fold(solution.to_string(), |all, (name, it)| format!("{all}, {name} = {it}"))
+        };
         if tree.truncated {
             warn_of_cut(options.limit as usize);
         }
@@ -116,9 +125,9 @@ pub(super) fn tree(options: &Tree, session: &Session) -> Result<()> {
                 let nodes = json::array(tree.nodes.iter().enumerate().map(node_json));
                 complete(Object::new().with_json("nodes", nodes).with("truncated", tree.truncated))
             }
-            TreeFormat::Text => draw::tree_text(&tree),
-            TreeFormat::Dot => draw::tree_dot(&tree),
-            TreeFormat::Svg => draw::tree_svg(&tree),
+            TreeFormat::Text => draw::tree_text(&tree, &describe),
+            TreeFormat::Dot => draw::tree_dot(&tree, &describe),
+            TreeFormat::Svg => draw::tree_svg(&tree, &describe),
         })
     };
     inspect(
@@ -136,7 +145,7 @@ fn forest(all: &[Alternative], plan: TreeOptions, limit: usize) -> Result<String
     let (mut texts, mut left) = (Vec::new(), limit);
     for alternative in all {
         let tree = (left > 0).then(|| alternative.solver.tree(plan.max_nodes(left))).transpose()?;
-        texts.extend(tree.as_ref().map(draw::tree_text));
+        texts.extend(tree.as_ref().map(|tree| draw::tree_text(tree, &Solution::to_string)));
         match tree {
             Some(tree) if !tree.truncated => left = left.saturating_sub(tree.nodes.len()),
             _ => {
@@ -160,4 +169,10 @@ fn node_json((index, node): (usize, &TreeNode)) -> Object {
         .with("decision", node.decision.as_ref().map(ToString::to_string))
         .with("kind", node.kind.to_string())
         .with("bound", node.bound)
+        .with("label", &node.label)
+        .with("reason", &node.reason)
+        .with_json(
+            "totals",
+            node.totals.iter().fold(Object::new(), |all, (name, it)| all.with(name, it)),
+        )
 }

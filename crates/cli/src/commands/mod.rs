@@ -4,6 +4,7 @@ mod count;
 mod inspect;
 mod listing;
 mod merge;
+mod searching;
 mod settings;
 mod solve;
 mod stats;

@@ -1,11 +1,13 @@
 //! `tallyfd solve` and `tallyfd sample`
 
 use super::listing::{Listing, prepare_to_stop};
+use super::searching::{OTHER_LABELING, Search, TRY_FF};
 use crate::alternatives::{self, Found};
 use crate::args::{Sample, SolutionFormat, Solve};
 use crate::failure::{Failure, Result};
 use crate::json::Object;
 use crate::output::{self, note};
+use crate::progress::{REDRAW, duration};
 use crate::session::Session;
 use crate::source::{self, Purpose, Source};
 use crate::ticker;
@@ -14,6 +16,7 @@ use cp_models::Task;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, IsTerminal};
 use std::mem;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 /// Solutions are buffered for speed, and none waits longer than this to be seen.
@@ -52,15 +55,21 @@ pub(super) fn solve(options: &Solve, session: &Session) -> Result<()> {
             listing.place = rank.map_or(Ok(vec![0]), |rank| alternatives::best(&all, rank))?[0];
             return optimise(&all[listing.place].solver, &listing, common.stats, session);
         }
+        let has_labeling = order.labeling.is_some();
+        session.advise(if has_labeling { OTHER_LABELING } else { TRY_FF });
+        let search = Some(Search::new(&all, has_labeling, session.started));
         match rank {
             Some(rank) => list(
                 alternatives::ranked_solutions(&all, rank)?,
                 limit,
                 listing,
                 Object::new(),
+                search,
                 session,
             ),
-            None => list(alternatives::solutions(&all), limit, listing, Object::new(), session),
+            None => {
+                list(alternatives::solutions(&all), limit, listing, Object::new(), search, session)
+            }
         }
     })
 }
@@ -88,6 +97,7 @@ pub(super) fn sample(options: &Sample, session: &Session) -> Result<()> {
             options.limit,
             listing,
             Object::new().with("seed", seed),
+            None,
             session,
         )
     })
@@ -102,6 +112,7 @@ fn list(
     limit: usize,
     mut listing: Listing,
     mut summary: Object,
+    search: Option<Search>,
     session: &Session,
 ) -> Result<()> {
     let mut best = Vec::new();
@@ -112,12 +123,17 @@ fn list(
             if listing.length == 0 && listing.has_objective() {
                 best = solution.objectives().to_vec();
             }
+            search.iter().for_each(Search::found);
             listing.print(&solution)?;
             session.interrupt.check()
         })
     };
-    let flush = || output::flush().unwrap_or_else(|failure| session.abort(failure));
-    let result = ticker::every(FLUSH_INTERVAL, flush, print_all);
+    let chore = || {
+        search.iter().for_each(Search::redraw);
+        output::flush().unwrap_or_else(|failure| session.abort(failure));
+    };
+    let result = ticker::every(FLUSH_INTERVAL, chore, print_all);
+    output::status("");
     if !best.is_empty() {
         summary = listing.with_objectives(summary, &best);
     }
@@ -137,20 +153,32 @@ fn list(
 fn optimise(solver: &Solver, listing: &Listing, stats: bool, session: &Session) -> Result<()> {
     let on_terminal = io::stderr().is_terminal();
     let mut next_save = Instant::now();
-    let optimum = solver.optimize(|better| {
+    let found = Mutex::new(String::from("no solution yet; --labeling may help"));
+    let found = || found.lock().unwrap_or_else(PoisonError::into_inner);
+    let improved = |better: &Solution| {
         let now = Instant::now();
         if stats || on_terminal {
             let (value, time) =
                 (objectives(listing, better), (now - session.started).as_secs_f64());
             let report = format!("found objective {value} after {time:.3} s");
-            if stats { note(report) } else { output::status(&report) }
+            if stats {
+                note(&report);
+            }
+            *found() = report;
         }
         // In case the solver is too slow to stop. It may take a twentieth of the time.
         if now >= next_save {
             let _ = outcome(listing, Some(better), None, false).and_then(output::if_stopped);
             next_save = now + 20 * now.elapsed();
         }
-    })?;
+    };
+    let redraw = || {
+        if on_terminal {
+            let time = duration(session.started.elapsed().as_secs_f64());
+            output::status(&format!("searching for {time}: {}", found()));
+        }
+    };
+    let optimum = ticker::every(REDRAW, redraw, || solver.optimize(improved))?;
     output::status("");
     let text = outcome(listing, optimum.best.as_ref(), optimum.bound, optimum.proven)?;
     if optimum.proven {
@@ -160,9 +188,8 @@ fn optimise(solver: &Solver, listing: &Listing, stats: bool, session: &Session) 
         return output::conclude(&text);
     }
     let verdict = optimum.best.map(|best| verdict(listing, &best, optimum.bound, false));
-    session.advise(
-        verdict.map_or("No solution was found yet.".into(), |v| format!("The best found has {v}.")),
-    );
+    let none = || format!("No solution was found yet. {OTHER_LABELING}");
+    session.advise(verdict.map_or_else(none, |v| format!("The best found has {v}.")));
     output::if_stopped(text)?;
     Err(Failure::Stopped)
 }

@@ -1,7 +1,7 @@
 //! A state-space tree as text and as DOT. Nodes are numbered from 1, in the order generated.
 
 use super::canvas::{FAINT, INK, printable};
-use cp_core::{NodeKind, Tree, TreeNode};
+use cp_core::{NodeKind, Solution, Tree, TreeNode};
 use std::fmt::Write;
 
 /// The fill and the outline of a node.
@@ -23,25 +23,34 @@ pub(super) fn children(tree: &Tree) -> Vec<Vec<usize>> {
     children
 }
 
-/// The node's objective if it is a solution, and otherwise its bound.
-pub(super) fn figure(node: &TreeNode) -> Option<String> {
+/// The node's totals; then its objective if it is a solution, and otherwise its bound.
+pub(super) fn figures(node: &TreeNode) -> Vec<String> {
     let word = if node.kind == NodeKind::Solution { "objective" } else { "bound" };
-    node.bound.map(|bound| format!("{word} {bound}"))
+    let figures = node.totals.iter().copied().chain(node.bound.map(|bound| (word, bound)));
+    figures.map(|(name, value)| format!("{name} {value}")).collect()
 }
+
+/// What the edge to the node says.
+pub(super) fn decision(node: &TreeNode) -> Option<String> {
+    node.label.clone().or_else(|| node.decision.as_ref().map(ToString::to_string))
+}
+
+/// Writes a solution out.
+pub(crate) type Describe<'d> = &'d dyn Fn(&Solution) -> String;
 
 /// What to say under a tree that the cap cut short.
 pub(super) fn truncation(tree: &Tree) -> Option<String> {
     tree.truncated.then(|| format!("stopped at the cap of {} nodes", tree.nodes.len()))
 }
 
-pub(crate) fn tree_text(tree: &Tree) -> String {
+pub(crate) fn tree_text(tree: &Tree, describe: Describe) -> String {
     let (children, mut text, mut indent) = (children(tree), String::new(), String::new());
     // Each waiting node, the length of its indent, and whether it is its parent's last child.
     let mut waiting = Vec::from_iter(tree.nodes.first().map(|_| (0, 0, true)));
     while let Some((index, depth, is_last)) = waiting.pop() {
         let node = &tree.nodes[index];
         indent.truncate(depth);
-        let mut line = match &node.decision {
+        let mut line = match decision(node) {
             Some(decision) => {
                 let line = format!(
                     "{indent}{} {}: {decision}",
@@ -54,12 +63,16 @@ pub(crate) fn tree_text(tree: &Tree) -> String {
             None => format!("{}: root", index + 1),
         };
         let kind = (node.kind != NodeKind::Branch).then(|| node.kind.to_string());
-        let notes: Vec<_> = kind.into_iter().chain(figure(node)).collect();
+        let mut totals = figures(node);
+        let notes: Vec<_> = kind.into_iter().chain(totals.split_off(node.totals.len())).collect();
+        if !totals.is_empty() {
+            line += &format!("  ({})", totals.join(", "));
+        }
         if !notes.is_empty() {
             line += &format!("  [{}]", notes.join(", "));
         }
-        if let Some(solution) = &node.solution {
-            line += &format!("  {solution}");
+        if let Some(last) = node.solution.as_ref().map(describe).or(node.reason.clone()) {
+            line += &format!("  {last}");
         }
         text.extend(line.chars().map(printable).chain(['\n']));
         let below = children[index].iter().rev().enumerate();
@@ -78,7 +91,7 @@ fn quoted(lines: impl IntoIterator<Item = String>) -> String {
     format!("\"{}\"", Vec::from_iter(lines.into_iter().map(escape)).join(r"\n"))
 }
 
-pub(crate) fn tree_dot(tree: &Tree) -> String {
+pub(crate) fn tree_dot(tree: &Tree, describe: Describe) -> String {
     let mut dot = String::from(
         "digraph tree {\n  ordering=out;\n  fontname=Helvetica;\n  \
          node [shape=box, style=\"rounded,filled\", fontname=Helvetica, fontsize=11, width=0.4, height=0.3];\n  \
@@ -87,14 +100,20 @@ pub(crate) fn tree_dot(tree: &Tree) -> String {
     // Writing to a string cannot fail.
     for (number, node) in (1_usize..).zip(&tree.nodes) {
         let kind = (node.kind != NodeKind::Branch).then(|| node.kind.to_string());
-        let label = quoted([number.to_string()].into_iter().chain(kind).chain(figure(node)));
+        let label = quoted(
+            [number.to_string()]
+                .into_iter()
+                .chain(kind)
+                .chain(figures(node))
+                .chain(node.reason.clone()),
+        );
         let (fill, outline) = colours(node.kind);
         let _ = write!(dot, "  {number} [label={label}, fillcolor=\"{fill}\", color=\"{outline}\"");
         if let Some(solution) = &node.solution {
-            let _ = write!(dot, ", tooltip={}", quoted([solution.to_string()]));
+            let _ = write!(dot, ", tooltip={}", quoted([describe(solution)]));
         }
         dot += "];\n";
-        if let (Some(parent), Some(decision)) = (node.parent, &node.decision) {
+        if let (Some(parent), Some(decision)) = (node.parent, decision(node)) {
             let label = quoted([format!(" {decision}")]);
             let _ = writeln!(dot, "  {} -> {number} [label={label}];", parent + 1);
         }

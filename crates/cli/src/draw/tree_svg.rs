@@ -1,8 +1,9 @@
 //! A state-space tree as SVG.
 
 use super::canvas::{Canvas, Escaped, FAINT, INK, Point, text_width};
-use super::tree::{children, colours, figure, truncation};
+use super::tree::{self, Describe, children, colours, figures, truncation};
 use cp_core::{NodeKind, Tree, TreeNode};
+use std::collections::HashMap;
 
 const FONT: f64 = 12.0;
 const SMALL_FONT: f64 = 11.0;
@@ -13,12 +14,14 @@ const MARGIN: f64 = 16.0;
 const TO_DECISION: f64 = 28.0;
 const TO_FORK: f64 = 44.0;
 const TO_FIGURE: f64 = 23.0;
+const LINE: f64 = 14.0;
+const NOTE_INK: &str = "#616e7c";
 
 const MARKED: [NodeKind; 4] =
     [NodeKind::Solution, NodeKind::DeadEnd, NodeKind::Cut, NodeKind::Unexplored];
 
 fn decision(node: &TreeNode) -> String {
-    let text = node.decision.as_ref().map(ToString::to_string).unwrap_or_default();
+    let text = tree::decision(node).unwrap_or_default();
     text.replace(" \\= ", " ≠ ").replace(" =< ", " ≤ ").replace(" >= ", " ≥ ")
 }
 
@@ -26,15 +29,40 @@ fn node_width(number: &str) -> f64 {
     (text_width(number, FONT) + 8.0).max(2.0 * RADIUS)
 }
 
-pub(crate) fn tree_svg(tree: &Tree) -> String {
+/// `a` to `z`, then `a2` and so on.
+fn key(number: usize) -> String {
+    let letter = char::from(b'a' + (number % 26) as u8);
+    if number < 26 { letter.into() } else { format!("{letter}{}", number / 26 + 1) }
+}
+
+/// The lines under each node, and the footnotes. A reason in full would make the tree too wide.
+fn notes(tree: &Tree) -> (Vec<Vec<String>>, Vec<String>) {
+    let (mut numbers, mut footnotes, mut all) = (HashMap::new(), Vec::new(), Vec::new());
+    for node in &tree.nodes {
+        let mark = node.reason.as_ref().map(|reason| {
+            let number = *numbers.entry(reason).or_insert_with(|| {
+                footnotes.push(format!("({}) {reason}", key(footnotes.len())));
+                footnotes.len() - 1
+            });
+            format!("({})", key(number))
+        });
+        all.push(figures(node).into_iter().chain(mark).collect());
+    }
+    (all, footnotes)
+}
+
+pub(crate) fn tree_svg(tree: &Tree, describe: Describe) -> String {
+    let (notes, footnotes) = notes(tree);
     let width_of = |(index, node): (usize, &TreeNode)| {
-        let texts = [decision(node), figure(node).unwrap_or_default()];
+        let texts = notes[index].iter().cloned().chain([decision(node)]);
         let widths = texts.map(|text| text_width(&text, SMALL_FONT));
-        widths.into_iter().fold(node_width(&(index + 1).to_string()), f64::max)
+        widths.fold(node_width(&(index + 1).to_string()), f64::max)
     };
     let widths: Vec<_> = tree.nodes.iter().enumerate().map(width_of).collect();
-    let below =
-        if tree.nodes.iter().any(|node| node.bound.is_some()) { TO_FIGURE + 6.0 } else { RADIUS };
+    let below = match notes.iter().map(Vec::len).max() {
+        Some(lines @ 1..) => TO_FIGURE + 6.0 + (lines - 1) as f64 * LINE,
+        _ => RADIUS,
+    };
     let mut points: Vec<Point> = Vec::new();
     for (node, offset) in tree.nodes.iter().zip(offsets(&children(tree), &widths)) {
         let under = |(x, y): Point| (x + offset, y + below + 12.0 + TO_FORK);
@@ -50,9 +78,11 @@ pub(crate) fn tree_svg(tree: &Tree) -> String {
     let bottom = points.iter().map(|point| point.1).fold(0.0, f64::max) + below;
 
     let legend = Legend::of(tree);
-    let width = (right - left).max(legend.width()) + 2.0 * MARGIN;
+    let key_width = footnotes.iter().map(|note| text_width(note, FONT)).fold(0.0, f64::max);
+    let width = (right - left).max(legend.width()).max(key_width) + 2.0 * MARGIN;
     points.iter_mut().for_each(|point| point.0 += (width - left - right) / 2.0);
-    let mut canvas = Canvas::new(width, bottom + 34.0 + MARGIN);
+    let mut canvas =
+        Canvas::new(width, bottom + 34.0 + footnotes.len() as f64 * (LINE + 4.0) + MARGIN);
     for (node, &(x, y)) in tree.nodes.iter().zip(&points) {
         if let Some(from) = node.parent.map(|parent| points[parent]) {
             let route = [from, (from.0, y - TO_FORK), (x, y - TO_FORK), (x, y)];
@@ -60,23 +90,35 @@ pub(crate) fn tree_svg(tree: &Tree) -> String {
         }
     }
     for (index, (node, &point)) in tree.nodes.iter().zip(&points).enumerate() {
-        draw_node(&mut canvas, node, &(index + 1).to_string(), point);
+        draw_node(&mut canvas, node, &(index + 1).to_string(), point, &notes[index], describe);
     }
     legend.draw(&mut canvas, ((width - legend.width()) / 2.0, bottom + 26.0));
+    canvas.add(format_args!(r#"<g text-anchor="start">"#));
+    for (line, note) in (0..).map(f64::from).zip(&footnotes) {
+        let place = ((width - key_width) / 2.0, bottom + 50.0 + line * (LINE + 4.0));
+        canvas.text(place, FONT, NOTE_INK, note);
+    }
+    canvas.add(format_args!("</g>"));
     canvas.document("")
 }
 
-fn draw_node(canvas: &mut Canvas, node: &TreeNode, number: &str, (x, y): Point) {
-    let notes = [
-        (decision(node), y - TO_DECISION, INK),
-        (figure(node).unwrap_or_default(), y + TO_FIGURE, "#616e7c"),
-    ];
-    for (text, y, ink) in notes.into_iter().filter(|note| !note.0.is_empty()) {
+fn draw_node(
+    canvas: &mut Canvas,
+    node: &TreeNode,
+    number: &str,
+    (x, y): Point,
+    notes: &[String],
+    describe: Describe,
+) {
+    let below = (0..).map(|line| y + TO_FIGURE + f64::from(line) * LINE);
+    let notes = notes.iter().cloned().zip(below).map(|(note, y)| (note, y, NOTE_INK));
+    let edge = [(decision(node), y - TO_DECISION, INK)];
+    for (text, y, ink) in edge.into_iter().chain(notes).filter(|note| !note.0.is_empty()) {
         canvas.rectangle((x, y), (6.0, SMALL_FONT + 4.0), 0.0, r##"fill="#fff""##);
         canvas.text((x, y), SMALL_FONT, ink, &text);
     }
     if let Some(solution) = &node.solution {
-        canvas.add(format_args!("<g><title>{}</title>", Escaped(&solution.to_string())));
+        canvas.add(format_args!("<g><title>{}</title>", Escaped(&describe(solution))));
     }
     shape(canvas, node.kind, (x, y), (node_width(number), 2.0 * RADIUS));
     canvas.text((x, y), FONT, INK, number);

@@ -162,6 +162,27 @@ macro_rules! from_unsigned {
 }
 from_unsigned!(u32, u64, u128, usize);
 
+macro_rules! try_into {
+    ($($int:ty),*) => {$(
+        impl TryFrom<&Count> for $int {
+            type Error = Error;
+            fn try_from(count: &Count) -> Result<Self, Error> {
+                let fitting = count.to_u128().and_then(|value| Self::try_from(value).ok());
+                let cause = || format!("the count {count} does not fit in {}", stringify!($int));
+                fitting.ok_or_else(|| Error::Unsupported(cause()))
+            }
+        }
+
+        impl TryFrom<Count> for $int {
+            type Error = Error;
+            fn try_from(count: Count) -> Result<Self, Error> {
+                Self::try_from(&count)
+            }
+        }
+    )*};
+}
+try_into!(i64, u32, u64, u128, usize);
+
 macro_rules! compare_with {
     ($($int:ty),*) => {$(
         impl PartialEq<$int> for Count {

@@ -117,7 +117,7 @@ impl<'a> Lowering<'a> {
                 self.presolver.post(Flat::Abs { x, result });
                 result
             }
-            Term::Invalid(_) => return Err(TooWide),
+            Term::Defined(_) | Term::Invalid(_) => return Err(TooWide),
         };
         sum.add(factor, self.presolver.resolve(view))
     }

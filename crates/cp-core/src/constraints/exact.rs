@@ -125,7 +125,7 @@ fn renumber(expr: &mut Expr, vars: &[Var]) {
         Term::Neg(inner) | Term::Abs(inner) => renumber(inner, vars),
         Term::Sum(terms) => terms.iter_mut().for_each(|(_, term)| renumber(term, vars)),
         Term::Binary(_, sides) => sides.iter_mut().for_each(|side| renumber(side, vars)),
-        Term::Int(_) | Term::Invalid(_) => {}
+        Term::Int(_) | Term::Defined(_) | Term::Invalid(_) => {}
     }
 }
 

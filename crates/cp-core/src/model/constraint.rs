@@ -3,6 +3,7 @@
 use super::custom::{Predicate, Propagator};
 use super::expr::{MAX_NESTING, TOO_DEEP, Term};
 use super::globals::Global;
+use super::sequence::Explorer;
 use super::{Expr, Var};
 use crate::{Domain, Relation};
 use std::sync::Arc;
@@ -10,13 +11,14 @@ use std::{fmt, ops};
 
 /// A constraint, which does nothing until it is [posted](super::Model::post).
 ///
-/// Comparisons, `is_in`, `tuples_in` and 0/1 variables combine with `!`, `&`, `|`, `^`,
-/// [`implies`](Self::implies) and [`iff`](Self::iff).
+/// Comparisons, sums, `is_in`, `tuples_in`, small closures and 0/1 variables combine with `!`, `&`,
+/// `|`, `^`, [`implies`](Self::implies) and [`iff`](Self::iff). Each is also an [`Expr`] that is 1
+/// when it holds, and 0 otherwise.
 #[derive(Clone)]
 #[must_use = "a constraint does nothing until it is posted"]
 pub struct Constraint {
     pub(crate) goal: Goal,
-    depth: u16,
+    pub(super) depth: u16,
 }
 
 #[derive(Clone)]
@@ -33,6 +35,8 @@ pub(crate) enum Goal {
     Global(Box<Global>),
     Predicate(Arc<Predicate>),
     Custom(Arc<dyn Propagator>),
+    /// Posting makes it an automaton, so no model holds one.
+    Sequence(Vec<Expr>, Arc<Explorer>),
     /// Why the constraint could not be built. A model that holds one is refused.
     Invalid(String),
 }
@@ -75,21 +79,33 @@ impl Constraint {
         }
     }
 
-    /// The constraint as the operand of a connective.
-    fn reified(self) -> Self {
-        let name = match &self.goal {
-            Goal::Global(global) if !global.is_reifiable() => global.name(),
-            Goal::Predicate(_) | Goal::Custom(_) => "a custom constraint",
-            _ => return self,
-        };
-        Self::invalid(format!(
-            "{name} cannot stand under a connective: only comparisons, `in`, 0/1 variables \
-             and tuples_in over variables can"
-        ))
+    /// The constraints and the expressions directly within it.
+    pub(super) fn operands(&mut self) -> (&mut [Self], Vec<&mut Expr>) {
+        match &mut self.goal {
+            Goal::Not(inner) => (std::slice::from_mut(&mut **inner), Vec::new()),
+            Goal::Chain(_, parts) => (parts, Vec::new()),
+            Goal::Connect(_, sides) => (&mut sides[..], Vec::new()),
+            Goal::Compare(left, _, right) => (&mut [], vec![left, right]),
+            Goal::In(expr, _) => (&mut [], vec![expr]),
+            Goal::Global(global) => (&mut [], global.arguments_mut()),
+            Goal::Sequence(items, _) => (&mut [], items.iter_mut().collect()),
+            Goal::Truth(_)
+            | Goal::Holds(_)
+            | Goal::Predicate(_)
+            | Goal::Custom(_)
+            | Goal::Invalid(_) => (&mut [], Vec::new()),
+        }
     }
 
-    fn chained(self, junction: Junction, other: Self) -> Self {
-        let (left, right) = (self.reified(), other.reified());
+    /// How deeply the deepest expression in it is nested.
+    pub(super) fn expr_depth(&mut self) -> u16 {
+        let (parts, exprs) = self.operands();
+        let depths = parts.iter_mut().map(Self::expr_depth);
+        depths.chain(exprs.iter().map(|expr| expr.depth)).max().unwrap_or(0)
+    }
+
+    fn chained(self, junction: Junction, right: Self) -> Self {
+        let left = self;
         let right_depth = right.depth + 1;
         match left.goal {
             Goal::Chain(same, mut parts) if same == junction => {
@@ -105,7 +121,7 @@ impl Constraint {
 
     fn connected(self, connective: Connective, other: Self) -> Self {
         let depth = self.depth.max(other.depth) + 1;
-        Self::nested(Goal::Connect(connective, Box::new([self.reified(), other.reified()])), depth)
+        Self::nested(Goal::Connect(connective, Box::new([self, other])), depth)
     }
 
     /// `self #==> other`
@@ -136,6 +152,7 @@ impl Constraint {
             Goal::Global(global) => global.arguments().iter().for_each(|expr| expr.walk(visit)),
             Goal::Predicate(test) => test.scope.iter().for_each(|&var| visit(&Term::Var(var))),
             Goal::Custom(custom) => custom.scope().iter().for_each(|&var| visit(&Term::Var(var))),
+            Goal::Sequence(items, _) => items.iter().for_each(|item| item.walk(visit)),
             Goal::Invalid(cause) => return Err(cause),
         }
         Ok(())
@@ -157,6 +174,8 @@ impl Constraint {
 }
 
 /// All of the constraints hold: `A #/\ B #/\ ...`. True if there are none.
+///
+/// Where it is posted outright, any constraint may be among them.
 pub fn all(parts: impl IntoIterator<Item: Into<Constraint>>) -> Constraint {
     parts.into_iter().map(Into::into).reduce(|a, b| a & b).unwrap_or(true.into())
 }
@@ -188,7 +207,7 @@ impl ops::Not for Constraint {
     type Output = Self;
     fn not(self) -> Self {
         let depth = self.depth + 1;
-        Self::nested(Goal::Not(Box::new(self.reified())), depth)
+        Self::nested(Goal::Not(Box::new(self)), depth)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Constraints that users define: a closure, or a propagator.
 
-use super::{Constraint, Goal, Var};
+use super::{Constraint, Goal, Model, Var, tuples_in};
 use crate::Domain;
 use crate::store::{Failed, Store, View};
 use std::borrow::Borrow;
@@ -14,10 +14,57 @@ pub(crate) struct Predicate {
     pub(crate) test: Box<Test>,
 }
 
+/// A closure is a table if its variables have no more combinations than this.
+const MAX_TABULATED: u128 = 1 << 16;
+
+impl Predicate {
+    /// The closure as a table with a column for each distinct variable, if it is small enough.
+    pub(crate) fn table(&self, model: &Model) -> Option<Constraint> {
+        if self.scope.is_empty() {
+            return Some((self.test)(&[]).into());
+        }
+        let (mut columns, mut column_of) = (Vec::new(), foldhash::HashMap::default());
+        let place = |&var: &Var| {
+            *column_of.entry(var.id()).or_insert_with(|| {
+                columns.push(var);
+                columns.len() - 1
+            })
+        };
+        let places: Vec<usize> = self.scope.iter().map(place).collect();
+        let domains: Vec<_> = columns.iter().map(|&var| model.declared(var)).collect();
+        let (mut rows, mut values) = (Vec::new(), Vec::new());
+        every_combination(&Vec::from_iter(&domains), MAX_TABULATED, |row| {
+            values.clear();
+            values.extend(places.iter().map(|&place| row[place]));
+            rows.extend((self.test)(&values).then(|| row.to_vec()));
+            true
+        })?;
+        Some(tuples_in([columns], rows))
+    }
+}
+
+/// Whether `test` accepts every combination of values, in lexicographic order. `None` if there
+/// are more than `limit`.
+pub(crate) fn every_combination(
+    domains: &[&Domain],
+    limit: u128,
+    test: impl FnMut(&[i64]) -> bool,
+) -> Option<bool> {
+    let total = domains.iter().try_fold(1u128, |total, domain| {
+        domain.is_bounded().then(|| total.saturating_mul(domain.size()))
+    })?;
+    if total == 0 || total > limit {
+        return (total == 0).then_some(true);
+    }
+    let values: Vec<Vec<i64>> = domains.iter().map(|domain| domain.values().collect()).collect();
+    Some(crate::base::all_choices(&values, test))
+}
+
 /// The constraint that `test` accepts the values of `scope`, given in that order.
 ///
 /// Over small domains it is tabulated, runs as fast as a built-in constraint, and prints as
-/// `tuples_in`. Past 65,536 combinations of values it prints as `name(...)`.
+/// `tuples_in`. Past 65,536 combinations of values it prints as `name(...)`, and cannot stand
+/// under a connective.
 pub fn predicate(
     name: &str,
     scope: impl IntoIterator<Item: Borrow<Var>>,

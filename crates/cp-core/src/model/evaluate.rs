@@ -55,7 +55,7 @@ impl Constraint {
                 Goal::Global(global) => global.holds(values)?,
                 Goal::Predicate(predicate) => (predicate.test)(&of(&predicate.scope)),
                 Goal::Custom(propagator) => propagator.check(&of(&propagator.scope())),
-                Goal::Invalid(_) => false,
+                Goal::Sequence(..) | Goal::Invalid(_) => false,
             })
         };
         truth().or_else(|cause| matches!(cause, NoValue::Undefined).then_some(false).ok_or(cause))
@@ -161,7 +161,7 @@ impl Expr {
                 };
                 apply(*operator, left, right)?
             }
-            Term::Invalid(_) => return Err(NoValue::Undefined),
+            Term::Defined(_) | Term::Invalid(_) => return Err(NoValue::Undefined),
         })
     }
 }

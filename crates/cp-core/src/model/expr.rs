@@ -40,8 +40,17 @@ pub(crate) enum Term {
     /// A chain of `+` and `-`, grouped to the left. The first sign is always plus.
     Sum(Vec<(Sign, Expr)>),
     Binary(Operator, Box<[Expr; 2]>),
+    /// Posting gives it an auxiliary variable, so no model holds one.
+    Defined(Box<Definition>),
     /// Why the expression could not be built. A model that holds one is refused.
     Invalid(&'static str),
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Definition {
+    Truth(Constraint),
+    /// An index from 1, and the items.
+    Element(Expr, Vec<Expr>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -80,6 +89,10 @@ impl Var {
 impl Expr {
     fn leaf(term: Term) -> Self {
         Self { term, depth: 0 }
+    }
+
+    pub(super) fn invalid(cause: &'static str) -> Self {
+        Self::leaf(Term::Invalid(cause))
     }
 
     /// Cutting a deep tree off here keeps every later walk, and its drop, within the stack.
@@ -128,7 +141,7 @@ impl Expr {
     pub(crate) fn walk(&self, visit: &mut impl FnMut(&Term)) {
         visit(&self.term);
         match &self.term {
-            Term::Int(_) | Term::Var(_) | Term::Invalid(_) => {}
+            Term::Int(_) | Term::Var(_) | Term::Defined(_) | Term::Invalid(_) => {}
             Term::Neg(inner) | Term::Abs(inner) => inner.walk(visit),
             Term::Sum(terms) => terms.iter().for_each(|(_, term)| term.walk(visit)),
             Term::Binary(_, sides) => sides.iter().for_each(|side| side.walk(visit)),
@@ -156,6 +169,16 @@ pub fn max_of(items: impl IntoIterator<Item: Into<Expr>>) -> Expr {
     balanced(Operator::Max, exprs(items))
 }
 
+/// The item at `index`, counting from 1. It is undefined where the index is out of range.
+pub fn element_of(index: impl Into<Expr>, items: impl IntoIterator<Item: Into<Expr>>) -> Expr {
+    let (index, items) = (index.into(), exprs(items));
+    let Some(deepest) = items.iter().map(|item| item.depth).max() else {
+        return Expr::invalid("element_of has no items");
+    };
+    let depth = deepest.max(index.depth) + 1;
+    Expr::nested(Term::Defined(Box::new(Definition::Element(index, items))), depth)
+}
+
 fn balanced(operator: Operator, mut items: Vec<Expr>) -> Expr {
     if items.len() > 1 {
         let right = items.split_off(items.len().div_ceil(2));
@@ -171,6 +194,15 @@ pub(super) fn exprs(items: impl IntoIterator<Item: Into<Expr>>) -> Vec<Expr> {
 impl From<Var> for Expr {
     fn from(var: Var) -> Self {
         Self::leaf(Term::Var(var))
+    }
+}
+
+/// 1 when the constraint holds, and 0 when it does not.
+impl From<Constraint> for Expr {
+    fn from(mut constraint: Constraint) -> Self {
+        // Each such level takes several frames to post.
+        let depth = constraint.depth + constraint.expr_depth() + 4;
+        Self::nested(Term::Defined(Box::new(Definition::Truth(constraint))), depth)
     }
 }
 
@@ -195,6 +227,17 @@ expr_from_integers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
 impl<T: Into<Expr>> std::iter::Sum<T> for Expr {
     fn sum<I: Iterator<Item = T>>(items: I) -> Self {
         items.map(Into::into).reduce(|total, item| total + item).unwrap_or(0.into())
+    }
+}
+
+impl<T: Into<Expr>> std::iter::Product<T> for Expr {
+    fn product<I: Iterator<Item = T>>(items: I) -> Self {
+        // Short runs print without brackets, and a long product still nests little.
+        let (mut items, mut runs) = (items.map(Into::into), Vec::new());
+        while let Some(run) = items.by_ref().take(32).reduce(|all: Self, item| all * item) {
+            runs.push(run);
+        }
+        if runs.is_empty() { 1.into() } else { balanced(Operator::Times, runs) }
     }
 }
 
@@ -264,7 +307,7 @@ macro_rules! arithmetic {
         }
     )*};
 }
-arithmetic!(Var, Expr, &Var, &Expr);
+arithmetic!(Var, Expr, &Var, &Expr, Constraint);
 
 impl<T: Into<Expr>> ops::AddAssign<T> for Expr {
     fn add_assign(&mut self, other: T) {

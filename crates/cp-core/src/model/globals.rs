@@ -46,6 +46,41 @@ pub(crate) enum Global {
     Automaton(Vec<Expr>, Arc<Automaton>),
 }
 
+fn each<I: IntoIterator>(items: I) -> I::IntoIter {
+    items.into_iter()
+}
+
+/// The expressions of a `&Global` or of a `&mut Global`.
+macro_rules! arguments {
+    ($global:expr) => {
+        match $global {
+            Global::AllDifferent(items)
+            | Global::AllDistinct(items)
+            | Global::Circuit(items)
+            | Global::Chain(items, _)
+            | Global::Serialized { starts: items, .. }
+            | Global::Automaton(items, _) => each(items).collect(),
+            Global::Sum(items, _, total) | Global::ScalarProduct(_, items, _, total) => {
+                each(items).chain([total]).collect()
+            }
+            Global::Element { index, items, value } => {
+                each([index]).chain(items).chain([value]).collect()
+            }
+            Global::TuplesIn { tuples: lists, .. } | Global::LexChain(lists) => {
+                each(lists).flatten().collect()
+            }
+            Global::Cardinality { items, counts } => {
+                each(items).chain(each(counts).map(|(_, count)| count)).collect()
+            }
+            Global::Cumulative { tasks, .. } => each(tasks)
+                .flat_map(|Task { start, duration, demand, end }| {
+                    each([start, duration, demand]).chain(end)
+                })
+                .collect(),
+        }
+    };
+}
+
 impl Global {
     pub(crate) fn name(&self) -> &'static str {
         match self {
@@ -72,31 +107,24 @@ impl Global {
 
     /// Every expression in the constraint.
     pub(crate) fn arguments(&self) -> Vec<&Expr> {
+        arguments!(self)
+    }
+
+    pub(super) fn arguments_mut(&mut self) -> Vec<&mut Expr> {
+        arguments!(self)
+    }
+
+    /// A sum as a plain comparison.
+    pub(crate) fn as_comparison(&self) -> Option<Constraint> {
         match self {
-            Self::AllDifferent(items)
-            | Self::AllDistinct(items)
-            | Self::Circuit(items)
-            | Self::Chain(items, _)
-            | Self::Serialized { starts: items, .. }
-            | Self::Automaton(items, _) => items.iter().collect(),
-            Self::Sum(items, _, total) | Self::ScalarProduct(_, items, _, total) => {
-                items.iter().chain([total]).collect()
+            Self::Sum(items, relation, total) => {
+                Some(relation.between(items.iter().sum::<Expr>(), total))
             }
-            Self::Element { index, items, value } => {
-                [index].into_iter().chain(items).chain([value]).collect()
+            Self::ScalarProduct(coefficients, items, relation, total) => {
+                let products = coefficients.iter().zip(items).map(|(&by, item)| by * item.clone());
+                Some(relation.between(products.sum::<Expr>(), total))
             }
-            Self::TuplesIn { tuples: lists, .. } | Self::LexChain(lists) => {
-                lists.iter().flatten().collect()
-            }
-            Self::Cardinality { items, counts } => {
-                items.iter().chain(counts.iter().map(|(_, count)| count)).collect()
-            }
-            Self::Cumulative { tasks, .. } => tasks
-                .iter()
-                .flat_map(|task| {
-                    [&task.start, &task.duration, &task.demand].into_iter().chain(&task.end)
-                })
-                .collect(),
+            _ => None,
         }
     }
 

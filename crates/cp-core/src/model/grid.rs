@@ -54,3 +54,12 @@ impl Index<(usize, usize)> for Grid {
         &self.row(row)[column]
     }
 }
+
+/// Every variable, row after row.
+impl<'g> IntoIterator for &'g Grid {
+    type Item = &'g Var;
+    type IntoIter = std::slice::Iter<'g, Var>;
+    fn into_iter(self) -> Self::IntoIter {
+        self.cells.iter()
+    }
+}

@@ -8,27 +8,32 @@ mod globals;
 mod grid;
 mod names;
 pub(crate) mod narrow;
+mod owners;
+mod resolve;
+mod sequence;
 mod symmetry;
 
 pub(crate) use constraint::{Connective, Goal, Junction};
 pub use constraint::{Constraint, all, any};
-pub(crate) use custom::Predicate;
 pub use custom::{Domains, Propagator, Status, custom, predicate};
-pub use expr::{Expr, MAX_NESTING, Var, max, max_of, min, min_of};
-pub(crate) use expr::{Sign, Term};
+pub(crate) use custom::{Predicate, every_combination};
+pub(crate) use expr::{Definition, Sign, Term};
+pub use expr::{Expr, MAX_NESTING, Var, element_of, max, max_of, min, min_of};
 pub(crate) use globals::Global;
 pub use globals::{
     Automaton, Task, all_different, all_distinct, automaton, chain, circuit, cumulative, element,
     global_cardinality, lex_chain, scalar_product, serialized, sum, tuples_in,
 };
 pub use grid::Grid;
+pub(crate) use owners::Owners;
+pub use sequence::sequence;
 pub(crate) use symmetry::Mapping;
 pub use symmetry::Symmetry;
 
 use crate::{Domain, Error, Labeling, Result};
+use resolve::Standing;
 use std::borrow::Borrow;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
 
 /// Variables and the constraints on them. It prints as CLP(FD) text.
 ///
@@ -38,9 +43,12 @@ use std::sync::atomic::{AtomicU32, Ordering};
 /// A name that is no Prolog variable is made one: its first letter is capitalised, anything but
 /// letters, digits and `_` becomes `_`, and `V` goes in front if it starts with something else.
 /// Two names that then collide are a mistake.
-#[derive(Debug, Clone)]
+///
+/// A clone shares the variables declared so far. One that is declared later belongs to just the
+/// model that declared it.
+#[derive(Debug, Clone, Default)]
 pub struct Model {
-    owner: u32,
+    pub(crate) owners: Owners,
     pub(crate) variables: Vec<Variable>,
     pub(crate) declarations: Vec<Declaration>,
     pub(crate) constraints: Vec<Posted>,
@@ -49,6 +57,8 @@ pub struct Model {
     pub(crate) symmetries: Vec<Symmetry>,
     pub(crate) suggestion: Vec<(Var, i64)>,
     pub(crate) names: foldhash::HashSet<Arc<str>>,
+    /// How many names have been made from each stem, such as `_B`.
+    auxiliaries: foldhash::HashMap<&'static str, usize>,
     mistake: Option<Error>,
 }
 
@@ -56,6 +66,10 @@ pub struct Model {
 pub(crate) struct Variable {
     /// Auxiliaries have none.
     pub(crate) name: Option<Arc<str>>,
+    /// What an auxiliary prints as, if not as its number.
+    pub(crate) alias: Option<Arc<str>>,
+    /// Whether a goal `Alias #<==> ...` says that it is 0 or 1.
+    pub(crate) is_truth: bool,
     pub(crate) domain: Domain,
 }
 
@@ -99,28 +113,10 @@ fn handles(vars: impl IntoIterator<Item: Borrow<Var>>) -> Vec<Var> {
     vars.into_iter().map(|var| *var.borrow()).collect()
 }
 
-impl Default for Model {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
 impl Model {
     /// A model with no variables, which has one solution.
     pub fn new() -> Self {
-        static MODELS: AtomicU32 = AtomicU32::new(0);
-        Self {
-            owner: MODELS.fetch_add(1, Ordering::Relaxed),
-            variables: Vec::new(),
-            declarations: Vec::new(),
-            constraints: Vec::new(),
-            phases: Vec::new(),
-            objectives: Vec::new(),
-            symmetries: Vec::new(),
-            suggestion: Vec::new(),
-            names: foldhash::HashSet::default(),
-            mistake: None,
-        }
+        Self::default()
     }
 
     /// Declares a variable. With the domain `..`, constraints must bound it.
@@ -163,6 +159,15 @@ impl Model {
         truth
     }
 
+    /// As [`Model::reify`], but the variable prints under this name and not as its number, which
+    /// changes when an earlier variable is added.
+    pub fn reify_as(&mut self, name: &str, constraint: Constraint) -> Var {
+        let truth = self.hidden_as(name, Domain::from([0, 1]));
+        self.variables[truth.id()].is_truth = true;
+        self.post(truth.iff(constraint));
+        truth
+    }
+
     /// Names a list of variables and integers, as `Vs = [A, B, 3]` does. Solutions print it.
     pub fn list(&mut self, name: &str, members: impl IntoIterator<Item: Into<Expr>>) {
         let (name, members) = (self.claim(name), expr::exprs(members));
@@ -185,6 +190,11 @@ impl Model {
     /// Adds a constraint.
     pub fn post(&mut self, constraint: impl Into<Constraint>) {
         self.add_constraint(constraint.into(), false);
+    }
+
+    /// Adds each of the constraints.
+    pub fn post_all(&mut self, constraints: impl IntoIterator<Item: Into<Constraint>>) {
+        constraints.into_iter().for_each(|constraint| self.post(constraint));
     }
 
     /// Adds a constraint that the others already imply, such as a bound on an objective. The
@@ -245,13 +255,13 @@ impl Model {
 
     /// The variable's name, unless it is an auxiliary.
     pub fn name(&self, var: Var) -> Option<&str> {
-        self.variables.get(var.id()).filter(|_| var.owner == self.owner)?.name.as_deref()
+        self.variables.get(var.id()).filter(|_| self.is_own(var))?.name.as_deref()
     }
 
     /// Every variable, auxiliaries too, in order of declaration.
     pub fn variables(&self) -> impl ExactSizeIterator<Item = Var> + use<> {
-        let owner = self.owner;
-        (0..self.variables.len() as u32).map(move |index| Var { index, owner })
+        let owners = self.owners.clone();
+        (0..self.variables.len() as u32).map(move |index| owners.var(index))
     }
 
     /// The variables that tell solutions apart, each once, in labeling order.
@@ -270,7 +280,20 @@ impl Model {
         !self.objectives.is_empty()
     }
 
-    fn refuse(&mut self, message: String) {
+    /// The model as it was when it had this many constraints, with all of its variables.
+    pub(crate) fn with_first_constraints(&self, count: usize) -> Self {
+        Self {
+            owners: self.owners.clone(),
+            variables: self.variables.clone(),
+            constraints: self.constraints[..count].to_vec(),
+            phases: self.phases.clone(),
+            ..Self::new()
+        }
+    }
+
+    /// Records a mistake, unless there is one already. It serves the built-in models.
+    #[doc(hidden)]
+    pub fn refuse(&mut self, message: String) {
         self.mistake.get_or_insert(Error::Invalid(message));
     }
 
@@ -285,7 +308,7 @@ impl Model {
     }
 
     pub(crate) fn is_own(&self, var: Var) -> bool {
-        var.owner == self.owner && var.id() < self.variables.len()
+        self.owners.owns(var)
     }
 
     fn owns(&mut self, vars: impl IntoIterator<Item = Var>, place: &str) -> bool {
@@ -317,8 +340,14 @@ impl Model {
     }
 
     fn add_variable(&mut self, name: Option<Arc<str>>, domain: Domain) -> Var {
-        self.variables.push(Variable { name, domain });
-        Var { index: self.variables.len() as u32 - 1, owner: self.owner }
+        self.variables.push(Variable { name, alias: None, is_truth: false, domain });
+        self.owners.declare()
+    }
+
+    fn hidden_as(&mut self, name: &str, domain: Domain) -> Var {
+        let var = self.hidden(domain);
+        self.variables[var.id()].alias = Some(self.claim(name));
+        var
     }
 
     fn add_array(
@@ -339,7 +368,13 @@ impl Model {
         members
     }
 
-    fn add_constraint(&mut self, constraint: Constraint, redundant: bool) {
+    fn add_constraint(&mut self, mut constraint: Constraint, redundant: bool) {
+        if constraint.needs_goal()
+            && let Goal::Chain(_, parts) = constraint.goal
+        {
+            return parts.into_iter().for_each(|part| self.add_constraint(part, redundant));
+        }
+        self.resolve(&mut constraint, Standing { is_alone: true, must_hold: !redundant });
         let mut flaw = None;
         let shape = constraint.walk(&mut |term| flaw = flaw.or_else(|| self.flaw_of(term)));
         match shape.err().or(flaw) {
@@ -356,7 +391,8 @@ impl Model {
         }
     }
 
-    fn add_objective(&mut self, objective: Objective) {
+    fn add_objective(&mut self, mut objective: Objective) {
+        self.resolve_expr(&mut objective.expr, false);
         let mut flaw = None;
         objective.expr.walk(&mut |term| flaw = flaw.or_else(|| self.flaw_of(term)));
         match flaw {

@@ -29,7 +29,7 @@ pub(crate) trait Bounds {
                 *total &= x.is_total(*operator, y);
                 x.apply(*operator, y)
             }
-            Term::Invalid(_) => Interval::EMPTY,
+            Term::Defined(_) | Term::Invalid(_) => Interval::EMPTY,
         }
     }
 
@@ -42,7 +42,7 @@ pub(crate) trait Bounds {
         match &expr.term {
             _ if range.is_empty() => Err(Failed),
             Term::Int(value) if range.contains((*value).into()) => Ok(()),
-            Term::Int(_) | Term::Invalid(_) => Err(Failed),
+            Term::Int(_) | Term::Defined(_) | Term::Invalid(_) => Err(Failed),
             Term::Var(var) => self.keep(*var, range),
             Term::Neg(inner) => self.confine(inner, -range),
             Term::Abs(inner) => self.confine(inner, self.range(inner).with_abs(range)),
@@ -116,7 +116,7 @@ pub(crate) trait Bounds {
                 }
             }
             Goal::Global(global) => self.decide_global(global),
-            Goal::Predicate(_) | Goal::Custom(_) | Goal::Invalid(_) => None,
+            Goal::Predicate(_) | Goal::Custom(_) | Goal::Sequence(..) | Goal::Invalid(_) => None,
         }
     }
 

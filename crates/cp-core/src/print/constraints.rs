@@ -3,10 +3,7 @@
 use super::Printer;
 use super::terms::is_simple;
 use crate::model::{Connective, Goal, Junction, Predicate};
-use crate::{Constraint, Domain, Expr, Propagator, Var, any, tuples_in};
-
-/// A closure prints as a table if its variables have no more combinations than this.
-const MAX_TABULATED: u128 = 1 << 16;
+use crate::{Constraint, Domain, Expr, Propagator, any};
 
 const COMPARISON: u16 = 700;
 const NEGATION: u16 = 710;
@@ -113,6 +110,7 @@ impl Printer<'_> {
             Goal::Global(global) => self.global(global),
             Goal::Predicate(predicate) => self.predicate(predicate),
             Goal::Custom(propagator) => self.custom(&**propagator),
+            Goal::Sequence(..) => self.put("sequence"),
             Goal::Invalid(cause) => self.atom(cause),
         }
         self.put(if bracket { ")" } else { "" });
@@ -120,7 +118,7 @@ impl Printer<'_> {
 
     fn predicate(&mut self, predicate: &Predicate) {
         if self.runnable
-            && let Some(table) = self.tabulated(predicate)
+            && let Some(table) = predicate.table(self.model)
         {
             return self.goal(&table);
         }
@@ -136,50 +134,9 @@ impl Printer<'_> {
         self.put(")");
     }
 
-    /// The closure as a table with a column for each distinct variable, if it is small enough.
-    fn tabulated(&self, predicate: &Predicate) -> Option<Constraint> {
-        if predicate.scope.is_empty() {
-            return Some((predicate.test)(&[]).into());
-        }
-        let (mut columns, mut column_of) = (Vec::new(), foldhash::HashMap::default());
-        let place = |&var: &Var| {
-            *column_of.entry(var.id()).or_insert_with(|| {
-                columns.push(var);
-                columns.len() - 1
-            })
-        };
-        let places: Vec<usize> = predicate.scope.iter().map(place).collect();
-        let domains: Vec<_> = columns.iter().map(|&var| self.domain_of(var)).collect();
-        let (mut rows, mut values) = (Vec::new(), Vec::new());
-        every_combination(&domains, MAX_TABULATED, |row| {
-            values.clear();
-            values.extend(places.iter().map(|&place| row[place]));
-            rows.extend((predicate.test)(&values).then(|| row.to_vec()));
-            true
-        })?;
-        Some(tuples_in([columns], rows))
-    }
-
     fn custom(&mut self, propagator: &dyn Propagator) {
         let names: Vec<_> = propagator.scope().iter().map(|&v| self.model.var_text(v)).collect();
         let goal = propagator.goal(&names.iter().map(String::as_str).collect::<Vec<_>>());
         self.put(goal.replace(char::is_control, " ").trim());
     }
-}
-
-/// Whether `test` accepts every combination of values, in lexicographic order. `None` if there
-/// are more than `limit`.
-pub(super) fn every_combination(
-    domains: &[&Domain],
-    limit: u128,
-    test: impl FnMut(&[i64]) -> bool,
-) -> Option<bool> {
-    let total = domains.iter().try_fold(1u128, |total, domain| {
-        domain.is_bounded().then(|| total.saturating_mul(domain.size()))
-    })?;
-    if total == 0 || total > limit {
-        return (total == 0).then_some(true);
-    }
-    let values: Vec<Vec<i64>> = domains.iter().map(|domain| domain.values().collect()).collect();
-    Some(crate::base::all_choices(&values, test))
 }

@@ -2,9 +2,9 @@
 //!
 //! It asks the constraint as written, because compilation merges, splits and absorbs them.
 
-use super::constraints::every_combination;
 use crate::base::Interval;
 use crate::model::Global;
+use crate::model::every_combination;
 use crate::model::narrow::Bounds;
 use crate::{Constraint, Domain, Expr, Failed, Model, Var};
 

@@ -7,7 +7,12 @@ use crate::{Automaton, Expr, Relation, Task};
 
 impl Printer<'_> {
     pub(super) fn global(&mut self, global: &Global) {
-        if let Some(comparison) = as_comparison(global).filter(|_| self.runnable) {
+        // Auxiliaries for the items of a sum might not fit in 64 bits.
+        if let Global::Sum(items, ..) | Global::ScalarProduct(_, items, ..) = global
+            && self.runnable
+            && !items.iter().all(is_simple)
+            && let Some(comparison) = global.as_comparison()
+        {
             return self.goal(&comparison);
         }
         self.show(format_args!("{}(", global.name()));
@@ -108,21 +113,5 @@ impl Printer<'_> {
             state(printer, to);
             printer.put(")");
         });
-    }
-}
-
-/// A sum of expressions as a plain comparison. Auxiliaries for its items might not fit in 64 bits.
-fn as_comparison(global: &Global) -> Option<crate::Constraint> {
-    match global {
-        Global::Sum(items, relation, total) if !items.iter().all(is_simple) => {
-            Some(relation.between(items.iter().sum::<Expr>(), total))
-        }
-        Global::ScalarProduct(coefficients, items, relation, total)
-            if !items.iter().all(is_simple) =>
-        {
-            let products = coefficients.iter().zip(items).map(|(&by, item)| by * item.clone());
-            Some(relation.between(products.sum::<Expr>(), total))
-        }
-        _ => None,
     }
 }

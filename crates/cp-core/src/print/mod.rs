@@ -86,6 +86,8 @@ impl<'m> Printer<'m> {
 
     fn declaration(&mut self, declaration: &'m Declaration) {
         match declaration {
+            Declaration::Single(var)
+                if self.model.variables[var.id()].is_truth && !self.residual => {}
             Declaration::Single(var) => self.single(*var),
             Declaration::List { name, members } => self.name_list(name, members.clone()),
             Declaration::Array { name, members } => {

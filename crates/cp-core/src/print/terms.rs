@@ -59,13 +59,14 @@ fn priority(expr: &Expr) -> u16 {
         }
         Term::Binary(..) => PRODUCT,
         Term::Sum(_) => SUM,
-        Term::Int(_) | Term::Var(_) | Term::Abs(_) | Term::Invalid(_) => PRIMARY,
+        Term::Int(_) | Term::Var(_) | Term::Abs(_) | Term::Defined(_) | Term::Invalid(_) => PRIMARY,
     }
 }
 
 impl Printer<'_> {
     pub(super) fn var(&mut self, var: Var) {
-        match self.model.name(var) {
+        let alias = || self.model.variables.get(var.id())?.alias.as_deref();
+        match self.model.name(var).or_else(alias) {
             Some(name) => self.put(name),
             None => {
                 let name = self.unused_name(format!("_{}", var.id() + 1));
@@ -158,6 +159,7 @@ impl Printer<'_> {
         match &expr.term {
             Term::Int(value) => self.show(value),
             Term::Var(var) => self.var(*var),
+            Term::Defined(_) => self.put("_"),
             Term::Invalid(cause) => self.atom(cause),
             Term::Neg(inner) if inner.as_int().is_some() => self.call("-", [&**inner]),
             Term::Neg(inner) => {

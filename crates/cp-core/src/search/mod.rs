@@ -10,7 +10,7 @@ mod ranking;
 mod solution;
 
 pub(crate) use branch_and_bound::Target;
-pub(crate) use brancher::{Brancher, Cursor, Halving, Pick, Stage, stages_of};
+pub(crate) use brancher::{Brancher, Cursor, Halving, Stage, stages_of};
 pub(crate) use choice::{Choice, ordered_values};
 pub(crate) use depth_first::{Progress, Restarts, Walk, assign, find_witness};
 pub(crate) use frontier::{Frontier, Navigator, Path};

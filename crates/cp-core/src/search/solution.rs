@@ -1,7 +1,7 @@
 //! One solution, and the names under which it prints.
 
 use crate::engine::Engine;
-use crate::model::Declaration;
+use crate::model::{Declaration, Owners};
 use crate::{Expr, Model, Var};
 use std::borrow::Borrow;
 use std::fmt;
@@ -29,7 +29,7 @@ pub enum Binding {
 /// counted variable that is in no such list.
 pub(crate) struct SolutionLayout {
     entries: Vec<(Arc<str>, Entry)>,
-    owner: Option<u32>,
+    owners: Owners,
 }
 
 enum Entry {
@@ -68,7 +68,7 @@ impl SolutionLayout {
             let singles = declared.iter().filter(|var| alone[var.id()]);
             entries.extend(singles.map(|&var| (model.var_text(var).into(), Entry::Single(var))));
         }
-        Arc::new(Self { entries, owner: model.variables().next().map(|var| var.owner) })
+        Arc::new(Self { entries, owners: model.owners.clone() })
     }
 }
 
@@ -88,8 +88,7 @@ impl Solution {
     /// # Panics
     /// If the variable belongs to another model.
     pub fn value(&self, var: Var) -> i64 {
-        assert!(self.layout.owner == Some(var.owner), "the variable belongs to another model");
-        self.values[var.id()]
+        self[var]
     }
 
     /// The values of some variables, as [`Solution::value`] gives them.
@@ -118,6 +117,15 @@ impl Solution {
 
     fn member(&self, member: &Expr) -> Option<i64> {
         member.as_var().map(|var| self.values[var.id()]).or_else(|| member.as_int())
+    }
+}
+
+/// As [`Solution::value`].
+impl std::ops::Index<Var> for Solution {
+    type Output = i64;
+    fn index(&self, var: Var) -> &i64 {
+        assert!(self.layout.owners.owns(var), "the variable belongs to another model");
+        &self.values[var.id()]
     }
 }
 

@@ -18,7 +18,7 @@ mod why;
 pub use estimate::Estimate;
 pub use sample::Samples;
 pub use solutions::Solutions;
-pub use tree::{Decision, NodeKind, Tree, TreeNode, TreeOptions};
+pub use tree::{Decision, NodeKind, Outlook, Tree, TreeNode, TreeOptions};
 pub use units::WorkUnit;
 pub use why::Conflict;
 

@@ -181,9 +181,9 @@ fn witnesses_last(
 impl Listing {
     fn next(&mut self) -> Result<Option<Solution>> {
         while self.open_tier()? {
-            let found = match self.restarts.take() {
+            let found = match self.restarts.take().filter(Restarts::are_on) {
                 Some(mut restarts) => restarts.advance(&mut self.walk, &mut self.engine),
-                None => self.walk.advance(&mut self.engine, u64::MAX) == Progress::Solution,
+                None => self.advance(),
             };
             self.engine.store.stop.result()?;
             if !found {
@@ -202,6 +202,18 @@ impl Listing {
             }
         }
         Ok(None)
+    }
+
+    /// Searches on to the next solution, and keeps [`Solver::stats`] current on the way.
+    fn advance(&mut self) -> bool {
+        const FAILURES_BETWEEN_RECORDS: u64 = 256;
+        loop {
+            let pause = self.walk.failures + FAILURES_BETWEEN_RECORDS;
+            match self.walk.advance(&mut self.engine, pause) {
+                Progress::Paused => self.record(),
+                progress => return progress == Progress::Solution,
+            }
+        }
     }
 
     /// Fixes the objectives at their next best values, if that is due. Says whether any are left.

@@ -180,7 +180,7 @@ impl<N: Number> Evaluator<'_, N> {
             Term::Binary(operator, sides) => {
                 self.value(&sides[0])?.combine(*operator, self.value(&sides[1])?)
             }
-            Term::Invalid(_) => Err(NoValue::Undefined),
+            Term::Defined(_) | Term::Invalid(_) => Err(NoValue::Undefined),
         }
     }
 
@@ -239,7 +239,7 @@ impl<N: Number> Evaluator<'_, N> {
             Goal::Global(global) => self.global(global)?,
             Goal::Predicate(predicate) => (predicate.test)(&of(&predicate.scope)),
             Goal::Custom(propagator) => propagator.check(&of(&propagator.scope())),
-            Goal::Invalid(_) => false,
+            Goal::Sequence(..) | Goal::Invalid(_) => false,
         })
     }
 

@@ -3,8 +3,11 @@
 mod greedy;
 
 use crate::graph::{self, Graph};
+use crate::instance::model_of;
+use crate::recipe::at_most;
 use crate::{Argument, Error, Instance, Instances, Network, Picture, Recipe, Request, Task, Value};
-use cp_core::{Labeling, Model, Selection, Symmetry, all_distinct};
+use cp_core::{Labeling, Model, Selection, Symmetry, TreeNode, all_distinct};
+use std::borrow::Borrow;
 use std::cmp::Reverse;
 
 const MOST_COLOURS: usize = 1_000_000;
@@ -33,6 +36,38 @@ fn build(request: &Request) -> Result<Instances, Error> {
         ));
     }
     Ok(Instances::one(instance(graph, colours, request.task).with_warnings(warnings)))
+}
+
+/// The colourings of a graph in which neighbours differ. Vertices are numbered from 0.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[must_use]
+pub struct Colouring {
+    vertices: usize,
+    edges: Vec<(usize, usize)>,
+    colours: Option<usize>,
+}
+
+impl Colouring {
+    /// A graph to colour with as few colours as possible.
+    pub fn new(vertices: usize, edges: impl IntoIterator<Item: Borrow<(usize, usize)>>) -> Self {
+        Self {
+            vertices,
+            edges: edges.into_iter().map(|edge| *edge.borrow()).collect(),
+            colours: None,
+        }
+    }
+
+    /// Uses the colours 1 to `colours` instead, and has no objective.
+    pub fn colours(self, colours: usize) -> Self {
+        Self { colours: Some(colours), ..self }
+    }
+
+    /// The model. Its first variables are the colour of each vertex.
+    pub fn model(&self) -> Model {
+        let colours = at_most(self.colours.unwrap_or(0), "the number of colours", MOST_COLOURS);
+        let graph = colours.and_then(|_| Graph::checked(self.vertices, &self.edges));
+        model_of(graph.map(|graph| instance(graph, self.colours, Task::Other)))
+    }
 }
 
 fn instance(graph: Graph, colours: Option<usize>, task: Task) -> Instance {
@@ -76,8 +111,9 @@ fn instance(graph: Graph, colours: Option<usize>, task: Task) -> Instance {
         _ => model.labeling(Labeling::new().select(Selection::FirstFail), labelled),
     }
 
-    let names = graph.names.clone();
+    let (names, labels) = (graph.names.clone(), graph.names.iter().map(Value::label).collect());
     Instance::new(model)
+        .with_wording(named(labels))
         .with_details(move |_| {
             Vec::from_iter((!names.is_empty()).then(|| ("Vertices", Value::List(names.clone()))))
         })
@@ -85,4 +121,22 @@ fn instance(graph: Graph, colours: Option<usize>, task: Task) -> Instance {
             let colours = cs.iter().map(|&var| solution.value(var) as usize - 1).collect();
             Picture::Network(Network { colours, ..graph.network() })
         })
+}
+
+/// Writes each vertex's name, if it has one, in place of its variable.
+fn named(labels: Vec<String>) -> impl Fn(&mut TreeNode) {
+    move |node| {
+        let label =
+            |word: &str| labels.get(word.strip_prefix('C')?.parse::<usize>().ok()?.checked_sub(1)?);
+        let reworded = |text: String| {
+            let pieces = text.split_inclusive(|c: char| !c.is_alphanumeric()).flat_map(|piece| {
+                let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
+                [label(word).map_or(word, String::as_str), &piece[word.len()..]]
+            });
+            String::from_iter(pieces)
+        };
+        let decision = node.decision.as_ref().filter(|it| label(&it.variable).is_some());
+        node.label = decision.map(|decision| reworded(decision.to_string()));
+        node.reason = node.reason.take().map(reworded);
+    }
 }

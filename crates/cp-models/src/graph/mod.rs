@@ -10,6 +10,7 @@ mod tests;
 mod vertices;
 
 use crate::read::{Fault, Reading, Row, Tsplib, edge_list, lines, refuse, regrouped};
+use crate::recipe::at_most;
 use crate::{Argument, Error, Network, Request, Value};
 
 const MOST_VERTICES: usize = 1_000_000;
@@ -45,6 +46,13 @@ impl Graph {
         Self { neighbours, names: Vec::new(), fixed: Vec::new() }
     }
 
+    /// As [`Self::new`], for edges that nothing has checked.
+    pub(crate) fn checked(size: usize, edges: &[(usize, usize)]) -> Result<Self, Error> {
+        at_most(size, "the number of vertices", MOST_VERTICES)?;
+        check_edges(size, edges)?;
+        Ok(Self::new(size, edges.iter().copied()))
+    }
+
     /// The graph in the request's file, and the warnings about it.
     pub(crate) fn load(request: &Request) -> Result<(Self, Vec<String>), Error> {
         crate::read::load(request.file("the graph")?, read)
@@ -72,6 +80,16 @@ impl Graph {
     pub(crate) fn network(&self) -> Network {
         let labels = (0..self.size()).map(|vertex| self.name(vertex).label()).collect();
         Network { labels, edges: self.edges().collect(), ..Network::default() }
+    }
+}
+
+/// Refuses a loop, or an end that is no vertex.
+pub(crate) fn check_edges(size: usize, edges: &[(usize, usize)]) -> Result<(), Error> {
+    match edges.iter().find(|&&(a, b)| a == b || a.max(b) >= size) {
+        Some(edge) => Err(Error::new(format!(
+            "the edge {edge:?} must join two of the {size} vertices, which are numbered from 0"
+        ))),
+        None => Ok(()),
     }
 }
 

@@ -1,4 +1,7 @@
 //! Upper bounds on a knapsack's value, as a propagator.
+//!
+//! They are the fractional relaxation, how many items can fit, and dynamic programming over as many
+//! of the last items as 64 MiB hold. The search takes items by falling value for their weight.
 
 use super::Item;
 use super::fractional::{Filling, by_density, cardinality_bound, times};

@@ -3,6 +3,7 @@
 mod board;
 mod param;
 
+use crate::instance::model_of;
 use crate::recipe::{at_most, bounded};
 use crate::{
     Argument, ArgumentKind, Board, Error, Instance, Instances, Picture, Recipe, Request, Task,
@@ -123,6 +124,11 @@ impl Queens {
     /// Posts `#\=` for each pair of rows in place of `all_different`, and declares no symmetry.
     pub fn pairwise(self, pairwise: bool) -> Self {
         Self { pairwise, ..self }
+    }
+
+    /// The model. Its variables are the column, from 1, of each row's queen, colour after colour.
+    pub fn model(&self) -> Model {
+        model_of(self.check().map(|()| self.instance(Task::Other)))
     }
 
     fn check(&self) -> Result<(), Error> {

@@ -3,11 +3,14 @@
 mod colouring;
 mod damaged;
 mod files;
+mod first_guesses;
 mod hamiltonian;
 mod knapsack;
 mod queens;
 mod subset_sum;
+mod trees;
 mod tsp;
+mod typed;
 
 use cp_core::{Model, Solution};
 use cp_models::{Error, Instance, Instances, Request, Task, Value, registry};

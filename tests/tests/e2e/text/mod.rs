@@ -7,6 +7,7 @@ mod prolog;
 mod random;
 mod reference;
 mod round_trip;
+mod rust_forms;
 mod tutorial;
 
 use cp_core::Model;

@@ -1,12 +1,18 @@
 //! The state-space tree of a model, as plain data.
 
+mod blame;
 mod plain;
 mod space;
 
+use crate::base::Stop;
 use crate::search::{Frontier, Path};
-use crate::{Model, Relation, Result, Solution, Solver, Stats, Strategy};
-use space::{Fan, Space, Verdict};
+use crate::{Model, Relation, Result, Solution, Solver, Stats, Strategy, Var};
+use blame::{Blame, Step};
+use space::{Cause, Fan, Space, Verdict};
 use std::fmt;
+
+/// How many characters of a constraint are kept as a reason.
+const LONGEST_REASON: usize = 72;
 
 /// Which tree [`Solver::tree`] builds.
 #[derive(Debug, Clone, Copy)]
@@ -64,7 +70,32 @@ pub struct TreeNode {
     pub bound: Option<i64>,
     /// The solution, if it is one.
     pub solution: Option<Solution>,
+    /// For a dead end, the constraint that killed it, shortened if it is long. With propagation,
+    /// that is the first with which those posted before it refute the node.
+    pub reason: Option<String>,
+    /// The decision in the problem's own words, if a built-in model has any.
+    pub label: Option<String>,
+    /// A built-in model's running totals, such as the weight so far.
+    pub totals: Vec<(&'static str, i64)>,
 }
+
+/// What a built-in model knows of a node. All but `totals` and `branches` is for a plain tree.
+#[derive(Debug, Default)]
+pub struct Outlook {
+    /// See [`TreeNode::totals`].
+    pub totals: Vec<(&'static str, i64)>,
+    /// The variable to branch on, and the values worth trying, unless a labeling is asked for.
+    pub branches: Option<(Var, Vec<i64>)>,
+    /// The best that the objective can be.
+    pub bound: Option<i64>,
+    /// Why no solution lies below.
+    pub dead_end: Option<String>,
+    /// The value that every open variable must take, which makes the node a leaf.
+    pub rest: Option<i64>,
+}
+
+/// It is given each variable's value, if that is fixed.
+type Guide<'g> = dyn Fn(&[Option<i64>]) -> Outlook + 'g;
 
 /// What became of a node.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -135,13 +166,22 @@ impl Solver<'_> {
     /// # Ok::<(), cp_core::Error>(())
     /// ```
     pub fn tree(&self, options: TreeOptions) -> Result<Tree> {
+        self.guided_tree(options, None)
+    }
+
+    /// As [`Solver::tree`], with what a built-in model knows.
+    #[doc(hidden)]
+    pub fn guided_tree(&self, options: TreeOptions, guide: Option<&Guide<'_>>) -> Result<Tree> {
         let stop = self.settings.stop();
         let mut growth = Growth {
+            model: self.model,
+            steps: Vec::new(),
+            deaths: Vec::new(),
             tree: Tree { nodes: Vec::new(), truncated: false },
             frontier: Frontier::new(self.settings.strategy),
             best: None,
         };
-        match Space::new(self, options.plain, &stop)? {
+        match Space::new(self, options.plain, guide, &stop)? {
             Some(mut space) => {
                 growth.add(&mut space, None, Path::default());
                 let depth_first = self.settings.strategy == Strategy::DepthFirst;
@@ -149,8 +189,13 @@ impl Solver<'_> {
                     stop.check()?;
                 }
             }
-            None => growth.tree.nodes.push(TreeNode::dead_end(None)),
+            None => {
+                growth.deaths.push((0, Cause::Propagation));
+                growth.tree.nodes.push(TreeNode::dead_end(None));
+            }
         }
+        // Last, because a user's propagator may remember its calls.
+        growth.explain(&stop)?;
         let nodes = &growth.tree.nodes;
         let failures = nodes.iter().filter(|node| node.kind == NodeKind::DeadEnd).count() as u64;
         self.settings.record(&Stats { nodes: nodes.len() as u64, failures, ..Stats::default() });
@@ -161,12 +206,25 @@ impl Solver<'_> {
 impl TreeNode {
     fn dead_end(edge: Option<(usize, Decision)>) -> Self {
         let (parent, decision) = edge.unzip();
-        Self { parent, decision, kind: NodeKind::DeadEnd, bound: None, solution: None }
+        Self {
+            parent,
+            decision,
+            kind: NodeKind::DeadEnd,
+            bound: None,
+            solution: None,
+            reason: None,
+            label: None,
+            totals: Vec::new(),
+        }
     }
 }
 
-struct Growth {
+struct Growth<'m> {
+    model: &'m Model,
     tree: Tree,
+    /// The decision of each node but the root.
+    steps: Vec<Step>,
+    deaths: Vec<(usize, Cause)>,
     frontier: Frontier<Live>,
     /// The costs of the best solution so far, if there is an objective.
     best: Option<Vec<i128>>,
@@ -181,14 +239,20 @@ struct Live {
     fan: Option<Fan>,
 }
 
-impl Growth {
+impl Growth<'_> {
     fn is_beaten(&self, costs: &[i128]) -> bool {
         self.best.as_deref().is_some_and(|best| costs >= best)
     }
 
-    fn add(&mut self, space: &mut Space, edge: Option<(usize, Decision)>, path: Path) {
-        let mut node = TreeNode::dead_end(edge);
-        if let Some(Verdict { costs, bound, solution }) = space.judge(&path) {
+    fn add(&mut self, space: &mut Space, edge: Option<(usize, Step)>, path: Path) {
+        self.steps.extend(edge.map(|edge| edge.1));
+        let mut node = TreeNode::dead_end(edge.map(|(parent, (var, relation, value))| {
+            (parent, Decision { variable: self.model.var_text(var), relation, value })
+        }));
+        let verdict =
+            space.judge(&path).map_err(|cause| self.deaths.push((self.tree.nodes.len(), cause)));
+        node.totals = std::mem::take(&mut space.outlook.totals);
+        if let Ok(Verdict { costs, bound, solution }) = verdict {
             node.bound = bound;
             if self.is_beaten(&costs) {
                 node.kind = NodeKind::Cut;
@@ -202,6 +266,33 @@ impl Growth {
             }
         }
         self.tree.nodes.push(node);
+    }
+
+    /// Gives each dead end its reason.
+    fn explain(&mut self, stop: &Stop) -> Result<()> {
+        let (nodes, mut blame) = (&mut self.tree.nodes, Blame::new(self.model, stop));
+        let mut goals = foldhash::HashMap::default();
+        let mut goal = |place: usize| {
+            let shortened = || {
+                let goal = self.model.goal_text(place);
+                let end = goal.char_indices().nth(LONGEST_REASON).map(|(end, _)| end);
+                end.map_or_else(|| goal.clone(), |end| format!("{}...", &goal[..end]))
+            };
+            String::clone(goals.entry(place).or_insert_with(shortened))
+        };
+        for (index, cause) in self.deaths.drain(..) {
+            stop.check()?;
+            nodes[index].reason = match cause {
+                Cause::Told(reason) => Some(reason),
+                Cause::Broken(place) => Some(goal(place)),
+                Cause::Propagation => {
+                    let path = std::iter::successors(Some(index), |&node| nodes[node].parent);
+                    let steps = path.filter_map(|node| Some(self.steps[node.checked_sub(1)?]));
+                    blame.culprit(&Vec::from_iter(steps)).map(&mut goal)
+                }
+            };
+        }
+        Ok(())
     }
 
     /// Gives the next live node its turn, and says whether to go on. Depth first, a turn generates

@@ -29,7 +29,8 @@ pub(super) fn unconstrained(
 
 /// The posted constraints, as tests of a partial assignment in an [`unconstrained`] engine.
 pub(super) struct Tests<'m> {
-    constraints: Vec<(&'m Constraint, Vec<Var>)>,
+    /// Each with its place in the model, and its variables.
+    constraints: Vec<(usize, &'m Constraint, Vec<Var>)>,
     /// By variable: the places of its constraints.
     constraints_of: Vec<Vec<usize>>,
     /// By variable: its value when it was last seen fixed.
@@ -38,21 +39,22 @@ pub(super) struct Tests<'m> {
 
 impl<'m> Tests<'m> {
     pub(super) fn new(model: &'m Model) -> Self {
-        let needed = model.constraints.iter().filter(|posted| !posted.redundant);
-        let constraints: Vec<_> =
-            needed.map(|posted| (&posted.constraint, posted.constraint.variables())).collect();
+        let needed = model.constraints.iter().enumerate().filter(|(_, posted)| !posted.redundant);
+        let constraints: Vec<_> = needed
+            .map(|(at, posted)| (at, &posted.constraint, posted.constraint.variables()))
+            .collect();
         let mut constraints_of = vec![Vec::new(); model.variables.len()];
-        for (place, (_, scope)) in constraints.iter().enumerate() {
+        for (place, (.., scope)) in constraints.iter().enumerate() {
             scope.iter().for_each(|var| constraints_of[var.id()].push(place));
         }
         Self { constraints, constraints_of, values: vec![0; model.variables.len()] }
     }
 
-    /// Whether the last choice breaks no constraint. At the root it tests them all.
-    pub(super) fn pass(&mut self, store: &Store) -> bool {
+    /// The place in the model of a constraint that the last choice breaks. At the root it tests them all.
+    pub(super) fn broken(&mut self, store: &Store) -> Option<usize> {
         let Self { constraints, constraints_of, values } = self;
         let mut passes = |place: usize| {
-            let (constraint, scope) = &constraints[place];
+            let (_, constraint, scope) = &constraints[place];
             scope.iter().for_each(|var| values[var.id()] = store.min(VarId(var.index)));
             if scope.iter().all(|var| store.is_fixed(VarId(var.index))) {
                 // What is too large to work out here is left to the leaves.
@@ -62,10 +64,11 @@ impl<'m> Tests<'m> {
                 distinct_items(constraint).iter().filter(|item| is_assigned(item, store));
             all_different(assigned.cloned()).holds(values) != Some(false)
         };
-        match store.changed_from(store.depth()).next() {
-            Some(chosen) => constraints_of[chosen.index()].iter().all(|&place| passes(place)),
-            None => (0..constraints.len()).all(passes),
-        }
+        let broken = match store.changed_from(store.depth()).next() {
+            Some(chosen) => constraints_of[chosen.index()].iter().copied().find(|&at| !passes(at)),
+            None => (0..constraints.len()).find(|&at| !passes(at)),
+        };
+        broken.map(|at| constraints[at].0)
     }
 }
 

@@ -1,15 +1,17 @@
 //! What a tree's nodes hold and how they branch, with propagation or without.
 
+use super::blame::Step;
 use super::plain::{Tests, unconstrained};
+use super::{Guide, Outlook};
 use crate::base::Stop;
 use crate::compile::Purpose;
 use crate::engine::Engine;
 use crate::search::{
-    Brancher, Choice, Cursor, Halving, Navigator, Optimizer, Path, Pick, SolutionLayout, Target,
-    assign, find_witness, ordered_values, stages_of,
+    Brancher, Choice, Cursor, Halving, Navigator, Optimizer, Path, SolutionLayout, Target, assign,
+    find_witness, ordered_values, stages_of,
 };
 use crate::store::View;
-use crate::{Branching, Decision, Relation, Result, Selection, Solution, Solver, Var};
+use crate::{Branching, Labeling, Relation, Result, Selection, Solution, Solver, ValueOrder, Var};
 use std::sync::Arc;
 
 /// How many of a variable's values are put in order at first. A domain may be far too wide for all.
@@ -17,7 +19,8 @@ const FIRST_VALUES: usize = 16;
 
 /// The branches of a node.
 pub(super) struct Fan {
-    pick: Pick,
+    var: Var,
+    order: ValueOrder,
     /// Never advanced, so that a random order is the same each time it is worked out further.
     rng: fastrand::Rng,
     size: u64,
@@ -34,8 +37,20 @@ pub(super) struct Verdict {
     pub(super) solution: Option<Solution>,
 }
 
+/// What is known of why a node is a dead end.
+pub(super) enum Cause {
+    /// The constraint at this place is broken.
+    Broken(usize),
+    /// The guide says so.
+    Told(String),
+    Propagation,
+}
+
 pub(super) struct Space<'s> {
     solver: &'s Solver<'s>,
+    guide: Option<&'s Guide<'s>>,
+    /// What the guide made of the node judged last.
+    pub(super) outlook: Outlook,
     /// The engine that the tree's choices are made in. For a plain tree it has no constraints.
     engine: Engine,
     plain: Option<Plain<'s>>,
@@ -56,7 +71,12 @@ struct Plain<'s> {
 
 impl<'s> Space<'s> {
     /// `None` if the root is a dead end.
-    pub(super) fn new(solver: &'s Solver<'s>, plain: bool, stop: &Stop) -> Result<Option<Self>> {
+    pub(super) fn new(
+        solver: &'s Solver<'s>,
+        plain: bool,
+        guide: Option<&'s Guide<'s>>,
+        stop: &Stop,
+    ) -> Result<Option<Self>> {
         let model = solver.model;
         let purpose = if model.has_objective() { Purpose::OPTIMIZE } else { Purpose::LIST };
         let full = Engine::new(solver.problem(purpose, stop)?, stop).ok();
@@ -86,6 +106,8 @@ impl<'s> Space<'s> {
         let (navigator, layout) = (Navigator::new(&engine), SolutionLayout::new(model));
         Ok(Some(Self {
             solver,
+            guide,
+            outlook: Outlook::default(),
             engine,
             plain,
             brancher,
@@ -97,26 +119,52 @@ impl<'s> Space<'s> {
         }))
     }
 
-    /// `None` for a dead end.
-    pub(super) fn judge(&mut self, path: &Path) -> Option<Verdict> {
-        let Self {
-            solver, engine, plain, brancher, navigator, labelled, layout, optimizer, ..
-        } = self;
-        if !navigator.visit(engine, brancher, path)
-            || plain.as_mut().is_some_and(|plain| !plain.tests.pass(&engine.store))
-        {
-            return None;
+    /// Moves to the node, unless propagation fails there, and asks the guide about it.
+    fn visit(&mut self, path: &Path) -> bool {
+        let Self { engine, brancher, navigator, .. } = self;
+        let is_open = navigator.visit(engine, brancher, path);
+        let values = || Vec::from_iter(engine.problem.views.iter().map(|&v| engine.store.value(v)));
+        self.outlook = self.guide.filter(|_| is_open).map(|it| it(&values())).unwrap_or_default();
+        if self.solver.settings.labeling != Labeling::new() {
+            self.outlook.branches = None;
         }
-        if brancher.pick(engine, &mut Cursor::default()).is_some() {
+        is_open
+    }
+
+    pub(super) fn judge(&mut self, path: &Path) -> Result<Verdict, Cause> {
+        if !self.visit(path) {
+            return Err(Cause::Propagation);
+        }
+        let Self { solver, engine, plain, brancher, labelled, outlook, .. } = self;
+        let mut rest = None;
+        if let Some(plain) = plain {
+            let told = outlook.dead_end.take().map(Cause::Told);
+            told.or_else(|| plain.tests.broken(&engine.store).map(Cause::Broken))
+                .map_or(Ok(()), Err)?;
+            rest = outlook.rest;
+        }
+        if rest.is_none() && brancher.pick(engine, &mut Cursor::default()).is_some() {
             let targets = Target::all(solver.model, engine);
             let mut costs: Vec<_> =
                 targets.iter().map(|target| target.least(&engine.store)).collect();
-            let bound = targets.first().map(|target| target.value(costs[0]));
+            let mut bound = targets.first().map(|target| target.value(costs[0]));
             costs.resize(solver.model.objectives.len(), i128::MIN);
-            return Some(Verdict { costs, bound, solution: None });
+            if let (None, Some(told), [first, ..]) =
+                (bound, outlook.bound, &solver.model.objectives[..])
+            {
+                bound = Some(told);
+                costs[0] = if first.maximize { -i128::from(told) } else { told.into() };
+            }
+            return Ok(Verdict { costs, bound, solution: None });
         }
-        let value_of = |var: &Var| engine.store.min(engine.problem.views[var.id()]);
-        let values: Vec<_> = labelled.iter().map(value_of).collect();
+        let value_of = |var: &Var| engine.store.value(engine.problem.views[var.id()]).or(rest);
+        let values = labelled.iter().filter_map(value_of).collect();
+        self.completed(values).ok_or(Cause::Propagation)
+    }
+
+    /// The leaf at which the labelled variables have these values.
+    fn completed(&mut self, values: Vec<i64>) -> Option<Verdict> {
+        let Self { solver, engine, plain, labelled, layout, optimizer, .. } = self;
         let completer = match plain {
             Some(plain) => plain.completer.as_mut()?,
             None => engine,
@@ -140,21 +188,25 @@ impl<'s> Space<'s> {
 
     /// How a node that is no leaf branches.
     pub(super) fn fan(&mut self, path: &Path) -> Option<Fan> {
-        let Self { engine, brancher, navigator, .. } = self;
-        navigator.visit(engine, brancher, path).then_some(())?;
+        self.visit(path).then_some(())?;
+        let Self { engine, brancher, outlook, named, .. } = self;
         let pick = brancher.pick(engine, &mut Cursor::default())?;
-        let (size, ready) = if pick.branching == Branching::Enumerate {
-            (engine.store.size(pick.view), Vec::new())
+        let (var, size, ready) = if let Some((var, values)) = outlook.branches.take() {
+            let view = engine.problem.views[var.id()];
+            let left = values.into_iter().rev().filter(|&value| engine.store.contains(view, value));
+            (var, 0, left.map(|value| Choice { view, relation: Relation::Eq, value }).collect())
+        } else if pick.branching == Branching::Enumerate {
+            (named[&pick.view], engine.store.size(pick.view), Vec::new())
         } else {
             let first = brancher.choose(&engine.store, pick);
-            (2, vec![first.opposite(), first])
+            (named[&pick.view], 2, vec![first.opposite(), first])
         };
-        Some(Fan { pick, rng: brancher.rng.fork(), size, taken: 0, ready })
+        Some(Fan { var, order: pick.order, rng: brancher.rng.fork(), size, taken: 0, ready })
     }
 
-    pub(super) fn next_branch(&mut self, path: &Path, fan: &mut Fan) -> Option<(Decision, Path)> {
-        let Self { solver, engine, brancher, navigator, named, .. } = self;
-        let Pick { view, order, .. } = fan.pick;
+    pub(super) fn next_branch(&mut self, path: &Path, fan: &mut Fan) -> Option<(Step, Path)> {
+        let Self { engine, brancher, navigator, .. } = self;
+        let (view, order) = (engine.problem.views[fan.var.id()], fan.order);
         if fan.ready.is_empty()
             && (fan.taken as u64) < fan.size
             && navigator.visit(engine, brancher, path)
@@ -166,7 +218,6 @@ impl<'s> Space<'s> {
         }
         let choice @ Choice { relation, value, .. } = fan.ready.pop()?;
         fan.taken += 1;
-        let variable = solver.model.var_text(named[&view]);
-        Some((Decision { variable, relation, value }, navigator.extend(path, choice)))
+        Some(((fan.var, relation, value), navigator.extend(path, choice)))
     }
 }
