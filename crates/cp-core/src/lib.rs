@@ -47,9 +47,10 @@ pub use base::{
 };
 pub use model::{
     Automaton, Constraint, Domains, Expr, Grid, MAX_NESTING, Model, Propagator, Status, Symmetry,
-    Task, Var, all, all_different, all_distinct, any, automaton, chain, circuit, cumulative,
-    custom, element, element_of, global_cardinality, lex_chain, max, max_of, min, min_of,
-    predicate, scalar_product, sequence, serialized, sum, tuples_in,
+    Task, Var, all, all_different, all_distinct, any, automaton, chain, circuit, connected,
+    cumulative, custom, element, element_of, global_cardinality, lex_chain, max, max_of, min,
+    min_of, path, predicate, scalar_product, sequence, serialized, subcircuit, sum, tree,
+    tuples_in,
 };
 pub use search::{Binding, Optimum, Solution};
 #[doc(hidden)]

@@ -7,6 +7,7 @@ mod flatzinc_solver;
 mod manual;
 mod minizinc;
 mod minizinc_counted;
+mod minizinc_graphs;
 mod minizinc_library;
 mod minizinc_logs;
 mod minizinc_symmetry;

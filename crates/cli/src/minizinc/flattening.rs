@@ -27,7 +27,21 @@ macro_rules! embed {
 
 /// These are added to the released files, and replace any of the same name.
 const CURRENT: Files = embed!["current":
+    "fzn_connected",
+    "fzn_dpath_enum",
+    "fzn_dpath_int",
+    "fzn_dtree_enum",
+    "fzn_dtree_int",
+    "fzn_path_enum",
+    "fzn_path_int",
+    "fzn_reachable_enum",
+    "fzn_reachable_int",
+    "fzn_steiner",
+    "fzn_subcircuit",
+    "fzn_tree_enum",
+    "fzn_tree_int",
     "tallyfd_counted",
+    "tallyfd_graphs",
 ];
 
 /// A model reads these only if it includes them, so every flattening can have them.

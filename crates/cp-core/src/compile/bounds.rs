@@ -231,7 +231,14 @@ impl Inference {
                 let range = Interval::new(0, items.len() as i128);
                 counts.iter().try_for_each(|(_, count)| self.confine(count, range))
             }
-            Global::Circuit(items) => self.confine_all(items, up_to(items.len())),
+            Global::Circuit(items) | Global::Subcircuit(items) => {
+                self.confine_all(items, up_to(items.len()))
+            }
+            Global::Subgraph(graph) => {
+                self.confine_all(&graph.nodes, Interval::new(0, 1))?;
+                self.confine_all(&graph.edges, Interval::new(0, 1))?;
+                self.confine_all(&graph.terminals, up_to(graph.nodes.len()))
+            }
             Global::Automaton(items, automaton) => self
                 .confine_all(items, hull(automaton.arcs.iter().map(|arc| Interval::point(arc.1)))),
             Global::Chain(items, relation) => {

@@ -15,7 +15,7 @@ impl Lowering<'_> {
         self.flatten(global).or_else(|TooWide| self.post_wide(global))
     }
 
-    fn views_of(&mut self, items: &[Expr]) -> Result<Vec<View>, TooWide> {
+    pub(super) fn views_of(&mut self, items: &[Expr]) -> Result<Vec<View>, TooWide> {
         items.iter().map(|item| self.view(item)).collect()
     }
 
@@ -51,6 +51,8 @@ impl Lowering<'_> {
                 return Ok(());
             }
             Global::Circuit(items) => constraints::circuit(self.views_of(items)?),
+            Global::Subcircuit(items) => constraints::subcircuit(self.views_of(items)?),
+            Global::Subgraph(graph) => self.subgraph(graph)?,
             Global::Automaton(items, automaton) => {
                 let items = self.views_of(items)?;
                 self.post_automaton(items, automaton);

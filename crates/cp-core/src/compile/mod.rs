@@ -14,6 +14,7 @@ mod cliques;
 mod eliminate;
 mod globals;
 mod goals;
+mod graphs;
 mod linear;
 mod presolver;
 mod project;

@@ -11,6 +11,8 @@ mod custom;
 mod exact;
 mod lex;
 mod serialized;
+mod subcircuit;
+mod subgraph;
 mod support;
 mod table;
 #[cfg(test)]
@@ -27,4 +29,6 @@ pub(crate) use custom::custom;
 pub(crate) use exact::{Exact, Test};
 pub(crate) use lex::lex;
 pub(crate) use serialized::serialized;
+pub(crate) use subcircuit::subcircuit;
+pub(crate) use subgraph::subgraph;
 pub(crate) use table::table;

@@ -1,6 +1,6 @@
 //! The few forms in which the counting methods and symmetry see every constraint.
 
-use super::{Flat, Linear, Machine, Masks, machines};
+use super::{Connectivity, Flat, Linear, Machine, Masks, machines};
 use crate::store::{Store, VarId, View};
 use crate::{Domain, Relation};
 use std::sync::Arc;
@@ -27,11 +27,6 @@ pub(crate) enum Binary<'a> {
     /// The first less the second is none of the gaps.
     Gaps([VarId; 2], &'a [i64]),
     Masks(&'a Masks),
-}
-
-pub(crate) enum Connectivity<'a> {
-    /// Successors from 1, which form one cycle through every node.
-    Circuit(&'a [View]),
 }
 
 /// A name, and the numbers that tell one constraint of that name from another.

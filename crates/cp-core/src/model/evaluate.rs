@@ -1,6 +1,6 @@
 //! What an expression or a posted constraint comes to for a full assignment, in exact arithmetic.
 
-use super::{Connective, Global, Goal, Junction, Sign, Term};
+use super::{Connective, Global, Goal, Junction, Sign, Term, is_subcircuit};
 use crate::base::{Operator, bitwise};
 use crate::{Constraint, Domain, Expr, Relation, Var, pairs};
 use num_bigint::BigInt;
@@ -98,6 +98,8 @@ impl Global {
                 let walk = std::iter::successors(Some(0), |&node| place(all.get(node)?));
                 walk.skip(1).take(all.len()).position(|node| node == 0) == all.len().checked_sub(1)
             }
+            Self::Subcircuit(_) => is_subcircuit(&all.iter().map(place).collect::<Vec<_>>()),
+            Self::Subgraph(graph) => graph.holds(&all),
             Self::LexChain(lists) => all.is_empty() || all.chunks(lists[0].len()).is_sorted(),
             Self::Chain(_, relation) => all.is_sorted_by(|a, b| relation.holds(a, b)),
             Self::Cumulative { tasks, limit } => {

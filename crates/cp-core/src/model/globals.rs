@@ -3,7 +3,7 @@
 //! Each takes expressions where Prolog takes variables. An undefined argument makes it fail.
 
 use super::expr::exprs;
-use super::{Constraint, Expr, Goal};
+use super::{Constraint, Expr, Goal, Subgraph};
 use crate::Relation;
 use std::borrow::Borrow;
 use std::sync::Arc;
@@ -30,6 +30,8 @@ pub(crate) enum Global {
         counts: Vec<(i64, Expr)>,
     },
     Circuit(Vec<Expr>),
+    Subcircuit(Vec<Expr>),
+    Subgraph(Subgraph),
     /// All lists have the same length.
     LexChain(Vec<Vec<Expr>>),
     /// The relation is never `Ne`.
@@ -57,9 +59,13 @@ macro_rules! arguments {
             Global::AllDifferent(items)
             | Global::AllDistinct(items)
             | Global::Circuit(items)
+            | Global::Subcircuit(items)
             | Global::Chain(items, _)
             | Global::Serialized { starts: items, .. }
             | Global::Automaton(items, _) => each(items).collect(),
+            Global::Subgraph(Subgraph { nodes, edges, terminals, .. }) => {
+                each([nodes, edges, terminals]).flatten().collect()
+            }
             Global::Sum(items, _, total) | Global::ScalarProduct(_, items, _, total) => {
                 each(items).chain([total]).collect()
             }
@@ -92,6 +98,8 @@ impl Global {
             Self::TuplesIn { .. } => "tuples_in",
             Self::Cardinality { .. } => "global_cardinality",
             Self::Circuit(_) => "circuit",
+            Self::Subcircuit(_) => "subcircuit",
+            Self::Subgraph(graph) => graph.demand.name(),
             Self::LexChain(_) => "lex_chain",
             Self::Chain(..) => "chain",
             Self::Cumulative { .. } => "cumulative",
@@ -128,7 +136,7 @@ impl Global {
         }
     }
 
-    fn into_constraint(self) -> Constraint {
+    pub(super) fn into_constraint(self) -> Constraint {
         Constraint::new(Goal::Global(Box::new(self)))
     }
 }

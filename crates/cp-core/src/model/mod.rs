@@ -5,6 +5,7 @@ mod custom;
 pub(crate) mod evaluate;
 mod expr;
 mod globals;
+mod graphs;
 mod grid;
 mod names;
 pub(crate) mod narrow;
@@ -24,6 +25,8 @@ pub use globals::{
     Automaton, Task, all_different, all_distinct, automaton, chain, circuit, cumulative, element,
     global_cardinality, lex_chain, scalar_product, serialized, sum, tuples_in,
 };
+pub(crate) use graphs::{Demand, Subgraph, is_subcircuit};
+pub use graphs::{connected, path, subcircuit, tree};
 pub use grid::Grid;
 pub(crate) use owners::Owners;
 pub use sequence::sequence;

@@ -20,6 +20,8 @@ impl Printer<'_> {
             Global::AllDifferent(items) | Global::AllDistinct(items) | Global::Circuit(items) => {
                 self.list(items);
             }
+            Global::Subcircuit(items) => self.list(items),
+            Global::Subgraph(graph) => self.subgraph(graph),
             Global::Sum(items, relation, total) => self.total(items, *relation, total),
             Global::ScalarProduct(coefficients, items, relation, total) => {
                 self.integers(coefficients);

@@ -5,6 +5,7 @@
 mod constraints;
 mod entailed;
 mod globals;
+mod graphs;
 mod labeling;
 mod objective;
 mod symmetry;

@@ -5,6 +5,8 @@ mod count;
 #[cfg(test)]
 pub(crate) mod count_tests;
 mod estimate;
+#[cfg(test)]
+mod graph_tests;
 mod optimize;
 mod propagated;
 mod sample;

@@ -3,7 +3,7 @@
 use super::graph::{CONFLICT, Graph, Points};
 use crate::Relation;
 use crate::base::all_choices;
-use crate::engine::{Connectivity, Engine, Flat, Form, Guard, Reading, Signature, Sum};
+use crate::engine::{Connectivity, Engine, Flat, Form, Guard, Reading, Signature, Subgraph, Sum};
 use crate::store::{Store, VarId, View};
 
 /// A constraint with at most this many assignments is described by those that satisfy it, which
@@ -23,8 +23,12 @@ enum Kind {
     /// All the points of some `Tuple` beside it are true.
     Table,
     Tuple,
-    /// The true points are arcs, which form one cycle through the `Node`s beside it.
+    /// The true points are arcs, which form one cycle through the `Node`s beside it. Its colour says
+    /// whether loops may stand beside the cycle.
     Circuit,
+    /// The chosen `Node`s beside it, and their chosen `Edge`s, have the topology that its colour says.
+    Subgraph,
+    Edge,
     Node,
     FixedArc,
     /// Each of its true points is labelled with an argument's role and value.
@@ -150,8 +154,14 @@ impl Encoder<'_> {
             Form::Table(items, rows) if free.len() != 2 => self.table(items, rows),
             Form::Table(items, rows) => self.binary_table(items, rows, [free[0], free[1]]),
             Form::Connectivity(Connectivity::Circuit(items)) if free_items(items) == free.len() => {
-                self.circuit(items)
+                self.circuit(items, false)
             }
+            Form::Connectivity(Connectivity::Subcircuit(items))
+                if free_items(items) == free.len() =>
+            {
+                self.circuit(items, true)
+            }
+            Form::Connectivity(Connectivity::Subgraph(graph)) => self.subgraph(graph),
             _ if free.len() == 2 && assignments <= MOST_TABULATED_PAIRS => {
                 self.tabulate(flat, &free, work)
             }
@@ -291,7 +301,7 @@ impl Encoder<'_> {
     }
 
     /// No variable may stand in it twice. It is described both ways round, to show reversal.
-    fn circuit(&mut self, successors: &[View]) -> Option<()> {
+    fn circuit(&mut self, successors: &[View], has_loops: bool) -> Option<()> {
         self.all_different(successors)?;
         let mut arcs = Vec::new();
         for (from, &view) in successors.iter().enumerate() {
@@ -306,7 +316,7 @@ impl Encoder<'_> {
         }
         self.spend(4 * arcs.len() as u64)?;
         for [leaves, enters] in [[0, 1], [1, 0]] {
-            let circuit = self.vertex(Kind::Circuit, &[]);
+            let circuit = self.vertex(Kind::Circuit, &[has_loops.into()]);
             let nodes: Vec<_> = successors.iter().map(|_| self.vertex(Kind::Node, &[])).collect();
             self.edges.extend(nodes.iter().map(|&node| (circuit, node, PART)));
             for &(arc, from, to) in &arcs {
@@ -318,6 +328,29 @@ impl Encoder<'_> {
             }
         }
         Some(())
+    }
+
+    fn subgraph(&mut self, graph: Subgraph) -> Option<()> {
+        self.spend(4 * (graph.nodes.len() + graph.edges.len()) as u64)?;
+        let whole = self.vertex(Kind::Subgraph, &[graph.topology as i128]);
+        let nodes: Vec<_> = graph.nodes.iter().map(|&node| self.choice(Kind::Node, node)).collect();
+        self.edges.extend(nodes.iter().map(|&node| (whole, node, PART)));
+        for (&literal, ends) in graph.edges.iter().zip(graph.ends) {
+            if self.store.value(literal) != Some(0) {
+                let edge = self.choice(Kind::Edge, literal);
+                self.edges.extend(ends.map(|end| (edge, nodes[end as usize], PART)));
+            }
+        }
+        Some(())
+    }
+
+    /// A vertex for what `literal` chooses.
+    fn choice(&mut self, kind: Kind, literal: View) -> u32 {
+        let vertex = self.vertex(kind, &[self.store.value(literal).unwrap_or(-1).into()]);
+        for point in self.points.of(literal.var) {
+            self.join(vertex, point, 0, literal.of(self.points.value(point)).into());
+        }
+        vertex
     }
 
     /// Each term is measured from its least worth, so that shifting a variable shows no difference.

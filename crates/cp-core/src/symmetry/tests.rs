@@ -163,6 +163,14 @@ fn splits_keep_the_count_of_any_model() {
 }
 
 #[test]
+fn splits_keep_the_count_of_graphs() {
+    let mut rng = Rng::with_seed(3);
+    let models = (0..300).map(|_| crate::testing::random_graphs::random_graph_model(&mut rng));
+    let symmetric = models.filter(|model| check_splits(model, &brute_force(model))).count();
+    assert!(symmetric > 60, "{symmetric}");
+}
+
+#[test]
 fn splits_keep_the_count_of_nearly_symmetric_models() {
     let mut rng = Rng::with_seed(2);
     let models = (0..700).map(|_| nearly_symmetric_model(&mut rng).0);

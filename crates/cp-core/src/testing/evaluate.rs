@@ -2,6 +2,7 @@
 //!
 //! This is the oracle of the tests, so it calls nothing that compilation or a propagator calls.
 
+use super::graphs::{has_at_most_one_cycle, is_as_demanded};
 use crate::base::{Operator, bitwise};
 use crate::model::{Connective, Global, Goal, Junction, Sign, Term};
 use crate::{Automaton, Constraint, Expr, Relation, Task, Var};
@@ -275,6 +276,11 @@ impl<N: Number> Evaluator<'_, N> {
                 left.is_empty()
             }
             Global::Circuit(successors) => is_one_cycle(&self.list(successors)?),
+            Global::Subcircuit(successors) => has_at_most_one_cycle(&self.naturals(successors)?),
+            Global::Subgraph(graph) => {
+                let arguments = [&graph.nodes[..], &graph.edges, &graph.terminals].concat();
+                is_as_demanded(graph, &self.naturals(&arguments)?)
+            }
             Global::LexChain(lists) => self.lists(lists)?.is_sorted(),
             Global::Chain(items, relation) => {
                 self.list(items)?.is_sorted_by(|a, b| compare(a, *relation, b))
@@ -291,6 +297,10 @@ impl<N: Number> Evaluator<'_, N> {
             }
             Global::Automaton(items, automaton) => accepts(automaton, &self.list(items)?),
         })
+    }
+
+    fn naturals(&self, items: &[Expr]) -> Evaluated<Vec<Option<usize>>> {
+        Ok(self.list(items)?.iter().map(N::to_usize).collect())
     }
 
     fn weighted(&self, weights: impl Iterator<Item = i64>, items: &[Expr]) -> Evaluated<N> {

@@ -36,7 +36,10 @@ mod cases;
 mod evaluate;
 #[cfg(test)]
 mod flats;
+mod graphs;
 mod harness;
+#[cfg(test)]
+pub(crate) mod random_graphs;
 #[cfg(test)]
 pub(crate) mod random_models;
 #[cfg(test)]

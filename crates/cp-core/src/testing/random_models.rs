@@ -3,8 +3,8 @@
 use super::evaluate::try_holds;
 use crate::{
     Automaton, Constraint, Domain, Expr, Model, Relation, Task, Var, all_different, all_distinct,
-    automaton, chain, circuit, cumulative, element, global_cardinality, lex_chain, max, min,
-    predicate, scalar_product, serialized, sum, tuples_in,
+    automaton, chain, circuit, connected, cumulative, element, global_cardinality, lex_chain, max,
+    min, path, predicate, scalar_product, serialized, subcircuit, sum, tree, tuples_in,
 };
 use fastrand::Rng;
 
@@ -236,7 +236,7 @@ impl<'a> Maker<'a> {
     fn global(&mut self) -> Constraint {
         let (len, relation) = (self.rng.usize(0..=4), self.pick(&RELATIONS));
         let (items, narrow) = (self.list(len, Self::item), self.list(len, Self::narrow_item));
-        match self.rng.u8(..14) {
+        match self.rng.u8(..17) {
             0 => all_different(items),
             1 => all_distinct(items),
             2 => sum(items, relation, self.item()),
@@ -271,6 +271,8 @@ impl<'a> Maker<'a> {
                 }
                 automaton(narrow, &machine)
             }
+            13 => subcircuit(narrow),
+            14 | 15 => self.subgraph(len),
             _ => {
                 let salt = self.rng.i64(1..9);
                 let mix = move |sum: i64, value: &i64| (sum * salt + value % 7) % 5;
@@ -278,6 +280,22 @@ impl<'a> Maker<'a> {
                     values.iter().fold(1, mix) % 2 != 0
                 })
             }
+        }
+    }
+
+    fn subgraph(&mut self, len: usize) -> Constraint {
+        let choice = |this: &mut Self| match this.rng.u8(..6) {
+            0 | 1 => 1.into(),
+            2..=4 if !this.truths.is_empty() => this.pick(&this.truths.clone()).into(),
+            _ => this.narrow_item(),
+        };
+        let (nodes, edges) = (self.list(len, choice), self.rng.usize(len / 2..=len + len / 2));
+        let edges = self
+            .list(edges, |this| (this.rng.usize(1..=len), this.rng.usize(1..=len), choice(this)));
+        match self.rng.u8(..3) {
+            0 => connected(nodes, edges),
+            1 => tree(nodes, edges),
+            _ => path(nodes, edges, self.narrow_item(), self.narrow_item()),
         }
     }
 

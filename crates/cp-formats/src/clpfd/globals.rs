@@ -52,7 +52,7 @@ impl Builder<'_> {
                 let (left, right) = (self.expr(left)?, self.expr(right)?);
                 self.compared(order, left, right)?
             }
-            _ => return Ok(None),
+            _ => return self.on_graph(name, arguments),
         }))
     }
 

@@ -9,6 +9,7 @@ mod automata;
 mod expressions;
 mod globals;
 mod goals;
+mod graphs;
 mod lexer;
 mod operators;
 mod parser;

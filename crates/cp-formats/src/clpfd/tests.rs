@@ -44,6 +44,15 @@ fn arithmetic_groups_as_in_prolog() {
 }
 
 #[test]
+fn a_faulty_edge_is_refused_where_it_stands() {
+    let faults = [("edge(0, 1, E)", "a node from 1 to 2"), ("1-2", "edge(Node, Node, Chosen)")];
+    for (edge, wanted) in faults {
+        let message = refusal(&format!("tree([1, 1], [{edge}])."));
+        assert!(message.contains(&format!("expected {wanted}")), "{message}");
+    }
+}
+
+#[test]
 fn every_spelling_gives_its_count() {
     let cases = [
         ("?- X in -3..-1.", "3"),

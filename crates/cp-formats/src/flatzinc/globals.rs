@@ -7,7 +7,7 @@ use super::arguments::{Built, Call};
 use super::value::Term;
 use cp_core::{
     Automaton, Constraint, Domain, Expr, Relation, all_different, all_distinct, automaton, circuit,
-    element, global_cardinality, lex_chain, sum, tuples_in,
+    element, global_cardinality, lex_chain, subcircuit, sum, tuples_in,
 };
 
 /// An open cardinality constraint is closed if that adds no more values than this.
@@ -26,6 +26,10 @@ impl Call<'_, '_> {
                 self.add(if self.strong { all_distinct(items) } else { all_different(items) });
             }
             "tallyfd_circuit" => self.circuit()?,
+            "tallyfd_subcircuit" => {
+                self.takes(2)?;
+                self.add(subcircuit(self.indices(0, 1)?));
+            }
             "tallyfd_inverse" => self.inverse()?,
             "tallyfd_regular" => self.regular(false)?,
             "tallyfd_regular_nfa" => self.regular(true)?,
@@ -45,7 +49,7 @@ impl Call<'_, '_> {
             "cumulative" | "tallyfd_cumulative" => self.cumulative()?,
             "disjunctive" => self.disjunctive(false)?,
             "disjunctive_strict" => self.disjunctive(true)?,
-            _ => return Ok(false),
+            _ => return self.on_graph(name),
         }
         Ok(true)
     }

@@ -18,6 +18,7 @@ mod counted;
 mod cursor;
 mod declarations;
 mod globals;
+mod graphs;
 mod output;
 mod parser;
 mod scheduling;

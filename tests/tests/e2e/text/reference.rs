@@ -75,6 +75,10 @@ fn each_rust_spelling_posts_what_its_prolog_spelling_does() {
         "tuples_in([[X, Y]], [[1, 2], [2, 3]])" => tuples_in([[x, y]], [[1, 2], [2, 3]]),
         "global_cardinality(Xs, [1-A, 2-B])" => global_cardinality(&xs, [(1, a), (2, b)]),
         "circuit(Xs)" => circuit(&xs),
+        "subcircuit(Xs)" => subcircuit(&xs),
+        "connected(Xs, [edge(1, 2, E)])" => connected(&xs, [(1, 2, e)]),
+        "tree(Xs, [edge(1, 2, E)])" => tree(&xs, [(1, 2, e)]),
+        "path(Xs, [edge(1, 2, E)], S, T)" => path(&xs, [(1, 2, e)], s, t),
         "lex_chain([Xs, Ys])" => lex_chain([&xs, &ys]),
         "chain(Xs, #<)" => chain(&xs, Relation::Lt),
         "cumulative([task(S, D, E, R, _)], [limit(2)])" =>

@@ -76,9 +76,10 @@ impl<'m> Tests<'m> {
 fn distinct_items(constraint: &Constraint) -> &[Expr] {
     match &constraint.goal {
         Goal::Global(global) => match &**global {
-            Global::AllDifferent(items) | Global::AllDistinct(items) | Global::Circuit(items) => {
-                items
-            }
+            Global::AllDifferent(items)
+            | Global::AllDistinct(items)
+            | Global::Circuit(items)
+            | Global::Subcircuit(items) => items,
             _ => &[],
         },
         _ => &[],

@@ -57,6 +57,38 @@ fn permutations() {
 }
 
 #[test]
+fn graphs_of_two_nodes() {
+    let graph = |c: &mut Call<'_>, n: usize| {
+        c.constants(n.min(3), 1..=2).constants(n.min(3), 1..=2).booleans(2).booleans(n.min(3));
+    };
+    // The number of chosen edges, if the subgraph is connected.
+    let size = |v: Values<'_>| {
+        let chosen = || (0..v[3].len()).filter(|&e| v[3][e] == 1).map(|e| [v[0][e], v[1][e]]);
+        let is_inside = chosen().flatten().all(|end| v[2][end as usize - 1] == 1);
+        let is_joined = v[2][0] + v[2][1] == 1 || chosen().any(|[a, b]| a != b);
+        (is_inside && is_joined).then(|| chosen().count() as i64)
+    };
+    let is_tree = |v: Values<'_>| size(v) == Some(v[2][0] + v[2][1] - 1);
+    check("tallyfd_connected", 40, graph, |v| size(v).is_some());
+    check("tallyfd_tree", 40, graph, is_tree);
+    let with_ends = |c: &mut Call<'_>, n| {
+        graph(c, n);
+        c.int(0..=2).int(1..=3);
+    };
+    check("tallyfd_path", 60, with_ends, |v| {
+        let chosen = (1..=2).filter(|&node| v[2][node as usize - 1] == 1);
+        is_tree(v) && BTreeSet::from([v[4][0], v[5][0]]) == chosen.collect()
+    });
+}
+
+#[test]
+fn an_edge_to_no_node_is_refused() {
+    let text = "constraint tallyfd_tree([1], [-2], [true], [true]);\nsolve satisfy;";
+    let error = crate::flatzinc::read(text).map(|_| ()).unwrap_err().to_string();
+    assert!(error.contains("tallyfd_tree has an edge to node -2, outside 1..1"), "{error}");
+}
+
+#[test]
 fn automata() {
     // The symbols are 0 and 1, and the test sees each transition as a bit set of three states.
     let accepts = |v: Values<'_>| {

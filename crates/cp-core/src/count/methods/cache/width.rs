@@ -56,8 +56,16 @@ impl Hypergraph {
             Form::AllDifferent(items) if are_narrow(items) => {
                 return self.add_values(engine, graph, items, false);
             }
-            Form::Connectivity(Connectivity::Circuit(items)) if are_narrow(items) => {
+            Form::Connectivity(Connectivity::Circuit(items) | Connectivity::Subcircuit(items))
+                if are_narrow(items) =>
+            {
                 return self.add_values(engine, graph, items, true);
+            }
+            Form::Connectivity(subgraph @ Connectivity::Subgraph(_)) => {
+                let members = |items: Vec<View>| {
+                    items.iter().filter_map(|item| graph.number(item.var)).collect()
+                };
+                return self.add_edges(subgraph.items_by_node(store).into_iter().map(members), 1.4);
             }
             Form::Machines(readings) => match &readings[..] {
                 [Reading { items, machine }] if !machine.commutes() => {

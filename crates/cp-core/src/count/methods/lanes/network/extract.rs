@@ -190,7 +190,7 @@ impl Extractor<'_> {
                 .into_iter()
                 .try_for_each(|one| self.add_reading(one))
                 .or_else(|| self.tabulate(flat, free))?,
-            (Form::Opaque(..), _) => self.tabulate(flat, free)?,
+            (Form::Connectivity(_) | Form::Opaque(..), _) => self.tabulate(flat, free)?,
         }
         Some(())
     }

@@ -1,0 +1,10 @@
+include "tallyfd_graphs.mzn";
+
+predicate fzn_dpath(
+  int: N, int: E,
+  array[int] of int: from, array[int] of int: to,
+  var int: s, var int: t,
+  array[int] of var bool: ns, array[int] of var bool: es
+) =
+  tallyfd_away_from(s, to, ns, es) /\
+  tallyfd_path(from, to, ns, es, s, t);

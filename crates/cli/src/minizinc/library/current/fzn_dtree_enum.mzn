@@ -1,0 +1,9 @@
+include "tallyfd_graphs.mzn";
+
+predicate fzn_dtree(
+  array[int] of $$N: from, array[int] of $$N: to,
+  var $$N: r,
+  array[$$N] of var bool: ns, array[int] of var bool: es
+) =
+  tallyfd_away_from(r, to, ns, es) /\
+  tallyfd_tree(tallyfd_from_one(from, ns), tallyfd_from_one(to, ns), ns, es);

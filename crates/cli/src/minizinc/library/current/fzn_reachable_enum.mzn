@@ -1,0 +1,8 @@
+include "tallyfd_graphs.mzn";
+
+predicate fzn_reachable(
+  array[int] of $$N: from, array[int] of $$N: to,
+  var $$N: r,
+  array[$$N] of var bool: ns, array[int] of var bool: es
+) =
+  ns[r] /\ tallyfd_connected(tallyfd_from_one(from, ns), tallyfd_from_one(to, ns), ns, es);

@@ -1,0 +1,264 @@
+//! The chosen nodes and edges of an undirected graph are connected, a tree or a cycle.
+//!
+//! The chosen edges form groups of nodes, and the edges not yet refused must be able to join them all.
+
+mod cuts;
+
+use crate::base::{Key, Stop, UnionFind};
+use crate::engine::{
+    Connectivity, Cost, Filter, Flat, Form, Global, Known, Outcome, Setup, State, Subgraph,
+    Topology,
+};
+use crate::store::{Event, Failed, Scratch, Store, VarId, View};
+use std::sync::Arc;
+
+/// `ends` are those of each edge, as places in `nodes`.
+pub(crate) fn subgraph(
+    topology: Topology,
+    mut nodes: Vec<View>,
+    edges: Vec<View>,
+    ends: Vec<[u32; 2]>,
+) -> Flat {
+    let mut links = vec![Vec::new(); nodes.len()];
+    for (edge, &[a, b]) in ends.iter().enumerate() {
+        links[a as usize].push(Link { edge, to: b as usize });
+        links[b as usize].push(Link { edge, to: a as usize });
+    }
+    nodes.extend(edges);
+    Flat::global(nodes, Host { topology, ends: ends.into(), links: links.into() })
+}
+
+/// The graph to choose from. The items are its nodes, and then its edges.
+#[derive(Clone)]
+struct Host {
+    topology: Topology,
+    ends: Arc<[[u32; 2]]>,
+    /// By node. A loop stands twice.
+    links: Arc<[Vec<Link>]>,
+}
+
+#[derive(Clone, Copy)]
+struct Link {
+    edge: usize,
+    to: usize,
+}
+
+impl Host {
+    fn split<'a, T>(&self, items: &'a [T]) -> (&'a [T], &'a [T]) {
+        items.split_at(self.links.len())
+    }
+
+    /// The groups that the chosen edges make, how often those join two, and how often they do not.
+    fn groups(&self, is_chosen: impl Fn(usize) -> bool) -> (UnionFind, usize, usize) {
+        let (mut groups, mut joins, mut cycles) = (UnionFind::new(self.links.len()), 0, 0);
+        for (_, &[a, b]) in self.ends.iter().enumerate().filter(|edge| is_chosen(edge.0)) {
+            *(if groups.union(a, b).is_some() { &mut joins } else { &mut cycles }) += 1;
+        }
+        (groups, joins, cycles)
+    }
+}
+
+impl Global for Host {
+    fn holds(&self, values: &[i64], _: &Stop) -> bool {
+        let (nodes, edges) = self.split(values);
+        let (_, joins, cycles) = self.groups(|edge| edges[edge] == 1);
+        let fits = |(&node, links): (&i64, &Vec<Link>)| {
+            let degree = links.iter().filter(|link| edges[link.edge] == 1).count();
+            if node == 0 { degree == 0 } else { degree == 2 || self.topology != Topology::Cycle }
+        };
+        values.iter().all(|value| matches!(value, 0 | 1))
+            && nodes.iter().zip(&*self.links).all(fits)
+            && nodes.iter().sum::<i64>() == joins as i64 + 1
+            && (cycles == 0 || self.topology != Topology::Tree)
+    }
+
+    fn check_cost(&self, items: usize) -> Option<usize> {
+        Some(4 + items)
+    }
+
+    fn filter(&self, items: &[View], setup: &mut Setup) -> Box<dyn Filter> {
+        setup.watch_all(items, Event::Any);
+        Box::new(Choice {
+            host: self.clone(),
+            items: items.into(),
+            work: setup.store.add_scratch(),
+        })
+    }
+
+    fn form<'a>(&'a self, items: &'a [View], _: &Store) -> Form<'a> {
+        let (nodes, edges) = self.split(items);
+        let graph = Subgraph { topology: self.topology, nodes, edges, ends: &self.ends };
+        Form::Connectivity(Connectivity::Subgraph(graph))
+    }
+
+    /// The edges tell the nodes, unless any one node could stand alone.
+    fn determined(&self, items: &[View], known: &Known) -> Vec<VarId> {
+        let (nodes, edges) = self.split(items);
+        let is_rooted = || nodes.iter().any(|&node| !known.values(&[node]).contains(0));
+        let are_told = known.has_all(edges) && (self.topology == Topology::Cycle || is_rooted());
+        nodes.iter().filter(|_| are_told).map(|node| node.var).collect()
+    }
+}
+
+struct Choice {
+    host: Host,
+    items: Vec<View>,
+    work: Scratch,
+}
+
+#[derive(Default)]
+struct Work {
+    /// Whether each item was chosen when the run began. All reasoning is on these, so it stays
+    /// sound where items share a variable.
+    marks: Vec<Option<bool>>,
+    search: cuts::Search,
+}
+
+impl Choice {
+    /// The rules on one node and its edges.
+    fn match_ends(&self, store: &mut Store, marks: &[Option<bool>]) -> Result<(), Failed> {
+        let ((nodes, edges), (node_marks, edge_marks)) =
+            (self.host.split(&self.items), self.host.split(marks));
+        for ((&node, &mark), links) in nodes.iter().zip(node_marks).zip(&*self.host.links) {
+            let marked = |mark| links.iter().filter(move |link| edge_marks[link.edge] == mark);
+            let (chosen, open) = (marked(Some(true)).count(), marked(None).count());
+            let is_cycle = self.host.topology == Topology::Cycle;
+            if chosen > 0 {
+                store.fix(node, 1)?;
+            }
+            if is_cycle && (chosen > 2 || chosen + open < 2) {
+                store.fix(node, 0)?;
+            }
+            if mark == Some(false) || is_cycle && chosen == 2 {
+                marked(None).try_for_each(|link| store.fix(edges[link.edge], 0))?;
+            } else if mark == Some(true) && is_cycle && chosen + open == 2 {
+                marked(None).try_for_each(|link| store.fix(edges[link.edge], 1))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn prune(&self, store: &mut Store, Work { marks, search }: &mut Work) -> Outcome {
+        self.items.iter().try_for_each(|&item| store.set_bounds(item, 0, 1))?;
+        marks.clear();
+        marks.extend(self.items.iter().map(|&item| store.value(item).map(|value| value == 1)));
+        self.match_ends(store, marks)?;
+        // The cheap rules run until they are done.
+        if self
+            .items
+            .iter()
+            .zip(&*marks)
+            .any(|(&item, mark)| store.is_fixed(item) != mark.is_some())
+        {
+            return Ok(State::Active);
+        }
+        let ((nodes, edges), (node_marks, edge_marks)) =
+            (self.host.split(&self.items), self.host.split(marks));
+        let Some(root) = node_marks.iter().position(|&mark| mark == Some(true)) else {
+            let mut open = nodes.iter().zip(node_marks).filter(|node| node.1.is_none());
+            let (&first, _) = open.next().ok_or(Failed)?;
+            if open.next().is_none() {
+                store.fix(first, 1)?;
+            }
+            return Ok(State::Active);
+        };
+        let (mut groups, joins, cycles) = self.host.groups(|edge| edge_marks[edge] == Some(true));
+        let is_whole = node_marks.iter().filter(|&&mark| mark == Some(true)).count() == joins + 1;
+        let may_close = match self.host.topology {
+            Topology::Connected => true,
+            Topology::Tree => false,
+            Topology::Cycle => is_whole,
+        };
+        if !may_close {
+            if cycles > 0 {
+                return Err(Failed);
+            }
+            for ((&edge, mark), &[a, b]) in edges.iter().zip(edge_marks).zip(&*self.host.ends) {
+                if mark.is_none() && groups.find(a) == groups.find(b) {
+                    store.fix(edge, 0)?;
+                }
+            }
+        }
+        let must_be_fixed =
+            if self.host.topology == Topology::Connected { node_marks } else { &marks[..] };
+        if is_whole && must_be_fixed.iter().all(Option::is_some) {
+            return Ok(State::Entailed);
+        }
+        search.prune(store, self, marks, root).map(|()| State::Active)
+    }
+}
+
+impl Filter for Choice {
+    fn propagate(&self, store: &mut Store) -> Outcome {
+        store.with_scratch(self.work, |store, work| self.prune(store, work))
+    }
+
+    fn cost(&self) -> Cost {
+        Cost::Heavy
+    }
+
+    /// The groups of the chosen nodes that still have a free edge, in order of first appearance.
+    /// At a fixpoint every group has such a node, and on a cycle those are its two ends.
+    fn residue(&self, store: &Store, _: &[VarId], key: &mut Key) {
+        let (nodes, edges) = self.host.split(&self.items);
+        let (mut groups, ..) = self.host.groups(|edge| store.min(edges[edge]) == 1);
+        let (mut names, mut used) = (vec![0; nodes.len()], 0);
+        for ((&node, links), at) in nodes.iter().zip(&*self.host.links).zip(0..) {
+            if store.is_fixed(node) && links.iter().any(|link| !store.is_fixed(edges[link.edge])) {
+                let name = &mut names[groups.find(at) as usize];
+                if *name == 0 {
+                    used += 1;
+                    *name = used;
+                }
+                key.number(*name);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{at_root, check_flats};
+
+    const TOPOLOGIES: [Topology; 3] = [Topology::Connected, Topology::Tree, Topology::Cycle];
+
+    #[test]
+    fn keeps_the_contract() {
+        for topology in TOPOLOGIES {
+            check_flats(240, |sketch| {
+                let len = sketch.rng.u32(0..=6);
+                let edges = if len == 0 { 0 } else { sketch.rng.u32(len - 1..=len + 3) };
+                let ends: Vec<_> = (0..edges)
+                    .map(|at| [at % len, sketch.rng.u32(at + 1..=at + len.min(3)) % len])
+                    .collect();
+                let edges = sketch.views(ends.len(), 0, 1);
+                let nodes = (0..len).map(|_| match sketch.rng.u8(..3) {
+                    0 => sketch.constant(1),
+                    _ => sketch.literal(),
+                });
+                subgraph(topology, nodes.collect(), edges, ends)
+            });
+        }
+    }
+
+    /// What is left of the nodes and then the edges of two triangles, a bridge between them and a
+    /// lone node, when `chosen` are.
+    fn dumbbell(topology: Topology, chosen: &[usize]) -> String {
+        let ends = vec![[0, 1], [1, 2], [2, 0], [2, 3], [3, 4], [4, 5], [5, 3]];
+        let domains = (0..14).map(|at| i64::from(chosen.contains(&at))..=1);
+        let post =
+            |items: Vec<View>| subgraph(topology, items[..7].into(), items[7..].into(), ends);
+        let Ok(engine) = at_root(domains, post) else { return "fails".into() };
+        let mark = |var| engine.store.value(var).map_or("?".into(), |value| value.to_string());
+        engine.store.variables().map(mark).collect()
+    }
+
+    #[test]
+    fn cuts_between_chosen_nodes_are_chosen() {
+        assert_eq!(dumbbell(Topology::Connected, &[0, 5]), "1?11?10???1???");
+        assert_eq!(dumbbell(Topology::Tree, &[7, 8]), "111???0110????");
+        assert_eq!(dumbbell(Topology::Cycle, &[0]), "11100001110000");
+        assert_eq!(dumbbell(Topology::Cycle, &[0, 5]), "fails");
+    }
+}

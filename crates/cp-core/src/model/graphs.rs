@@ -1,0 +1,141 @@
+//! The constraints on graphs that `library(clpfd)` lacks. They mean what MiniZinc's do.
+
+use super::expr::exprs;
+use super::{Constraint, Expr, Global};
+use crate::base::UnionFind;
+use num_bigint::BigInt;
+use num_traits::{ToPrimitive, Zero};
+
+/// An undirected graph with a 0/1 term for each node and each edge, which says if it is chosen.
+#[derive(Debug, Clone)]
+pub(crate) struct Subgraph {
+    pub(crate) demand: Demand,
+    pub(crate) nodes: Vec<Expr>,
+    pub(crate) edges: Vec<Expr>,
+    /// Of each edge, as places in `nodes`, from 0.
+    pub(crate) ends: Vec<[u32; 2]>,
+    /// The two end nodes of a path, from 1, or else nothing.
+    pub(crate) terminals: Vec<Expr>,
+}
+
+/// What the chosen nodes and edges must be.
+#[derive(Debug, Clone)]
+pub(crate) enum Demand {
+    Connected,
+    Tree,
+    Path,
+}
+
+impl Demand {
+    pub(super) fn name(&self) -> &'static str {
+        match self {
+            Self::Connected => "connected",
+            Self::Tree => "tree",
+            Self::Path => "path",
+        }
+    }
+
+    fn on<E: Into<Expr>>(
+        self,
+        nodes: Vec<Expr>,
+        edges: impl IntoIterator<Item = (usize, usize, E)>,
+        terminals: Vec<Expr>,
+    ) -> Constraint {
+        let mut graph =
+            Subgraph { demand: self, nodes, edges: Vec::new(), ends: Vec::new(), terminals };
+        let (name, len) = (graph.demand.name(), graph.nodes.len());
+        for (a, b, chosen) in edges {
+            if let Some(end) = [a, b].into_iter().find(|end| !(1..=len).contains(end)) {
+                return Constraint::invalid(format!(
+                    "{name} has an edge to node {end}, but its {len} nodes count from 1"
+                ));
+            }
+            graph.ends.push([a as u32 - 1, b as u32 - 1]);
+            graph.edges.push(chosen.into());
+        }
+        Global::Subgraph(graph).into_constraint()
+    }
+}
+
+impl Subgraph {
+    /// Whether it holds when its nodes, edges and terminals have these values.
+    pub(super) fn holds(&self, values: &[BigInt]) -> bool {
+        let (choices, terminals) = values.split_at(self.nodes.len() + self.edges.len());
+        let (nodes, edges) = choices.split_at(self.nodes.len());
+        let (mut groups, mut degrees) = (UnionFind::new(nodes.len()), vec![0; nodes.len()]);
+        let (mut joins, mut cycles) = (0, 0);
+        for (&[a, b], _) in self.ends.iter().zip(edges).filter(|edge| !edge.1.is_zero()) {
+            *(if groups.union(a, b).is_some() { &mut joins } else { &mut cycles }) += 1;
+            degrees[a as usize] += 1;
+            degrees[b as usize] += 1;
+        }
+        for terminal in terminals {
+            match terminal.to_usize().and_then(|node| degrees.get_mut(node.checked_sub(1)?)) {
+                Some(degree) => *degree += 1,
+                None => return false,
+            }
+        }
+        let fits = |(node, &degree): (&BigInt, &usize)| match node.is_zero() {
+            true => degree == 0,
+            false => degree == 2 || terminals.is_empty(),
+        };
+        choices.iter().all(|choice| matches!(choice.to_u8(), Some(0 | 1)))
+            && nodes.iter().zip(&degrees).all(fits)
+            && nodes.iter().filter(|node| !node.is_zero()).count() == joins + 1
+            && (cycles == 0 || matches!(self.demand, Demand::Connected))
+    }
+}
+
+/// The chosen nodes and edges of an undirected graph are connected, and some node is chosen.
+///
+/// Each node is a term that is 1 if it is chosen and 0 if not. An edge `(a, b, chosen)` joins the
+/// nodes at `a` and `b`, counting from 1, and can only be chosen with both. Loops and parallel edges
+/// are allowed.
+pub fn connected<E: Into<Expr>>(
+    nodes: impl IntoIterator<Item: Into<Expr>>,
+    edges: impl IntoIterator<Item = (usize, usize, E)>,
+) -> Constraint {
+    Demand::Connected.on(exprs(nodes), edges, Vec::new())
+}
+
+/// As [`connected`], and the chosen edges form no cycle.
+///
+/// ```
+/// use cp_core::{Model, pairs, tree};
+/// let mut model = Model::new();
+/// let edges = model.vars("Es", 10, 0..=1);
+/// model.post(tree([1; 5], pairs(5).zip(&edges).map(|((a, b), edge)| (a + 1, b + 1, edge))));
+/// assert_eq!(model.count()?, 125);
+/// # Ok::<(), cp_core::Error>(())
+/// ```
+pub fn tree<E: Into<Expr>>(
+    nodes: impl IntoIterator<Item: Into<Expr>>,
+    edges: impl IntoIterator<Item = (usize, usize, E)>,
+) -> Constraint {
+    Demand::Tree.on(exprs(nodes), edges, Vec::new())
+}
+
+/// As [`connected`], and they form a simple path whose ends are the nodes `from` and `to`, counting
+/// from 1. If those are equal, it is that node alone.
+pub fn path<E: Into<Expr>>(
+    nodes: impl IntoIterator<Item: Into<Expr>>,
+    edges: impl IntoIterator<Item = (usize, usize, E)>,
+    from: impl Into<Expr>,
+    to: impl Into<Expr>,
+) -> Constraint {
+    Demand::Path.on(exprs(nodes), edges, vec![from.into(), to.into()])
+}
+
+/// Item i is the successor of node i, counting from 1. The nodes that are not their own successors,
+/// if there are any, form one cycle.
+pub fn subcircuit(successors: impl IntoIterator<Item: Into<Expr>>) -> Constraint {
+    Global::Subcircuit(exprs(successors)).into_constraint()
+}
+
+/// Whether [`subcircuit`] holds for these successors, which count from 0.
+pub(crate) fn is_subcircuit(successors: &[Option<usize>]) -> bool {
+    let mut moved = (0..successors.len()).filter(|&node| successors[node] != Some(node));
+    let Some(first) = moved.next() else { return true };
+    let walk = std::iter::successors(successors[first], |&node| *successors.get(node)?);
+    walk.take(successors.len()).position(|node| node == first) == Some(moved.count())
+}
