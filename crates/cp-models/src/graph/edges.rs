@@ -114,13 +114,14 @@ pub(super) fn read<'a>(
 
 /// What a line with words is, above edges between numbers.
 fn among_numbers(row: &Row, below: &[Row]) -> Kind {
-    let fields = row.labelled().map_or_else(|| edge_fields(row), |(_, rest)| rest.fields);
+    let labelled = row.labelled().map(|(_, rest)| rest.fields).unwrap_or_default();
+    let fields = [edge_fields(row), vec![""], labelled].concat();
     let number = |field: &str| field.parse::<u64>().ok();
     let pairs = fields.windows(2).map(|pair| [pair[0], pair[1]]);
     let pairs = pairs.chain(fields.iter().filter_map(|field| joined(field)));
     let least = pairs.filter_map(|[a, b]| Some(number(a)?.max(number(b)?))).min();
     let highest = || below.iter().flat_map(edge_fields).filter_map(number).max().unwrap_or(0);
-    match row.fields[..] {
+    match fields[..] {
         [a, b, ..] if number(a).and(number(b)).is_some() => Kind::Data,
         _ => Kind::doubtful_if(least.is_some_and(|end| end <= highest().saturating_add(2))),
     }
@@ -191,6 +192,12 @@ fn ends<'a>(
             return refuse(row.text, "this is a list of neighbours, among lines that are edges");
         }
         let [from, to, ref extras @ ..] = fields[..] else { return wrong_length("") };
+        if from.matches('(').count() > from.matches(')').count()
+            && to.contains(')')
+            && !to.contains('(')
+        {
+            return refuse(row.text, "write just the two ends, with no word before the bracket");
+        }
         match extras {
             [] => {}
             _ if !to.contains(char::is_alphanumeric) => return wrong_length(""),

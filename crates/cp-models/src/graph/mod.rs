@@ -106,6 +106,7 @@ fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Graph> 
     } else {
         plain::read(text, rows, warnings)?
     };
+    vertices::warn_of_marks(text, &graph, warnings);
     vertices::check_comments(text, &graph).map(|()| graph)
 }
 

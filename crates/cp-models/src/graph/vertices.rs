@@ -138,6 +138,34 @@ fn named_graph<'a>(
     Ok(Graph { names, ..graph })
 }
 
+/// Warns where it matters whether a mark starts a comment: `Team #red` and `Team #blue` are two
+/// vertices, but `Team # red` and `Team # blue` are one.
+pub(super) fn warn_of_marks<'a>(text: &'a str, graph: &Graph, warnings: &mut Vec<Fault<'a>>) {
+    let names: HashSet<_> = graph.names.iter().map(Value::label).collect();
+    let cells = || text.lines().flat_map(|line| line.split(DELIMITERS).skip(1)).map(str::trim);
+    let mut tags = HashMap::new();
+    let differs = |cell: &'a str| {
+        let at = [" #", " %", " //"].iter().filter_map(|mark| cell.find(mark)).min()?;
+        let (stem, tag) = cell.split_at(at);
+        let is_doubtful = stem.starts_with(char::is_alphabetic) && !tag.ends_with(char::is_numeric);
+        (is_doubtful && *tags.entry(stem).or_insert(tag) != tag).then_some((cell, stem))
+    };
+    if let Some((cell, stem)) = cells().find_map(differs) {
+        let cause = if names.contains(cell) {
+            format!(
+                "{} is read as a name: to make a comment, put a space after its mark",
+                quoted(cell)
+            )
+        } else {
+            format!(
+                "what follows {} is read as a comment: to keep it, put the name in quotes",
+                quoted(stem)
+            )
+        };
+        warnings.push(Fault::new(cell, cause));
+    }
+}
+
 /// Refuses a line such as `#1,Hall`, which was skipped as a comment but could be an edge.
 pub(super) fn check_comments<'a>(text: &'a str, graph: &Graph) -> Reading<'a, ()> {
     let named = graph.names.iter().filter(|name| matches!(name, Value::Name(_)));

@@ -23,6 +23,9 @@ pub(super) fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<
     rows.iter().filter(|row| !row.has_words()).try_for_each(Row::check_filled)?;
     let (count, capacity, rows) = match rows {
         [] => return Err(Fault::after(text, "there is no knapsack: expected `n capacity`")),
+        [first, ..] if first.name().is_some() && first.fields.len() == 2 => {
+            return refuse(first.text, "put a line `n capacity` above this list of items");
+        }
         [first, second, rest @ ..] if first.fields.len() == 1 && second.fields.len() == 1 => {
             (first.fields[0], second.fields[0], rest.to_vec())
         }
@@ -272,6 +275,7 @@ mod tests {
                 ("values = [1]\nweights = [1]", 2, "no `capacity"),
                 ("values = [1]\nweights = [1]\nsizes = [2]", 3, "but not `sizes`"),
                 ("2 5\ntent 1 1\n2 2", 2, "item 1 of 2"),
+                ("items = [(2, 9), (1, 1), (5, 5)]", 1, "`n capacity` above"),
                 ("1 -5\n1 1", 1, "the capacity cannot be negative"),
                 ("2 5\n1 1\n1 -1", 3, "a weight cannot be negative"),
                 ("2 5\n1 1\n1 kg", 3, "expected a number"),
