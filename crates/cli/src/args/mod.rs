@@ -23,10 +23,18 @@ const METHODS: &[Method] = &[
     Method::Symmetry,
     Method::Join,
     Method::Permanent,
+    Method::Cover,
     Method::Sweep,
 ];
-const BIDDERS: &[Method] =
-    &[Method::Lanes, Method::Cache, Method::Join, Method::Permanent, Method::Sweep, Method::Search];
+const BIDDERS: &[Method] = &[
+    Method::Lanes,
+    Method::Cache,
+    Method::Join,
+    Method::Permanent,
+    Method::Cover,
+    Method::Sweep,
+    Method::Search,
+];
 const STRATEGIES: &[Strategy] = &[Strategy::DepthFirst, Strategy::BestFirst, Strategy::Fifo];
 
 /// Count, list, optimise and explain the solutions of a finite-domain constraint model

@@ -38,6 +38,8 @@ named! {
         Search = "search",
         /// Ryser's formula, for variables that only have to differ.
         Permanent = "permanent",
+        /// Branch on whichever variable, value or sum has the fewest choices left, on vectors of bits.
+        Cover = "cover",
         /// Take the variables in one order, and hold only the distinct states that they leave.
         Sweep = "sweep",
     }
@@ -87,7 +89,7 @@ pub struct Stats {
     pub symmetries: Option<u64>,
     /// The methods that did some of the counting, in order. Plain search does the rest.
     pub methods: Vec<Method>,
-    /// The instructions used, if the lane kernel or the join ran.
+    /// The instructions used, if the lane kernel, the cover search or the join ran.
     pub simd: Option<Simd>,
     /// The most states in one layer of a sweep.
     pub widest_layer: u64,

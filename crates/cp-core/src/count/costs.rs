@@ -92,6 +92,30 @@ pub(crate) fn vector_factor(simd: Simd) -> f64 {
     }
 }
 
+// ---- The cover search
+
+/// Reading one value of one variable of a constraint.
+pub(crate) const COVER_SETUP_NANOS: f64 = 10.0;
+/// Finding cliques, for each edge.
+pub(crate) const CLIQUE_EDGE_NANOS: f64 = 200.0;
+/// Setting one bit of the matrix.
+pub(crate) const COVER_BIT_NANOS: f64 = 2.0;
+/// Choosing an option, or only looking at what that would do, and more for each vector of a state.
+pub(crate) const COVER_STEP_NANOS: f64 = 25.0;
+pub(crate) const COVER_LOOK_NANOS: f64 = 4.0;
+pub(crate) const COVER_VECTOR_NANOS: f64 = 2.0;
+/// As [`KERNEL_WORTH_NANOS`], for subtrees that have dozens of variables.
+pub(crate) const COVER_KERNEL_WORTH_NANOS: f64 = 3e6;
+/// The search goes on alone for this long at the start, and whenever the kernel declines a subtree.
+pub(crate) const COVER_REFUSAL_NANOS: f64 = 100e6;
+/// The share of a search that a closer estimate may take.
+pub(crate) const COVER_PROBING_SHARE: f64 = 0.01;
+
+/// How much longer it takes at this level than with 256-bit vectors.
+pub(crate) fn cover_factor(simd: Simd) -> f64 {
+    if simd == Simd::Portable { 2.0 } else { 1.0 }
+}
+
 // ---- The join
 
 /// Testing one pair of values.

@@ -1,14 +1,14 @@
 //! Every method, in every combination, against brute force.
 
 use crate::testing::brute_force;
-use crate::testing::random_models::{random_flattened_model, random_model};
+use crate::testing::random_models::{random_cover, random_flattened_model, random_model};
 use crate::*;
 use fastrand::Rng;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-const BIDDERS: [Method; 5] =
-    [Method::Sweep, Method::Lanes, Method::Cache, Method::Join, Method::Permanent];
+const BIDDERS: [Method; 6] =
+    [Method::Cover, Method::Sweep, Method::Lanes, Method::Cache, Method::Join, Method::Permanent];
 const HELPERS: [Method; 2] = [Method::Components, Method::Symmetry];
 
 /// Set TALLYFD_SEEDS for a longer search.
@@ -75,7 +75,9 @@ fn layered(rng: &mut Rng) -> Model {
 }
 
 pub(crate) fn any_model(rng: &mut Rng) -> Model {
-    [layered, banded, banded, random_model, random_flattened_model][rng.usize(..5)](rng)
+    [layered, banded, banded, random_cover, random_model, random_flattened_model][rng.usize(..6)](
+        rng,
+    )
 }
 
 /// A solver with some methods off, which uses the others even on a small model.

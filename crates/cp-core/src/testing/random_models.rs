@@ -308,3 +308,32 @@ impl<'a> Maker<'a> {
         if self.rng.u8(..4) == 0 { task.ending_at(self.narrow_item()) } else { task }
     }
 }
+
+/// Sets of literals, and a few wider variables, under every kind of constraint that suits.
+pub(crate) fn random_cover(rng: &mut Rng) -> Model {
+    let mut model = Model::new();
+    let mut bits = model.vars("Bs", rng.usize(4..9), 0..=1);
+    let mut xs = model.vars("Xs", 3, 0..=rng.i64(1..4));
+    for _ in 0..rng.usize(2..6) {
+        rng.shuffle(&mut bits);
+        rng.shuffle(&mut xs);
+        let some = &bits[..rng.usize(2..=bits.len().min(5))];
+        let (len, ones) = (some.len() as i64, vec![1; some.len()]);
+        let weights: Vec<i64> = some.iter().map(|_| rng.i64(2..5)).collect();
+        model.post(match rng.u8(..14) {
+            0..=2 => scalar_product(ones, some, Relation::Eq, 1),
+            3 => scalar_product(ones, some, Relation::Le, 1),
+            4 => scalar_product(ones, some, Relation::Ge, 1),
+            5 => scalar_product(ones, some, [Relation::Eq, Relation::Ge][rng.usize(..2)], len - 1),
+            6 => scalar_product(weights, some, Relation::Le, rng.i64(2..5)),
+            7 => scalar_product(weights, some, Relation::Eq, rng.i64(2..5)),
+            8 => any(some.iter().map(|bit| bit.eq(rng.i64(0..2)))),
+            9 => all_different(&xs),
+            10 => all_different([xs[0] + 0, xs[0] + 1, xs[1] + 0, 3 - xs[1], xs[2] + 2]),
+            11 => (xs[0] - xs[1]).abs().ne(rng.i64(0..3)),
+            12 => xs[0].eq(rng.i64(0..2)).iff(some[0].eq(1)),
+            _ => scalar_product([1, 1, 2], [xs[0], some[0], some[1]], Relation::Le, rng.i64(1..3)),
+        });
+    }
+    model
+}

@@ -1,6 +1,8 @@
 //! The counting methods, in the order in which they bid.
 
 mod cache;
+mod cover;
+mod handover;
 mod join;
 mod lanes;
 mod permanent;
@@ -13,6 +15,7 @@ use crate::Method;
 /// Their bids are cheap, or tell whether looking for symmetry is worth its price.
 pub(super) const BEFORE_SYMMETRY: &[(Method, Bidder)] = &[
     (Method::Lanes, lanes::bid),
+    (Method::Cover, cover::bid),
     (Method::Search, search::bid),
     (Method::Permanent, permanent::bid),
     (Method::Sweep, sweep::bid),

@@ -60,7 +60,11 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
             (best, rival) = (Some(heuristic), cost);
         }
     }
-    let search = Search::new(tender, best.ok_or("it has no clear lead over the kernel")?, rival);
+    let search = Search::new(
+        tender,
+        best.ok_or("it has no clear lead over the bit-parallel searches")?,
+        rival,
+    );
     let forecast = search.forecast(tender);
     Ok(Bid::new(search, forecast))
 }
@@ -116,7 +120,7 @@ impl Plan for Search {
                 return self.forecast(tender);
             }
         }
-        tender.settings.record(&enumerator.stats);
+        tender.settings.record(&enumerator.handover.stats);
         Forecast::Finished(total)
     }
 }
@@ -127,6 +131,6 @@ impl Worker for Enumerator<'_> {
     }
 
     fn stats(&self) -> Stats {
-        self.stats.clone()
+        self.handover.stats.clone()
     }
 }

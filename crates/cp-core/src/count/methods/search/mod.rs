@@ -6,17 +6,16 @@ mod bid;
 pub(crate) use bid::{bid, last_resort};
 
 use crate::count::branching::{Heuristic, next_branch};
-use crate::count::costs::{KERNEL_WORTH_NANOS, STEP_NANOS, vector_factor};
+use crate::count::costs::{KERNEL_WORTH_NANOS, STEP_NANOS};
 use crate::count::graph::{Graph, Separator};
-use crate::count::methods::lanes::Lanes;
+use crate::count::methods::handover::{Backoff, Handover};
 use crate::engine::Engine;
 use crate::store::VarId;
-use crate::{Count, Method, Simd, Stats};
+use crate::{Count, Method, Simd};
 use std::ops::Range;
 
 /// How far a domain is followed to tell how much of it has been searched.
 const MOST_PLACES: usize = 1 << 10;
-const LONGEST_WAIT: u32 = 1 << 10;
 
 /// What a search may do beside branching.
 #[derive(Clone, Copy)]
@@ -41,34 +40,6 @@ enum Frame {
     Product { range: Range<usize>, waiting: Vec<Range<usize>>, product: Count },
 }
 
-/// Tries something less and less often while it fails.
-#[derive(Clone, Default)]
-struct Backoff {
-    wait: u32,
-    interval: u32,
-}
-
-impl Backoff {
-    fn is_due(&mut self) -> bool {
-        self.wait = self.wait.saturating_sub(1);
-        self.wait == 0
-    }
-
-    fn note(&mut self, paid: bool) {
-        self.interval = if paid { 0 } else { (self.interval * 2 + 1).min(LONGEST_WAIT) };
-        self.wait = self.interval;
-    }
-}
-
-/// What has been learnt about one depth of the tree.
-#[derive(Clone, Default)]
-struct Depth {
-    separating: Backoff,
-    kernel: Backoff,
-    /// The time that recent subtrees took.
-    nanos: f64,
-}
-
 struct Enumerator<'p> {
     graph: &'p Graph,
     heuristic: &'p Heuristic,
@@ -76,16 +47,16 @@ struct Enumerator<'p> {
     /// The graph's variables. Each subproblem is an ascending run.
     members: Vec<u32>,
     frames: Vec<Frame>,
-    depths: Vec<Depth>,
+    /// By depth.
+    separating: Vec<Backoff>,
     separator: Separator,
     /// How many of the separator's visits found nothing.
     wasted_visits: u64,
-    kernel_nanos: f64,
+    handover: Handover,
     /// Once the engine's steps pass this, the search gives up and its result means nothing.
     step_limit: u64,
     /// The share of its tree that a search that gave up had done.
     progress: f64,
-    stats: Stats,
 }
 
 impl<'p> Enumerator<'p> {
@@ -96,13 +67,12 @@ impl<'p> Enumerator<'p> {
             shortcuts,
             members: (0..graph.len() as u32).collect(),
             frames: Vec::new(),
-            depths: Vec::new(),
+            separating: Vec::new(),
             separator: Separator::new(graph),
             wasted_visits: 0,
-            kernel_nanos: 0.0,
+            handover: Handover::new(shortcuts.lanes, KERNEL_WORTH_NANOS, shortcuts.fixed_costs),
             step_limit: u64::MAX,
             progress: 0.0,
-            stats: Stats::default(),
         }
     }
 
@@ -151,8 +121,8 @@ impl<'p> Enumerator<'p> {
         if range.is_empty() {
             return Some(ways);
         }
-        if self.depths.len() == self.frames.len() {
-            self.depths.push(Depth::default());
+        if self.separating.len() == self.frames.len() {
+            self.separating.push(Backoff::default());
         }
         if let Some(waiting) = self.try_separating(engine, range.clone()) {
             self.frames.push(Frame::Product { range, waiting, product: ways });
@@ -172,9 +142,7 @@ impl<'p> Enumerator<'p> {
     fn leave(&mut self, engine: &Engine) -> Option<Count> {
         Some(match self.frames.pop()? {
             Frame::Choice { sum, ways, began, .. } => {
-                let nanos = self.clock(engine) - began;
-                let depth = &mut self.depths[self.frames.len()];
-                depth.nanos += (nanos - depth.nanos) / 4.0;
+                self.handover.note(self.frames.len(), self.clock(engine) - began);
                 ways * sum
             }
             Frame::Product { range, product, .. } => {
@@ -185,7 +153,7 @@ impl<'p> Enumerator<'p> {
     }
 
     fn clock(&self, engine: &Engine) -> f64 {
-        engine.steps as f64 * STEP_NANOS + self.kernel_nanos
+        engine.steps as f64 * STEP_NANOS + self.handover.kernel_nanos
     }
 
     #[inline]
@@ -194,7 +162,7 @@ impl<'p> Enumerator<'p> {
         engine: &Engine,
         range: Range<usize>,
     ) -> Option<Vec<Range<usize>>> {
-        let backoff = &mut self.depths[self.frames.len()].separating;
+        let backoff = &mut self.separating[self.frames.len()];
         let allowance = engine.steps / 2 + 256 * self.members.len() as u64;
         let is_due = backoff.is_due()
             && self.wasted_visits as f64 * self.shortcuts.fixed_costs < allowance as f64;
@@ -207,7 +175,7 @@ impl<'p> Enumerator<'p> {
         let paid = runs.as_ref().is_some_and(|runs| runs[1].len() > 1);
         backoff.note(paid);
         if paid {
-            self.stats.used(Method::Components);
+            self.handover.stats.used(Method::Components);
         } else {
             self.wasted_visits += self.separator.visits - before;
         }
@@ -216,31 +184,14 @@ impl<'p> Enumerator<'p> {
 
     #[inline]
     fn try_kernel(&mut self, engine: &mut Engine, range: Range<usize>) -> Option<Count> {
-        let depth = &mut self.depths[self.frames.len()];
-        let worth = KERNEL_WORTH_NANOS * self.shortcuts.fixed_costs;
-        let simd = self.shortcuts.lanes?;
-        if !(depth.nanos > worth && depth.kernel.is_due()) {
-            return None;
-        }
+        self.handover.is_due(self.frames.len()).then_some(())?;
         let vars = self.members[range].iter().map(|&member| self.graph.vars[member as usize]);
-        let vars: Vec<_> = vars.filter(|&var| !engine.store.is_fixed(var)).collect();
-        let is_counted = vars.iter().all(|&var| !engine.problem.is_witness(var));
-        let time = |lanes: &Lanes| {
-            (lanes.cost() * vector_factor(simd) + KERNEL_WORTH_NANOS / 2.0)
-                * self.shortcuts.fixed_costs
-        };
-        let lanes = is_counted
-            .then(|| Lanes::plan(engine, &vars))
-            .flatten()
-            .filter(|lanes| time(lanes) < depth.nanos);
-        depth.kernel.note(lanes.is_some());
-        let lanes: Lanes = lanes?;
-        self.kernel_nanos += time(&lanes);
-        let mut counter = lanes.counter(simd);
-        counter.add(engine, 1);
-        let count = counter.finish();
-        self.stats.used_kernel(simd, counter.nodes());
-        Some(count)
+        self.handover.count(
+            self.frames.len(),
+            engine,
+            vars,
+            self.handover.recent(self.frames.len()),
+        )
     }
 }
 

@@ -1,0 +1,112 @@
+//! Handing the subtrees of a search to the lane kernel, at the depths where that pays.
+
+use super::lanes::Lanes;
+use crate::count::costs::vector_factor;
+use crate::engine::Engine;
+use crate::store::VarId;
+use crate::{Count, Simd, Stats};
+
+const LONGEST_WAIT: u32 = 1 << 10;
+
+/// Tries something less and less often while it fails.
+#[derive(Clone, Default)]
+pub(super) struct Backoff {
+    wait: u32,
+    interval: u32,
+}
+
+impl Backoff {
+    pub(super) fn is_due(&mut self) -> bool {
+        self.wait = self.wait.saturating_sub(1);
+        self.wait == 0
+    }
+
+    pub(super) fn note(&mut self, paid: bool) {
+        self.interval = if paid { 0 } else { (self.interval * 2 + 1).min(LONGEST_WAIT) };
+        self.wait = self.interval;
+    }
+}
+
+/// What has been learnt about one depth of the tree.
+#[derive(Clone, Default)]
+struct Depth {
+    backoff: Backoff,
+    nanos: f64,
+}
+
+pub(super) struct Handover {
+    /// `None` if the kernel may not be used.
+    simd: Option<Simd>,
+    /// The least subtree that is worth planning for, which takes about half that time.
+    worth: f64,
+    /// Scales what the kernel is taken to cost.
+    fixed_costs: f64,
+    depths: Vec<Depth>,
+    /// The time that the kernel has taken.
+    pub(super) kernel_nanos: f64,
+    /// What the kernel has done, to which the search may add.
+    pub(super) stats: Stats,
+}
+
+impl Handover {
+    pub(super) fn new(simd: Option<Simd>, worth: f64, fixed_costs: f64) -> Self {
+        Self {
+            simd,
+            worth,
+            fixed_costs,
+            depths: Vec::new(),
+            kernel_nanos: 0.0,
+            stats: Stats::default(),
+        }
+    }
+
+    /// Learns how long the search took over a subtree.
+    #[inline]
+    pub(super) fn note(&mut self, depth: usize, nanos: f64) {
+        if self.depths.len() <= depth {
+            self.depths.resize(depth + 1, Depth::default());
+        }
+        self.depths[depth].nanos += (nanos - self.depths[depth].nanos) / 4.0;
+    }
+
+    /// The time that recent subtrees at this depth took without the kernel.
+    pub(super) fn recent(&self, depth: usize) -> f64 {
+        self.depths.get(depth).map_or(0.0, |depth| depth.nanos)
+    }
+
+    /// Whether to offer the kernel the next subtree at this depth.
+    #[inline]
+    pub(super) fn is_due(&mut self, depth: usize) -> bool {
+        let worth = self.worth * self.fixed_costs;
+        let depth = self.depths.get_mut(depth).filter(|_| self.simd.is_some());
+        depth.is_some_and(|depth| depth.nanos > worth && depth.backoff.is_due())
+    }
+
+    /// The count of `vars` at the engine's fixpoint, if the kernel takes less than `rival`.
+    pub(super) fn count(
+        &mut self,
+        depth: usize,
+        engine: &Engine,
+        vars: impl Iterator<Item = VarId>,
+        rival: f64,
+    ) -> Option<Count> {
+        let (simd, depth) = (self.simd?, self.depths.get_mut(depth)?);
+        let vars: Vec<_> = vars.filter(|&var| !engine.store.is_fixed(var)).collect();
+        let is_counted = vars.iter().all(|&var| !engine.problem.is_witness(var));
+        let time = |lanes: &Lanes| {
+            (lanes.cost() * vector_factor(simd) + self.worth / 2.0) * self.fixed_costs
+        };
+        let lanes = is_counted
+            .then(|| Lanes::plan(engine, &vars))
+            .flatten()
+            .filter(|lanes| time(lanes) < rival);
+        depth.backoff.note(lanes.is_some());
+        let lanes: Lanes = lanes?;
+        self.kernel_nanos += time(&lanes);
+        let mut counter = lanes.counter(simd);
+        counter.add(engine, 1);
+        let count = counter.finish();
+        self.stats.used_kernel(simd, counter.nodes());
+        Some(count)
+    }
+}
