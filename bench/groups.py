@@ -10,7 +10,7 @@ from tools import ROOT, Instance, Tools, instances
 
 QUEENS = {13: 73_712, 16: 14_772_512, 17: 95_815_104, 18: 666_090_624}
 BOARDS = ROOT / "crates/cp-models/tests/boards"
-KERNEL_ALONE = ("--without", "symmetry,join,cache,components")
+KERNEL_ALONE = ("--without", "symmetry,join,cache,components,cover")
 COLUMNS = ("Work", "tallyfd", "Peer", "Peer's time", "Ratio", "Memory", "Target")
 SHARDS = 64
 
@@ -21,6 +21,15 @@ def compare(work: str, ours: Run, peer: str, theirs: Run, target: float | None) 
     verdict = at_least(ratio, target) if target else ""
     memory = f"{ours.megabytes:.0f} MB"
     row(work, seconds(ours.cpu), peer, seconds(theirs.cpu), times(ratio), memory, verdict)
+
+
+def compare_threads(work: str, one: Run, two: Run, target: float) -> None:
+    """Prints a row of `COLUMNS` for the gain in wall time from a second thread."""
+    gain = one.wall / two.wall
+    cells = (seconds(two.wall), "one thread", seconds(one.wall), times(gain))
+    row(
+        f"{work}, two threads, wall time", *cells, f"{two.megabytes:.0f} MB", at_least(gain, target)
+    )
 
 
 def kernel(tools: Tools) -> None:
@@ -38,8 +47,8 @@ def kernel(tools: Tools) -> None:
 
     gecode = tools.gecode("gecode_queens")
     theirs = timed([gecode, "13", "1"], QUEENS[13])
-    ours = tools.count(QUEENS[13], "queens", "13", "--without", "lanes")
-    compare("queens 13, without lanes", ours, "Gecode", theirs, 2)
+    ours = tools.count(QUEENS[13], "queens", "13", "--without", "lanes,cover")
+    compare("queens 13, without lanes and cover", ours, "Gecode", theirs, 2)
     ours = tools.count(QUEENS[13], "queens", "13", "--without", "lanes," + KERNEL_ALONE[1])
     compare("queens 13, general engine alone", ours, "Gecode", theirs, None)
 
@@ -50,18 +59,7 @@ def kernel(tools: Tools) -> None:
     compare("two colours, blocked 10×10", ours, "Gecode, open board", theirs, 100)
 
     one, two = (tools.count(QUEENS[17], "queens", "17", *KERNEL_ALONE, threads=n) for n in (1, 2))
-    gain = one.wall / two.wall
-    work = "queens 17, kernel alone, two threads, wall time"
-    memory = f"{two.megabytes:.0f} MB"
-    row(
-        work,
-        seconds(two.wall),
-        "one thread",
-        seconds(one.wall),
-        times(gain),
-        memory,
-        at_least(gain, 1.8),
-    )
+    compare_threads("queens 17, kernel alone", one, two, 1.8)
 
 
 def count_instance(tools: Tools, instance: Instance) -> Run:

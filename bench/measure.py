@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,10 +15,16 @@ Command = Sequence[str | Path]
 # A command is repeated, and its best time kept, until it has had this long or this many runs.
 REPEAT_SECONDS = 2.0
 MOST_RUNS = 15
+NOTHING = Path(os.devnull)
+STOPPED = 3
 
 
 class BenchError(Exception):
     """A command failed or gave a wrong answer."""
+
+
+class GaveUpError(BenchError):
+    """tallyfd reached its time limit, or the only method allowed does not suit the model."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +38,17 @@ class Run:
     megabytes: float
 
 
-def run(command: Command) -> Run:
+def run(command: Command, stdin: Path = NOTHING) -> Run:
     """Runs a command that must succeed."""
     words = [str(word) for word in command]
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+    with (
+        stdin.open() as source,
+        tempfile.TemporaryFile("w+") as output,
+        tempfile.TemporaryFile("w+") as errors,
+    ):
         began = time.perf_counter()
         try:
-            child = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=output, stderr=errors)
+            child = subprocess.Popen(words, stdin=source, stdout=output, stderr=errors)
         except FileNotFoundError:
             raise BenchError(f"{words[0]} is not installed: see bench/README.md") from None
         _, status, usage = os.wait4(child.pid, 0)
@@ -46,18 +56,23 @@ def run(command: Command) -> Run:
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode != 0:
             errors.seek(0)
-            raise BenchError(f"{shlex.join(words)} ended with {child.returncode}:\n{errors.read()}")
+            cause = errors.read()
+            gave_up = child.returncode == STOPPED or "cannot count this model" in cause
+            kind = GaveUpError if gave_up else BenchError
+            raise kind(f"{shlex.join(words)} ended with {child.returncode}:\n{cause}")
         output.seek(0)
         kilobytes = usage.ru_maxrss / (1024 if sys.platform == "darwin" else 1)
         return Run(output.read().strip(), usage.ru_utime + usage.ru_stime, wall, kilobytes / 1024)
 
 
-def timed(command: Command, answer: int) -> Run:
-    """The best of a few runs of a command, each of which must print the answer."""
+def timed(
+    command: Command, answer: int, stdin: Path = NOTHING, read: Callable[[str], object] = str
+) -> Run:
+    """The best of a few runs of a command. `read` must find the answer in what each prints."""
     runs: list[Run] = []
     while len(runs) < MOST_RUNS and sum(each.wall for each in runs) < REPEAT_SECONDS:
-        runs.append(run(command))
-        if runs[-1].output != str(answer):
+        runs.append(run(command, stdin))
+        if str(read(runs[-1].output)) != str(answer):
             shown = shlex.join(map(str, command))
             raise BenchError(f"{shown} printed {runs[-1].output:.60}, not {answer!s:.60}")
     return Run(
@@ -78,9 +93,9 @@ def times(ratio: float) -> str:
     return f"{ratio:,.0f}×" if ratio >= 99.95 else f"{ratio:.3g}×"
 
 
-def at_least(ratio: float, target: float) -> str:
+def at_least(ratio: float, target: float, unit: str = "×") -> str:
     """A target for a ratio, and whether it is met."""
-    return f"≥ {target:g}×" + ("" if ratio >= target else " **missed**")
+    return f"≥ {target:g}{unit}" + ("" if ratio >= target else " **missed**")
 
 
 def at_most(value: float, target: float, unit: str) -> str:

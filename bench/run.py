@@ -7,8 +7,11 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import blocked
 import groups
 import progress
+import questions
+import reach
 from measure import BenchError
 from tools import ROOT, Tools
 
@@ -18,6 +21,12 @@ GROUPS: dict[str, Callable[[Tools], None]] = {
     "scaling": groups.scaling,
     "suite": groups.suite,
     "held-out": groups.held_out,
+    "blocked": blocked.blocked,
+    "reach": reach.reach,
+    "sweep": reach.sweep,
+    "graphs": reach.graphs,
+    "planner": reach.planner,
+    "questions": questions.questions,
     "shards": groups.shards,
     "progress": progress.progress,
 }

@@ -18,26 +18,37 @@ GANAK = "pyganak==2.8.0"
 
 @dataclass(frozen=True)
 class Instance:
-    """A row of suite.tsv."""
+    """A row of suite.tsv or reach.tsv."""
 
     kind: str
     model: str
     data: str
     count: int
-    gecode: str
+    gecode: str = "-"
 
     def __str__(self) -> str:
-        return f"{self.model} {self.data.replace(';', ' ')}"
+        return f"{self.model.removeprefix('reach/')} {self.data.replace(';', ' ')}"
 
 
-def instances(kind: str) -> list[Instance]:
-    """The rows of one kind."""
-    with (BENCH / "suite.tsv").open(encoding="utf-8", newline="") as file:
+def table(name: str) -> list[Instance]:
+    """The rows of one file."""
+    with (BENCH / name).open(encoding="utf-8", newline="") as file:
         return [
-            Instance(kind, row["model"], row["data"], int(row["count"]), row["gecode"])
+            Instance(
+                row["kind"], row["model"], row["data"], int(row["count"]), row.get("gecode", "-")
+            )
             for row in csv.DictReader(file, delimiter="\t")
-            if row["kind"] == kind
         ]
+
+
+def instances(kind: str | None = None) -> list[Instance]:
+    """The rows of both suites, or those of one kind."""
+    return [each for each in table("suite.tsv") + table("reach.tsv") if kind in (None, each.kind)]
+
+
+def instance(model: str) -> Instance:
+    """The reach suite's row for a model."""
+    return next(each for each in table("reach.tsv") if each.model == model)
 
 
 class Tools:
@@ -74,6 +85,10 @@ class Tools:
             run([*compiler, PEERS / source, "-o", program, *libraries])
         return program
 
+    def native(self, source: str) -> Path:
+        """A peer in C, built for this processor."""
+        return self.compiled(source, ["gcc", "-O3", "-march=native"])
+
     def gecode(self, name: str) -> Path:
         """A peer written on Gecode."""
         libraries = [f"-lgecode{part}" for part in GECODE_LIBRARIES.split()]
@@ -81,22 +96,25 @@ class Tools:
 
     def bitboard(self, size: int, answer: int) -> Run:
         """Times the special-purpose queens program."""
-        program = self.compiled("bitboard.c", ["gcc", "-O3", "-march=native"])
-        return timed([program, str(size)], answer)
+        return timed([self.native("bitboard.c"), str(size)], answer)
 
     @cached_property
     def bitboard_16(self) -> Run:
         """The yardstick of several tables, taken once."""
         return self.bitboard(16, 14_772_512)
 
-    @cached_property
-    def ganak(self) -> Command:
-        """The command that counts a DIMACS file's models."""
+    def python_with(self, package: str) -> Path:
+        """A Python of the runner's own, with this package installed."""
         python = self.folder / "venv/bin/python"
         if not python.exists():
             run([sys.executable, "-m", "venv", self.folder / "venv"])
-        run([python, "-m", "pip", "install", "--quiet", GANAK])
-        return [python, PEERS / "ganak_count.py"]
+        run([python, "-m", "pip", "install", "--quiet", package])
+        return python
+
+    @cached_property
+    def ganak(self) -> Command:
+        """The command that counts a DIMACS file's models."""
+        return [self.python_with(GANAK), PEERS / "ganak_count.py"]
 
     @cached_property
     def solver_configuration(self) -> Path:
