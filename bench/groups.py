@@ -10,7 +10,7 @@ from tools import ROOT, Instance, Tools, instances
 
 QUEENS = {13: 73_712, 16: 14_772_512, 17: 95_815_104, 18: 666_090_624}
 BOARDS = ROOT / "crates/cp-models/tests/boards"
-KERNEL_ALONE = ("--without", "symmetry,join,cache,components,cover")
+KERNEL_ALONE = ("--without", "symmetry,join,cache,components,cover,sweep")
 COLUMNS = ("Work", "tallyfd", "Peer", "Peer's time", "Ratio", "Memory", "Target")
 SHARDS = 64
 

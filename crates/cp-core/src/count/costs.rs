@@ -69,6 +69,8 @@ pub(crate) const TESTED_SEARCH_NANOS: f64 = 20e6;
 pub(crate) const OVERRUN: f64 = 8.0;
 /// The kernel is tried on subtrees that take about this long, since planning for it has a price.
 pub(crate) const KERNEL_WORTH_NANOS: f64 = 400e3;
+/// That price, for each ordered pair of a large subtree's variables.
+pub(crate) const KERNEL_PAIR_NANOS: f64 = 600.0;
 
 // ---- The kernel
 
@@ -101,11 +103,9 @@ pub(crate) const CLIQUE_EDGE_NANOS: f64 = 200.0;
 /// Setting one bit of the matrix.
 pub(crate) const COVER_BIT_NANOS: f64 = 2.0;
 /// Choosing an option, or only looking at what that would do, and more for each vector of a state.
-pub(crate) const COVER_STEP_NANOS: f64 = 25.0;
+pub(crate) const COVER_STEP_NANOS: f64 = 30.0;
 pub(crate) const COVER_LOOK_NANOS: f64 = 4.0;
 pub(crate) const COVER_VECTOR_NANOS: f64 = 2.0;
-/// As [`KERNEL_WORTH_NANOS`], for subtrees that have dozens of variables.
-pub(crate) const COVER_KERNEL_WORTH_NANOS: f64 = 3e6;
 /// The search goes on alone for this long at the start, and whenever the kernel declines a subtree.
 pub(crate) const COVER_REFUSAL_NANOS: f64 = 100e6;
 /// The share of a search that a closer estimate may take.

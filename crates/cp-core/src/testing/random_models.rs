@@ -3,8 +3,8 @@
 use super::evaluate::try_holds;
 use crate::{
     Automaton, Constraint, Domain, Expr, Model, Relation, Task, Var, all_different, all_distinct,
-    automaton, chain, circuit, connected, cumulative, element, global_cardinality, lex_chain, max,
-    min, path, predicate, scalar_product, serialized, subcircuit, sum, tree, tuples_in,
+    any, automaton, chain, circuit, connected, cumulative, element, global_cardinality, lex_chain,
+    max, min, path, predicate, scalar_product, serialized, subcircuit, sum, tree, tuples_in,
 };
 use fastrand::Rng;
 

@@ -1,7 +1,7 @@
 //! Handing the subtrees of a search to the lane kernel, at the depths where that pays.
 
 use super::lanes::Lanes;
-use crate::count::costs::vector_factor;
+use crate::count::costs::{KERNEL_PAIR_NANOS, KERNEL_WORTH_NANOS, vector_factor};
 use crate::engine::Engine;
 use crate::store::VarId;
 use crate::{Count, Simd, Stats};
@@ -37,8 +37,6 @@ struct Depth {
 pub(super) struct Handover {
     /// `None` if the kernel may not be used.
     simd: Option<Simd>,
-    /// The least subtree that is worth planning for, which takes about half that time.
-    worth: f64,
     /// Scales what the kernel is taken to cost.
     fixed_costs: f64,
     depths: Vec<Depth>,
@@ -49,15 +47,8 @@ pub(super) struct Handover {
 }
 
 impl Handover {
-    pub(super) fn new(simd: Option<Simd>, worth: f64, fixed_costs: f64) -> Self {
-        Self {
-            simd,
-            worth,
-            fixed_costs,
-            depths: Vec::new(),
-            kernel_nanos: 0.0,
-            stats: Stats::default(),
-        }
+    pub(super) fn new(simd: Option<Simd>, fixed_costs: f64) -> Self {
+        Self { simd, fixed_costs, depths: Vec::new(), kernel_nanos: 0.0, stats: Stats::default() }
     }
 
     /// Learns how long the search took over a subtree.
@@ -77,7 +68,7 @@ impl Handover {
     /// Whether to offer the kernel the next subtree at this depth.
     #[inline]
     pub(super) fn is_due(&mut self, depth: usize) -> bool {
-        let worth = self.worth * self.fixed_costs;
+        let worth = KERNEL_WORTH_NANOS * self.fixed_costs;
         let depth = self.depths.get_mut(depth).filter(|_| self.simd.is_some());
         depth.is_some_and(|depth| depth.nanos > worth && depth.backoff.is_due())
     }
@@ -93,10 +84,9 @@ impl Handover {
         let (simd, depth) = (self.simd?, self.depths.get_mut(depth)?);
         let vars: Vec<_> = vars.filter(|&var| !engine.store.is_fixed(var)).collect();
         let is_counted = vars.iter().all(|&var| !engine.problem.is_witness(var));
-        let time = |lanes: &Lanes| {
-            (lanes.cost() * vector_factor(simd) + self.worth / 2.0) * self.fixed_costs
-        };
-        let lanes = is_counted
+        let price = (KERNEL_PAIR_NANOS * (vars.len() as f64).powi(2)).max(KERNEL_WORTH_NANOS / 2.0);
+        let time = |lanes: &Lanes| (lanes.cost() * vector_factor(simd) + price) * self.fixed_costs;
+        let lanes = (is_counted && 2.0 * price * self.fixed_costs < rival)
             .then(|| Lanes::plan(engine, &vars))
             .flatten()
             .filter(|lanes| time(lanes) < rival);

@@ -3,8 +3,8 @@
 use super::isa::{CLOSED, Isa, LANES, Vector, Vectorised, dispatch};
 use super::matrix::Matrix;
 use crate::count::costs::{
-    COVER_KERNEL_WORTH_NANOS, COVER_LOOK_NANOS, COVER_REFUSAL_NANOS, COVER_STEP_NANOS,
-    COVER_VECTOR_NANOS, HOPELESS, cover_factor,
+    COVER_LOOK_NANOS, COVER_REFUSAL_NANOS, COVER_STEP_NANOS, COVER_VECTOR_NANOS, HOPELESS,
+    cover_factor,
 };
 use crate::count::methods::handover::Handover;
 use crate::engine::Engine;
@@ -249,7 +249,7 @@ impl<'m> Searcher<'m> {
         fixed_costs: f64,
     ) -> Self {
         let kernel = may_use_kernel.then_some(stepper.simd);
-        let handover = Handover::new(kernel, COVER_KERNEL_WORTH_NANOS, fixed_costs);
+        let handover = Handover::new(kernel, fixed_costs);
         let pause = COVER_REFUSAL_NANOS * fixed_costs;
         Self { stepper, handover, vars, next_offer: pause, pause }
     }

@@ -191,8 +191,9 @@ fn a_latin_square_spelled_in_pairs_has_an_item_for_each_value_of_each_line() {
 fn an_item_may_have_more_options_than_a_byte_counts() {
     let mut model = Model::new();
     let (x, y) = (model.var("X", 1..=300), model.var("Y", 1..=256));
-    model.post(x.ne(y));
-    assert!(check(&model, 299 * 256).is_some());
+    model.post(x.le(y + 1));
+    model.post(y.le(x + 1));
+    assert!(check(&model, 3 * 256 - 1).is_some());
 }
 
 #[test]
@@ -210,7 +211,7 @@ fn a_crowd_that_holds_every_node_estimates_exactly() {
 #[test]
 fn the_planner_takes_it_for_a_sparse_board_and_not_for_an_open_one() {
     let rng = &mut Rng::with_seed(0);
-    for (size, fewest, is_taken) in [(32, 3, true), (10, 10, false)] {
+    for (size, fewest, is_taken) in [(40, 4, true), (10, 10, false)] {
         let model = queens(&board(size, fewest, rng), 1, Spelling::AllDifferent, rng);
         let solver = model.solver();
         solver.count().unwrap();

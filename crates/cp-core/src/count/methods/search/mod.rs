@@ -6,7 +6,7 @@ mod bid;
 pub(crate) use bid::{bid, last_resort};
 
 use crate::count::branching::{Heuristic, next_branch};
-use crate::count::costs::{KERNEL_WORTH_NANOS, STEP_NANOS};
+use crate::count::costs::STEP_NANOS;
 use crate::count::graph::{Graph, Separator};
 use crate::count::methods::handover::{Backoff, Handover};
 use crate::engine::Engine;
@@ -70,7 +70,7 @@ impl<'p> Enumerator<'p> {
             separating: Vec::new(),
             separator: Separator::new(graph),
             wasted_visits: 0,
-            handover: Handover::new(shortcuts.lanes, KERNEL_WORTH_NANOS, shortcuts.fixed_costs),
+            handover: Handover::new(shortcuts.lanes, shortcuts.fixed_costs),
             step_limit: u64::MAX,
             progress: 0.0,
         }
