@@ -17,7 +17,7 @@ fn random_graphs_have_the_solutions_that_brute_force_finds() {
         listed.sort();
         assert_eq!(listed, expected, "seed {seed}\n{model}");
         let solver = || model.solver().threads(1);
-        for solver in [solver(), solver().without(Method::Cache)] {
+        for solver in [solver(), solver().without(Method::Sweep), solver().without(Method::Cache)] {
             assert_eq!(solver.count().unwrap(), expected.len(), "seed {seed}\n{model}");
         }
     }

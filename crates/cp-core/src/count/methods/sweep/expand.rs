@@ -1,6 +1,6 @@
 //! The children of a state.
 //!
-//! A step reads and writes only a few of a state's bits, and those mostly take few values. So the
+//! A step reads only a few of a state's bits, and those mostly take few values. So the
 //! children are worked out slowly, once for each value of those bits, and then looked up.
 
 use super::program::{Label, Step};
@@ -78,7 +78,7 @@ impl Step {
 
 #[derive(Clone, Copy)]
 struct Entry<const W: usize> {
-    touched: Key<W>,
+    read: Key<W>,
     /// Its outcomes, or `start > end` in an empty entry.
     start: u32,
     end: u32,
@@ -89,10 +89,10 @@ pub(super) struct Expander<'p, const W: usize> {
     steps: &'p [Step],
     /// Whether equal children may be taken as one, though they come from different moves.
     may_merge: bool,
-    pub(super) touched: Key<W>,
+    pub(super) read: Key<W>,
     /// A direct-mapped cache.
     entries: Vec<Entry<W>>,
-    /// The touched bits of each child, and its label.
+    /// What each child differs by from its parent's unread bits, and its label.
     pub(super) outcomes: Vec<Key<W>>,
     pub(super) labels: Vec<Label>,
     /// Whether every label so far weighs one and scores nothing.
@@ -103,30 +103,20 @@ pub(super) struct Expander<'p, const W: usize> {
 }
 
 impl<'p, const W: usize> Expander<'p, W> {
-    const EMPTY: Entry<W> = Entry { touched: [0; W], start: 1, end: 0 };
+    const EMPTY: Entry<W> = Entry { read: [0; W], start: 1, end: 0 };
     /// So many outcomes may be read after the last, and save a branch.
     pub(super) const PADDING: usize = 4;
 
     pub(super) fn new(steps: &'p [Step], states: usize, may_merge: bool) -> Self {
-        let touched = from_fn(|at| steps.iter().fold(0, |bits, step| bits | step.touched[at]));
-        let bits = touched.iter().map(|word: &u64| word.count_ones()).sum::<u32>().min(20);
+        let read = from_fn(|at| steps.iter().fold(0, |bits, step| bits | step.read[at]));
+        let bits = read.iter().map(|word: &u64| word.count_ones()).sum::<u32>().min(20);
         let entries = vec![
             Self::EMPTY;
             (8 << bits).min(states * 2).clamp(2, MOST_ENTRIES).next_power_of_two()
         ];
         let (outcomes, labels, lists) =
             (vec![[0; W]; Self::PADDING], Vec::new(), Default::default());
-        Self {
-            steps,
-            may_merge,
-            touched,
-            entries,
-            outcomes,
-            labels,
-            is_plain: true,
-            lists,
-            work: 0,
-        }
+        Self { steps, may_merge, read, entries, outcomes, labels, is_plain: true, lists, work: 0 }
     }
 
     /// Makes room. Places that were given out before mean nothing afterwards.
@@ -138,22 +128,22 @@ impl<'p, const W: usize> Expander<'p, W> {
         }
     }
 
-    /// The places of a state's outcomes. A child is the state's other bits with an outcome's.
+    /// The places of a state's outcomes. A child is the state's other bits, flipped by an outcome.
     #[inline(always)]
     pub(super) fn expand(&mut self, state: &Key<W>) -> (u32, u32) {
-        let touched = from_fn(|at| state[at] & self.touched[at]);
-        let at = (hash(&touched) >> 40) as usize & (self.entries.len() - 1);
-        if self.entries[at].touched != touched || self.entries[at].start > self.entries[at].end {
-            self.entries[at] = self.work_out(touched);
+        let read = from_fn(|at| state[at] & self.read[at]);
+        let at = (hash(&read) >> 40) as usize & (self.entries.len() - 1);
+        if self.entries[at].read != read || self.entries[at].start > self.entries[at].end {
+            self.entries[at] = self.work_out(read);
         }
         (self.entries[at].start, self.entries[at].end)
     }
 
     #[inline(never)]
-    fn work_out(&mut self, touched: Key<W>) -> Entry<W> {
+    fn work_out(&mut self, read: Key<W>) -> Entry<W> {
         let [parents, children] = &mut self.lists;
         children.clear();
-        children.push((touched, Label { weight: 1, score: 0, choice: 0 }));
+        children.push((read, Label { weight: 1, score: 0, choice: 0 }));
         for step in self.steps {
             std::mem::swap(parents, children);
             children.clear();
@@ -185,6 +175,6 @@ impl<'p, const W: usize> Expander<'p, W> {
             self.is_plain &= (label.weight, label.score) == (1, 0);
         }
         self.outcomes.extend([[0; W]; 4]);
-        Entry { touched, start: start as u32, end: self.labels.len() as u32 }
+        Entry { read, start: start as u32, end: self.labels.len() as u32 }
     }
 }

@@ -1,5 +1,6 @@
 //! From the forms of a piece's constraints to a [`Network`].
 
+use super::connectivity::{self, Item};
 use super::diagram;
 use super::linear::{Linear, System, Unknown};
 use super::network::{Network, Point, Reader, Refusal, Rule, Source, Sum};
@@ -7,7 +8,7 @@ use super::pools;
 use crate::Relation;
 use crate::base::cliques;
 use crate::count::graph::Graph;
-use crate::engine::{self, Binary, Engine, Flat, Form, Reading, Role, Worth};
+use crate::engine::{self, Binary, Connectivity, Engine, Flat, Form, Reading, Role, Worth};
 use crate::store::{Store, VarId, View};
 use foldhash::{HashMap, HashSet};
 
@@ -44,13 +45,14 @@ pub(super) struct Constraints<'e> {
     pub(super) distinct: Vec<Vec<View>>,
     /// By their places in the graph.
     linear: Vec<(usize, Linear)>,
+    graphs: Vec<(usize, Connectivity<'e>)>,
     others: Vec<usize>,
 }
 
 impl<'e> Constraints<'e> {
     pub(super) fn new(engine: &'e Engine, graph: &'e Graph, aim: Aim<'e>) -> Self {
-        let (distinct, linear, others) = Default::default();
-        let mut all = Self { engine, graph, aim, distinct, linear, others };
+        let (distinct, linear, graphs, others) = Default::default();
+        let mut all = Self { engine, graph, aim, distinct, linear, graphs, others };
         let mut unequal = Vec::new();
         for (at, &constraint) in graph.constraints.iter().enumerate() {
             match (engine.form(constraint), &graph.scopes[at][..]) {
@@ -62,6 +64,7 @@ impl<'e> Constraints<'e> {
                     Some(linear) => all.linear.push((at, linear)),
                     None => all.others.push(at),
                 },
+                (Form::Connectivity(form), [_, _, _, ..]) => all.graphs.push((at, form)),
                 _ => all.others.push(at),
             }
         }
@@ -88,7 +91,8 @@ impl<'e> Constraints<'e> {
 
     /// The constraints other than the lists that differ, by their places in the graph.
     pub(super) fn rest(&self) -> impl Iterator<Item = usize> {
-        self.linear.iter().map(|linear| linear.0).chain(self.others.iter().copied())
+        let linear = self.linear.iter().map(|linear| linear.0);
+        linear.chain(self.graphs.iter().map(|graph| graph.0)).chain(self.others.iter().copied())
     }
 
     pub(super) fn flat(&self, at: usize) -> &'e Flat {
@@ -126,10 +130,14 @@ impl<'e> Constraints<'e> {
             linears: linear.into_iter().map(|sum| sum.1.clone()).collect(),
         };
         let in_lists = self.distinct.iter().flatten().filter_map(|item| graph.number(item.var));
-        for member in others.iter().flat_map(|&at| &graph.scopes[at]).copied().chain(in_lists) {
+        let scopes = others.iter().chain(self.graphs.iter().map(|graph| &graph.0));
+        for member in scopes.flat_map(|&at| &graph.scopes[at]).copied().chain(in_lists) {
             system.unknowns[member as usize].is_plain = false;
         }
         system.simplify();
+        for member in self.spared() {
+            system.unknowns[member as usize].is_gone = true;
+        }
         let mut builder =
             Builder { store, graph, network: Network::default(), own: Vec::new(), weights: 0 };
         builder
@@ -143,10 +151,35 @@ impl<'e> Constraints<'e> {
             store.stop.check().or(Err("the run was stopped"))?;
             builder.add(self.flat(at), &graph.scopes[at])?;
         }
+        self.graphs.iter().try_for_each(|graph| builder.add_graph(graph.1))?;
         if !builder.network.infeasible {
             pools::merge_values(&mut builder.network);
         }
         Ok(builder.network)
+    }
+
+    /// The variables that only one item of a graph reads, and that its rule can do without.
+    fn spared(&self) -> Vec<u32> {
+        let (engine, graph, mut spared) = (self.engine, self.graph, Vec::new());
+        if self.graphs.is_empty() || self.aim == Aim::Sample {
+            return spared;
+        }
+        let mut uses = vec![0; graph.len()];
+        for at in 0..graph.constraints.len() {
+            self.flat(at).for_each_var(|var| {
+                graph.number(var).into_iter().for_each(|member| uses[member as usize] += 1)
+            });
+        }
+        let is_hidden = |&member: &u32| engine.problem.is_witness(graph.vars[member as usize]);
+        for (_, form) in self.graphs.iter().filter(|own| !graph.scopes[own.0].iter().any(is_hidden))
+        {
+            let items = connectivity::spared(*form, &engine.store).into_iter();
+            let members = items.filter_map(|item| graph.number(item.var));
+            spared.extend(members.filter(|&member| {
+                uses[member as usize] == 1 && self.unknown(graph.vars[member as usize]).may_go
+            }));
+        }
+        spared
     }
 
     fn unknown(&self, var: VarId) -> Unknown {
@@ -388,6 +421,16 @@ impl Builder<'_> {
             }
         }
         Ok(())
+    }
+
+    fn add_graph(&mut self, form: Connectivity) -> Result<(), Refusal> {
+        let Self { store, graph, network, own, .. } = self;
+        let item = |item: View| match graph.number(item.var).map(|member| &own[member as usize]) {
+            None => Item::Fixed(store.min(item)),
+            Some(vars) if vars.is_empty() => Item::Spared,
+            Some(vars) => Item::Var(vars.start),
+        };
+        connectivity::add(network, form, store, &item)
     }
 
     fn add_form_of_sum(&mut self, sum: &engine::Sum) -> Result<(), Refusal> {

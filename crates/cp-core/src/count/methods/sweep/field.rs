@@ -23,6 +23,11 @@ pub(super) trait Transition: Send + Sync {
         1
     }
 
+    /// The bits of the field that it looks at. It may flip others, in a way that these decide.
+    fn reads(&self) -> u128 {
+        u128::MAX
+    }
+
     /// Whether no state allows two options.
     fn is_functional(&self) -> bool {
         false

@@ -118,11 +118,13 @@ impl Advance<'_> {
     ) -> Result<(), Overflow> {
         let states: usize = self.layer.iter().map(|shard| shard.len).sum();
         let mut expander = Expander::<W>::new(self.steps, states, trace.is_none());
-        let untouched: Key<W> = expander.touched.map(|word| !word);
+        let touched: Key<W> =
+            from_fn(|at| self.steps.iter().fold(0, |bits, step| bits | step.touched[at]));
+        let (untouched, unread) = (touched.map(|word| !word), expander.read.map(|word| !word));
         // Only states that agree in the untouched bits have children in common.
         let spare = self.steps[0]
             .live_bits
-            .saturating_sub(expander.touched.iter().map(|word| word.count_ones()).sum());
+            .saturating_sub(touched.iter().map(|word| word.count_ones()).sum());
         let (deals_parents, deals_children) = (
             self.threads > 1 && spare >= LEAST_DEALT_BITS,
             self.threads > 1 && spare < LEAST_DEALT_BITS,
@@ -150,7 +152,7 @@ impl Advance<'_> {
                 for &parent in &own[..chosen] {
                     let key = &parents[parent as usize];
                     let ((start, end), kept): (_, Key<W>) =
-                        (expander.expand(key), from_fn(|word| key[word] & untouched[word]));
+                        (expander.expand(key), from_fn(|word| key[word] & unread[word]));
                     let count = (end - start) as usize;
                     if born + count + Expander::<W>::PADDING > children.len() {
                         children.resize(2 * (born + count + Expander::<W>::PADDING), [0; W]);
@@ -163,7 +165,7 @@ impl Advance<'_> {
                         let (children, edges) =
                             (&mut children[born + done..][..4], &mut edges[born + done..][..4]);
                         for at in 0..4 {
-                            children[at] = from_fn(|word| kept[word] | outcomes[at][word]);
+                            children[at] = from_fn(|word| kept[word] ^ outcomes[at][word]);
                             edges[at] =
                                 Edge { parent, child: 0, label: start + (done + at) as u32 };
                         }

@@ -1,5 +1,6 @@
 //! A piece restated for the sweep: variables with numbered options, and a few kinds of rule.
 
+use super::connectivity::Graph;
 use crate::engine::{Machine, Memory};
 use crate::store::{VarId, View};
 use num_integer::Integer;
@@ -21,6 +22,14 @@ pub(super) struct Network {
     pub(super) infeasible: bool,
     /// The statistic of a solution whose options all score nothing.
     pub(super) base_score: i128,
+    pub(super) followers: Vec<Follower>,
+}
+
+/// A variable that is best taken as soon as no more than `ahead_of` of its leaders are left.
+pub(super) struct Follower {
+    pub(super) var: u32,
+    pub(super) leaders: Vec<u32>,
+    pub(super) ahead_of: usize,
 }
 
 pub(super) struct Variable {
@@ -79,6 +88,10 @@ pub(super) enum Rule {
     Machine(Reader),
     /// Of two cliques, by their places among the rules, the first is taken before the second.
     Before(usize, usize),
+    Graph(Graph),
+    /// It demands nothing, but says that these variables bear on one node of a graph, and roughly
+    /// how many bits that node takes on the frontier.
+    Node(Vec<u32>, f64),
 }
 
 /// A machine that may read its items in any order.
@@ -143,7 +156,8 @@ impl Rule {
         match self {
             Self::Sum(sum) => sum.terms().map(|term| term[0].0.0).collect(),
             Self::Pair(vars, _) => vars.to_vec(),
-            Self::Table(vars, _) => vars.clone(),
+            Self::Table(vars, _) | Self::Node(vars, _) => vars.clone(),
+            Self::Graph(graph) => graph.scope(),
             Self::Machine(reader) => {
                 reader.reads.chunk_by(|a, b| a.0 == b.0).map(|reads| reads[0].0).collect()
             }
@@ -221,7 +235,8 @@ impl Network {
             Rule::Pair(_, clashes) => clashes.len(),
             Rule::Table(vars, rows) => vars.len() * rows.len(),
             Rule::Machine(reader) => reader.reads.len(),
-            Rule::Before(..) => 1,
+            Rule::Graph(graph) => graph.size(),
+            Rule::Before(..) | Rule::Node(..) => 1,
         });
         parts.chain(self.vars.iter().map(Variable::len)).sum()
     }

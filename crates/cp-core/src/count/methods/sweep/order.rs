@@ -3,8 +3,8 @@
 //! Each order is grown greedily, so that few rules straddle the cut. They differ in where they start
 //! and how they break ties, and [`width`](super::width) judges them.
 
-use super::network::Network;
-use super::width::{Outline, measure};
+use super::network::{Follower, Network};
+use super::width::{Outline, measure, positions};
 use crate::base::Stop;
 use crate::count::costs::{BIDDING_SHARE, SWEEP_ORDERING_NANOS};
 use fastrand::Rng;
@@ -54,6 +54,9 @@ pub(super) fn candidates(
         if let Some(places) = &hypergraph.places {
             variants.push(sorted(&variants[1], |var| places[var as usize]));
         }
+        if !network.followers.is_empty() {
+            variants.iter_mut().for_each(|order| *order = with_followers(network, order));
+        }
         if network.vars.iter().any(|var| var.is_hidden) {
             variants.extend(
                 variants
@@ -72,6 +75,20 @@ pub(super) fn candidates(
     }
     found.sort_by(|a, b| a.1.total_cmp(&b.1));
     found
+}
+
+/// Moves each follower to its leaders.
+fn with_followers(network: &Network, order: &[u32]) -> Vec<u32> {
+    let positions = positions(order);
+    let mut keys: Vec<_> = positions.iter().map(|&position| (position, false)).collect();
+    for Follower { var, leaders, ahead_of } in &network.followers {
+        let mut places: Vec<_> = leaders.iter().map(|&var| positions[var as usize]).collect();
+        places.sort_unstable();
+        if let Some(&place) = places.iter().nth_back(*ahead_of).or(places.first()) {
+            keys[*var as usize] = (place, true);
+        }
+    }
+    sorted(order, |var| keys[var as usize])
 }
 
 fn sorted<K: Ord>(order: &[u32], key: impl Fn(u32) -> K) -> Vec<u32> {

@@ -12,7 +12,7 @@ use std::ops::Range;
 
 /// Steps are taken together, with no merging between them, up to so many.
 const LONGEST_CHAIN: usize = 12;
-/// That pays if a state has at most one move, or if they touch few bits and have few moves.
+/// That pays if a state has at most one move, or if they read few bits and have few moves.
 const MOST_CHAINED_BITS: u32 = 12;
 const MOST_CHAINED_MOVES: usize = 9;
 /// Below this many bits, the widths that were expected say little of those to come.
@@ -46,14 +46,14 @@ fn states(layer: &[Shard]) -> usize {
 /// The steps from `at` that are taken together.
 fn chain(program: &Program, at: usize) -> Range<usize> {
     let steps = &program.steps[..program.counted_end];
-    let (mut touched, mut moves, mut weight) =
-        (steps[at].touched.clone(), steps[at].labels.len(), steps[at].most_weight);
+    let (mut read, mut moves, mut weight) =
+        (steps[at].read.clone(), steps[at].labels.len(), steps[at].most_weight);
     let suits = |step: &&Step| {
-        touched.iter_mut().zip(&step.touched).for_each(|(all, own)| *all |= own);
+        read.iter_mut().zip(&step.read).for_each(|(all, own)| *all |= own);
         moves *= if step.is_functional { 1 } else { step.labels.len() };
         weight *= step.most_weight;
         let is_small = moves <= MOST_CHAINED_MOVES
-            && touched.iter().map(|word| word.count_ones()).sum::<u32>() <= MOST_CHAINED_BITS;
+            && read.iter().map(|word| word.count_ones()).sum::<u32>() <= MOST_CHAINED_BITS;
         !step.is_hidden && weight < 2_f64.powi(62) && (step.is_functional || is_small)
     };
     at..at + 1 + steps[at + 1..].iter().take(LONGEST_CHAIN - 1).take_while(suits).count()

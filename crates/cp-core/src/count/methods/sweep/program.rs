@@ -51,6 +51,8 @@ pub(super) struct Step {
     /// The bits that start from zero in the next state, and all that are read or written.
     pub(super) cleared: Bits,
     pub(super) touched: Bits,
+    /// Those that decide the moves. The other touched bits are at most flipped.
+    pub(super) read: Bits,
     /// Each with the slot that it reads and the one that it writes.
     pub(super) fields: Vec<(Slot, Slot, Box<dyn Transition>)>,
     /// Sets of flags that leave some variable no option.
@@ -158,7 +160,8 @@ fn keepings(
             Rule::Sum(sum) if is_flagged(sum) => Keeping::Flags,
             Rule::Sum(sum) if sum.is_clique() && start < end => Keeping::Bit,
             Rule::Sum(sum) => Keeping::Field(Field::of_sum(network, sum, positions, is_compared)),
-            Rule::Pair(..) | Rule::Before(..) => Keeping::Flags,
+            Rule::Pair(..) | Rule::Before(..) | Rule::Node(..) => Keeping::Flags,
+            Rule::Graph(graph) => Keeping::Field(graph.field(network, positions)?),
             Rule::Table(vars, rows) => {
                 Keeping::Field(Field::of_table(network, (vars, rows), positions, &mut budget)?)
             }
@@ -393,6 +396,7 @@ impl Step {
             options: (0..own.len() as u32).collect(),
             cleared: Bits::from_elem(0, words),
             touched: Bits::from_elem(0, words),
+            read: Bits::from_elem(0, words),
             fields: Vec::new(),
             fatal: Vec::new(),
             sorts: Vec::new(),
@@ -409,18 +413,24 @@ impl Step {
         self.most_weight *= self.largest_pool.max(1) as f64;
         // The field that leaves one option goes first, since it says which to try.
         self.fields.sort_by_key(|field| !field.2.is_functional());
-        for (from, to, _) in &self.fields {
-            [from, to].iter().for_each(|slot| slot.fill(&mut self.cleared));
-        }
-        self.sorts.iter().flatten().for_each(|slot| slot.fill(&mut self.touched));
+        self.sorts.iter().flatten().for_each(|slot| slot.fill(&mut self.read));
         for bits in self
             .moves
             .chunks(words)
             .chain(self.fatal.iter().map(|bits| &bits[..]))
             .chain([&self.cleared[..]])
         {
-            self.touched.iter_mut().zip(bits).for_each(|(touched, word)| *touched |= word);
+            self.read.iter_mut().zip(bits).for_each(|(read, word)| *read |= word);
         }
+        for (from, to, transition) in &self.fields {
+            let mut own = Bits::from_elem(0, words);
+            [from, to].iter().for_each(|slot| slot.fill(&mut self.cleared));
+            to.fill(&mut own);
+            from.clear(&mut own);
+            from.write(&mut own, transition.reads() & from.read(&self.cleared));
+            self.read.iter_mut().zip(own).for_each(|(read, word)| *read |= word);
+        }
+        self.touched = self.read.iter().zip(&self.cleared).map(|(a, b)| a | b).collect();
         for (bits, _) in
             self.moves.chunks_mut(3 * words).zip(&self.labels).filter(|each| each.1.weight == 0)
         {
@@ -483,6 +493,7 @@ impl Step {
             options,
             cleared: union(&self.cleared, &next.cleared),
             touched: union(&self.touched, &next.touched),
+            read: union(&self.read, &next.read),
             fields: Vec::new(),
             fatal: next.fatal.clone(),
             sorts: Vec::new(),

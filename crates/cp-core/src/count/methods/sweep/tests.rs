@@ -13,6 +13,7 @@ use crate::count::graph::Graph;
 use crate::engine::Engine;
 use crate::solver::count_tests::{any_model, seeds};
 use crate::testing::brute_force;
+use crate::testing::random_graphs::random_graph_model;
 use crate::*;
 use fastrand::Rng;
 use std::collections::{BTreeMap, HashMap};
@@ -111,9 +112,10 @@ fn for_each_program(
     aim: impl for<'a> Fn(&'a [(i64, store::VarId)]) -> Aim<'a>,
     mut check: impl FnMut(&Case, &mut Rng),
 ) {
-    for seed in seeds(count) {
+    for (seed, is_graph) in seeds(count).flat_map(|seed| [(seed, false), (seed, true)]) {
         let rng = &mut Rng::with_seed(seed);
-        let model = [any_model, nearly_symmetric, nearly_symmetric, linear][rng.usize(..4)](rng);
+        let make = [any_model, nearly_symmetric, nearly_symmetric, linear][rng.usize(..4)];
+        let model = if is_graph { random_graph_model(rng) } else { make(rng) };
         let stop = Stop::default();
         let Ok(engine) = Engine::new(model.solver().problem(Purpose::COUNT, &stop).unwrap(), &stop)
         else {

@@ -12,6 +12,8 @@ const BRANCHING_POWER: f64 = 0.7;
 /// How much wider a layer of sets of states is taken to be, and how much dearer.
 const SET_WIDENING: f64 = 1.3;
 const SET_COST: f64 = 16.0;
+/// What one edge across the cut adds: whether it is taken, and where it leads.
+const LINK_BITS: f64 = 1.35;
 
 /// One variable's part in a rule.
 #[derive(Clone, Copy)]
@@ -30,6 +32,8 @@ pub(super) struct Outline {
     pub(super) bits: f64,
     /// For a sum: its upper bound and its slack.
     range: Option<(u64, Option<u64>)>,
+    /// The node of a graph also has no more bits than its later variables can tell apart.
+    is_node: bool,
 }
 
 impl Outline {
@@ -46,7 +50,12 @@ impl Outline {
                 let shortfall = (sum.span() + sum.slack.unwrap_or(0)).saturating_sub(sum.most);
                 let states = if sum.is_pool { sum.most } else { sum.most.min(shortfall) } + 1;
                 let range = (!sum.is_pool).then_some((sum.most, sum.slack));
-                return Self { terms: terms.collect(), bits: (states as f64).log2(), range };
+                return Self {
+                    terms: terms.collect(),
+                    bits: (states as f64).log2(),
+                    range,
+                    is_node: false,
+                };
             }
             Rule::Pair([a, b], _) => PAIR_SHARE * bits_of(*a).min(bits_of(*b)),
             Rule::Table(vars, rows) => {
@@ -55,8 +64,22 @@ impl Outline {
             }
             Rule::Machine(reader) => reader.bits,
             Rule::Before(..) => 0.0,
+            // Its nodes speak for it.
+            Rule::Graph(_) => {
+                return Self { terms: Vec::new(), bits: 0.0, range: None, is_node: false };
+            }
+            Rule::Node(vars, bits) => {
+                let terms =
+                    vars.iter().map(|&var| Term { bits: LINK_BITS, ..plain(var) }).collect();
+                return Self { terms, bits: *bits, range: None, is_node: true };
+            }
         };
-        Self { terms: rule.scope().into_iter().map(plain).collect(), bits, range: None }
+        Self {
+            terms: rule.scope().into_iter().map(plain).collect(),
+            bits,
+            range: None,
+            is_node: false,
+        }
     }
 
     /// The position of each of its variables, ascending, and the field's bits after it.
@@ -75,6 +98,9 @@ impl Outline {
             terms.into_iter().zip(later).enumerate().map(|(at, ((position, term), later))| {
                 read += term.bits;
                 let mut bits = if at + 1 == len { 0.0 } else { self.bits.min(read) };
+                if self.is_node {
+                    bits = bits.min((len - at - 1) as f64 * LINK_BITS);
+                }
                 if let Some((most, slack)) = self.range {
                     (span, divisor) = (span + term.heaviest, term.unit.gcd(&divisor));
                     let range = most

@@ -1,0 +1,246 @@
+//! From a connectivity form to a [`Graph`] rule.
+//!
+//! Successors give every path of a state a direction, which multiplies the states. So where nothing
+//! else reads them, the network has a variable for each edge in their place, and a cycle of edges
+//! that go both ways counts twice.
+
+use super::super::network::{Follower, Network, Point, Refusal, Rule, Source};
+use super::{Act, Graph};
+use crate::base::UnionFind;
+use crate::engine::{Connectivity, Subgraph, Topology};
+use crate::store::{Store, View};
+use std::collections::BTreeSet;
+
+/// Roughly the logarithm of the number of codes that matter for a node on the frontier.
+const GROUP_BITS: f64 = 1.5;
+const MATE_BITS: f64 = 2.0;
+
+/// What has become of an item of the form.
+#[derive(Clone, Copy, PartialEq)]
+pub(in super::super) enum Item {
+    Fixed(i64),
+    Var(u32),
+    /// Its variable is not in the network.
+    Spared,
+}
+
+/// The items that the rule can do without, if they are read nowhere else and no item is hidden.
+pub(in super::super) fn spared<'a>(form: Connectivity<'a>, store: &Store) -> Vec<View> {
+    match form {
+        Connectivity::Circuit(items) | Connectivity::Subcircuit(items) => items.to_vec(),
+        Connectivity::Subgraph(Subgraph { topology: Topology::Cycle, nodes, .. }) => {
+            nodes.iter().copied().filter(|&node| store.bounds(node) == (0, 1)).collect()
+        }
+        Connectivity::Subgraph(_) => Vec::new(),
+    }
+}
+
+pub(in super::super) fn add(
+    network: &mut Network,
+    form: Connectivity,
+    store: &Store,
+    item: &dyn Fn(View) -> Item,
+) -> Result<(), Refusal> {
+    let mut builder = Builder { network, item, given: Vec::new(), acts: Vec::new() };
+    let (topology, nodes) = match form {
+        Connectivity::Circuit(items) => builder.successors(items, store, true)?,
+        Connectivity::Subcircuit(items) => builder.successors(items, store, false)?,
+        Connectivity::Subgraph(graph) => builder.subgraph(graph)?,
+    };
+    let Builder { given, mut acts, .. } = builder;
+    acts.sort_by_key(|act| act.0);
+    let mut graph = Graph { topology, nodes, given, acts };
+    if topology == Topology::Cycle { graph.contract_paths() } else { graph.contract_groups() }
+        .ok_or(UNPROPAGATED)?;
+    graph.guide_order(network);
+    network.rules.push(Rule::Graph(graph));
+    Ok(())
+}
+
+/// The filters leave no such graph.
+const UNPROPAGATED: Refusal = "a graph has not been propagated";
+
+struct Builder<'a> {
+    network: &'a mut Network,
+    item: &'a dyn Fn(View) -> Item,
+    given: Vec<Act>,
+    acts: Vec<(Point, Act)>,
+}
+
+impl Builder<'_> {
+    /// `meaning` gives the act of each value of the item, which must lie in `range`.
+    fn read(
+        &mut self,
+        view: View,
+        range: std::ops::RangeInclusive<i64>,
+        meaning: impl Fn(u32) -> Option<Act>,
+    ) -> Result<(), Refusal> {
+        let act = |value| range.contains(&value).then(|| meaning(value as u32)).ok_or(UNPROPAGATED);
+        match (self.item)(view) {
+            Item::Fixed(value) => self.given.extend(act(value)?),
+            Item::Var(var) => {
+                for (&value, option) in self.network.var(var).values.iter().zip(0..) {
+                    self.acts.extend(act(view.of(value))?.map(|act| ((var, option), act)));
+                }
+            }
+            Item::Spared => {}
+        }
+        Ok(())
+    }
+
+    /// A new variable with these acts for its options.
+    fn auxiliary(&mut self, options: &[&[Act]], is_hidden: bool) -> u32 {
+        let values = (0..options.len() as i64).collect();
+        let var = self.network.add_variable(Source::Auxiliary, values, is_hidden);
+        for (acts, option) in options.iter().zip(0..) {
+            self.acts.extend(acts.iter().map(|&act| ((var, option), act)));
+        }
+        var
+    }
+
+    fn subgraph(&mut self, graph: Subgraph) -> Result<(Topology, usize), Refusal> {
+        for (&view, node) in graph.nodes.iter().zip(0..) {
+            self.read(view, 0..=1, |value| Some([Act::Refuse, Act::Choose][value as usize](node)))?;
+        }
+        for (&view, &ends) in graph.edges.iter().zip(graph.ends) {
+            self.read(view, 0..=1, |value| (value == 1).then_some(Act::Edge(ends)))?;
+        }
+        Ok((graph.topology, graph.nodes.len()))
+    }
+
+    fn successors(
+        &mut self,
+        items: &[View],
+        store: &Store,
+        is_whole: bool,
+    ) -> Result<(Topology, usize), Refusal> {
+        let len = items.len() as u32;
+        let (mut needed, mut arcs) = (Vec::new(), BTreeSet::new());
+        for (&view, node) in items.iter().zip(0..) {
+            let stays = |next: u32| next == node && !is_whole;
+            let act = |next| if stays(next) { Act::Refuse(node) } else { Act::Arc([node, next]) };
+            self.read(view, 1..=len.into(), |value| Some(act(value - 1)))?;
+            if is_whole || !store.contains(view, i64::from(node) + 1) {
+                needed.push(node);
+            }
+            if (self.item)(view) == Item::Spared {
+                let (min, max) = store.bounds(view);
+                (1 <= min && max <= len.into()).then_some(()).ok_or(UNPROPAGATED)?;
+                let nexts = store.values(view).map(|value| value as u32 - 1);
+                arcs.extend(nexts.filter(|&next| !stays(next)).map(|next| [node, next]));
+            }
+        }
+        self.given.extend(needed.iter().map(|&node| Act::Choose(node)));
+        for &[a, b] in &arcs {
+            let (edge, both) = ([Act::Edge([a, b])], [Act::Arc([a, b]), Act::Arc([b, a])]);
+            if a == b || !arcs.contains(&[b, a]) {
+                self.auxiliary(&[&[], &both[..1]], false);
+            } else if a < b {
+                let may_be_all = needed.iter().all(|node| [a, b].contains(node));
+                self.auxiliary(&[&[][..], &edge, &both][..2 + usize::from(may_be_all)], false);
+            }
+        }
+        let has_edges = self.acts.iter().any(|act| matches!(act.1, Act::Edge(_)));
+        let mut lasts = Vec::new();
+        if needed.is_empty() {
+            // No cycle at all is a loop at a node of its own.
+            let is_hidden = self.acts.iter().any(|act| self.network.var(act.0.0).is_hidden);
+            lasts.push(self.auxiliary(&[&[], &[Act::Arc([len, len])]], is_hidden));
+        }
+        if has_edges && !self.given.iter().any(|act| matches!(act, Act::Arc(_))) {
+            lasts.push(self.auxiliary(&[&[Act::Reverse(false)], &[Act::Reverse(true)]], false));
+        }
+        let all: Vec<u32> = self.acts.iter().map(|act| act.0.0).collect();
+        for var in lasts.iter().copied() {
+            let leaders = all.iter().copied().filter(|other| !lasts.contains(other));
+            self.network.followers.push(Follower { var, leaders: leaders.collect(), ahead_of: 0 });
+        }
+        Ok((Topology::Cycle, items.len() + 1))
+    }
+}
+
+impl Graph {
+    /// Makes one node of each group that the given edges connect.
+    fn contract_groups(&mut self) -> Option<()> {
+        let mut groups = UnionFind::new(self.nodes);
+        for act in &self.given {
+            if let Act::Edge([a, b]) = *act {
+                (groups.union(a, b).is_some() || self.topology != Topology::Tree).then_some(())?;
+            }
+        }
+        let roots: Vec<u32> = (0..self.nodes as u32).map(|node| groups.find(node)).collect();
+        let root = |node: u32| roots[node as usize];
+        let mut verdicts = vec![None; self.nodes];
+        for act in &self.given {
+            let node = root(act.nodes()[0]);
+            let verdict =
+                if let Act::Refuse(_) = act { Act::Refuse(node) } else { Act::Choose(node) };
+            (*verdicts[node as usize].get_or_insert(verdict) == verdict).then_some(())?;
+        }
+        self.given = verdicts.into_iter().flatten().collect();
+        self.acts.iter_mut().for_each(|(_, act)| *act = act.renamed(root));
+        Some(())
+    }
+
+    /// Makes one link of each path that the given links form.
+    fn contract_paths(&mut self) -> Option<()> {
+        let mut mates: Vec<Option<u32>> = (0..self.nodes as u32).map(Some).collect();
+        let mut own: Vec<Option<Act>> = vec![None; self.nodes];
+        for act in self.given.iter().filter(|act| act.is_link()) {
+            let [a, b] = act.nodes().try_into().ok()?;
+            let (first, last): (u32, u32) = (mates[a as usize].take()?, mates[b as usize].take()?);
+            let is_forward =
+                |end: u32, ends| own[end as usize].is_none_or(|path| path == Act::Arc(ends));
+            let is_arc = matches!(act, Act::Arc(_));
+            (first != b && (!is_arc || is_forward(a, [first, a]) && is_forward(b, [b, last])))
+                .then_some(())?;
+            let path = if is_arc { Act::Arc([first, last]) } else { Act::Edge([first, last]) };
+            [a, b].into_iter().for_each(|inner| own[inner as usize] = Some(Act::Refuse(inner)));
+            [first, last].into_iter().for_each(|end| own[end as usize] = Some(path));
+            (mates[first as usize], mates[last as usize]) = (Some(last), Some(first));
+        }
+        for act in self.given.iter().filter(|act| !act.is_link()) {
+            let own = &mut own[act.nodes()[0] as usize];
+            (own.is_none() || matches!(act, Act::Choose(_))).then_some(())?;
+            own.get_or_insert(*act);
+        }
+        let is_first = |(act, node): (Option<Act>, u32)| act.filter(|act| act.nodes()[0] == node);
+        self.given = own.into_iter().zip(0..).filter_map(is_first).collect();
+        Some(())
+    }
+
+    /// Tells the search for an order which variables share a node.
+    fn guide_order(&self, network: &mut Network) {
+        let (mut links, mut verdicts) =
+            (vec![Vec::new(); self.nodes], vec![Vec::new(); self.nodes]);
+        for &((var, _), act) in &self.acts {
+            let lists = if act.is_link() { &mut links } else { &mut verdicts };
+            act.nodes().iter().for_each(|&node| lists[node as usize].push(var));
+        }
+        let is_cycle = self.topology == Topology::Cycle;
+        if !is_cycle {
+            // A node is more often the cause of its edges than their result.
+            for &((var, _), act) in self.acts.iter().filter(|act| act.1.is_link()) {
+                let own = act.nodes().iter().flat_map(|&node| &verdicts[node as usize]);
+                let leaders: Vec<u32> = own.copied().collect();
+                if act.nodes().iter().all(|&node| !verdicts[node as usize].is_empty()) {
+                    network.followers.push(Follower { var, leaders, ahead_of: 0 });
+                }
+            }
+        }
+        let mut is_link = vec![false; network.vars.len()];
+        links.iter().flatten().for_each(|&var| is_link[var as usize] = true);
+        for (mut vars, verdicts) in links.into_iter().zip(verdicts) {
+            vars.dedup();
+            for var in verdicts {
+                if is_cycle && !is_link[var as usize] {
+                    // Any earlier it is a guess, and any later it must be remembered.
+                    network.followers.push(Follower { var, leaders: vars.clone(), ahead_of: 1 });
+                } else if !vars.contains(&var) {
+                    vars.push(var);
+                }
+            }
+            network.rules.push(Rule::Node(vars, if is_cycle { MATE_BITS } else { GROUP_BITS }));
+        }
+    }
+}
