@@ -122,6 +122,10 @@ impl Filter for Subcircuit {
         Cost::Heavy
     }
 
+    fn extra_steps(&self) -> u32 {
+        2 * self.successors.items.len() as u32
+    }
+
     /// Where the path that ends at each free node starts.
     fn residue(&self, store: &Store, _: &[VarId], key: &mut Key) {
         for last in self.successors.open.iter(store) {

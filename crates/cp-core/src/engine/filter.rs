@@ -42,6 +42,11 @@ pub(crate) trait Filter: Send + Sync {
         Cost::Linear
     }
 
+    /// How many steps of the engine a run is worth beyond its own, if it reads a whole graph.
+    fn extra_steps(&self) -> u32 {
+        0
+    }
+
     /// Whether, at a fixpoint where it is not entailed, the domains alone say what it demands.
     fn is_absorbed(&self) -> bool {
         false

@@ -41,6 +41,7 @@ pub(crate) struct Problem {
     pub(crate) constraints_of: Vec<Vec<u32>>,
     /// One for each constraint.
     pub(crate) filters: Vec<Box<dyn Filter>>,
+    pub(super) extra_steps: Vec<u32>,
     pub(crate) watchers: Watchers,
     /// The value of each of the model's objectives, as written.
     pub(crate) objectives: Vec<View>,
@@ -58,7 +59,7 @@ impl Problem {
         }
         initial.set_constraint_count(constraints.len());
         let mut setup = Setup::new(&mut initial, views.clone());
-        let filters =
+        let filters: Vec<_> =
             constraints.iter().map(|flat| setup.install(|setup| build(flat, setup))).collect();
         let watchers = setup.finish();
         let scopes: Vec<Box<[VarId]>> =
@@ -74,6 +75,7 @@ impl Problem {
             constraints,
             scopes,
             constraints_of,
+            extra_steps: filters.iter().map(|filter| filter.extra_steps()).collect(),
             filters,
             watchers,
             objectives,

@@ -119,6 +119,10 @@ impl Filter for Circuit {
         store.remove(items[last], first as i64 + 1).map(|()| State::Active)
     }
 
+    fn extra_steps(&self) -> u32 {
+        if self.successors.windows.is_some() { 0 } else { self.successors.items.len() as u32 }
+    }
+
     /// Where the path that ends at each free node starts. Its inner nodes are forgotten.
     fn residue(&self, store: &Store, _: &[VarId], key: &mut Key) {
         let width = width_of(self.successors.items.len() - 1);

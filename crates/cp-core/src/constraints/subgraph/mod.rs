@@ -197,6 +197,10 @@ impl Filter for Choice {
         Cost::Heavy
     }
 
+    fn extra_steps(&self) -> u32 {
+        self.items.len() as u32 / 3
+    }
+
     /// The groups of the chosen nodes that still have a free edge, in order of first appearance.
     /// At a fixpoint every group has such a node, and on a cycle those are its two ends.
     fn residue(&self, store: &Store, _: &[VarId], key: &mut Key) {
