@@ -12,6 +12,7 @@ mod failure;
 mod input;
 mod interrupt;
 mod json;
+mod memory;
 mod minizinc;
 mod output;
 mod progress;

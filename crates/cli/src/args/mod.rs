@@ -97,7 +97,7 @@ pub(crate) struct Common {
     /// Use at most N threads; no result depends on it [default: every core]
     #[arg(long, value_name = "N", value_parser = values::threads)]
     pub(crate) threads: Option<usize>,
-    /// The budget for the cache and for waiting nodes: 512M, 2G [default: 768M]
+    /// The budget for tables and waiting nodes, within the system's limits: 512M, 2G [default: 768M]
     #[arg(long, value_name = "SIZE", value_parser = values::bytes)]
     pub(crate) memory: Option<usize>,
     #[command(flatten)]

@@ -11,10 +11,7 @@ impl Common {
         if let Some(threads) = self.threads {
             solver = solver.threads(threads);
         }
-        if let Some(bytes) = self.memory {
-            solver = solver.memory(bytes);
-        }
-        solver
+        solver.memory(crate::memory::budget(self.memory))
     }
 
     /// Refuses `--json` beside a `--format` that is not the default.
