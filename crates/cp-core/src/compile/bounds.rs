@@ -4,12 +4,27 @@ use crate::base::{Interval, Stop};
 use crate::model::narrow::{Bounds, mirrored, related, summands};
 use crate::model::{Connective, Global, Goal, Junction, Term};
 use crate::{Constraint, Domain, Error, Expr, Failed, Model, Relation, Var};
+use foldhash::{HashMap, HashSet};
 use std::collections::VecDeque;
 
 /// How often a variable's changes wake its constraints. Bounds could creep for ever otherwise.
 const MOST_WAKINGS: u8 = 24;
 /// How many disjunctions deep the branches are tried one by one.
 const MOST_NESTED_TRIALS: u8 = 3;
+
+/// A variable that is still unbounded is tried in each case of so many others, of so many values.
+const MOST_SWITCHES: usize = 256;
+const MOST_CASES: i128 = 64;
+/// The constraints that all those cases may assume, beside a few times the model's.
+const CASE_BUDGET: usize = 1 << 18;
+
+/// The constraints on each variable, and how many more may be assumed.
+struct Network<'m> {
+    model: &'m Model,
+    users: Vec<Vec<usize>>,
+    stop: &'m Stop,
+    budget: usize,
+}
 
 pub(super) struct Inference {
     ranges: Vec<Interval>,
@@ -45,28 +60,110 @@ impl Inference {
         for (index, posted) in model.constraints.iter().enumerate() {
             posted.constraint.variables().iter().for_each(|var| users[var.id()].push(index));
         }
-        let mut queue: VecDeque<_> = (0..model.constraints.len()).collect();
-        let mut queued = vec![true; queue.len()];
-        let mut wakings = vec![0; domains.len()];
-        while let Some(index) = queue.pop_front() {
-            if index % 1024 == 0 && stop.poll() {
-                return Err(Failed);
-            }
-            queued[index] = false;
-            inference.assume(&model.constraints[index].constraint, true)?;
-            for (var, old) in inference.trail.drain(..) {
-                let now_fits = !old.fits_64_bits() && inference.ranges[var.id()].fits_64_bits();
-                if now_fits || wakings[var.id()] < MOST_WAKINGS {
-                    wakings[var.id()] = MOST_WAKINGS.min(wakings[var.id()] + 1);
-                    let idle = |user: &usize| !std::mem::replace(&mut queued[*user], true);
-                    queue.extend(users[var.id()].iter().copied().filter(idle));
-                }
+        let mut network = Network { model, users, stop, budget: usize::MAX };
+        inference.settle(&mut network, 0..model.constraints.len())?;
+        network.budget = CASE_BUDGET + 64 * model.constraints.len();
+        for var in model.variables() {
+            inference.trail.clear();
+            if !inference.get(var).is_finite() {
+                let switches = inference.switches(&mut network, var);
+                let range = inference.by_cases(&mut network, var, &switches);
+                inference.keep(var, range)?;
+                let users = network.users[var.id()].clone();
+                inference.settle(&mut network, users.into_iter())?;
             }
         }
         for (domain, range) in domains.iter_mut().zip(&inference.ranges) {
             *domain = domain.intersection(&range.domain());
         }
         if domains.iter().any(Domain::is_empty) { Err(Failed) } else { Ok(inference) }
+    }
+
+    /// Assumes these constraints, and again those whose variables change.
+    fn settle(
+        &mut self,
+        network: &mut Network,
+        first: impl Iterator<Item = usize>,
+    ) -> Result<(), Failed> {
+        let mut queue: VecDeque<_> = first.collect();
+        let (mut queued, mut wakings) =
+            (HashSet::from_iter(queue.iter().copied()), HashMap::default());
+        while let Some(index) = queue.pop_front().filter(|_| network.budget > 0) {
+            network.budget -= 1;
+            if network.budget.is_multiple_of(1024) && network.stop.poll() {
+                return Err(Failed);
+            }
+            queued.remove(&index);
+            let mark = self.trail.len();
+            self.assume(&network.model.constraints[index].constraint, true)?;
+            for &(var, old) in &self.trail[mark..] {
+                let (now_fits, woken) = (
+                    !old.fits_64_bits() && self.get(var).fits_64_bits(),
+                    wakings.entry(var.id()).or_insert(0),
+                );
+                if now_fits || *woken < MOST_WAKINGS {
+                    *woken = MOST_WAKINGS.min(*woken + 1);
+                    queue.extend(
+                        network.users[var.id()].iter().filter(|&&user| queued.insert(user)),
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The variables of few values that are nearest to `var`, the nearest first.
+    fn switches(&self, network: &mut Network, var: Var) -> Vec<Var> {
+        let (mut reached, mut seen, mut next) = (vec![var], HashSet::from_iter([var.id()]), 0);
+        while next < reached.len().min(MOST_SWITCHES) && network.budget > 0 {
+            for &user in &network.users[reached[next].id()] {
+                let scope = network.model.constraints[user].constraint.variables();
+                network.budget = network.budget.saturating_sub(scope.len());
+                reached.extend(
+                    scope
+                        .into_iter()
+                        .filter(|var| self.get(*var).value().is_none() && seen.insert(var.id())),
+                );
+            }
+            next += 1;
+        }
+        reached.retain(|&var| {
+            self.get(var).is_finite() && self.get(var).hi - self.get(var).lo < MOST_CASES
+        });
+        reached.truncate(MOST_SWITCHES);
+        reached
+    }
+
+    /// Holds each value that `var` has in any case of the switches. Flattening hides a disjunction
+    /// among truth values, where [`either`](Self::either) cannot see it.
+    fn by_cases(&mut self, network: &mut Network, var: Var, switches: &[Var]) -> Interval {
+        let next = switches.iter().position(|&switch| self.get(switch).value().is_none());
+        let Some(next) = next.filter(|_| !self.get(var).is_finite() && network.budget > 0) else {
+            return self.get(var);
+        };
+        let (switch, mark, mut found) = (switches[next], self.trail.len(), Interval::EMPTY);
+        let whole = self.get(var);
+        for value in (self.get(switch).lo..=self.get(switch).hi).rev() {
+            let users = network.users[switch.id()].clone();
+            if self
+                .keep(switch, Interval::point(value))
+                .and_then(|()| self.settle(network, users.into_iter()))
+                .is_ok()
+            {
+                found = found.hull(self.by_cases(network, var, &switches[next + 1..]));
+            }
+            self.undo(mark);
+            if !found.is_empty() && !found.is_finite() {
+                return whole;
+            }
+        }
+        found
+    }
+
+    fn undo(&mut self, mark: usize) {
+        for (var, old) in self.trail.drain(mark..).rev() {
+            self.ranges[var.id()] = old;
+        }
     }
 
     /// Why the model is refused, if a variable does not fit in 64 bits.
@@ -170,9 +267,7 @@ impl Inference {
                     *range = range.hull(self.get(*var));
                 }
             }
-            for (var, old) in self.trail.drain(mark..).rev() {
-                self.ranges[var.id()] = old;
-            }
+            self.undo(mark);
             if let Some(common) = &mut common {
                 common.retain(|&(var, range)| range != self.get(var));
             }

@@ -141,6 +141,28 @@ fn an_unbounded_variable_is_bounded_by_its_constraints_or_refused() {
 }
 
 #[test]
+fn a_variable_that_each_case_bounds_is_bounded() {
+    let case = |at: usize| {
+        format!(
+            "constraint int_eq_reif(k, {at}, on[{at}]); constraint int_eq_reif(p, {at}00, is[{at}]);
+             constraint bool_clause([is[{at}]], [on[{at}]]);"
+        )
+    };
+    let model = |cases: usize| {
+        let cases: String = (1..=cases).map(case).collect();
+        format!(
+            "var 1..3: k :: output_var; var int: p :: output_var;
+             var bool: a; var bool: b; var bool: c; var bool: d; var bool: e; var bool: f;
+             array [1..3] of var bool: on = [a, b, c]; array [1..3] of var bool: is = [d, e, f];
+             {cases} solve satisfy;"
+        )
+    };
+    assert_eq!(count(&model(3)), "3");
+    let refusal = read(&model(2)).unwrap().model().count();
+    assert_eq!(refusal, Err(cp_core::Error::Unbounded("P".into())));
+}
+
+#[test]
 fn integers_reach_both_ends_of_64_bits() {
     let text = "var {-9223372036854775808, 9223372036854775807}: x :: output_var; solve satisfy;";
     assert_eq!(solutions(text), ["x = -9223372036854775808;", "x = 9223372036854775807;"]);
