@@ -76,4 +76,12 @@ fn every_available_instruction_set_does_what_the_operations_say() {
         super::avx2::Avx2::detect().into_iter().for_each(check);
         super::avx512::Avx512::detect().into_iter().for_each(check);
     }
+    for level in
+        [crate::Simd::Avx2, crate::Simd::Avx512].iter().filter(|level| !level.is_available())
+    {
+        // The harness would swallow `eprintln`.
+        let note =
+            format!("skipped: no test runs the {level} kernel, which this processor lacks\n");
+        std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes()).unwrap();
+    }
 }
