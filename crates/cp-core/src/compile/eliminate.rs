@@ -14,8 +14,9 @@ use smallvec::SmallVec;
 /// The work allowed for any model, and for each occurrence of a variable, in evaluations.
 const BASE_BUDGET: usize = 1 << 21;
 const BUDGET_PER_OCCURRENCE: usize = 64;
-/// A variable in more constraints than this stays.
+/// A variable in more constraints than this stays, unless they are all disequalities.
 const MOST_USERS: u32 = 8;
+const MOST_DISEQUALITIES: u128 = 256;
 /// Substitution stops at this many terms, or a running total would take quadratic time.
 const MOST_TERMS: usize = 128;
 /// The most forbidden differences that are spelled out.
@@ -58,7 +59,10 @@ impl Eliminator<'_> {
         self.adopt();
         self.budget += BUDGET_PER_OCCURRENCE * self.scopes.iter().map(SmallVec::len).sum::<usize>();
         while let Some(var) = self.waiting.pop() {
-            if (1..=MOST_USERS).contains(&self.uses[var.index()]) && !self.presolver.is_over() {
+            // Each disequality takes few values, so it is worth a look while they could leave one.
+            let most =
+                self.presolver.domain(var).size().clamp(MOST_USERS.into(), MOST_DISEQUALITIES);
+            if (1..=most).contains(&self.uses[var.index()].into()) && !self.presolver.is_over() {
                 self.users[var.index()].retain(|&mut c| self.constraints[c as usize].is_some());
                 let users: SmallVec<[_; 8]> =
                     self.users[var.index()].iter().map(|&c| c as usize).collect();
@@ -107,6 +111,14 @@ impl Eliminator<'_> {
             users.iter().filter_map(|&c| constraints[c].as_ref()).collect();
         // Looking at a long constraint for each of its variables would take quadratic time.
         *budget = budget.checked_sub(size / 8)?;
+        let taken = flats.iter().map(|flat| match flat {
+            Flat::Differ { gaps, .. } => Some(gaps.len() as u128),
+            _ => None,
+        });
+        if taken.sum::<Option<u128>>().is_some_and(|taken| taken < presolver.domain(var).size()) {
+            return Some(());
+        }
+        (flats.len() <= MOST_USERS as usize).then_some(())?;
         let simply = match flats[..] {
             [only] => presolver.drop_definition(var, only),
             [a, b] => {

@@ -6,6 +6,7 @@
 //! 3. The variables that nobody reads are removed (`unfold`, `eliminate`, `project`), before and
 //!    after propagation at the root.
 //! 4. `tabulate` merges the constraints on each pair, and `roles` finds what is determined.
+//! 5. For a count, `hidden` replaces small groups of witnesses by tables.
 //!
 //! Each step takes time linear in the model: those that could take more work within a budget.
 
@@ -15,6 +16,7 @@ mod eliminate;
 mod globals;
 mod goals;
 mod graphs;
+mod hidden;
 mod linear;
 mod presolver;
 mod project;
@@ -91,6 +93,9 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
     }
     let counted: Vec<_> = model.counted().iter().map(|var| parts.views[var.id()]).collect();
     roles::assign(&mut parts, counted.into_iter());
+    if !purpose.every_value {
+        hidden::tabulate_witnesses(&mut parts, stop);
+    }
     Ok(Problem::new(parts, crate::constraints::build))
 }
 

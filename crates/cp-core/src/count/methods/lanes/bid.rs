@@ -18,11 +18,9 @@ struct Kernel {
 }
 
 pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
-    let vars = &tender.graph.vars;
-    if vars.iter().any(|&var| tender.engine.problem.is_witness(var)) {
-        return Err("an uncounted variable has a choice of values");
-    }
-    let lanes = Lanes::plan(tender.engine, vars)
+    let vars = Lanes::counted(tender.engine, tender.graph.vars.iter().copied())
+        .ok_or("an uncounted variable has a choice of values")?;
+    let lanes = Lanes::plan(tender.engine, &vars)
         .ok_or("the variables, their domains or some constraint are too large for it")?;
     let factor = vector_factor(tender.assumed_simd);
     let forecast = Forecast::Firm(lanes.cost() * factor);

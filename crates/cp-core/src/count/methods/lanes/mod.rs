@@ -21,6 +21,7 @@ pub(crate) use counter::Counter;
 
 use crate::Simd;
 use crate::base::Stop;
+use crate::count::branching::is_loose;
 use crate::engine::Engine;
 use crate::store::VarId;
 use emit::Output;
@@ -38,6 +39,18 @@ pub(crate) struct Lanes {
 }
 
 impl Lanes {
+    /// The free variables among `vars` that a count depends on, unless one of them is a witness.
+    pub(crate) fn counted(
+        engine: &Engine,
+        vars: impl Iterator<Item = VarId>,
+    ) -> Option<Vec<VarId>> {
+        let is_witness = |var: VarId| engine.problem.is_witness(var);
+        let matters = |&var: &VarId| {
+            !(engine.store.is_fixed(var) || is_witness(var) && is_loose(engine, var))
+        };
+        vars.filter(matters).map(|var| (!is_witness(var)).then_some(var)).collect()
+    }
+
     /// Plans the count of `vars`, none of which is a witness, at a fixpoint.
     ///
     /// `None` if they do not fit the kernel, or an active constraint ties them to other free
