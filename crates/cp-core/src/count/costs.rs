@@ -128,7 +128,7 @@ pub(crate) const TILE_NANOS: f64 = 1.0;
 // ---- The sweep
 
 /// Making a child that was looked up and merging it, and adding one limb of its count.
-pub(crate) const SWEEP_EDGE_NANOS: f64 = 7.0;
+pub(crate) const SWEEP_EDGE_NANOS: f64 = 10.0;
 pub(crate) const SWEEP_LIMB_NANOS: f64 = 0.7;
 /// Working out a state's moves, or one child.
 pub(crate) const SWEEP_WORK_NANOS: f64 = 25.0;

@@ -20,6 +20,8 @@ const MOST_VALUES: u64 = 1 << 24;
 /// saved so many times the work done. The first branches may just be small ones.
 const PROVING_SHARE: f64 = 1.0 / 15.0;
 const LEAST_SAVING: f64 = 2.0;
+/// An unfinished walk is taken to need this many times what it has had.
+const HUMILITY: f64 = 8.0;
 
 struct Cached {
     cache: Cache,
@@ -96,7 +98,9 @@ impl Plan for Cached {
         let gain =
             trials.projected.replace(projected).map_or(0.0, |last| (last - projected).max(0.0));
         let whole = (spent + (projected - spent) / (1.0 + gain)).exp2().min(self.bound);
-        Forecast::Rough((whole - trials.spent).max(trials.spent / 2.0))
+        // That is often too hopeful, so it is believed only as far as the tree has been walked.
+        let least = trials.spent * (-share).exp2().min(HUMILITY);
+        Forecast::Rough(whole.max(least) - trials.spent / 2.0)
     }
 
     /// Goes down the pseudo-tree, whose table has the counts.

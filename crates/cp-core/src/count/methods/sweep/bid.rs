@@ -6,13 +6,13 @@ use super::extract::Aim;
 use super::network::Point;
 use super::pass::with_words;
 use crate::base::Settings;
-use crate::count::costs::{BIDDING_SHARE, LONGEST_TRIAL_NANOS, SWEEP_COMPILING_NANOS};
+use crate::count::costs::{BIDDING_SHARE, LONGEST_TRIAL_NANOS, QUICK_NANOS, SWEEP_COMPILING_NANOS};
 use crate::count::graph::Graph;
 use crate::count::method::{Bid, Forecast, Parts, Plan, Tender, Worker};
 use crate::count::methods::search;
 use crate::engine::Engine;
 use crate::store::VarId;
-use crate::{Count, Method, Stats};
+use crate::{Count, Stats};
 use fastrand::Rng;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -78,34 +78,14 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
     ))
 }
 
-fn stats_of(candidate: &Candidate) -> Stats {
-    let widest = candidate.begun.as_ref().map_or(0, |begun| begun.1.stepper.widest);
-    Stats { widest_layer: widest as u64, ..Stats::of(Method::Sweep) }
-}
-
-fn totals(candidate: &Candidate) -> &[Count] {
-    candidate.begun.as_ref().map_or(&[], |begun| &begun.1.totals)
-}
-
-/// The best candidate for the free variables of `graph` in the engine's state, with its program.
-/// The inner `None` means that there is no solution.
-fn best(
-    engine: &Engine,
-    graph: &Graph,
-    aim: Aim,
-    settings: &Settings,
-) -> Option<Option<Candidate>> {
+/// The candidates for the variables of `graph` that are free in the engine's state.
+fn replanned(engine: &Engine, graph: &Graph, aim: Aim) -> Option<Candidates> {
     let free = graph.vars.iter().copied().filter(|&var| !engine.store.is_fixed(var));
-    let graph = Graph::new(engine, free.collect());
-    let candidates = Candidates::new(engine, &graph, aim, LONGEST_ORDERING_NANOS).ok()?;
-    candidates.best(&settings.quiet(), &engine.store.stop).ok()
+    Candidates::new(engine, &Graph::new(engine, free.collect()), aim, LONGEST_ORDERING_NANOS).ok()
 }
 
-/// Takes a candidate's pass to its end. `None` if the run was stopped.
-fn finish(candidate: &mut Candidate, engine: &Engine, settings: &Settings) -> Option<()> {
-    let is_finished = candidate.run(settings, &engine.store.stop, true, f64::INFINITY).ok()?;
-    settings.record(&stats_of(candidate));
-    is_finished.then_some(())
+fn total(candidate: &Candidate) -> Count {
+    candidate.totals().iter().cloned().sum()
 }
 
 impl Plan for Sweep {
@@ -125,12 +105,12 @@ impl Plan for Sweep {
         let Ok(Some(candidates)) = self.candidates.get_mut() else {
             return Forecast::Lost("it has been run");
         };
-        let (settings, is_leading) = (tender.settings.quiet(), candidates.nanos() < tender.rival);
-        match candidates.trial(&settings, &tender.engine.store.stop, nanos, is_leading) {
+        let (settings, is_leading) = (tender.settings, candidates.nanos() < tender.rival);
+        match candidates.trial(settings, &tender.engine.store.stop, nanos, is_leading) {
             Ok(true) => {
-                settings.record(&stats_of(&candidates.all[0]));
+                settings.record(&candidates.all[0].stats());
                 self.nanos = (candidates.all[0].spent() as u64).into();
-                Forecast::Finished(totals(&candidates.all[0]).iter().cloned().sum())
+                Forecast::Finished(total(&candidates.all[0]))
             }
             Ok(false) => Forecast::Rough(candidates.nanos()),
             Err(refusal) => Forecast::Lost(refusal),
@@ -154,13 +134,19 @@ impl Plan for Sweep {
         // The plan decides the series, so it must not depend on the threads.
         let settings = &Settings { threads: 1, ..settings.clone() };
         let sampler = self.sampler.get_or_insert_with(|| {
-            let mut candidate = best(engine, graph, Aim::Sample, settings)??;
+            let (mut candidates, stop) =
+                (replanned(engine, graph, Aim::Sample)?, &engine.store.stop);
             // Without alike fields sorted it may be hopeless, where counting again is not.
-            let (program, pass) = candidate.begun.as_ref()?;
             let again = *self.nanos.get_mut() as f64 * graph.len() as f64;
-            (pass.remaining(program) < LONGEST_TRIAL_NANOS + again).then_some(())?;
-            finish(&mut candidate, engine, settings)?;
-            let total = totals(&candidate).iter().cloned().sum();
+            let trial = candidates.trial(
+                settings,
+                stop,
+                again.clamp(QUICK_NANOS, LONGEST_TRIAL_NANOS),
+                true,
+            );
+            (trial.ok()? || candidates.nanos() < LONGEST_TRIAL_NANOS + again).then_some(())?;
+            let candidate = candidates.finish(settings, stop).ok()??;
+            let total = total(&candidate);
             Some(Sampler { candidate, total, ready: Vec::new(), batch: BATCH_SIZES.0 })
         });
         let Sampler { candidate, total, ready, batch } = sampler.as_mut()?;
@@ -184,10 +170,12 @@ impl Plan for Sweep {
         settings: &Settings,
         engine: &Engine,
     ) -> Option<BTreeMap<(VarId, i64), Count>> {
-        let Some(candidate) = best(engine, graph, Aim::Marginals, settings)? else {
+        let Some(candidate) =
+            replanned(engine, graph, Aim::Marginals)?.best(settings, &engine.store.stop).ok()?
+        else {
             return Some(BTreeMap::new());
         };
-        settings.record(&stats_of(&candidate));
+        settings.record(&candidate.stats());
         backward::marginals(
             &candidate.network,
             &candidate.begun.as_ref()?.0,
@@ -203,11 +191,11 @@ impl Plan for Sweep {
         engine: &Engine,
         terms: &[(i64, VarId)],
     ) -> Option<BTreeMap<i128, Count>> {
-        let Some(mut candidate) = best(engine, graph, Aim::Distribution(terms), settings)? else {
+        let candidates = replanned(engine, graph, Aim::Distribution(terms))?;
+        let Some(candidate) = candidates.finish(settings, &engine.store.stop).ok()? else {
             return Some(BTreeMap::new());
         };
-        finish(&mut candidate, engine, settings)?;
-        let counts = (candidate.network.base_score..).zip(totals(&candidate).iter().cloned());
+        let counts = (candidate.network.base_score..).zip(candidate.totals().iter().cloned());
         Some(counts.filter(|term| !term.1.is_zero()).collect())
     }
 }
@@ -223,13 +211,11 @@ impl Worker for Sweeper<'_> {
         let Self { sweep, graph, settings } = *self;
         let planned = || sweep.candidates.lock().unwrap_or_else(PoisonError::into_inner).take();
         let planned = (values(engine, graph) == sweep.values).then(planned).flatten();
-        let planned =
-            planned.and_then(|all| all.all.into_iter().find(|candidate| candidate.begun.is_some()));
-        match planned.map(Some).or_else(|| best(engine, graph, Aim::Count, settings)) {
-            Some(Some(mut candidate)) => {
-                finish(&mut candidate, engine, settings);
+        let candidates = planned.or_else(|| replanned(engine, graph, Aim::Count));
+        match candidates.and_then(|all| all.finish(settings, &engine.store.stop).ok()) {
+            Some(Some(candidate)) => {
                 sweep.nanos.fetch_max(candidate.spent() as u64, Relaxed);
-                totals(&candidate).iter().cloned().sum()
+                total(&candidate)
             }
             Some(None) => Count::ZERO,
             // A lower state may get another order, which does not fit.

@@ -9,15 +9,19 @@ use super::program::Program;
 use super::width::Outline;
 use crate::base::{Settings, Stop};
 use crate::count::costs::{
-    LONGEST_TRIAL_NANOS, RIVAL_ORDER_SHARE, SWEEP_COMPILING_NANOS, SWEEP_WORK_NANOS,
+    LONGEST_TRIAL_NANOS, RIVAL_ORDER_SHARE, SWEEP_COMPILING_NANOS, SWEEP_LAYER_NANOS,
+    SWEEP_WORK_NANOS,
 };
 use crate::count::graph::Graph;
 use crate::engine::Engine;
 use crate::store::VarId;
+use crate::{Count, Method, Stats};
 use std::sync::Arc;
 
 /// Variables with more values than this are also tried by their digits.
 const FEW_VALUES: u64 = 4;
+/// A long run stops about this often, to report and to look at the rivals.
+const SLICES: f64 = 64.0;
 const MOST_CANDIDATES: usize = 4;
 /// Beside the best, one that is expected to take so many times as long is not worth a trial.
 const FAR_BEHIND: f64 = 1e3;
@@ -142,12 +146,7 @@ impl Candidates {
             }
             at += 1;
         }
-        // One without a program may yet turn out to have none.
-        self.all.sort_by(|a, b| {
-            (a.begun.is_none(), a.nanos)
-                .partial_cmp(&(b.begun.is_none(), b.nanos))
-                .unwrap_or(std::cmp::Ordering::Equal)
-        });
+        self.all.sort_by(|a, b| a.rank().total_cmp(&b.rank()));
         Ok(self.all.is_empty())
     }
 
@@ -160,21 +159,65 @@ impl Candidates {
         let mut nanos = self.nanos().min(LONGEST_TRIAL_NANOS) / 64.0;
         while !self.trial(settings, stop, nanos, true)?
             && self.all.len() > 1
-            && nanos * 4.0 < self.nanos().min(LONGEST_TRIAL_NANOS)
+            && nanos * 8.0 < self.nanos().min(LONGEST_TRIAL_NANOS)
         {
             nanos *= 2.0;
         }
         Ok(self.all.into_iter().next())
     }
+
+    /// Goes on until one has finished, and gives it unless there is no solution. The race never
+    /// ends before that, since a layer may yet turn out far wider than any before it.
+    pub(super) fn finish(
+        mut self,
+        settings: &Settings,
+        stop: &Stop,
+    ) -> Result<Option<Candidate>, Refusal> {
+        let (mut reported, mut given) = (0.0, 0.0);
+        loop {
+            let nanos = (self.nanos() / SLICES).min(LONGEST_TRIAL_NANOS).max(given / SLICES)
+                + SWEEP_LAYER_NANOS;
+            given += nanos;
+            let outcome = self.trial(settings, stop, nanos, true);
+            let best = self.all.first();
+            settings.record(&best.map(Candidate::stats).unwrap_or_default());
+            if outcome? {
+                return Ok(self.all.pop());
+            }
+            stop.check().or(Err("the run was stopped"))?;
+            if let Some((report, best)) = settings.progress.as_ref().zip(best) {
+                reported = f64::max(reported, best.spent() / (best.spent() + best.nanos));
+                report(reported);
+            }
+        }
+    }
 }
 
 impl Candidate {
+    /// Lower is better. Early projections are rough, so the first estimate counts too, less and less.
+    fn rank(&self) -> f64 {
+        // One without a program may yet turn out to have none.
+        let Some((program, pass)) = &self.begun else { return f64::INFINITY };
+        self.nanos.ln()
+            + (1.0 - pass.progress(program)) / 2.0 * (program.nanos / self.nanos).max(1.0).ln()
+    }
+
+    pub(super) fn stats(&self) -> Stats {
+        let widest = self.begun.as_ref().map_or(0, |begun| begun.1.stepper.widest);
+        Stats { widest_layer: widest as u64, ..Stats::of(Method::Sweep) }
+    }
+
+    /// The counts by the value of the statistic, once it has finished.
+    pub(super) fn totals(&self) -> &[Count] {
+        self.begun.as_ref().map_or(&[], |begun| &begun.1.totals)
+    }
+
     pub(super) fn spent(&self) -> f64 {
         self.begun.as_ref().map_or(0.0, |begun| begun.1.stepper.spent)
     }
 
     /// Goes on until its pass has spent `limit` nanoseconds, and says whether that has finished.
-    pub(super) fn run(
+    fn run(
         &mut self,
         settings: &Settings,
         stop: &Stop,

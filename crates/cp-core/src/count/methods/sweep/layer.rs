@@ -221,7 +221,7 @@ impl Workspace {
     /// Makes the table suit so many states, and enters those that the shard has.
     fn resize_table<const W: usize>(&mut self, states: usize, hash_mask: u64) {
         self.table.clear();
-        self.table.resize((states * 3).max(8).next_power_of_two(), 0);
+        self.table.resize((states * 5 / 2).max(8).next_power_of_two(), 0);
         let (shift, mask) = (64 - self.table.len().ilog2(), self.table.len() - 1);
         for (key, number) in self.shard.keys.as_chunks::<W>().0[..self.shard.len].iter().zip(1..) {
             let mut at = ((hash(key) & hash_mask) >> shift) as usize;

@@ -190,11 +190,9 @@ impl System {
         let is_part = part.terms.len() < whole.terms.len()
             && inside.iter().all(|term| whole.coefficient(term.0) == Some(sign * term.1));
         let fits = |end: i128| i32::try_from(end).is_ok();
-        // At most one of some literals is a cheaper field than any total.
-        let is_clique = || part.hi - self.bounds(&part.terms).0 == 1;
         match outside[..] {
             _ if !is_part => None,
-            [] if (0..MOST_PARTIAL_SUMS).contains(&(part.hi - part.lo)) && !is_clique() => {
+            [] if (0..MOST_PARTIAL_SUMS).contains(&(part.hi - part.lo)) => {
                 (fits(part.lo) && fits(part.hi)).then_some((sign, None))
             }
             [(own, _)] if part.lo == part.hi => Some((sign, Some(own))),

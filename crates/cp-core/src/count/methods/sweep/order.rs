@@ -16,7 +16,9 @@ const MOST_ROUNDS: usize = 96;
 /// The orders that are tried whatever the count is worth.
 const FEWEST_ROUNDS: usize = 3;
 /// The most steps spent on an order that is grown rule by rule.
-const MOST_RULE_STEPS: usize = 1 << 24;
+const MOST_RULE_STEPS: usize = 1 << 23;
+/// What one of those steps takes, beside the price of an order for one mention.
+const RULE_STEP_SHARE: f64 = 0.01;
 
 /// Distinct orders with their estimated nanoseconds, the best first. Trying more of them stops at
 /// `allowance` nanoseconds, or when it would no longer pay.
@@ -38,15 +40,23 @@ pub(super) fn candidates(
     let mentions = outlines.iter().map(|outline| outline.terms.len()).sum::<usize>() + given.len();
     let price = mentions as f64 * SWEEP_ORDERING_NANOS;
     let (mut found, mut rng) = (Vec::<(Vec<u32>, f64)>::new(), Rng::with_seed(0));
-    let mut best = f64::INFINITY;
+    let (mut best, mut spent) = (f64::INFINITY, 0.0);
     for round in 0..if hypergraph.groups.len() == 1 { 1 } else { MOST_ROUNDS } {
-        let spent = price * round as f64;
         if spent > allowance
             || round >= FEWEST_ROUNDS && spent > best * BIDDING_SHARE
             || stop.poll()
         {
             break;
         }
+        let by_rules = if round % 4 == 3 {
+            hypergraph.rule_steps as f64 * RULE_STEP_SHARE * SWEEP_ORDERING_NANOS
+        } else {
+            0.0
+        };
+        if by_rules > allowance.min(best * BIDDING_SHARE) - spent && by_rules > 0.0 {
+            continue;
+        }
+        spent += price + by_rules;
         let Some(groups) = hypergraph.propose(round, &mut rng) else { continue };
         let order: Vec<u32> =
             groups.iter().flat_map(|&at| &hypergraph.groups[at as usize]).copied().collect();
@@ -106,6 +116,8 @@ struct Hypergraph {
     /// By variable, if they differ: the lowest binary place of its weights. Taking sums place by
     /// place leaves only the carries.
     places: Option<Vec<u32>>,
+    /// What it takes to grow an order rule by rule.
+    rule_steps: usize,
 }
 
 /// Which of the vertices that widen the cut least comes next.
@@ -153,7 +165,9 @@ impl Hypergraph {
         incident.iter_mut().for_each(|rules| rules.retain(is_local));
         let places: Vec<_> = weights.iter().map(|own| own.0).collect();
         let has_places = places.iter().any(|place| (1..u32::MAX).contains(place));
-        Self { groups, edges, incident, places: has_places.then_some(places) }
+        let work: usize = incident.iter().map(|rules| rules.len().pow(2)).sum();
+        let rule_steps = work.saturating_mul(edges.len().min(groups.len()) / 2);
+        Self { groups, edges, incident, rule_steps, places: has_places.then_some(places) }
     }
 
     fn propose(&self, round: usize, rng: &mut Rng) -> Option<Vec<u32>> {
@@ -281,10 +295,9 @@ impl Hypergraph {
     /// whose rules are the places and whose variables are what may cover them.
     fn grow_by_rules(&self, start: u32, tie: Tie, rng: &mut Rng) -> Option<Vec<u32>> {
         let mut rules: Vec<u32> = self.incident.iter().flatten().copied().collect();
-        let work: usize = self.incident.iter().map(|rules| rules.len().pow(2)).sum();
         rules.sort_unstable();
         rules.dedup();
-        (rules.len() * work <= MOST_RULE_STEPS).then_some(())?;
+        (self.rule_steps <= MOST_RULE_STEPS).then_some(())?;
         rng.shuffle(&mut rules);
         // Of equals, the first pick is a rule of the start.
         rules.sort_by_key(|rule| !self.incident[start as usize].contains(rule));

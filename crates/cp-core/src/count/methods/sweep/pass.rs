@@ -209,7 +209,6 @@ impl Pass {
         stop: &Stop,
         limit: f64,
     ) -> bool {
-        let (mut reported, mut last_report) = (0.0, self.stepper.spent);
         while let Some((at, mut layer, share)) = self.parts.pop() {
             let (size, before) = (states(&layer), self.stepper.spent);
             if at == program.steps.len() || size == 0 {
@@ -252,14 +251,6 @@ impl Pass {
                     self.parts.extend([(at, other, share / 2.0), (at, layer, share / 2.0)]);
                 }
             }
-            let spent = self.stepper.spent;
-            if let Some(report) =
-                settings.progress.as_ref().filter(|_| spent - last_report > spent.min(1e9) / 64.0)
-            {
-                (reported, last_report) =
-                    (f64::max(reported, spent / (spent + self.remaining(program))), spent);
-                report(reported);
-            }
         }
         true
     }
@@ -273,20 +264,25 @@ impl Pass {
         }
     }
 
+    /// The share of the steps that the part in hand has taken.
+    pub(super) fn progress(&self, program: &Program) -> f64 {
+        self.parts.last().map_or(1.0, |part| part.0 as f64 / program.steps.len().max(1) as f64)
+    }
+
     /// The nanoseconds that it still needs, if the layers to come are as much narrower than expected
-    /// as those so far.
+    /// as the widest so far, or as the present one.
     pub(super) fn remaining(&self, program: &Program) -> f64 {
-        let Some(&(at, _, share)) = self.parts.last() else { return 0.0 };
+        let Some((at, layer, share)) = self.parts.last() else { return 0.0 };
+        let (steps, least) = (&program.steps[at.saturating_sub(1)..], self.least_tail * 4.0);
+        let overhead = SWEEP_LAYER_NANOS * steps.len() as f64;
         if self.expected < LEAST_TELLING_BITS {
-            return program.nanos.max(self.least_tail * 4.0)
-                + SWEEP_LAYER_NANOS * (program.steps.len() - at) as f64;
+            return program.nanos.max(least) + overhead;
         }
-        let scale = (self.stepper.widest as f64).log2() / self.expected;
-        let layers = program.steps[at.saturating_sub(1)..].iter().map(|step| {
-            (step.width * scale).min(1e3).exp2() * self.state_nanos + SWEEP_LAYER_NANOS
-        });
+        let present = (states(layer).max(1) as f64).log2() / steps[0].width.max(LEAST_TELLING_BITS);
+        let scale = present.max((self.stepper.widest as f64).log2() / self.expected);
+        let states: f64 = steps.iter().map(|step| (step.width * scale).min(900.0).exp2()).sum();
         // A part soon grows as wide as the whole was.
         let parts = self.parts.iter().map(|part| part.2).sum::<f64>() / share;
-        (layers.sum::<f64>() * parts).max(self.least_tail * 4.0)
+        (states * self.state_nanos * parts).max(least) + overhead
     }
 }

@@ -15,6 +15,16 @@ pub(super) struct Edge {
     pub(super) label: u32,
 }
 
+impl Edge {
+    fn weight_and_score(&self, labels: Option<&[Label]>) -> (u64, usize) {
+        let label = labels.map(|labels| labels[self.label as usize]);
+        label.map_or((1, 0), |label| (label.weight, label.score as usize))
+    }
+}
+
+/// What sums have carried out of their limbs, each with the place of its count.
+type Carries = Vec<(usize, u64)>;
+
 #[derive(Clone)]
 pub(super) struct Tally {
     pub(super) limbs: usize,
@@ -88,54 +98,105 @@ impl Tally {
         &mut self,
         from: &Self,
         terms: usize,
-        mut edges: &[Edge],
+        edges: &[Edge],
         labels: Option<&[Label]>,
     ) {
-        while labels.is_none() && (self.limbs, self.terms, from.terms) == (from.limbs, 1, 1) {
-            let done = match self.limbs {
-                1 => self.add_plain::<1>(from, edges),
-                2 => self.add_plain::<2>(from, edges),
-                3 => self.add_plain::<3>(from, edges),
-                4 => self.add_plain::<4>(from, edges),
-                5 => self.add_plain::<5>(from, edges),
-                6 => self.add_plain::<6>(from, edges),
-                _ => break,
-            };
-            let Some(overflowed) = edges.get(done) else { return };
-            self.carry(overflowed.child as usize, 0, self.limbs, 1);
-            edges = &edges[done + 1..];
-        }
-        for edge in edges {
-            let (weight, score) = labels.map_or((1, 0), |all| {
-                (all[edge.label as usize].weight, all[edge.label as usize].score)
-            });
-            let source = &from.data[edge.parent as usize * from.stride()..][..terms * from.limbs];
-            for (source, term) in source.chunks_exact(from.limbs).zip(score as usize..) {
-                let start = edge.child as usize * self.stride() + term * self.limbs;
-                let carry = multiply_add(&mut self.data[start..start + from.limbs], source, weight);
-                if carry > 0 {
-                    self.carry(edge.child as usize, term, from.limbs, carry);
+        // With its length known, the compiler unrolls a count's loop.
+        let carries = match from.limbs {
+            _ if from.limbs != self.limbs => self.add_limbs(from, terms, edges, labels),
+            1 => self.add_fixed::<1>(from, terms, edges, labels),
+            2 => self.add_fixed::<2>(from, terms, edges, labels),
+            3 => self.add_fixed::<3>(from, terms, edges, labels),
+            4 => self.add_fixed::<4>(from, terms, edges, labels),
+            5 => self.add_fixed::<5>(from, terms, edges, labels),
+            6 => self.add_fixed::<6>(from, terms, edges, labels),
+            _ => self.add_limbs(from, terms, edges, labels),
+        };
+        carries.into_iter().for_each(|(count, carry)| self.carry(count, from.limbs, carry));
+    }
+
+    fn add_fixed<const LIMBS: usize>(
+        &mut self,
+        from: &Self,
+        terms: usize,
+        edges: &[Edge],
+        labels: Option<&[Label]>,
+    ) -> Carries {
+        let (targets, sources) =
+            (self.data.as_chunks_mut::<LIMBS>().0, from.data.as_chunks::<LIMBS>().0);
+        let mut carries = Vec::new();
+        let mut note = |count: usize, carry: u64| {
+            if carry > 0 {
+                carries.push((count, carry));
+            }
+        };
+        match (labels, self.terms.max(from.terms)) {
+            (None, 1) => {
+                for &Edge { parent, child, .. } in edges {
+                    note(
+                        child as usize,
+                        add(&mut targets[child as usize], &sources[parent as usize]).into(),
+                    );
+                }
+            }
+            (Some(labels), 1) => {
+                for &Edge { parent, child, label } in edges {
+                    let (target, weight) =
+                        (&mut targets[child as usize], labels[label as usize].weight);
+                    note(child as usize, multiply_add(target, &sources[parent as usize], weight));
+                }
+            }
+            _ => {
+                for edge in edges {
+                    let (weight, score) = edge.weight_and_score(labels);
+                    let first = edge.child as usize * self.terms + score;
+                    let sources = &sources[edge.parent as usize * from.terms..][..terms];
+                    for (count, (target, source)) in
+                        (first..).zip(targets[first..].iter_mut().zip(sources))
+                    {
+                        note(
+                            count,
+                            if weight == 1 {
+                                add(target, source).into()
+                            } else {
+                                multiply_add(target, source, weight)
+                            },
+                        );
+                    }
                 }
             }
         }
+        carries
     }
 
-    /// Stops after an edge whose sum overflows, and says which that was.
-    fn add_plain<const LIMBS: usize>(&mut self, from: &Self, edges: &[Edge]) -> usize {
-        let (targets, sources) =
-            (self.data.as_chunks_mut::<LIMBS>().0, from.data.as_chunks::<LIMBS>().0);
-        let overflows =
-            |edge: &Edge| add(&mut targets[edge.child as usize], &sources[edge.parent as usize]);
-        edges.iter().position(overflows).unwrap_or(edges.len())
+    fn add_limbs(
+        &mut self,
+        from: &Self,
+        terms: usize,
+        edges: &[Edge],
+        labels: Option<&[Label]>,
+    ) -> Carries {
+        let (limbs, mut carries) = (from.limbs, Vec::new());
+        for edge in edges {
+            let (weight, score) = edge.weight_and_score(labels);
+            let sources = from.data[edge.parent as usize * from.stride()..][..terms * limbs]
+                .chunks_exact(limbs);
+            for (source, count) in sources.zip(edge.child as usize * self.terms + score..) {
+                let carry =
+                    multiply_add(&mut self.data[count * self.limbs..][..limbs], source, weight);
+                carries.extend((carry > 0).then_some((count, carry)));
+            }
+        }
+        carries
     }
 
     /// Adds `carry` to a count from this limb on.
-    fn carry(&mut self, state: usize, term: usize, mut limb: usize, mut carry: u64) {
+    fn carry(&mut self, count: usize, mut limb: usize, mut carry: u64) {
         while carry > 0 {
             if limb == self.limbs {
                 self.widen();
             }
-            let at = state * self.stride() + term * self.limbs + limb;
+            let at = count * self.limbs + limb;
             let (sum, overflows) = self.data[at].overflowing_add(carry);
             (self.data[at], carry, limb) = (sum, overflows.into(), limb + 1);
         }
