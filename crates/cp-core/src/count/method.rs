@@ -42,6 +42,9 @@ impl Tender<'_> {
 /// Makes a bid, or says why the method cannot or should not count this piece.
 pub(crate) type Bidder = fn(&mut Tender) -> Result<Bid, &'static str>;
 
+/// A method that gives this reason is asked again if the count turns out longer.
+pub(crate) const TOO_SHORT: &str = "the count is too short to pay for its planning";
+
 pub(crate) struct Bid {
     pub(crate) plan: Box<dyn Plan>,
     pub(crate) forecast: Forecast,

@@ -3,15 +3,18 @@
 
 use super::costs::{
     CHALLENGE_SHARE, FIRST_TRIAL_NANOS, HOPELESS, LEAST_CHALLENGE_SHARE, LONGEST_TRIAL_NANOS,
-    PLAUSIBLE,
+    OVERRUN, PLAUSIBLE,
 };
-use super::method::{Bid, Bidder, Forecast, Parts, Tender};
+use super::method::{Bid, Bidder, Forecast, Parts, TOO_SHORT, Tender};
 use crate::Method;
 
 pub(super) struct Entry {
     pub(super) method: Method,
     /// Or why it made none.
     pub(super) bid: Result<Bid, &'static str>,
+    /// Who made it, and against how many nanoseconds.
+    bidder: Bidder,
+    rival: f64,
     /// The nanoseconds of trials that it has had.
     spent: f64,
 }
@@ -61,7 +64,27 @@ impl Race<'_> {
 
     pub(super) fn invite(&mut self, method: Method, bidder: Bidder) {
         self.note_rival(self.entries.len());
-        self.entries.push(Entry { method, bid: bidder(&mut self.tender), spent: 0.0 });
+        let rival = self.tender.rival;
+        self.entries.push(Entry {
+            method,
+            bid: bidder(&mut self.tender),
+            bidder,
+            rival,
+            spent: 0.0,
+        });
+    }
+
+    /// Asks those again who stayed out of a count that now looks far longer.
+    fn invite_again(&mut self) {
+        for at in 0..self.entries.len() {
+            self.note_rival(at);
+            let entry = &mut self.entries[at];
+            if matches!(entry.bid, Err(TOO_SHORT))
+                && self.tender.rival > entry.rival * OVERRUN / 2.0
+            {
+                (entry.rival, entry.bid) = (self.tender.rival, (entry.bidder)(&mut self.tender));
+            }
+        }
     }
 
     /// Runs trials until one finishes or none is due. No entry gets more than `most` in all.
@@ -74,6 +97,7 @@ impl Race<'_> {
             if self.tender.engine.store.stop.poll() {
                 return;
             }
+            self.invite_again();
         }
     }
 

@@ -19,6 +19,29 @@ pub(crate) trait Machine: Send + Sync + 'static {
 
     fn accepts(&self, memory: Memory) -> bool;
 
+    /// Reads the items of one variable, by their positions, for each of its `values`. Lists the
+    /// places of those that do not fail or, if they are the last, that accept. Compiled for each
+    /// machine, this loop is several times faster than a call for each value.
+    fn arcs(
+        &self,
+        memory: Memory,
+        items: &[(usize, View)],
+        values: &[i64],
+        are_last: bool,
+        arcs: &mut Vec<(u32, Memory)>,
+    ) {
+        'values: for (place, &value) in (0..).zip(values) {
+            let mut next = memory;
+            for &(at, item) in items {
+                let Some(read) = self.read(next, at, item.of(value)) else { continue 'values };
+                next = read;
+            }
+            if !are_last || self.accepts(next) {
+                arcs.push((place, next));
+            }
+        }
+    }
+
     /// Whether the items may be read in any order, and not only by position.
     fn commutes(&self) -> bool;
 

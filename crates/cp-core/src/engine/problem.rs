@@ -5,6 +5,9 @@ use crate::Domain;
 use crate::store::{Store, VarId, View};
 use std::sync::Arc;
 
+/// A run of a filter counts as one more step for so many variables in its scope.
+const VARIABLES_PER_STEP: usize = 24;
+
 /// What a variable means for a count.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -68,6 +71,11 @@ impl Problem {
         for (index, scope) in scopes.iter().enumerate() {
             scope.iter().for_each(|var| constraints_of[var.index()].push(index as u32));
         }
+        let extra = |(filter, scope): (&dyn Filter, usize)| {
+            filter.extra_steps().max((scope / VARIABLES_PER_STEP) as u32)
+        };
+        let sizes = scopes.iter().map(|scope| scope.len());
+        let extra_steps = filters.iter().map(|filter| &**filter).zip(sizes).map(extra).collect();
         Self {
             initial,
             roles,
@@ -75,7 +83,7 @@ impl Problem {
             constraints,
             scopes,
             constraints_of,
-            extra_steps: filters.iter().map(|filter| filter.extra_steps()).collect(),
+            extra_steps,
             filters,
             watchers,
             objectives,

@@ -307,3 +307,25 @@ fn a_forced_method_counts_or_says_why_it_cannot() {
     assert!(refusal(model.solver().only(Method::Symmetry)).contains("cannot count alone"));
     assert!(refusal(model.solver().only(Method::Join).without(Method::Join)).contains("off"));
 }
+
+#[test]
+fn hidden_variables_with_few_neighbours_leave_the_kernel_its_work() {
+    for (spares, top) in [(1, 8), (2, 4), (2, 3)] {
+        let mut model = scattered_permutations(7);
+        let xs = model.counted();
+        model.label(&xs);
+        let hidden = model.vars("Hs", spares, 1..=top);
+        hidden.iter().for_each(|&spare| xs[..3].iter().for_each(|&x| model.post(spare.ne(x))));
+        hidden.windows(2).for_each(|pair| model.post(pair[0].lt(pair[1])));
+        let leaves_room = |solution: &Solution| {
+            top - solution.values(&xs[..3]).iter().filter(|&&value| value <= top as i64).count()
+                >= spares
+        };
+        let expected = model
+            .solutions()
+            .unwrap()
+            .map(Result::unwrap)
+            .inspect(|found| assert!(leaves_room(found)));
+        assert_eq!(model.solver().only(Method::Lanes).count().unwrap(), expected.count());
+    }
+}

@@ -82,11 +82,13 @@ impl Handover {
         rival: f64,
     ) -> Option<Count> {
         let (simd, depth) = (self.simd?, self.depths.get_mut(depth)?);
-        let vars: Vec<_> = vars.filter(|&var| !engine.store.is_fixed(var)).collect();
-        let is_counted = vars.iter().all(|&var| !engine.problem.is_witness(var));
+        let Some(vars) = Lanes::counted(engine, vars) else {
+            depth.backoff.note(false);
+            return None;
+        };
         let price = (KERNEL_PAIR_NANOS * (vars.len() as f64).powi(2)).max(KERNEL_WORTH_NANOS / 2.0);
         let time = |lanes: &Lanes| (lanes.cost() * vector_factor(simd) + price) * self.fixed_costs;
-        let lanes = (is_counted && 2.0 * price * self.fixed_costs < rival)
+        let lanes = (2.0 * price * self.fixed_costs < rival)
             .then(|| Lanes::plan(engine, &vars))
             .flatten()
             .filter(|lanes| time(lanes) < rival);

@@ -7,7 +7,7 @@ use crate::base::Settings;
 use crate::count::branching::{is_loose, pick};
 use crate::count::costs::{CACHE_STORE_NANOS, HOPELESS, ORDERING_NANOS};
 use crate::count::graph::Graph;
-use crate::count::method::{Bid, Forecast, Parts, Plan, Tender, Worker};
+use crate::count::method::{Bid, Forecast, Parts, Plan, TOO_SHORT, Tender, Worker};
 use crate::engine::{Engine, Role};
 use crate::store::VarId;
 use crate::{Count, Method, Stats};
@@ -45,7 +45,7 @@ struct Trials {
 pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
     let Tender { engine, graph, settings, .. } = &*tender;
     if graph.size() as f64 * ORDERING_NANOS > tender.allowance() {
-        return Err("the count is too short to pay for its planning");
+        return Err(TOO_SHORT);
     }
     let is_chosen = |var: &&VarId| engine.problem.roles[var.index()] != Role::Determined;
     if graph.vars.iter().filter(is_chosen).any(|&var| engine.store.size(var) > MOST_VALUES) {
@@ -98,9 +98,8 @@ impl Plan for Cached {
         let gain =
             trials.projected.replace(projected).map_or(0.0, |last| (last - projected).max(0.0));
         let whole = (spent + (projected - spent) / (1.0 + gain)).exp2().min(self.bound);
-        // That is often too hopeful, so it is believed only as far as the tree has been walked.
-        let least = trials.spent * (-share).exp2().min(HUMILITY);
-        Forecast::Rough(whole.max(least) - trials.spent / 2.0)
+        // That is often too hopeful, since the first branches may be the small ones.
+        Forecast::Rough(whole.max(trials.spent * HUMILITY).min(self.bound).max(trials.spent))
     }
 
     /// Goes down the pseudo-tree, whose table has the counts.

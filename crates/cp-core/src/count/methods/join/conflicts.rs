@@ -3,6 +3,7 @@
 use crate::base::UnionFind;
 use crate::count::costs::PAIR_TEST_NANOS;
 use crate::count::graph::Graph;
+use crate::count::method::TOO_SHORT;
 use crate::engine::{Engine, Flat, Form};
 use crate::store::{Store, View, ones};
 
@@ -37,7 +38,7 @@ impl Conflicts {
         let binary = graph.scopes.iter().filter(|scope| scope.len() == 2);
         let tests: f64 = binary.map(|scope| size(scope[0]) * size(scope[1])).sum();
         if tests * PAIR_TEST_NANOS + len.pow(3) as f64 > allowance {
-            return Err("the count is too short to pay for its planning");
+            return Err(TOO_SHORT);
         }
         let mut firsts = vec![0];
         for (member, bits) in domains.iter().enumerate() {

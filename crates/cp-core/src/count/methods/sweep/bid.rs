@@ -8,7 +8,7 @@ use super::pass::with_words;
 use crate::base::Settings;
 use crate::count::costs::{BIDDING_SHARE, LONGEST_TRIAL_NANOS, QUICK_NANOS, SWEEP_COMPILING_NANOS};
 use crate::count::graph::Graph;
-use crate::count::method::{Bid, Forecast, Parts, Plan, Tender, Worker};
+use crate::count::method::{Bid, Forecast, Parts, Plan, TOO_SHORT, Tender, Worker};
 use crate::count::methods::search;
 use crate::engine::Engine;
 use crate::store::VarId;
@@ -56,7 +56,7 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
         && mentions * SWEEP_COMPILING_NANOS > allowance
         && allowance < LONGEST_ORDERING_NANOS
     {
-        return Err("the count is too short to pay for its planning");
+        return Err(TOO_SHORT);
     }
     let candidates = Candidates::new(engine, graph, Aim::Count, allowance.min(tender.allowance()))?;
     let mut order: Vec<_> =

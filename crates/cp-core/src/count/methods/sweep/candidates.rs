@@ -135,7 +135,9 @@ impl Candidates {
                         self.all.truncate(1);
                         return Ok(true);
                     }
-                    Ok(false) if at == 0 => self.credit -= candidate.spent() - spent + price,
+                    Ok(false) if at == 0 => {
+                        self.credit = budget.max(self.credit.min(0.0)) - (candidate.spent() - spent)
+                    }
                     Ok(false) => {}
                     Err(refusal) if self.all.len() == 1 => return Err(refusal),
                     Err(_) => {

@@ -76,39 +76,37 @@ impl Transition for Level {
     }
 }
 
-/// `step` takes a state, a level and an option, of which each level has as many as `sizes` says.
-/// Each call of it is charged to `budget`.
+/// `step` lists the arcs of a state at a level, by ascending option: at the last level, only those
+/// that accept. Each level has as many options as `sizes` says, and they are charged to `budget`.
 pub(super) fn build<State: Copy + Eq + Hash>(
     sizes: &[usize],
     start: Option<State>,
-    step: impl Fn(State, usize, usize) -> Option<State>,
-    accepts: impl Fn(State) -> bool,
+    step: impl Fn(State, usize, &mut Vec<(u32, State)>),
     budget: &mut u64,
 ) -> Result<Vec<Level>, Refusal> {
-    let (mut states, mut raw) = (Vec::from_iter(start), Vec::new());
+    let (mut states, mut raw, mut arcs) = (Vec::from_iter(start), Vec::new(), Vec::new());
     for (level, &size) in sizes.iter().enumerate() {
         *budget = budget.checked_sub(states.len() as u64 * size as u64).ok_or(TOO_LARGE)?;
         let (mut numbers, mut reached) = (HashMap::default(), Vec::new());
         let mut rows = vec![Vec::new(); states.len()];
         for (&state, row) in states.iter().zip(&mut rows) {
             let mut last = 0;
-            for (option, next) in
-                (0..size).filter_map(|option| Some((option, step(state, level, option)?)))
-            {
+            step(state, level, &mut arcs);
+            for (option, next) in arcs.drain(..) {
                 if level + 1 == sizes.len() {
-                    accepts(next).then(|| push(row, option as u32, 0));
+                    push(row, option, 0);
                     continue;
                 }
                 // Neighbouring options mostly lead to one state, or to the next.
-                let guess =
-                    (last..last + 2).find(|&guess| reached.get(guess as usize) == Some(&next));
+                let is_at = |guess: u32| reached.get(guess as usize) == Some(&next);
+                let guess = [last, last + 1].into_iter().find(|&guess| is_at(guess));
                 last = guess.unwrap_or_else(|| {
                     *numbers.entry(next).or_insert_with(|| {
                         reached.push(next);
                         reached.len() as u32 - 1
                     })
                 });
-                push(row, option as u32, last);
+                push(row, option, last);
             }
             if reached.len() > MOST_RAW_STATES {
                 return Err(TOO_LARGE);
@@ -123,11 +121,11 @@ pub(super) fn build<State: Copy + Eq + Hash>(
         let (mut numbers, mut rows) = (HashMap::default(), Vec::new());
         let mut merge = |raw: Vec<Run>| {
             let mut row = Vec::new();
-            for (run, option) in
-                raw.into_iter().flat_map(|run| (run.first..run.end).map(move |at| (run, at)))
-            {
-                let next = merged[run.next(option) as usize];
-                (next != DEAD).then(|| push(&mut row, option, next));
+            for run in raw {
+                for option in run.first..run.end {
+                    let next = merged[run.next(option) as usize];
+                    (next != DEAD).then(|| push(&mut row, option, next));
+                }
             }
             if row.is_empty() {
                 return DEAD;

@@ -2,13 +2,14 @@
 
 use super::connectivity::{self, Item};
 use super::diagram;
+use super::images::{Image, images};
 use super::linear::{Linear, System, Unknown};
 use super::network::{Network, Point, Reader, Refusal, Rule, Source, Sum};
 use super::pools;
 use crate::Relation;
 use crate::base::cliques;
 use crate::count::graph::Graph;
-use crate::engine::{self, Binary, Connectivity, Engine, Flat, Form, Reading, Role, Worth};
+use crate::engine::{self, Binary, Connectivity, Engine, Flat, Form, Memory, Reading, Role, Worth};
 use crate::store::{Store, VarId, View};
 use foldhash::{HashMap, HashSet};
 
@@ -118,12 +119,15 @@ impl<'e> Constraints<'e> {
     /// digits, if its constraints are all linear.
     pub(super) fn network(&self, widest: u64) -> Result<Network, Refusal> {
         let (graph, store) = (self.graph, &self.engine.store);
+        let images = images(self, &self.others, self.linear.iter().map(|sum| sum.0));
         let is_pair = |at: usize| {
-            let scope = &graph.scopes[at];
-            scope.len() == 2 && scope.iter().all(|&member| self.size(member) <= widest.min(SMALL))
+            let suits = |member: &u32| {
+                self.size(*member) <= widest.min(SMALL) && !images.contains_key(member)
+            };
+            graph.scopes[at].len() == 2 && graph.scopes[at].iter().all(suits)
         };
         let (pairs, linear): (Vec<_>, Vec<_>) = self.linear.iter().partition(|sum| is_pair(sum.0));
-        let others: Vec<_> =
+        let mut others: Vec<_> =
             self.others.iter().copied().chain(pairs.iter().map(|sum| sum.0)).collect();
         let mut system = System {
             unknowns: graph.vars.iter().map(|&var| self.unknown(var)).collect(),
@@ -134,12 +138,25 @@ impl<'e> Constraints<'e> {
         for member in scopes.flat_map(|&at| &graph.scopes[at]).copied().chain(in_lists) {
             system.unknowns[member as usize].is_plain = false;
         }
+        for (&member, image) in &images {
+            let is_hidden = system.unknowns[image.of as usize].is_hidden;
+            let own = &mut system.unknowns[member as usize];
+            (own.is_gone, own.is_hidden) = (true, is_hidden);
+        }
+        let definitions: HashSet<_> = images.values().map(|image| image.definition).collect();
+        others.retain(|at| !definitions.contains(at));
         system.simplify();
         for member in self.spared() {
             system.unknowns[member as usize].is_gone = true;
         }
-        let mut builder =
-            Builder { store, graph, network: Network::default(), own: Vec::new(), weights: 0 };
+        let mut builder = Builder {
+            store,
+            graph,
+            network: Network::default(),
+            own: Vec::new(),
+            images,
+            weights: 0,
+        };
         builder
             .add_variables(&system, if self.aim == Aim::Marginals { u64::MAX } else { widest })?;
         builder.add_linears(&system)?;
@@ -191,7 +208,15 @@ impl<'e> Constraints<'e> {
             Aim::Marginals => role != Role::Counted,
         };
         let is_plain = max.abs_diff(min).checked_add(1) == Some(store.size(var));
-        Unknown { min, max, is_hidden: role == Role::Witness, is_plain, may_go, is_gone: false }
+        Unknown {
+            min,
+            max,
+            is_hidden: role == Role::Witness,
+            is_defined: role == Role::Determined,
+            is_plain,
+            may_go,
+            is_gone: false,
+        }
     }
 
     /// Whether some variable would be taken by digits at `narrow`, and is not at [`SMALL`].
@@ -229,6 +254,7 @@ struct Builder<'e> {
     network: Network,
     /// By unknown: its variable, or its digits.
     own: Vec<std::ops::Range<u32>>,
+    images: HashMap<u32, Image>,
     /// How many weights the sums have so far.
     weights: usize,
 }
@@ -260,6 +286,9 @@ impl Builder<'_> {
                 let values = (unknown.min..=unknown.max).collect();
                 self.network.add_variable(Source::Auxiliary, values, is_hidden);
             }
+            self.network.vars[first as usize..]
+                .iter_mut()
+                .for_each(|var| var.is_defined = unknown.is_defined);
             self.own.push(first..self.network.vars.len() as u32);
         }
         Ok(())
@@ -269,6 +298,11 @@ impl Builder<'_> {
     fn spread(&self, terms: &[(u32, i128)], system: &System) -> (Vec<(u32, Vec<i128>)>, i128) {
         let (mut spread, mut base) = (Vec::new(), 0);
         for &(unknown, factor) in terms {
+            if let Some(Image { of, values, .. }) = self.images.get(&unknown) {
+                let worths = values.iter().map(|&value| factor * i128::from(value));
+                spread.push((self.own[*of as usize].start, worths.collect()));
+                continue;
+            }
             let own = self.own[unknown as usize].clone();
             let has_digits = own.len() > 1;
             base += if has_digits {
@@ -348,7 +382,11 @@ impl Builder<'_> {
             if span > MOST_SCORE || var.is_hidden {
                 return Err("the statistic is too wide, or depends on uncounted variables");
             }
-            var.scores = worths.iter().map(|worth| (worth - least) as u32).collect();
+            var.scores = worths
+                .iter()
+                .enumerate()
+                .map(|(at, worth)| var.score(at) + (worth - least) as u32)
+                .collect();
         }
         self.network.base_score = base;
         Ok(())
@@ -512,15 +550,20 @@ impl Builder<'_> {
             (from..to)
                 .try_fold(memory, |memory, at| machine.read(memory, at, self.store.min(items[at])))
         };
-        let step = |memory, level: usize, option: usize| {
+        let step = |memory, level: usize, arcs: &mut Vec<(u32, Memory)>| {
             let (var, at, item) = reads[level];
-            let memory = machine.read(memory, at, item.of(self.network.var(var).values[option]))?;
-            read_fixed(memory, at + 1, level + 1)
+            let next = |value| read_fixed(machine.read(memory, at, value)?, at + 1, level + 1);
+            let is_live = |next: &Memory| level + 1 < reads.len() || machine.accepts(*next);
+            arcs.extend(
+                (0..)
+                    .zip(self.values(var, item))
+                    .filter_map(|(option, value)| Some((option, next(value).filter(is_live)?))),
+            );
         };
         let sizes: Vec<_> = reads.iter().map(|read| self.network.var(read.0).len()).collect();
         let start = read_fixed(machine.start(), 0, 0);
         let mut budget = MOST_WEIGHTS as u64;
-        let levels = diagram::build(&sizes, start, step, |end| machine.accepts(end), &mut budget)?;
+        let levels = diagram::build(&sizes, start, step, &mut budget)?;
         let (mut before, mut is_hidden) = (None, false);
         for (level, &(var, ..)) in levels.iter().zip(reads) {
             is_hidden |= self.network.var(var).is_hidden;

@@ -67,18 +67,15 @@ impl Field {
         rows.sort_unstable_by(|a, b| {
             columns.iter().map(|&at| a[at]).cmp(columns.iter().map(|&at| b[at]))
         });
-        let step = |(from, to): (usize, usize), level: usize, option: usize| {
-            let below = |limit| {
-                from + rows[from..to].partition_point(|row| (row[columns[level]] as usize) < limit)
-            };
-            Some((below(option), below(option + 1))).filter(|run| run.0 < run.1)
+        let step = |(mut from, to): (usize, usize), level: usize, arcs: &mut Vec<_>| {
+            for run in rows[from..to].chunk_by(|a, b| a[columns[level]] == b[columns[level]]) {
+                arcs.push((run[0][columns[level]], (from, from + run.len())));
+                from += run.len();
+            }
         };
         let vars = columns.iter().map(|&column| vars[column]);
         let sizes: Vec<_> = vars.clone().map(|var| network.var(var).len()).collect();
-        Ok(Self::of_levels(
-            vars,
-            diagram::build(&sizes, Some((0, rows.len())), step, |_| true, budget)?,
-        ))
+        Ok(Self::of_levels(vars, diagram::build(&sizes, Some((0, rows.len())), step, budget)?))
     }
 
     pub(super) fn of_reader(
@@ -90,14 +87,15 @@ impl Field {
         let mut levels: Vec<_> = reads.chunk_by(|a, b| a.0 == b.0).collect();
         levels.sort_by_key(|reads| positions[reads[0].0 as usize]);
         let values: Vec<_> = levels.iter().map(|reads| &network.var(reads[0].0).values).collect();
-        let step = |memory, level: usize, option: usize| {
-            let value = values[level][option];
-            levels[level]
-                .iter()
-                .try_fold(memory, |memory, &(_, at, item)| machine.read(memory, at, item.of(value)))
+        let items: Vec<Vec<_>> = levels
+            .iter()
+            .map(|reads| reads.iter().map(|read| (read.1, read.2)).collect())
+            .collect();
+        let step = |memory, level: usize, arcs: &mut Vec<_>| {
+            machine.arcs(memory, &items[level], values[level], level + 1 == levels.len(), arcs);
         };
         let sizes: Vec<_> = values.iter().map(|values| values.len()).collect();
-        let built = diagram::build(&sizes, Some(*start), step, |end| machine.accepts(end), budget)?;
+        let built = diagram::build(&sizes, Some(*start), step, budget)?;
         Ok(Self::of_levels(levels.iter().map(|reads| reads[0].0), built))
     }
 

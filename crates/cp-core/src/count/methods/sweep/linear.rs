@@ -23,6 +23,8 @@ pub(super) struct Unknown {
     pub(super) min: i64,
     pub(super) max: i64,
     pub(super) is_hidden: bool,
+    /// Whether it is there to name a function of other variables.
+    pub(super) is_defined: bool,
     /// Whether it has every value between its bounds, and only linear constraints.
     pub(super) is_plain: bool,
     /// Whether it may go, where the others determine it.
@@ -154,6 +156,7 @@ impl System {
                     min: *lo as i64,
                     max: *hi as i64,
                     is_hidden: self.is_hidden(terms),
+                    is_defined: true,
                     is_plain: true,
                     may_go: false,
                     is_gone: false,

@@ -3,7 +3,7 @@
 //! It takes the variables in one order, and holds only the current layer: the distinct states that
 //! the earlier variables leave to the later ones, each with the number of ways to reach it.
 //!
-//! 1. [`extract`] restates the constraints' forms as a [`network`], with help from [`linear`],
+//! 1. [`extract`] restates the constraints' forms as a [`network`], with help from [`linear`], [`images`],
 //!    [`pools`] and [`connectivity`]. [`by_value`] may give a second one.
 //! 2. [`order`] proposes orders, which [`width`] judges.
 //! 3. A [`program`] gives each rule its bits or its [`field`], and sorts those that are [`alike`].
@@ -23,6 +23,7 @@ mod expand;
 mod extract;
 mod field;
 mod hidden;
+mod images;
 mod layer;
 mod linear;
 mod network;

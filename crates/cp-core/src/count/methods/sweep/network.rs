@@ -44,6 +44,8 @@ pub(super) struct Variable {
     pub(super) scores: Vec<u32>,
     /// It only needs some value.
     pub(super) is_hidden: bool,
+    /// It is there to name a function of other variables.
+    pub(super) is_defined: bool,
 }
 
 /// What a variable's value means to the engine.
@@ -174,7 +176,8 @@ impl Network {
         is_hidden: bool,
     ) -> u32 {
         let (twins, weights, scores) = Default::default();
-        self.vars.push(Variable { source, values, twins, weights, scores, is_hidden });
+        let is_defined = matches!(source, Source::Auxiliary);
+        self.vars.push(Variable { source, values, twins, weights, scores, is_hidden, is_defined });
         self.vars.len() as u32 - 1
     }
 

@@ -3,6 +3,7 @@
 //! Each order is grown greedily, so that few rules straddle the cut. They differ in where they start
 //! and how they break ties, and [`width`](super::width) judges them.
 
+use super::network::Rule;
 use super::network::{Follower, Network};
 use super::width::{Outline, measure, positions};
 use crate::base::Stop;
@@ -56,11 +57,16 @@ pub(super) fn candidates(
         if by_rules > allowance.min(best * BIDDING_SHARE) - spent && by_rules > 0.0 {
             continue;
         }
-        spent += price + by_rules;
+
         let Some(groups) = hypergraph.propose(round, &mut rng) else { continue };
         let order: Vec<u32> =
             groups.iter().flat_map(|&at| &hypergraph.groups[at as usize]).copied().collect();
         let mut variants = vec![order.iter().rev().copied().collect(), order];
+        if network.vars.iter().any(|var| var.is_defined) {
+            variants.extend(
+                variants.clone().iter().map(|order| after_inputs(network, outlines, order)),
+            );
+        }
         if let Some(places) = &hypergraph.places {
             variants.push(sorted(&variants[1], |var| places[var as usize]));
         }
@@ -75,6 +81,7 @@ pub(super) fn candidates(
                     .map(|order| sorted(order, |var| network.var(var).is_hidden)),
             );
         }
+        spent += price * variants.len() as f64 / 2.0 + by_rules;
         for (order, nanos) in variants.into_iter().rev().map(judge) {
             best = best.min(nanos);
             if nanos < best * 1e3 && found.iter().all(|known| (known.1 / nanos - 1.0).abs() > 1e-3)
@@ -99,6 +106,36 @@ fn with_followers(network: &Network, order: &[u32]) -> Vec<u32> {
         }
     }
     sorted(order, |var| keys[var as usize])
+}
+
+/// The order with each defined variable moved to where it is the last of some rule. It is mostly
+/// fixed by then, and is not guessed.
+fn after_inputs(network: &Network, outlines: &[Outline], order: &[u32]) -> Vec<u32> {
+    let mut rules = vec![Vec::new(); order.len()];
+    for (rule, outline) in outlines.iter().enumerate() {
+        outline.terms.iter().for_each(|term| rules[term.var as usize].push(rule));
+    }
+    let mut left: Vec<_> = outlines.iter().map(|outline| outline.terms.len()).collect();
+    let (mut placed, mut moved) = (vec![false; order.len()], Vec::new());
+    let is_defined = |var: u32| network.var(var).is_defined;
+    let mut waiting: Vec<_> = sorted(order, is_defined).into_iter().rev().collect();
+    while let Some(var) = waiting.pop() {
+        if std::mem::replace(&mut placed[var as usize], true) {
+            continue;
+        }
+        moved.push(var);
+        for &rule in &rules[var as usize] {
+            left[rule] -= 1;
+            // A rule that only bounds it leaves it a choice.
+            if left[rule] == 1
+                && !matches!(&network.rules[rule], Rule::Sum(sum) if sum.slack != Some(0))
+            {
+                let members = outlines[rule].terms.iter().map(|term| term.var);
+                waiting.extend(members.filter(|&last| !placed[last as usize] && is_defined(last)));
+            }
+        }
+    }
+    moved
 }
 
 fn sorted<K: Ord>(order: &[u32], key: impl Fn(u32) -> K) -> Vec<u32> {

@@ -42,7 +42,15 @@ fn nearly_symmetric(rng: &mut Rng) -> Model {
         }
         2 => {
             let (xs, counts) = (model.vars("Xs", 6, 1..=3), model.vars("Ns", 3, 1..=rng.i64(2..4)));
-            model.post(global_cardinality(&xs, (1..).zip(&counts)));
+            if rng.bool() {
+                model.post(global_cardinality(&xs, (1..).zip(&counts)));
+            } else {
+                for (value, count) in (1..).zip(&counts) {
+                    let takers: Vec<_> = xs.iter().map(|x| model.reify(x.eq(value))).collect();
+                    model.post(sum(takers, relation, count));
+                }
+                model.label(xs.iter().chain(&counts));
+            }
             [xs, counts].concat()
         }
         3 => {
@@ -416,6 +424,15 @@ fn alike_sums_are_sorted() {
     grid.columns().for_each(|column| model.post(sum(column, Relation::Eq, 5)));
     // OEIS A058527.
     assert_eq!(swept(&model, 10_000), "6736218287430460752");
+}
+
+#[test]
+fn truth_values_of_one_variable_become_weights() {
+    let mut model = Model::new();
+    let xs = model.vars("Xs", 12, 1..=10);
+    (1..=10).for_each(|value| model.post(any(xs.iter().map(|x| x.eq(value)))));
+    // 10! times the Stirling number S(12, 10).
+    assert_eq!(swept(&model, 20), (3_628_800_u64 * 1705).to_string());
 }
 
 #[test]
