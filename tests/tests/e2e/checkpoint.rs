@@ -91,7 +91,7 @@ fn a_run_killed_at_random_moments_ends_with_the_right_count() {
     let outcome = loop {
         let before = finished_units(&log);
         let mut child =
-            start(&["count", "queens", "12", "--without", "lanes", "--checkpoint", &log]);
+            start(&["count", "queens", "12", "--without", "lanes,cover", "--checkpoint", &log]);
         // Every other run gets further than the last. The rest die as they start, plan or resume.
         if kills % 2 == 1 {
             let units = text(&log).matches("{\"unit\"").count();

@@ -139,7 +139,7 @@ impl Drop for Slurm {
 fn a_slurm_array_survives_a_requeue_and_is_merged() {
     let Some(slurm) = Slurm::start() else { return };
     let folder = slurm.0.path(AWKWARD);
-    let (array, merge) = slurm.submit(&[&folder, "2", "queens", "14", "--without", "lanes"]);
+    let (array, merge) = slurm.submit(&[&folder, "2", "queens", "14", "--without", "lanes,cover"]);
     let (task, log) = (format!("{array}_1"), format!("{folder}/1-of-2.log"));
     wait_for(|| fs::read_to_string(&log).is_ok_and(|text| text.contains("{\"done\"")));
 

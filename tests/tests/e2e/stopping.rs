@@ -19,9 +19,15 @@ fn pigeons(holes: usize, ending: &str) -> String {
 
 #[test]
 fn a_stopped_count_prints_no_number() {
-    for options in
-        ["", "--without lanes", "--without symmetry", "--colours 2", "--unique", "--estimate"]
-    {
+    for options in [
+        "",
+        "--without lanes",
+        "--without lanes,cover",
+        "--without symmetry",
+        "--colours 2",
+        "--unique",
+        "--estimate",
+    ] {
         let outcome = run(&format!("count queens 30 --time-limit 30ms {options}"));
         assert_eq!((outcome.status, &*outcome.stdout), (Some(3), ""), "{options}: {outcome:?}");
         assert!(outcome.stderr.starts_with("Stopped by the time limit."));

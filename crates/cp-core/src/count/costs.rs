@@ -64,6 +64,8 @@ pub(crate) const ONE_ORDER_NANOS: f64 = 5e6;
 /// kernel it needs more, since the steps of heavy propagators look cheap.
 pub(crate) const LEAD_OVER_SEARCH: f64 = 2.5;
 pub(crate) const LEAD_OVER_KERNEL: f64 = 8.0;
+/// The cover search prunes nearly as much, so a smaller lead means that the descents all failed early.
+pub(crate) const LEAD_OVER_COVER: f64 = 100.0;
 /// An estimate below this is put to the test, and one that fails it is raised by this factor at least.
 pub(crate) const TESTED_SEARCH_NANOS: f64 = 20e6;
 pub(crate) const OVERRUN: f64 = 8.0;

@@ -4,8 +4,8 @@ use super::{Enumerator, Shortcuts};
 use crate::base::Settings;
 use crate::count::branching::Heuristic;
 use crate::count::costs::{
-    HOPELESS, LEAD_OVER_KERNEL, LEAD_OVER_SEARCH, ONE_ORDER_NANOS, OVERRUN, STEP_NANOS,
-    TESTED_SEARCH_NANOS,
+    HOPELESS, LEAD_OVER_COVER, LEAD_OVER_KERNEL, LEAD_OVER_SEARCH, ONE_ORDER_NANOS, OVERRUN,
+    STEP_NANOS, TESTED_SEARCH_NANOS,
 };
 use crate::count::graph::Graph;
 use crate::count::method::{Bid, Forecast, Parts, Plan, Tender, Worker};
@@ -54,7 +54,11 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
         if !is_first && !(ONE_ORDER_NANOS..HOPELESS).contains(&(rival * portion)) {
             break;
         }
-        let lead = if best.is_some() { LEAD_OVER_SEARCH } else { LEAD_OVER_KERNEL };
+        let lead = match tender.leader {
+            _ if best.is_some() => LEAD_OVER_SEARCH,
+            Some(Method::Cover) => LEAD_OVER_COVER,
+            _ => LEAD_OVER_KERNEL,
+        };
         let cost = search_cost(tender.engine, tender.graph, &heuristic, rival / lead, portion);
         if is_first || cost * lead < rival {
             (best, rival) = (Some(heuristic), cost);
