@@ -4,10 +4,10 @@ use super::compiler::{Compiled, Compiler};
 use super::counted::{self, Printed};
 use super::sources::Sources;
 use super::syntax::{self, Declaration};
-use super::{Decoder, Flattening, optional};
+use super::{Decoder, Flattening, optional, statistic};
 use crate::failure::{Failure, Result};
 use crate::output::note;
-use cp_core::Cancel;
+use cp_core::{Cancel, Expr};
 use cp_formats::flatzinc::{self, FlatZinc};
 use std::path::{Path, PathBuf};
 
@@ -37,6 +37,22 @@ pub(crate) struct Flattened {
 
 /// Flattens and reads a model, whether or not the solver is installed. It leaves no file behind.
 pub(crate) fn flatten(request: &Request<'_>, cancel: &Cancel) -> Result<Flattened> {
+    flatten_with(request, None, cancel)
+}
+
+/// As [`flatten`], and gives an expression in MiniZinc's syntax as one of the model. Its variables
+/// are not counted, and it is undefined just where MiniZinc's is.
+pub(crate) fn flatten_by(
+    request: &Request<'_>,
+    expression: &str,
+    cancel: &Cancel,
+) -> Result<(Flattened, Expr)> {
+    let flattened = flatten_with(request, Some(expression), cancel)?;
+    let expression = statistic::find(flattened.flatzinc.model());
+    Ok((flattened, expression))
+}
+
+fn flatten_with(request: &Request<'_>, by: Option<&str>, cancel: &Cancel) -> Result<Flattened> {
     let files = [request.model].into_iter().chain(request.data.iter().map(PathBuf::as_path));
     let sources = Sources::read(files)?;
     let mut compiler = Compiler::new(request.model, request.flattening, cancel)?;
@@ -46,6 +62,7 @@ pub(crate) fn flatten(request: &Request<'_>, cancel: &Cancel) -> Result<Flattene
     for definition in request.definitions {
         compiler.add("--cmdline-data").add(definition);
     }
+    by.map_or(Ok(()), |expression| statistic::add(&mut compiler, expression))?;
     let mut compiled = compiler.compile()?;
     if !compiled.messages.is_empty() {
         note(&compiled.messages);
@@ -96,6 +113,7 @@ fn read(request: &Request<'_>, compiled: Compiled) -> Result<Flattened> {
     if request.flattening == Flattening::Current {
         fzn = optional::tie_objective(&fzn, &ozn).unwrap_or(fzn);
     }
+    fzn = statistic::declare(&fzn).unwrap_or(fzn);
     if request.classes && fzn.contains(FAILED) {
         fzn = format!("{FAILED}; solve :: tallyfd_symmetries([]) satisfy;");
     }

@@ -42,6 +42,7 @@ const CURRENT: Files = embed!["current":
     "fzn_tree_int",
     "tallyfd_counted",
     "tallyfd_graphs",
+    "tallyfd_statistic",
 ];
 
 /// A model reads these only if it includes them, so every flattening can have them.

@@ -10,11 +10,12 @@ mod library;
 mod optional;
 pub(crate) mod solver;
 mod sources;
+mod statistic;
 mod syntax;
 
 pub(crate) use compiler::version;
 pub(crate) use decoder::{Assignments, Decoder};
-pub(crate) use flatten::{Flattened, Request, flatten};
+pub(crate) use flatten::{Flattened, Request, flatten, flatten_by};
 pub(crate) use flattening::Flattening;
 pub(crate) use install::install;
 

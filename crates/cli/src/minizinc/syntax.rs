@@ -77,6 +77,11 @@ fn split<'a, 't>(tokens: &'a [&'t str], separator: &str) -> Option<[&'a [&'t str
     Some([&tokens[..at], &tokens[at + 1..]])
 }
 
+/// Whether the first token opens a parenthesis that only the last closes.
+pub(super) fn is_enclosed(tokens: &[&str]) -> bool {
+    matches!(split(tokens, ")"), Some([_, []]))
+}
+
 pub(super) fn items<'a, 't>(mut tokens: &'a [&'t str]) -> impl Iterator<Item = &'a [&'t str]> {
     std::iter::from_fn(move || {
         let item;
