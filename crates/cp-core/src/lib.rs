@@ -56,7 +56,7 @@ pub use search::{Binding, Optimum, Solution};
 #[doc(hidden)]
 pub use solver::Outlook;
 pub use solver::{
-    Conflict, Decision, Estimate, NodeKind, Samples, Solutions, Solver, Tree, TreeNode,
+    Conflict, Decision, Estimate, Marginals, NodeKind, Samples, Solutions, Solver, Tree, TreeNode,
     TreeOptions, WorkUnit,
 };
 pub use store::Failed;

@@ -69,6 +69,16 @@ impl Count {
         factors.pop().unwrap_or(Self::ONE)
     }
 
+    /// The quotient by a positive divisor.
+    pub(crate) fn divided(&self, divisor: &Self) -> Self {
+        Self::from_big(self.clone().into_big() / divisor.clone().into_big())
+    }
+
+    /// What is left without a part of it.
+    pub(crate) fn minus(self, part: &Self) -> Self {
+        Self::from_big(self.into_big() - part.clone().into_big())
+    }
+
     /// A uniform number below this one, by rejection.
     pub(crate) fn random_below(&self, rng: &mut fastrand::Rng) -> Option<Self> {
         let bound = match &self.0 {
@@ -161,6 +171,19 @@ macro_rules! from_unsigned {
     )*};
 }
 from_unsigned!(u32, u64, u128, usize);
+
+macro_rules! try_from_signed {
+    ($($int:ty),*) => {$(
+        impl TryFrom<$int> for Count {
+            type Error = Error;
+            fn try_from(value: $int) -> Result<Self, Error> {
+                let refusal = |_| Error::Invalid(format!("{value} is not a count"));
+                u64::try_from(value).map(Self::from).map_err(refusal)
+            }
+        }
+    )*};
+}
+try_from_signed!(i32, i64);
 
 macro_rules! try_into {
     ($($int:ty),*) => {$(

@@ -179,7 +179,10 @@ pub(crate) fn ways_of(engine: &Engine, var: VarId) -> Count {
 
 /// The value that ends the lower half of a free variable's span.
 pub(crate) fn middle(store: &Store, var: VarId) -> i64 {
-    let (min, max) = store.bounds(var);
+    middle_of(store.min(var), store.max(var))
+}
+
+pub(crate) fn middle_of(min: i64, max: i64) -> i64 {
     min.wrapping_add_unsigned(max.abs_diff(min) / 2)
 }
 

@@ -51,6 +51,22 @@ pub(crate) const LONG_UNIT_NANOS: f64 = 2e9;
 /// The subtrees that an estimate counts.
 pub(crate) const SUBTREE_NANOS: f64 = 2e6;
 
+// ---- Marginals, distributions and capped counts
+
+/// Tallying one value of a listed solution.
+pub(crate) const LISTED_VALUE_NANOS: f64 = 2.0;
+/// A restricted count that is longer looks for the symmetries that it has left.
+pub(crate) const SYMMETRY_SEARCH_NANOS: f64 = 10e6;
+/// A capped count searches for solutions this long before it plans, and more for each constraint.
+pub(crate) const FIRST_SEEKING_NANOS: f64 = 20e6;
+pub(crate) const FIRST_SEEKING_NANOS_PER_CONSTRAINT: f64 = 5e3;
+/// After that, the search gets this share of the count's time.
+pub(crate) const SEEKING_SHARE: f64 = 0.25;
+/// The least that the search takes for each solution.
+pub(crate) const FOUND_SOLUTION_NANOS: f64 = 100.0;
+/// The least work between two looks at whether the count has reached its limit.
+pub(crate) const SLICE_NANOS: f64 = 10e6;
+
 // ---- Search
 
 /// One step of propagation.

@@ -125,9 +125,15 @@ pub(crate) trait Plan: Send + Sync {
         None
     }
 
-    /// For each value of each counted variable that is free in the engine's state, how many
-    /// solutions have it, if any do. `None` if it has no better way than counting again.
-    #[allow(dead_code)]
+    /// Shows the values of the graph's variables in each solution of the engine's state. `None`,
+    /// with nothing shown, if it has no better way than plain search.
+    fn list(&self, _: &Engine, _visit: &mut dyn FnMut(&[i64])) -> Option<()> {
+        None
+    }
+
+    /// For each value of each counted variable of the graph, how many solutions of the engine's
+    /// state have it, if any do. `None` if it has no better way than counting again. With
+    /// [`Parts::Repeating`], the state is the planned one, here and for a distribution.
     fn marginals(
         &self,
         _: &Graph,
@@ -137,9 +143,8 @@ pub(crate) trait Plan: Send + Sync {
         None
     }
 
-    /// For each total of those `terms` that are free variables of the graph, how many solutions have
+    /// For each total of those `terms` that are variables of the graph, how many solutions have
     /// it, if any do. `None` if it has no better way than counting again.
-    #[allow(dead_code)]
     fn distribution(
         &self,
         _: &Graph,

@@ -23,21 +23,9 @@ pub(crate) fn run(
     settings: &Settings,
     done: &(dyn Fn(usize, Count) + Sync),
 ) {
-    let cost = piece.cost * share;
-    let (parts, fixed_costs) = (piece.plan.parts(), settings.testing.fixed_costs);
-    let is_alone = match parts {
-        Parts::Apart(_) => cost < ALONE_NANOS * fixed_costs,
-        Parts::Sharing(_) => {
-            cost < ALONE_NANOS.max(piece.graph.len() as f64 * NARROW_NANOS) * fixed_costs
-        }
-        Parts::Repeating => true,
-    };
-    let threads = if is_alone { 1 } else { settings.threads };
     let origins = tasks.iter().map(|task| task.origin + 1).max().unwrap_or(0);
     let mut sums = vec![(0, Count::ZERO); origins];
-    let target = task_target(piece, cost, threads, settings);
-    let mut tasks =
-        divide(engine, &piece.graph, tasks, target, |state| piece.choose(state, &mut 0));
+    let (mut tasks, threads) = divided(engine, (piece, share), tasks, settings);
     arrange(&mut tasks, origins, settings);
     tasks.iter().for_each(|task| sums[task.origin].0 += 1_usize);
     if engine.store.stop.result().is_err() {
@@ -75,11 +63,44 @@ pub(crate) fn run(
         }
         settings.record(&worker.stats());
     };
-    if threads.min(tasks.len()) <= 1 {
+    on_threads(engine, threads, settings, &work);
+}
+
+/// The tasks, divided as their threads and reports of progress need, and how many threads that is.
+pub(super) fn divided(
+    engine: &mut Engine,
+    (piece, share): (&Piece, f64),
+    tasks: Vec<Task>,
+    settings: &Settings,
+) -> (Vec<Task>, usize) {
+    let cost = piece.cost * share;
+    let (parts, fixed_costs) = (piece.plan.parts(), settings.testing.fixed_costs);
+    let is_alone = match parts {
+        Parts::Apart(_) => cost < ALONE_NANOS * fixed_costs,
+        Parts::Sharing(_) => {
+            cost < ALONE_NANOS.max(piece.graph.len() as f64 * NARROW_NANOS) * fixed_costs
+        }
+        Parts::Repeating => true,
+    };
+    let threads = if is_alone { 1 } else { settings.threads };
+    let target = task_target(piece, cost, threads, settings);
+    let tasks = divide(engine, &piece.graph, tasks, target, |state| piece.choose(state, &mut 0));
+    let threads = threads.min(tasks.len());
+    (tasks, threads)
+}
+
+/// Does `work` on each thread, with an engine of its own.
+pub(super) fn on_threads(
+    engine: &mut Engine,
+    threads: usize,
+    settings: &Settings,
+    work: &(dyn Fn(&mut Engine) + Sync),
+) {
+    if threads <= 1 {
         return work(engine);
     }
     std::thread::scope(|scope| {
-        for _ in 1..threads.min(tasks.len()) {
+        for _ in 1..threads {
             let mut engine = engine.clone();
             engine.nodes = 0;
             engine.failures.fill(0);

@@ -81,7 +81,7 @@ pub(crate) fn any_model(rng: &mut Rng) -> Model {
 }
 
 /// A solver with some methods off, which uses the others even on a small model.
-fn any_solver<'m>(model: &'m Model, rng: &mut Rng) -> Solver<'m> {
+pub(super) fn any_solver<'m>(model: &'m Model, rng: &mut Rng) -> Solver<'m> {
     let levels = [Simd::Portable, Simd::Avx2, Simd::Avx512];
     let simd = Some(levels[rng.usize(..3)]).filter(|simd| simd.is_available());
     let mut solver = model.solver().threads(rng.usize(1..4)).simd(simd.unwrap_or(Simd::Portable));

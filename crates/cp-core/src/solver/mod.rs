@@ -7,17 +7,22 @@ pub(crate) mod count_tests;
 mod estimate;
 #[cfg(test)]
 mod graph_tests;
+mod marginals;
 mod optimize;
 mod propagated;
+#[cfg(test)]
+mod question_tests;
 mod sample;
 #[cfg(test)]
 mod search_tests;
 mod solutions;
+mod statistic;
 mod tree;
 mod units;
 mod why;
 
 pub use estimate::Estimate;
+pub use marginals::Marginals;
 pub use sample::Samples;
 pub use solutions::Solutions;
 pub use tree::{Decision, NodeKind, Outlook, Tree, TreeNode, TreeOptions};
@@ -27,7 +32,8 @@ pub use why::Conflict;
 use crate::base::{Settings, Stop};
 use crate::compile::{Purpose, compile};
 use crate::engine::Problem;
-use crate::{Cancel, Labeling, Method, Model, Result, Simd, Stats, Strategy};
+use crate::{Cancel, Constraint, Labeling, Method, Model, Result, Simd, Stats, Strategy};
+use std::borrow::Cow;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -36,7 +42,7 @@ use std::time::{Duration, Instant};
 /// Threads, instructions, memory and methods never change a count or the order of solutions.
 #[must_use]
 pub struct Solver<'m> {
-    pub(crate) model: &'m Model,
+    pub(crate) model: Cow<'m, Model>,
     pub(crate) settings: Settings,
     compiled: Mutex<Vec<(Purpose, Arc<Problem>)>>,
 }
@@ -51,7 +57,13 @@ impl Model {
 impl<'m> Solver<'m> {
     /// A solver that shares its limits and statistics with the one that `settings` came from.
     pub(crate) fn with(model: &'m Model, settings: Settings) -> Self {
-        Self { model, settings, compiled: Mutex::default() }
+        Self { model: Cow::Borrowed(model), settings, compiled: Mutex::default() }
+    }
+
+    /// Answers every question as if these constraints had been posted too. The model is unchanged.
+    pub fn assuming(mut self, constraints: impl IntoIterator<Item: Into<Constraint>>) -> Self {
+        self.model.to_mut().post_all(constraints);
+        Self { compiled: Mutex::default(), ..self }
     }
 
     /// Counts on this many threads, at least one. The default is every core.
@@ -150,7 +162,7 @@ impl<'m> Solver<'m> {
         if let Some((_, problem)) = compiled.iter().find(|known| known.0 == purpose) {
             return Ok(problem.clone());
         }
-        let problem = Arc::new(compile(self.model, purpose, stop)?);
+        let problem = Arc::new(compile(&self.model, purpose, stop)?);
         stop.result()?;
         compiled.push((purpose, problem.clone()));
         Ok(problem)

@@ -48,7 +48,11 @@ impl Solver<'_> {
         let Ok(mut engine) = Engine::new(self.problem(Purpose::OPTIMIZE, &stop)?, &stop) else {
             return stop.result();
         };
-        Optimizer::new(self.model, &self.settings, &engine).improve(&mut engine, optimum, on_better)
+        Optimizer::new(&self.model, &self.settings, &engine).improve(
+            &mut engine,
+            optimum,
+            on_better,
+        )
     }
 
     /// The optimal value of each objective, or `None` if there is no solution.
@@ -69,7 +73,7 @@ impl Solver<'_> {
     }
 
     pub(super) fn model_at(&self, optimum: &[i64]) -> Model {
-        let mut model = self.model.clone();
+        let mut model = Model::clone(&self.model);
         for (objective, &value) in std::mem::take(&mut model.objectives).into_iter().zip(optimum) {
             model.post(objective.expr.eq(value));
         }

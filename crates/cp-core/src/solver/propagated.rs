@@ -16,7 +16,7 @@ impl Solver<'_> {
         let engine = Engine::new(problem.clone(), &stop);
         stop.result()?;
         let Ok(engine) = engine else { return Ok("false.\n".into()) };
-        let mut residual = self.model.clone();
+        let mut residual = crate::Model::clone(&self.model);
         for (variable, &view) in residual.variables.iter_mut().zip(problem.views.iter()) {
             variable.domain = engine.store.domain(view);
         }

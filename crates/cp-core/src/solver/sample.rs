@@ -65,7 +65,7 @@ impl Solver<'_> {
                 }
                 pieces.push(Counted { piece, total, forks: Vec::new() });
             }
-            let (engine, layout) = (job.engine.clone(), SolutionLayout::new(solver.model));
+            let (engine, layout) = (job.engine.clone(), SolutionLayout::new(&solver.model));
             let rng = Rng::with_seed(settings.seed);
             Ok(Samples(Some(Box::new(Sampler { engine, pieces, layout, rng, settings }))))
         })

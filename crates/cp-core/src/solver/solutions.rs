@@ -119,7 +119,7 @@ impl Solver<'_> {
         };
         let views = &engine.problem.views;
         let counted: Vec<_> = self.model.counted().iter().map(|var| views[var.id()].var).collect();
-        let stages = stages_of(self.model, self.settings.labeling);
+        let stages = stages_of(&self.model, self.settings.labeling);
         let stages: Vec<_> = stages.iter().map(|stage| stage.compiled(&engine)).collect();
         let repeats = witnesses_last(&stages, &counted, &engine).map(|fallback| Repeats {
             listed: foldhash::HashSet::default(),
@@ -127,7 +127,7 @@ impl Solver<'_> {
             fallback: Some(fallback),
         });
         let tiers = (order == Order::BestFirst).then(|| {
-            let optimizer = Optimizer::new(self.model, &self.settings, &engine);
+            let optimizer = Optimizer::new(&self.model, &self.settings, &engine);
             let wavers =
                 optimizer.targets.iter().any(|target| engine.problem.is_witness(target.view.var));
             Tiers { optimizer, scout: wavers.then(|| engine.clone()), is_open: false }
@@ -141,7 +141,7 @@ impl Solver<'_> {
             repeats,
             tiers,
             least,
-            layout: SolutionLayout::new(self.model),
+            layout: SolutionLayout::new(&self.model),
             objectives: Vec::new(),
             settings: self.settings.clone(),
             recorded: (0, 0),

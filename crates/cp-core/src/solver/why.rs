@@ -70,7 +70,7 @@ impl Solver<'_> {
     /// # Ok::<(), cp_core::Error>(())
     /// ```
     pub fn why(&self) -> Result<Option<Conflict>> {
-        let model = self.model;
+        let model = &*self.model;
         model.validate()?;
         if let Some(empty) =
             model.variables().find(|var| model.variables[var.id()].domain.is_empty())
@@ -126,11 +126,11 @@ struct Oracle<'m> {
 }
 
 impl<'m> Oracle<'m> {
-    fn new(solver: &Solver<'m>) -> Self {
-        let mut subset = solver.model.clone();
+    fn new(solver: &'m Solver<'_>) -> Self {
+        let mut subset = Model::clone(&solver.model);
         subset.objectives.clear();
         subset.phases.clear();
-        Self { model: solver.model, settings: solver.settings.clone(), subset, undecided: false }
+        Self { model: &solver.model, settings: solver.settings.clone(), subset, undecided: false }
     }
 
     fn solver(&self) -> Solver<'_> {

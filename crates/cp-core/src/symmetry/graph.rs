@@ -75,6 +75,19 @@ impl Graph {
         Self { colours, edges, starts, points }
     }
 
+    /// Tells apart the points that add different amounts to a sum, each variable once in it.
+    pub(crate) fn colour_by_worth(&mut self, terms: &[(i64, VarId)]) {
+        let unused = self.colours.iter().max().map_or(0, |last| last + 1);
+        let mut palette = foldhash::HashMap::default();
+        for &(weight, var) in terms {
+            for point in self.points.of(var) {
+                let worth = i128::from(weight) * i128::from(self.points.value(point));
+                let (colour, next) = (&mut self.colours[point as usize], palette.len() as u32);
+                *colour = *palette.entry((*colour, worth)).or_insert(unused + next);
+            }
+        }
+    }
+
     /// The number of vertices and edges: what one pass costs.
     pub(crate) fn size(&self) -> usize {
         self.colours.len() + self.edges.len()

@@ -48,6 +48,16 @@ impl Symmetries {
     /// With `within`, only the symmetries that map those variables among themselves, and then
     /// splits restrict no others. What is found depends on the state alone, unless the run is stopped.
     pub(crate) fn find(model: &Model, engine: &Engine, within: Option<&[VarId]>) -> Option<Self> {
+        Self::keeping(model, engine, within, &[])
+    }
+
+    /// As [`Self::find`], but only those that keep the total of `terms`, which are free variables.
+    pub(crate) fn keeping(
+        model: &Model,
+        engine: &Engine,
+        within: Option<&[VarId]>,
+        terms: &[(i64, VarId)],
+    ) -> Option<Self> {
         let budget = GRAPH_BUDGET * if model.symmetries.is_empty() { 1 } else { DECLARED_FACTOR };
         if engine.store.variable_count() > budget {
             return None;
@@ -63,7 +73,9 @@ impl Symmetries {
             of_interest.fill(false);
             vars.iter().for_each(|var| of_interest[var.index()] = counted[var.index()]);
         }
-        let graph = encode(engine, &Focus { counted, of_interest, widest_scattered: 40 }, budget)?;
+        let mut graph =
+            encode(engine, &Focus { counted, of_interest, widest_scattered: 40 }, budget)?;
+        graph.colour_by_worth(terms);
         let (generators, order) =
             Finder::new(&graph, SEARCH_FACTOR * budget, &engine.store.stop).generators();
         (!generators.is_empty()).then_some(Self {
@@ -72,6 +84,17 @@ impl Symmetries {
             order,
             handles,
         })
+    }
+
+    /// The orbits of the (variable, value) pairs of the variables that splits may restrict.
+    pub(crate) fn orbits(&self) -> Vec<Vec<(VarId, i64)>> {
+        let points = &self.graph.points;
+        let mut orbits = vec![Vec::new(); points.of_interest];
+        for (&pair, least) in points.pairs.iter().zip(self.group.orbit_minima(points.of_interest)) {
+            orbits[least as usize].push(pair);
+        }
+        orbits.retain(|orbit| !orbit.is_empty());
+        orbits
     }
 
     /// At most `most_parts` parts, or `None` if that many save nothing.

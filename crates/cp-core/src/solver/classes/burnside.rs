@@ -20,7 +20,7 @@ const SOLUTIONS_PER_COUNT: f64 = 256.0;
 /// The number of classes of solutions under the declared symmetries that the instance keeps.
 pub(crate) fn count_classes(solver: &Solver) -> Result<Count> {
     let Some(classes) = Classes::new(solver)? else { return Ok(Count::ZERO) };
-    let total = solver.plainly(solver.model).count()?;
+    let total = solver.plainly(&solver.model).count()?;
     if total.is_zero() {
         return Ok(total);
     }
@@ -48,7 +48,7 @@ pub(crate) fn count_classes(solver: &Solver) -> Result<Count> {
     // Conjugates fix equally many solutions, and the identity fixes all.
     let mut fixed = total.into_big();
     for (element, size) in &conjugates[1..] {
-        if let Some(model) = fixed_by(element, universe, solver.model) {
+        if let Some(model) = fixed_by(element, universe, &solver.model) {
             fixed += count_quietly(solver, &model)? * size;
         }
     }
@@ -109,7 +109,7 @@ fn under_every_permutation(
     let mut within = Vec::new();
     for used in 0..=values.len().min(vars.len()) {
         let (mut model, others) =
-            (solver.model.clone(), Domain::from(&values[used..]).complement());
+            (Model::clone(&solver.model), Domain::from(&values[used..]).complement());
         vars.iter().for_each(|var| model.post(var.is_in(&others)));
         within.push(if used == values.len() {
             total.clone().into_big()

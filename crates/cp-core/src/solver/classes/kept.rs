@@ -108,7 +108,7 @@ impl<'a> Judge<'a> {
         if self.graph_proves(element).is_some() {
             return Ok(true);
         }
-        let (model, settings) = (self.solver.model, &self.solver.settings);
+        let (model, settings) = (&self.solver.model, &self.solver.settings);
         let at_random = Labeling::new().select(Selection::FirstFail).order(ValueOrder::Random);
         let samples = (0..SAMPLES).map(|seed| {
             let solver = Solver::with(model, settings.clone()).labeling(at_random).restarts(true);

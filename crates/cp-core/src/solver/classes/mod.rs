@@ -56,7 +56,7 @@ impl Model {
 impl Classes {
     /// `None` if propagation shows that there is no solution.
     pub(crate) fn new(solver: &Solver) -> Result<Option<Self>> {
-        let (model, stop) = (solver.model, solver.settings.stop());
+        let (model, stop) = (&solver.model, solver.settings.stop());
         model.expect_symmetries()?;
         let Ok(engine) = Engine::new(solver.problem(Purpose::COUNT, &stop)?, &stop) else {
             return stop.result().map(|()| None);
@@ -99,7 +99,7 @@ impl Classes {
             Kept::Generated { universe, generators } => solver
                 .list(order, Some(LeastTest::new(universe, generators, solver.settings.stop()))),
             Kept::Values { vars, values, others } => {
-                let mut model = solver.model.clone();
+                let mut model = Model::clone(&solver.model);
                 model.post(precedence(&vars, &values, &others));
                 solver.plainly(&model).list(order, None)
             }

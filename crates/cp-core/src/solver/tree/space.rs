@@ -77,7 +77,7 @@ impl<'s> Space<'s> {
         guide: Option<&'s Guide<'s>>,
         stop: &Stop,
     ) -> Result<Option<Self>> {
-        let model = solver.model;
+        let model = &*solver.model;
         let purpose = if model.has_objective() { Purpose::OPTIMIZE } else { Purpose::LIST };
         let full = Engine::new(solver.problem(purpose, stop)?, stop).ok();
         let optimizer = full
@@ -144,7 +144,7 @@ impl<'s> Space<'s> {
             rest = outlook.rest;
         }
         if rest.is_none() && brancher.pick(engine, &mut Cursor::default()).is_some() {
-            let targets = Target::all(solver.model, engine);
+            let targets = Target::all(&solver.model, engine);
             let mut costs: Vec<_> =
                 targets.iter().map(|target| target.least(&engine.store)).collect();
             let mut bound = targets.first().map(|target| target.value(costs[0]));
@@ -179,7 +179,7 @@ impl<'s> Space<'s> {
             completer.store.pop();
         }
         let solution = solution?;
-        let targets = Target::all(solver.model, completer);
+        let targets = Target::all(&solver.model, completer);
         let costs =
             targets.iter().zip(solution.objectives()).map(|(target, &value)| target.cost(value));
         let (costs, bound) = (costs.collect(), solution.objectives().first().copied());

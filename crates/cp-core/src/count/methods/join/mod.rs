@@ -3,12 +3,14 @@
 
 mod blocks;
 mod conflicts;
+mod tally;
 
 use crate::base::{Settings, Stop};
 use crate::count::costs::vector_factor;
 use crate::count::graph::Graph;
 use crate::count::method::{Bid, Forecast, Parts, Plan, Tender, Worker};
 use crate::count::methods::lanes::{self, Tile};
+use crate::count::survey::Tally;
 use crate::engine::{Engine, Form};
 use crate::store::{VarId, ones};
 use crate::{Count, Method, Simd, Stats};
@@ -94,6 +96,27 @@ impl Plan for Join {
         Box::new(self)
     }
 
+    fn marginals(
+        &self,
+        _: &Graph,
+        settings: &Settings,
+        engine: &Engine,
+    ) -> Option<Tally<(VarId, i64)>> {
+        settings.record(&self.stats());
+        Some(self.tally_pairs(engine))
+    }
+
+    fn distribution(
+        &self,
+        _: &Graph,
+        settings: &Settings,
+        engine: &Engine,
+        terms: &[(i64, VarId)],
+    ) -> Option<Tally<i128>> {
+        settings.record(&self.stats());
+        self.tally_totals(engine, terms)
+    }
+
     /// With two blocks, the variables of the shorter list. Restricting both would save nothing,
     /// since a row meets whole tiles of the other list.
     fn symmetric_vars(&self) -> Option<Vec<VarId>> {
@@ -104,15 +127,7 @@ impl Plan for Join {
 
 impl Worker for &Join {
     fn count(&mut self, engine: &mut Engine, _: &[VarId]) -> Count {
-        let join = *self;
-        let alive = self.blocks.iter().map(|block| {
-            let removed = block.members.iter().flat_map(|&member| {
-                let bits = self.conflicts.domains[member] & !engine.store.bits(self.vars[member]);
-                ones(bits).map(move |bit| join.conflicts.pair(member, bit) as u16)
-            });
-            self.narrowed(&Alive::all(block), &removed.collect::<Vec<_>>())
-        });
-        self.combine(alive.collect(), &engine.store.stop).into()
+        self.combine(self.alive(engine), &engine.store.stop).into()
     }
 
     fn stats(&self) -> Stats {
@@ -121,6 +136,18 @@ impl Worker for &Join {
 }
 
 impl Join {
+    /// The rows of each block that the engine's state allows.
+    fn alive(&self, engine: &Engine) -> Vec<Alive<'_>> {
+        let alive = self.blocks.iter().map(|block| {
+            let removed = block.members.iter().flat_map(|&member| {
+                let bits = self.conflicts.domains[member] & !engine.store.bits(self.vars[member]);
+                ones(bits).map(move |bit| self.conflicts.pair(member, bit) as u16)
+            });
+            self.narrowed(&Alive::all(block), &removed.collect::<Vec<_>>())
+        });
+        alive.collect()
+    }
+
     fn sets<'j>(&self, block: &'j Block) -> impl Iterator<Item = &'j [Tile]> + use<'j> {
         block.sets.chunks_exact(self.conflicts.pair_count())
     }
@@ -233,9 +260,13 @@ impl<'j> Alive<'j> {
     }
 
     fn rows(&self) -> impl Iterator<Item = &'j [u16]> {
+        self.numbered_rows().map(|(_, row)| row)
+    }
+
+    fn numbered_rows(&self) -> impl Iterator<Item = (usize, &'j [u16])> {
         let (block, width) = (self.block, self.block.members.len());
         let words = self.tiles.iter().flat_map(|tile| tile.0).enumerate();
         let rows = words.flat_map(|(at, word)| ones(word).map(move |bit| 64 * at + bit));
-        rows.map(move |row| &block.rows[row * width..][..width])
+        rows.map(move |row| (row, &block.rows[row * width..][..width]))
     }
 }

@@ -29,12 +29,15 @@ use kernel::Machine;
 use network::{Network, Outsiders};
 use order::Source;
 use plan::Plan;
+use std::sync::OnceLock;
 
 /// A subproblem compiled for the kernel. It serves every state at or below the one planned at.
 pub(crate) struct Lanes {
     network: Network,
     /// Absent if there is plainly no solution.
     plan: Option<Plan>,
+    /// Made when solutions are first listed.
+    listing: OnceLock<Option<Plan>>,
     order: Vec<VarId>,
 }
 
@@ -64,7 +67,7 @@ impl Lanes {
 
     fn with(network: Network, plan: Option<Plan>) -> Self {
         let order = network.slots.iter().map(|slot| slot.var).collect();
-        let mut lanes = Self { network, plan, order };
+        let mut lanes = Self { network, plan, listing: OnceLock::new(), order };
         lanes.note_order();
         lanes
     }
@@ -113,6 +116,25 @@ impl Lanes {
     pub(crate) fn counter(&self, simd: Simd) -> Counter<'_> {
         Counter::new(self, simd)
     }
+
+    /// Shows the values of the planned variables in each solution of the engine's state.
+    fn list(&self, engine: &Engine, simd: Simd, visit: &mut dyn FnMut(&[i64])) -> Option<()> {
+        let slots = &self.network.slots;
+        let domains: Vec<u64> = slots.iter().map(|slot| slot.read(&engine.store)).collect();
+        if self.plan.is_none() || domains.contains(&0) {
+            return Some(());
+        }
+        let plan = self.listing.get_or_init(|| Plan::new(&self.network, Output::List)).as_ref()?;
+        let mut values = vec![0; slots.len()];
+        run(plan, &domains, simd, &engine.store.stop, &mut |indexes| {
+            for ((value, slot), &index) in values.iter_mut().zip(slots).zip(indexes) {
+                *value = slot.values[usize::from(index)];
+            }
+            visit(&values);
+            true
+        });
+        Some(())
+    }
 }
 
 /// Shows `visit` each assignment to the small variables `vars`, as the bit of each, until it
@@ -142,7 +164,7 @@ fn list_with(
     if network.infeasible {
         return Some(());
     }
-    let program = Plan::new(&network, Output::List)?.program;
+    let plan = Plan::new(&network, Output::List)?;
     let bit = |slot: &network::Slot| {
         slot.table(|index| (slot.values[index] - store.base(slot.var)) as u8)
     };
@@ -154,10 +176,20 @@ fn list_with(
         }
         visit(&bits)
     };
-    let domains = network.domains();
-    let root: Vec<u8> = program.root(&domains).collect();
-    let mut machine = Machine::new(&program, simd);
-    machine.configure(&program.settings(&domains));
-    machine.search([&root[..]].into_iter(), &store.stop, &mut translate);
+    run(&plan, &network.domains(), simd, &store.stop, &mut translate);
     Some(())
+}
+
+/// Runs a listing program from one state.
+fn run(
+    plan: &Plan,
+    domains: &[u64],
+    simd: Simd,
+    stop: &Stop,
+    visit: &mut dyn FnMut(&[u8]) -> bool,
+) {
+    let root: Vec<u8> = plan.program.root(domains).collect();
+    let mut machine = Machine::new(&plan.program, simd);
+    machine.configure(&plan.program.settings(domains));
+    machine.search([&root[..]].into_iter(), stop, visit);
 }
