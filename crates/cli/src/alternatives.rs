@@ -42,6 +42,18 @@ pub(crate) fn count(all: &[Alternative]) -> Result<Count> {
     all.iter().map(|alternative| Ok(alternative.solver.count()?)).sum()
 }
 
+/// The count, or `limit` if there are more.
+pub(crate) fn count_up_to(all: &[Alternative], limit: &Count) -> Result<Count> {
+    let mut total = Count::ZERO;
+    for alternative in all {
+        total += alternative.solver.count_up_to(limit.clone())?;
+        if total >= *limit {
+            return Ok(limit.clone());
+        }
+    }
+    Ok(total)
+}
+
 /// The places of the alternatives whose optimum has the least `rank`; the first, if none has one.
 pub(crate) fn best(
     all: &[Alternative],

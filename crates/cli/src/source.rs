@@ -49,7 +49,7 @@ impl Source {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Purpose {
+pub(crate) struct Purpose<'a> {
     pub(crate) task: Task,
     pub(crate) prints_solutions: bool,
     pub(crate) flattening: Flattening,
@@ -57,9 +57,13 @@ pub(crate) struct Purpose {
     pub(crate) explains: bool,
     /// The solutions that Prolog lists by itself are not needed beyond so many.
     pub(crate) enough: usize,
+    /// The expression of `--by`, which MiniZinc flattens with its model.
+    pub(crate) by: Option<&'a str>,
+    /// Whether the names of the counted variables are printed.
+    pub(crate) prints_names: bool,
 }
 
-impl Purpose {
+impl Purpose<'_> {
     pub(crate) fn new(task: Task) -> Self {
         Self {
             task,
@@ -67,6 +71,8 @@ impl Purpose {
             flattening: Flattening::Current,
             explains: false,
             enough: usize::MAX,
+            by: None,
+            prints_names: false,
         }
     }
 }
@@ -124,10 +130,19 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
             Source::FlatZinc(flatzinc, None)
         }
         ModelChoice::MiniZinc { model, data, definitions } => {
-            let Purpose { flattening, prints_solutions: decoded, .. } = purpose;
+            let Purpose { flattening, prints_solutions: decoded, by, prints_names: named, .. } =
+                purpose;
             let classes = purpose.task == Task::Classes;
-            let request =
-                minizinc::Request { model, data, definitions, flattening, decoded, classes };
+            let request = minizinc::Request {
+                model,
+                data,
+                definitions,
+                flattening,
+                decoded,
+                classes,
+                named,
+                by,
+            };
             let Flattened { flatzinc, decoder } =
                 minizinc::flatten(&request, session.interrupt.cancel())?;
             Source::FlatZinc(flatzinc, decoder.map(|decoder| Box::new(decoder.into())))

@@ -1,6 +1,6 @@
 //! A built model, with what is needed to present its solutions.
 
-use crate::{Error, Picture};
+use crate::{Board, Error, Picture};
 use cp_core::{Model, Outlook, Solution, Solver, Tree, TreeNode, TreeOptions};
 use std::fmt;
 
@@ -27,6 +27,7 @@ pub struct Instance {
     decimals: u32,
     details: Option<View<Details>>,
     picture: Option<View<Picture>>,
+    board: Option<Board>,
     guide: Option<Guide>,
     wording: Option<Wording>,
 }
@@ -40,6 +41,7 @@ impl Instance {
             decimals: 0,
             details: None,
             picture: None,
+            board: None,
             guide: None,
             wording: None,
         }
@@ -65,6 +67,10 @@ impl Instance {
         picture: impl Fn(&Solution) -> Picture + Send + Sync + 'static,
     ) -> Self {
         Self { picture: Some(Box::new(picture)), ..self }
+    }
+
+    pub(crate) fn with_board(self, board: Board) -> Self {
+        Self { board: Some(board), ..self }
     }
 
     /// Shapes the tree as a textbook does. The guide is given each variable's value, if fixed.
@@ -115,6 +121,12 @@ impl Instance {
             solver.guided_tree(options, self.guide.as_deref().map(|guide| guide as _))?;
         self.wording.iter().for_each(|wording| tree.nodes.iter_mut().for_each(wording));
         Ok(tree)
+    }
+
+    /// For queens, the board with an empty layer for each colour.
+    #[doc(hidden)]
+    pub fn board(&self) -> Option<&Board> {
+        self.board.as_ref()
     }
 
     /// Whether [`Self::picture`] gives any.

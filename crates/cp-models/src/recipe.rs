@@ -94,6 +94,14 @@ pub enum Task {
     Classes,
     /// Anything else.
     Other,
+    /// As [`Task::Count`], but over the variables that solutions are printed in.
+    Marginals,
+}
+
+impl Task {
+    pub(crate) fn is_counting(self) -> bool {
+        matches!(self, Self::Count | Self::Marginals)
+    }
 }
 
 /// The arguments given to a [`Recipe`].

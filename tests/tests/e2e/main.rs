@@ -13,6 +13,7 @@ mod minizinc_logs;
 mod minizinc_symmetry;
 mod models;
 mod programs;
+mod questions;
 mod sequences;
 mod solving;
 mod stopping;

@@ -35,6 +35,7 @@ fn every_command_takes_every_model() {
 fn the_pictures_in_the_manual_are_what_the_commands_draw() {
     for (file, command) in [
         ("two-colours.svg", "solve queens --colours 2 --board examples/board.txt"),
+        ("marginals.svg", "marginals queens --colours 2 --board examples/board.txt"),
         ("queens-4-tree.svg", "tree queens 4"),
         ("queens-4-plain-tree.svg", "tree queens 4 --plain"),
         ("tour.svg", "solve tsp examples/cities.tsp"),

@@ -49,6 +49,8 @@ struct Arguments {
 pub(crate) enum Command {
     /// Print the exact number of solutions
     Count(Count),
+    /// Print how many solutions have each value of each variable
+    Marginals(Marginals),
     /// Print the first solution, several or all; with an objective, the proven optimum
     Solve(Solve),
     /// Print the posted constraints as CLP(FD) text
@@ -72,6 +74,7 @@ impl Command {
     pub(crate) fn time_limit(&self) -> Option<Duration> {
         match self {
             Self::Count(Count { common, .. })
+            | Self::Marginals(Marginals { common, .. })
             | Self::Solve(Solve { common, .. })
             | Self::Show(Show { common, .. })
             | Self::Why(common)
@@ -142,6 +145,14 @@ pub(crate) struct Count {
     /// Count classes of solutions under the model's declared symmetries
     #[arg(long, conflicts_with_all = ["checkpoint", "shard", "estimate"])]
     pub(crate) unique: bool,
+    /// Count the solutions for each value of an expression, as in 'sum(Xs)'
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["checkpoint", "shard", "estimate", "at_most"])]
+    pub(crate) by: Option<String>,
+    /// Print the count, or K if there are more, and stop as soon as that is known
+    #[arg(long, value_name = "K", conflicts_with_all = ["checkpoint", "shard", "estimate"])]
+    #[arg(value_parser = str::parse::<cp_core::Count>)]
+    pub(crate) at_most: Option<cp_core::Count>,
     /// Predict the count and its running time by sampling
     #[arg(long, conflicts_with_all = ["checkpoint", "shard"])]
     pub(crate) estimate: bool,
@@ -167,6 +178,17 @@ pub(crate) enum SolutionFormat {
     List,
     Board,
     Svg,
+}
+
+#[derive(Args)]
+pub(crate) struct Marginals {
+    /// List the counts, or draw their shares as a heat map
+    #[arg(long, default_value = "list")]
+    pub(crate) format: SolutionFormat,
+    #[command(flatten)]
+    pub(crate) solving: Solving,
+    #[command(flatten)]
+    pub(crate) common: Common,
 }
 
 #[derive(Args)]

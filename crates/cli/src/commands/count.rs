@@ -1,5 +1,6 @@
 //! `tallyfd count`
 
+use super::{by, marginals};
 use crate::alternatives::{self, Alternative};
 use crate::args::{self, ModelChoice};
 use crate::checkpoint::{self, Job, Shard};
@@ -12,10 +13,13 @@ use crate::session::Session;
 use crate::source::{self, Loaded, Purpose};
 use cp_core::{Count, Estimate, Model};
 use cp_models::Task;
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 enum Answer {
     Total(Count),
+    /// The counts by a statistic, and the total if it is printed.
+    By(BTreeMap<i64, Count>, Option<Count>),
     Estimate(Estimate),
     /// One shard's part of the total.
     Part(Shard, Count),
@@ -30,12 +34,13 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
     output::if_stopped(stopped(options, None))?;
     let task = match (options.unique, solving.optimal) {
         (true, _) => Task::Classes,
-        (false, true) => Task::Other,
-        (false, false) => Task::Count,
+        // A statistic is over the model that `show` prints.
+        (false, optimal) if optimal || options.by.is_some() => Task::Other,
+        (false, _) => Task::Count,
     };
     let flattening =
         options.checkpoint.as_deref().map_or(Flattening::Current, checkpoint::flattening_of);
-    let purpose = Purpose { flattening, ..Purpose::new(task) };
+    let purpose = Purpose { flattening, by: options.by.as_deref(), ..Purpose::new(task) };
     if let Some(sequence) = &options.sequence {
         for value in sequence.values.clone() {
             let choice = sequence.set(&common.model, value).map_err(Failure::Input)?;
@@ -54,7 +59,8 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
     }
     match source::load(&common.model, purpose, session)? {
         Loaded::One(source) => {
-            if options.checkpoint.is_none() && !options.estimate && !options.unique {
+            let is_plain = options.by.is_none() && options.at_most.is_none();
+            if is_plain && options.checkpoint.is_none() && !options.estimate && !options.unique {
                 session.advise("With --checkpoint LOG, a count keeps its work and can be resumed.");
             }
             // Freeing the model would only delay the exit.
@@ -110,12 +116,20 @@ fn count_one(
         let solver = order.apply(solving.apply(common.solver(model, session))?);
         Ok(progress.follow(solver.unique(options.unique), places.next().unwrap_or(0), models.len()))
     })?;
+    let is_minizinc = matches!(common.model, ModelChoice::MiniZinc { .. });
+    let counted = || match (&options.by, &options.at_most) {
+        (Some(expression), _) => {
+            let counts = by::count(&all, expression, is_minizinc)?;
+            Ok(Answer::By(counts, common.json.then(|| alternatives::count(&all)).transpose()?))
+        }
+        (None, Some(limit)) => alternatives::count_up_to(&all, limit).map(Answer::Total),
+        (None, None) => alternatives::count(&all).map(Answer::Total),
+    };
     let answer = || match &options.checkpoint {
         None if options.estimate => Ok(Answer::Estimate(estimate(&all)?)),
-        None => Ok(Answer::Total(progress.during(|| alternatives::count(&all))?)),
+        None => progress.during(counted),
         Some(log) => {
             let shard = options.shard.unwrap_or(Shard::WHOLE);
-            let is_minizinc = matches!(common.model, ModelChoice::MiniZinc { .. });
             let flattening = is_minizinc.then_some(purpose.flattening);
             let job = Job {
                 alternatives: &all,
@@ -168,6 +182,9 @@ impl Answer {
     fn json(&self, size: Option<i64>) -> Object {
         match self {
             Self::Total(count) => json(size, Some(count)),
+            Self::By(counts, total) => {
+                json(size, total.as_ref()).with_json("by", marginals::counts(counts))
+            }
             Self::Estimate(estimate) => {
                 let guess =
                     Object::new().with("count", estimate.count).with("seconds", estimate.seconds);
@@ -184,6 +201,7 @@ impl Answer {
         let size = size.map(|size| format!("{size} ")).unwrap_or_default();
         match self {
             Self::Total(count) => format!("{size}{count}\n"),
+            Self::By(counts, _) => marginals::lines(&size, counts),
             Self::Estimate(estimate) => {
                 let count = match (&estimate.exact, estimate.count) {
                     (Some(exact), _) => format!("exactly {exact}"),

@@ -1,8 +1,10 @@
 //! The commands, one family a file.
 
+mod by;
 mod count;
 mod inspect;
 mod listing;
+mod marginals;
 mod merge;
 mod searching;
 mod settings;
@@ -18,6 +20,7 @@ use std::path::Path;
 pub(crate) fn run(command: &Command, session: &Session) -> Result<()> {
     match command {
         Command::Count(options) => count::count(options, session),
+        Command::Marginals(options) => marginals::marginals(options, session),
         Command::Solve(options) => solve::solve(options, session),
         Command::Sample(options) => solve::sample(options, session),
         Command::Show(options) => inspect::show(options, session),

@@ -103,7 +103,7 @@ pub(super) fn sample(options: &Sample, session: &Session) -> Result<()> {
     })
 }
 
-fn printing(task: Task) -> Purpose {
+fn printing(task: Task) -> Purpose<'static> {
     Purpose { prints_solutions: true, ..Purpose::new(task) }
 }
 

@@ -1,7 +1,8 @@
-//! Pictures of solutions and of search trees, as text, DOT and SVG. All end in a newline.
+//! Pictures of solutions, marginals and search trees, as text, DOT and SVG. All end in a newline.
 
 mod board;
 mod canvas;
+mod heat;
 mod layout;
 mod network;
 #[cfg(test)]
@@ -9,6 +10,7 @@ mod tests;
 mod tree;
 mod tree_svg;
 
+pub(crate) use heat::{HeatMap, Row, heat_svg, heat_text};
 pub(crate) use tree::{tree_dot, tree_text};
 pub(crate) use tree_svg::tree_svg;
 

@@ -7,7 +7,7 @@ use super::syntax::{self, Declaration};
 use super::{Decoder, Flattening, optional, statistic};
 use crate::failure::{Failure, Result};
 use crate::output::note;
-use cp_core::{Cancel, Expr};
+use cp_core::Cancel;
 use cp_formats::flatzinc::{self, FlatZinc};
 use std::path::{Path, PathBuf};
 
@@ -28,6 +28,10 @@ pub(crate) struct Request<'a> {
     pub(crate) decoded: bool,
     /// Whether the declared symmetries will be used.
     pub(crate) classes: bool,
+    /// Whether the counted variables need names from the model, as a set's members do not have.
+    pub(crate) named: bool,
+    /// An expression in MiniZinc's syntax, for [`statistic`](super::statistic()) to find.
+    pub(crate) by: Option<&'a str>,
 }
 
 pub(crate) struct Flattened {
@@ -37,22 +41,6 @@ pub(crate) struct Flattened {
 
 /// Flattens and reads a model, whether or not the solver is installed. It leaves no file behind.
 pub(crate) fn flatten(request: &Request<'_>, cancel: &Cancel) -> Result<Flattened> {
-    flatten_with(request, None, cancel)
-}
-
-/// As [`flatten`], and gives an expression in MiniZinc's syntax as one of the model. Its variables
-/// are not counted, and it is undefined just where MiniZinc's is.
-pub(crate) fn flatten_by(
-    request: &Request<'_>,
-    expression: &str,
-    cancel: &Cancel,
-) -> Result<(Flattened, Expr)> {
-    let flattened = flatten_with(request, Some(expression), cancel)?;
-    let expression = statistic::find(flattened.flatzinc.model());
-    Ok((flattened, expression))
-}
-
-fn flatten_with(request: &Request<'_>, by: Option<&str>, cancel: &Cancel) -> Result<Flattened> {
     let files = [request.model].into_iter().chain(request.data.iter().map(PathBuf::as_path));
     let sources = Sources::read(files)?;
     let mut compiler = Compiler::new(request.model, request.flattening, cancel)?;
@@ -62,7 +50,7 @@ fn flatten_with(request: &Request<'_>, by: Option<&str>, cancel: &Cancel) -> Res
     for definition in request.definitions {
         compiler.add("--cmdline-data").add(definition);
     }
-    by.map_or(Ok(()), |expression| statistic::add(&mut compiler, expression))?;
+    request.by.map_or(Ok(()), |expression| statistic::add(&mut compiler, expression))?;
     let mut compiled = compiler.compile()?;
     if !compiled.messages.is_empty() {
         note(&compiled.messages);
@@ -93,6 +81,12 @@ fn flatten_with(request: &Request<'_>, by: Option<&str>, cancel: &Cancel) -> Res
     }
 
     let flattened = read(request, compiled)?;
+    let flat = flattened.flatzinc.model();
+    let is_unnamed = |var| flat.name(var).is_none_or(|name| name.starts_with("X_INTRODUCED"));
+    if request.named && !is_misleading && flat.counted().into_iter().any(is_unnamed) {
+        counted::declare(&mut compiler, &model, &anonymous)?;
+        return read(request, compiler.compile()?);
+    }
     if !request.classes || flattened.flatzinc.symmetry_fault().is_none() {
         return Ok(flattened);
     }

@@ -15,9 +15,10 @@ mod syntax;
 
 pub(crate) use compiler::version;
 pub(crate) use decoder::{Assignments, Decoder};
-pub(crate) use flatten::{Flattened, Request, flatten, flatten_by};
+pub(crate) use flatten::{Flattened, Request, flatten};
 pub(crate) use flattening::Flattening;
 pub(crate) use install::install;
+pub(crate) use statistic::statistic;
 
 use crate::child::no_scratch_space;
 use crate::failure::Failure;

@@ -40,7 +40,7 @@ pub(super) fn declare(fzn: &str) -> Option<String> {
 }
 
 /// The expression in a model that was [declared](declare) so. Where it is undefined, it divides by 0.
-pub(super) fn find(model: &Model) -> Expr {
+pub(crate) fn statistic(model: &Model) -> Expr {
     let named = |name| model.variables().find(|&var| model.name(var) == Some(name));
     // It has no value if it is never defined, or if MiniZinc found that there is no solution.
     let value = named("Tallyfd_value").map_or(0.into(), Expr::from);
@@ -52,7 +52,7 @@ pub(super) fn find(model: &Model) -> Expr {
 
 #[cfg(test)]
 mod tests {
-    use crate::minizinc::{Flattening, Request, flatten_by, version};
+    use crate::minizinc::{Flattening, Request, flatten, statistic, version};
     use cp_core::Cancel;
 
     #[test]
@@ -65,13 +65,15 @@ mod tests {
         let text = "var 0..3: i; array[1..2] of var 1..2: a; var 1..2: h :: no_output;
             var bool: b :: output = i > h - 9;";
         std::fs::write(model, text).unwrap();
-        let request = Request {
+        let request = |by| Request {
             model,
             data: &[],
             definitions: &[],
             flattening: Flattening::Current,
             decoded: false,
             classes: false,
+            named: false,
+            by: Some(by),
         };
         for (text, counts) in [
             ("sum(a) % of both", [0, 0, 4, 8]),
@@ -81,7 +83,8 @@ mod tests {
             ("i > 0", [4, 12, 0, 0]),
             ("h", [0, 16, 16, 0]),
         ] {
-            let (flattened, statistic) = flatten_by(&request, text, &Cancel::new()).unwrap();
+            let flattened = flatten(&request(text), &Cancel::new()).unwrap();
+            let statistic = statistic(flattened.flatzinc.model());
             assert_eq!(flattened.flatzinc.model().count().unwrap(), 16, "{text}");
             for (value, count) in (0..).zip(counts) {
                 let mut model = flattened.flatzinc.model().clone();
@@ -90,7 +93,7 @@ mod tests {
             }
         }
         for text in ["", "1)); constraint ((false", "1 /*", "a", "nobody"] {
-            assert!(flatten_by(&request, text, &Cancel::new()).is_err(), "{text}");
+            assert!(flatten(&request(text), &Cancel::new()).is_err(), "{text}");
         }
     }
 }

@@ -6,15 +6,20 @@
 use super::costs::{FOUND_SOLUTION_NANOS, SEEKING_SHARE, SLICE_NANOS, STEP_NANOS};
 use super::job::Job;
 use super::method::Parts;
-use super::plan::Request;
-use super::tasks::{Workload, divide};
+use super::plan::{Piece, Request};
+use super::tasks::{Task, Workload, divide};
 use crate::base::Settings;
 use crate::engine::{Engine, Role};
 use crate::search::{Brancher, Halving, Progress, Stage, Walk};
 use crate::store::View;
 use crate::{Count, Result, ValueOrder};
 
-const MOST_SLICES: usize = 1 << 14;
+/// The first slice is at least this share of a count. Estimates tell little of smaller ones.
+const LEAST_SLICE: f64 = 1e-6;
+/// Each slice is this much longer than the last.
+const GROWTH: f64 = 1.25;
+/// A task that is too long for a slice is divided into about so many.
+const PARTS: usize = 16;
 /// The failures after which a search that finds nothing first starts over.
 const FIRST_ALLOWANCE: u64 = 128;
 const FAILURES_BETWEEN_LOOKS: u64 = 32;
@@ -110,31 +115,16 @@ impl Job<'_> {
                 let found = seeker.seek(wanted, nanos * SEEKING_SHARE)?;
                 Ok(found.map(|found| if found == *wanted { limit.clone() } else { found }))
             };
-            let Workload { tasks, share, .. } = piece.workload.clone();
-            let nanos = piece.cost * share;
-            let is_sliced = matches!(piece.plan.parts(), Parts::Apart(_)) && piece.known.is_none();
-            let slices = nanos / (SLICE_NANOS * settings.testing.fixed_costs);
-            let slices = if is_sliced { (slices as usize).clamp(1, MOST_SLICES) } else { 1 };
-            if let Some(answer) = seek(nanos / slices as f64)? {
-                return Ok(answer);
-            }
-            let choose = |state: &Engine| piece.choose(state, &mut 0);
-            let mut tasks = divide(&mut self.engine, &piece.graph, tasks, slices, choose);
-            self.engine.store.stop.result()?;
-            fastrand::Rng::with_seed(0).shuffle(&mut tasks);
-            let (all, mut sum) = (tasks.len(), Count::ZERO);
-            let mut batch = if slices > 1 { all.div_ceil(slices) } else { all };
-            while !tasks.is_empty() {
-                piece.workload.tasks = tasks.split_off(tasks.len().saturating_sub(batch));
-                piece.workload.share = share * piece.workload.tasks.len() as f64 / all as f64;
-                sum += self.total(&piece, &settings)?;
-                if tasks.is_empty() || sum.clone() * &product >= *limit {
-                    break;
-                }
-                batch += batch.div_ceil(4);
-                if let Some(answer) = seek(nanos * batch.min(tasks.len()) as f64 / all as f64)? {
+            let mut slices = Slices::new(&piece);
+            let mut nanos = slices.first(settings.testing.fixed_costs);
+            let mut sum = Count::ZERO;
+            while !slices.waiting.is_empty() && sum.clone() * &product < *limit {
+                if let Some(answer) = seek(nanos)? {
                     return Ok(answer);
                 }
+                piece.workload = slices.take(&mut self.engine, &piece, nanos);
+                sum += self.total(&piece, &settings)?;
+                nanos *= GROWTH;
             }
             product = (product * sum).min(limit.clone());
             if product.is_zero() {
@@ -142,5 +132,59 @@ impl Job<'_> {
             }
         }
         Ok(product)
+    }
+}
+
+/// The part of a piece's count that is still to do.
+struct Slices {
+    /// Each task with its share of the piece's plain enumeration.
+    waiting: Vec<(Task, f64)>,
+    /// The nanoseconds of the whole count.
+    nanos: f64,
+    is_divisible: bool,
+    rng: fastrand::Rng,
+}
+
+impl Slices {
+    fn new(piece: &Piece) -> Self {
+        let Workload { tasks, share, .. } = &piece.workload;
+        let is_divisible = matches!(piece.plan.parts(), Parts::Apart(_)) && piece.known.is_none();
+        let rng = fastrand::Rng::with_seed(0);
+        let mut slices = Self { waiting: Vec::new(), nanos: piece.cost * share, is_divisible, rng };
+        // A count that a trial has finished may have no task, and must still be read.
+        slices.add(if piece.known.is_some() { vec![Task::whole()] } else { tasks.clone() }, *share);
+        slices
+    }
+
+    fn add(&mut self, mut tasks: Vec<Task>, share: f64) {
+        self.rng.shuffle(&mut tasks);
+        let each = share / tasks.len() as f64;
+        self.waiting.extend(tasks.into_iter().map(|task| (task, each)));
+    }
+
+    /// The nanoseconds of the first slice.
+    fn first(&self, fixed_costs: f64) -> f64 {
+        let least = (SLICE_NANOS * fixed_costs).max(self.nanos * LEAST_SLICE);
+        if self.is_divisible { least.min(self.nanos) } else { self.nanos }
+    }
+
+    /// Tasks for about `nanos`, or all of them if the method gains nothing by doing fewer.
+    fn take(&mut self, engine: &mut Engine, piece: &Piece, nanos: f64) -> Workload {
+        let mut slice = Workload { tasks: Vec::new(), share: 0.0, group_size: None };
+        while !(self.is_divisible && piece.cost * slice.share > nanos)
+            && let Some((task, share)) = self.waiting.pop()
+        {
+            if self.is_divisible && piece.cost * share > nanos {
+                let choose = |state: &Engine| piece.choose(state, &mut 0);
+                let parts = divide(engine, &piece.graph, vec![task.clone()], PARTS, choose);
+                if parts.len() != 1 {
+                    self.add(parts, share);
+                    continue;
+                }
+            }
+            slice.tasks.push(task);
+            slice.share += share;
+        }
+        slice
     }
 }

@@ -68,7 +68,8 @@ impl<'j, 'm> Survey<'j, 'm> {
     /// The symmetries of the engine's state that keep the total of `terms`.
     pub(super) fn symmetries(&self, terms: &[(i64, VarId)]) -> Option<Symmetries> {
         let Job { model, engine, .. } = &*self.job;
-        (self.is_main && self.settings.allows(Method::Symmetry)).then_some(())?;
+        let pays = self.piece.cost > QUICK_NANOS * self.settings.testing.fixed_costs;
+        (pays && self.is_main && self.settings.allows(Method::Symmetry)).then_some(())?;
         Symmetries::keeping(model, engine, Some(&self.piece.graph.vars), terms)
     }
 

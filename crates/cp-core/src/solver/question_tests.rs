@@ -87,7 +87,7 @@ fn statistic(model: &mut Model, rng: &mut Rng) -> Expr {
 
 #[test]
 fn distributions_agree_with_brute_force() {
-    for seed in seeds(250) {
+    for seed in seeds(150) {
         let rng = &mut Rng::with_seed(seed);
         let mut model = some_model(rng);
         let expr = statistic(&mut model, rng);

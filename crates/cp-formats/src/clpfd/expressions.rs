@@ -69,7 +69,10 @@ impl<'t> Builder<'t> {
         self.nested_expr(term, 0)
     }
 
-    fn nested_expr(&mut self, term: Term, depth: usize) -> Reading<Expr> {
+    pub(super) fn nested_expr(&mut self, term: Term, depth: usize) -> Reading<Expr> {
+        if let Some(value) = self.statistic(term, depth)? {
+            return Ok(value);
+        }
         if let Some(value) = self.substitute(term) {
             return value;
         }
@@ -134,7 +137,7 @@ impl<'t> Builder<'t> {
         let depth = deeper(term, depth)?;
         Ok(Some(match (name, arguments, relation(name), connective(name)) {
             (_, &[left, right], Some(relation), _) => {
-                relation.between(self.expr(left)?, self.expr(right)?)
+                relation.between(self.comparand(left, depth)?, self.comparand(right, depth)?)
             }
             (_, &[left, right], _, Some(connect)) => {
                 let (first, rest) = match name {
@@ -148,11 +151,18 @@ impl<'t> Builder<'t> {
                 whole
             }
             ("#\\", &[inner], ..) => !self.truth(inner, depth)?,
-            ("in", &[item, domain], ..) => self.expr(item)?.is_in(self.domain(domain)?),
-            ("in_set", &[item, set], ..) => self.expr(item)?.is_in(self.fdset(set, depth)?),
+            ("in", &[item, domain], ..) => self.comparand(item, depth)?.is_in(self.domain(domain)?),
+            ("in_set", &[item, set], ..) => {
+                self.comparand(item, depth)?.is_in(self.fdset(set, depth)?)
+            }
             ("tuples_in", &[tuples, rows], ..) => self.table(tuples, rows)?,
             _ => return Ok(None),
         }))
+    }
+
+    /// An operand of a comparison. Where those nest within expressions, the depths add up.
+    fn comparand(&mut self, term: Term, depth: usize) -> Reading<Expr> {
+        self.nested_expr(term, if self.lists.is_some() { depth } else { 0 })
     }
 
     /// An operand of a connective.

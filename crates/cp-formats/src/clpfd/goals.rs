@@ -2,6 +2,7 @@
 
 use super::automata::Substitute;
 use super::parser::Parsed;
+use super::statistic::Lists;
 use super::terms::{Term, Terms};
 use super::unify::{MAX_EXPANSION, Unifier, check_expansion, too_large};
 use super::variables::Slot;
@@ -23,6 +24,24 @@ pub(super) struct Builder<'t> {
     pub(super) orders: foldhash::HashMap<u32, Var>,
     /// In force while the expressions on an automaton's arcs are read.
     pub(super) substitutes: foldhash::HashMap<u32, Substitute>,
+    /// In force while an expression is read for a model that is built already.
+    pub(super) lists: Option<Lists>,
+}
+
+impl<'t> Builder<'t> {
+    pub(super) fn new(terms: &'t Terms<'t>) -> Self {
+        Self {
+            terms,
+            model: Model::new(),
+            slots: vec![Slot::default(); terms.variables.len()],
+            invented: foldhash::HashSet::default(),
+            labelings: Vec::new(),
+            goal_is_read: false,
+            orders: foldhash::HashMap::default(),
+            substitutes: foldhash::HashMap::default(),
+            lists: None,
+        }
+    }
 }
 
 enum Goal {
@@ -67,16 +86,7 @@ pub(super) fn build(Parsed { mut terms, goal, directives }: Parsed<'_>) -> Readi
     }
     check_expansion(&terms, calls.into_iter().chain(directives.iter().copied()))?;
 
-    let mut builder = Builder {
-        terms: &terms,
-        model: Model::new(),
-        slots: vec![Slot::default(); terms.variables.len()],
-        invented: foldhash::HashSet::default(),
-        labelings: Vec::new(),
-        goal_is_read: false,
-        orders: foldhash::HashMap::default(),
-        substitutes: foldhash::HashMap::default(),
-    };
+    let mut builder = Builder::new(&terms);
     builder.find_domains(&goals)?;
     for (index, goal) in goals.iter().enumerate() {
         match *goal {

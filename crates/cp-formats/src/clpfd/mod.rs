@@ -14,6 +14,7 @@ mod lexer;
 mod operators;
 mod parser;
 mod search;
+mod statistic;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -21,7 +22,7 @@ mod unify;
 mod variables;
 
 use crate::ReadError;
-use cp_core::Model;
+use cp_core::{Expr, Model};
 
 /// The longest text that [`read`] takes: 1 GiB.
 pub const MAX_BYTES: usize = 1 << 30;
@@ -40,6 +41,15 @@ pub fn read(text: &str) -> Result<Model, ReadError> {
     parser::parse(text).and_then(goals::build).map_err(|fault| {
         dimacs(text).unwrap_or_else(|| ReadError::at(text, fault.0.0 as usize, fault.0.1))
     })
+}
+
+/// An expression over the names that `model` prints, with `sum(List)`.
+#[doc(hidden)]
+pub fn read_expression(text: &str, model: &Model) -> Result<Expr, ReadError> {
+    let text = &format!("{text} .");
+    let expr = parser::parse(text).and_then(|parsed| statistic::build(parsed, model));
+    let cause = |fault: &Fault| fault.0.1.replace("before the full stop", "before the end");
+    expr.map_err(|fault| ReadError::at(text, fault.0.0 as usize, cause(&fault)))
 }
 
 /// What to say of a DIMACS file, whose `p` line follows its comments.

@@ -8,7 +8,7 @@ use cp_core::{Domain, Expr, Var};
 /// What is known of one Prolog variable.
 #[derive(Default, Clone)]
 pub(super) struct Slot {
-    var: Option<Var>,
+    pub(super) var: Option<Var>,
     /// The first domain goal on the variable, and what that allows until it is declared.
     pub(super) domain_goal: Option<usize>,
     pub(super) domain: Option<Domain>,

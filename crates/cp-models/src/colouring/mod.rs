@@ -30,7 +30,7 @@ pub(crate) const RECIPE: Recipe = Recipe {
 fn build(request: &Request) -> Result<Instances, Error> {
     let colours = request.colours(MOST_COLOURS)?;
     let (graph, warnings) = Graph::load(request)?;
-    if colours.is_none() && request.task == Task::Count {
+    if colours.is_none() && request.task.is_counting() {
         return Err(Error::new(
             "say how many colours with --colours K, or use --optimal for as few as possible",
         ));
@@ -107,7 +107,7 @@ fn instance(graph: Graph, colours: Option<usize>, task: Task) -> Instance {
     }
     match task {
         // A checkpoint log knows its model by the printed text, so no heuristic may shape that.
-        Task::Count => model.label(&cs),
+        Task::Count | Task::Marginals => model.label(&cs),
         _ => model.labeling(Labeling::new().select(Selection::FirstFail), labelled),
     }
 

@@ -77,7 +77,7 @@ fn instance(knapsack: Knapsack, task: Task) -> Instance {
     let mut model = Model::new();
     let xs = model.vars("Xs", items.len(), 0..=1);
     model.post(scalar_product(items.iter().map(|item| item.weight), &xs, Relation::Le, capacity));
-    if task == Task::Count {
+    if task.is_counting() {
         model.label(&xs);
     } else {
         let values = || items.iter().map(|item| item.value);

@@ -192,8 +192,12 @@ impl Queens {
             }
         }
 
-        let board = Board { size: n, blocked: self.blocked.clone(), ..Board::default() };
-        Instance::new(model).with_picture(move |solution| {
+        let board = Board {
+            size: n,
+            blocked: self.blocked.clone(),
+            layers: vec![Vec::new(); self.colours],
+        };
+        Instance::new(model).with_board(board.clone()).with_picture(move |solution| {
             let cells = |qs: &Vec<Var>| {
                 qs.iter().map(|&queen| solution.value(queen) as usize - 1).enumerate().collect()
             };

@@ -123,7 +123,7 @@ fn instance(cities: Arc<Cities>, task: Task) -> Instance {
     if cities.symmetric && n > 2 {
         cycle::post_one_direction(&mut model, &next, 0, cities.roads(0).map(|(to, _)| to));
     }
-    if task != Task::Count {
+    if !task.is_counting() {
         post_length(&mut model, &next, &cities);
     }
     model.labeling(Labeling::new().select(Selection::FirstFail), &*next);

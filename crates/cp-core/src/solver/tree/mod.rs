@@ -174,7 +174,7 @@ impl Solver<'_> {
     pub fn guided_tree(&self, options: TreeOptions, guide: Option<&Guide<'_>>) -> Result<Tree> {
         let stop = self.settings.stop();
         let mut growth = Growth {
-            model: &*self.model,
+            model: &self.model,
             steps: Vec::new(),
             deaths: Vec::new(),
             tree: Tree { nodes: Vec::new(), truncated: false },
@@ -270,7 +270,7 @@ impl Growth<'_> {
 
     /// Gives each dead end its reason.
     fn explain(&mut self, stop: &Stop) -> Result<()> {
-        let (nodes, mut blame) = (&mut self.tree.nodes, Blame::new(&self.model, stop));
+        let (nodes, mut blame) = (&mut self.tree.nodes, Blame::new(self.model, stop));
         let mut goals = foldhash::HashMap::default();
         let mut goal = |place: usize| {
             let shortened = || {
