@@ -125,9 +125,9 @@ pub(crate) trait Plan: Send + Sync {
         None
     }
 
-    /// Shows the values of the graph's variables in each solution of the engine's state. `None`,
-    /// with nothing shown, if it has no better way than plain search.
-    fn list(&self, _: &Engine, _visit: &mut dyn FnMut(&[i64])) -> Option<()> {
+    /// Shows the values of the graph's variables in each solution of the engine's state. Those of
+    /// witnesses mean nothing. `None`, with nothing shown, if it has no better way than search.
+    fn list(&self, _: &Graph, _: &Engine, _visit: &mut dyn FnMut(&[i64])) -> Option<()> {
         None
     }
 

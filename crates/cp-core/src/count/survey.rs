@@ -138,7 +138,10 @@ impl<'j, 'm> Survey<'j, 'm> {
         self.gather(workload, |piece, _, engine| {
             let mut seen = T::default();
             let visit = &mut |values: &[i64]| visit(&mut seen, values);
-            piece.plan.list(engine, visit).or_else(|| search(piece, engine, &steps, visit))?;
+            piece
+                .plan
+                .list(&piece.graph, engine, visit)
+                .or_else(|| search(piece, engine, &steps, visit))?;
             Some(finish(seen))
         })
     }

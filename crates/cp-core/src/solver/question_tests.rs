@@ -29,6 +29,14 @@ fn some_model(rng: &mut Rng) -> Model {
             model.label(&colours[rng.usize(..2)..]);
             model
         }
+        2 => {
+            // A hidden variable that compilation keeps, and nothing ties.
+            let mut model = Model::new();
+            let (spare, xs) = (model.hidden(0..=2), model.vars("Xs", 5, 0..=3));
+            model.post_all(xs.windows(2).map(|pair| pair[0].le(pair[1])));
+            model.branch_on(Labeling::new(), [spare]);
+            model
+        }
         _ => any_model(rng),
     }
 }

@@ -40,8 +40,8 @@ impl Plan for Kernel {
         Box::new(self.lanes.counter(self.simd))
     }
 
-    fn list(&self, engine: &Engine, visit: &mut dyn FnMut(&[i64])) -> Option<()> {
-        self.lanes.list(engine, self.simd, visit)
+    fn list(&self, graph: &Graph, engine: &Engine, visit: &mut dyn FnMut(&[i64])) -> Option<()> {
+        self.lanes.list(graph, engine, self.simd, visit)
     }
 
     fn tune(&mut self, share: f64, stop: &Stop) -> Option<f64> {

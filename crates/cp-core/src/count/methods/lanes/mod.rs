@@ -22,6 +22,7 @@ pub(crate) use counter::Counter;
 use crate::Simd;
 use crate::base::Stop;
 use crate::count::branching::is_loose;
+use crate::count::graph::Graph;
 use crate::engine::Engine;
 use crate::store::VarId;
 use emit::Output;
@@ -117,18 +118,26 @@ impl Lanes {
         Counter::new(self, simd)
     }
 
-    /// Shows the values of the planned variables in each solution of the engine's state.
-    fn list(&self, engine: &Engine, simd: Simd, visit: &mut dyn FnMut(&[i64])) -> Option<()> {
+    /// Shows each solution of the engine's state, with each planned variable at its place in `graph`.
+    fn list(
+        &self,
+        graph: &Graph,
+        engine: &Engine,
+        simd: Simd,
+        visit: &mut dyn FnMut(&[i64]),
+    ) -> Option<()> {
         let slots = &self.network.slots;
         let domains: Vec<u64> = slots.iter().map(|slot| slot.read(&engine.store)).collect();
         if self.plan.is_none() || domains.contains(&0) {
             return Some(());
         }
         let plan = self.listing.get_or_init(|| Plan::new(&self.network, Output::List)).as_ref()?;
-        let mut values = vec![0; slots.len()];
+        let members: Vec<_> =
+            slots.iter().map(|slot| graph.number(slot.var)).collect::<Option<_>>()?;
+        let mut values = vec![0; graph.len()];
         run(plan, &domains, simd, &engine.store.stop, &mut |indexes| {
-            for ((value, slot), &index) in values.iter_mut().zip(slots).zip(indexes) {
-                *value = slot.values[usize::from(index)];
+            for ((&member, slot), &index) in members.iter().zip(slots).zip(indexes) {
+                values[member as usize] = slot.values[usize::from(index)];
             }
             visit(&values);
             true
