@@ -104,3 +104,22 @@ fn progress_is_shown_on_a_terminal_alone() {
         );
     }
 }
+
+#[test]
+fn the_default_memory_budget_respects_the_limit_of_the_process() {
+    // Nearly all their sums differ, so the tables outgrow the limit unless they are held back.
+    let weights: Vec<_> = (1..=36_u64).map(|i| i.pow(5) * 7_919 % 999_983).collect();
+    let target = weights.iter().sum::<u64>() / 2;
+    let sums = |half: &[u64]| {
+        half.iter().fold(vec![0], |sums, w| sums.iter().flat_map(|&s| [s, s + w]).collect())
+    };
+    let mut right = sums(&weights[18..]);
+    right.sort_unstable();
+    let up_to = |sum: u64| right.partition_point(|&other| other < sum);
+    let left = sums(&weights[..18]).into_iter().filter_map(|sum| target.checked_sub(sum));
+    let expected: usize = left.map(|rest| up_to(rest + 1) - up_to(rest)).sum();
+    let weights: Vec<_> = weights.iter().map(u64::to_string).collect();
+    let command = format!("tallyfd count subset-sum --target {target} {}", weights.join(" "));
+    let outcome = shell(&format!("ulimit -v 150000; {command} --threads 2"));
+    assert_eq!(outcome.success(), format!("{expected}\n"));
+}
