@@ -42,7 +42,7 @@ mod solver;
 pub mod testing;
 
 pub use base::{
-    Branching, Cancel, Count, Domain, Error, Labeling, Method, Relation, Result, Selection, Simd,
+    Branching, Cancel, Count, Domain, Error, Labeling, Method, Relation, Result, Selection, Simd, Snapshots,
     Stats, Strategy, ValueOrder, pairs,
 };
 pub use model::{

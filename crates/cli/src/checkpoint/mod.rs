@@ -2,6 +2,7 @@
 //! the log's format.
 
 mod file;
+mod layer;
 mod line;
 mod log;
 mod merge;

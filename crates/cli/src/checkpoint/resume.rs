@@ -1,6 +1,7 @@
 //! Counting a log's unfinished units.
 
 use super::file::LogFile;
+use super::layer::LayerFile;
 use super::log::Log;
 use super::plan::{Job, fingerprint};
 use super::record::{Done, Header};
@@ -12,7 +13,7 @@ use crate::ticker;
 use cp_core::Count;
 use encoding_rs::{Encoding, UTF_8};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 /// At most this much recorded work is lost if the machine itself goes down.
@@ -71,7 +72,10 @@ pub(crate) fn count(
             before += run.len();
             let own: Vec<_> = run.iter().map(|(_, unit)| unit.clone()).collect();
             let record = |index: usize, count: &Count| recorder.record(logged[index].unit, count);
-            job.alternatives[run[0].0].solver.count_units(&own, record)
+            let owner = format!("{} {}", recorder.header.plan, logged[0].unit);
+            let layer = Arc::new(LayerFile::new(path, owner));
+            let solver = &job.alternatives[run[0].0].solver;
+            solver.count_units_with(&own, Some(layer.clone()), record).map(|()| layer.remove())
         })
     };
     let counted = ticker::every(SYNC_INTERVAL, || recorder.sync(), count_all);

@@ -29,6 +29,7 @@ pub(crate) use operator::Operator;
 pub use operator::Relation;
 pub use options::{Method, Simd, Stats, Strategy};
 pub(crate) use settings::Settings;
+pub use settings::Snapshots;
 pub use stop::Cancel;
 pub(crate) use stop::Stop;
 pub(crate) use union_find::UnionFind;

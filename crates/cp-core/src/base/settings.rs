@@ -7,6 +7,18 @@ use std::time::{Duration, Instant};
 
 pub(crate) type ProgressCallback = Arc<dyn Fn(f64) + Send + Sync>;
 
+/// Keeps the state of a unit that cannot be divided, so that a later run can go on from it. The
+/// bytes mean something only to the same build, on the same unit of the same model.
+#[doc(hidden)]
+pub trait Snapshots: Send + Sync {
+    /// The bytes that were saved last, intact.
+    fn load(&self) -> Option<Vec<u8>>;
+    /// Whether it is time to save again.
+    fn is_due(&self) -> bool;
+    /// Replaces the saved bytes.
+    fn save(&self, bytes: &[u8]);
+}
+
 #[derive(Clone)]
 pub(crate) struct Settings {
     pub(crate) threads: usize,
@@ -23,6 +35,7 @@ pub(crate) struct Settings {
     pub(crate) unique: bool,
     pub(crate) optimal: bool,
     pub(crate) progress: Option<ProgressCallback>,
+    pub(crate) snapshots: Option<Arc<dyn Snapshots>>,
     pub(crate) testing: Testing,
     pub(crate) cancel: Cancel,
     pub(crate) deadline: Option<Instant>,
@@ -34,6 +47,8 @@ pub(crate) struct Settings {
 pub(crate) struct Testing {
     /// Scales what planning, threads and shortcuts are taken to cost, so that small models get them.
     pub(crate) fixed_costs: f64,
+    /// Cuts the trials of a race short, at these nanoseconds, so that the winner has work left.
+    pub(crate) longest_trial: f64,
     /// The bits of a cache key's hash that are kept.
     pub(crate) hash_mask: u64,
 }
@@ -57,9 +72,9 @@ impl Settings {
         Stop::new(self.cancel.clone(), deadline)
     }
 
-    /// These settings with no reports of progress.
+    /// These settings with no reports of progress, and no snapshots.
     pub(crate) fn quiet(&self) -> Self {
-        Self { progress: None, ..self.clone() }
+        Self { progress: None, snapshots: None, ..self.clone() }
     }
 
     /// These settings, for work that `Solver::stats` leaves out.
@@ -88,7 +103,8 @@ impl Default for Settings {
             unique: false,
             optimal: false,
             progress: None,
-            testing: Testing { fixed_costs: 1.0, hash_mask: u64::MAX },
+            snapshots: None,
+            testing: Testing { fixed_costs: 1.0, longest_trial: f64::INFINITY, hash_mask: u64::MAX },
             cancel: Cancel::new(),
             deadline: None,
             stats: Arc::default(),

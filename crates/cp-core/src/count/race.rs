@@ -89,6 +89,7 @@ impl Race<'_> {
 
     /// Runs trials until one finishes or none is due. No entry gets more than `most` in all.
     pub(super) fn run(&mut self, most: f64) {
+        let most = most.min(self.tender.settings.testing.longest_trial);
         while let Some((at, nanos)) = self.next_trial(most) {
             self.note_rival(at);
             let Entry { bid: Ok(bid), spent, .. } = &mut self.entries[at] else { return };

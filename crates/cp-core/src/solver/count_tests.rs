@@ -91,6 +91,7 @@ pub(super) fn any_solver<'m>(model: &'m Model, rng: &mut Rng) -> Solver<'m> {
     // A method that is forced on a wide domain may try every value.
     if model.variables.iter().all(|var| var.domain.size() < 200) {
         solver.settings.testing.fixed_costs = [1.0, 1e-3, 1e-5, 1e-5][rng.usize(..4)];
+        solver.settings.testing.longest_trial = [0.0, 2e3, f64::INFINITY][rng.usize(..3)];
         // Mostly one method bids, and otherwise several race.
         let (only, is_race) = (BIDDERS[rng.usize(..BIDDERS.len())], rng.u8(..4) == 0);
         let all = BIDDERS.into_iter().chain([Method::Search]);

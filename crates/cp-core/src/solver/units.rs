@@ -1,5 +1,8 @@
 //! Work units: parts of a count that can be done apart, at other times and on other machines.
 
+use foldhash::{HashMap, HashSet};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use crate::base::Settings;
 use crate::compile::Purpose;
 use crate::count::costs::{LONG_UNIT_NANOS, SHORT_UNIT_NANOS};
@@ -10,9 +13,7 @@ use crate::count::run::run;
 use crate::count::tasks::{Task, divide};
 use crate::engine::Engine;
 use crate::store::{VarId, View};
-use crate::{Count, Domain, Error, Method, Result, Simd, Solver, Stats, Var};
-use foldhash::{HashMap, HashSet};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use crate::{Count, Domain, Error, Method, Result, Simd, Solver, Stats, Var, Snapshots};
 
 const ENOUGH_UNITS: f64 = 1024.0;
 const FEWEST_UNITS: usize = 256;
@@ -82,6 +83,12 @@ impl Solver<'_> {
         units: &[WorkUnit],
         done: impl Fn(usize, &Count) + Sync,
     ) -> Result<()> {
+        self.count_units_with(units, None, done)
+    }
+
+    /// As [`Solver::count_units`], with somewhere to keep a long unit's work so far.
+    #[doc(hidden)]
+    pub fn count_units_with(&self, units: &[WorkUnit], snapshots: Option<Arc<dyn Snapshots>>, done: impl Fn(usize, &Count) + Sync) -> Result<()> {
         self.refuse_unique("divided into work units")?;
         let counted: HashSet<_> = self.model.counted().into_iter().map(Var::id).collect();
         for (unit, place) in units.iter().zip(1..) {
@@ -92,7 +99,7 @@ impl Solver<'_> {
             }
         }
         let has_solutions = self.on_counted_model(false, |solver| {
-            let job = solver.job(Purpose::COUNT, solver.settings.clone())?;
+            let job = solver.job(Purpose::COUNT, Settings { snapshots, ..solver.settings.clone() })?;
             job.map_or(Ok(false), |mut job| job.count_units(units, &done))
         })?;
         if !has_solutions {
@@ -148,8 +155,11 @@ impl Job<'_> {
         };
         let tasks: Vec<_> = units.iter().enumerate().map(task).collect();
         let restricted: HashSet<_> = tasks.iter().flat_map(Task::vars).collect();
-        let (touched, others): (Vec<_>, Vec<_>) = (self.components().into_iter())
+        let (mut touched, mut others): (Vec<_>, Vec<_>) = (self.components().into_iter())
             .partition(|vars| vars.iter().any(|var| restricted.contains(var)));
+        if touched.is_empty() && !others.is_empty() {
+            touched.push(others.remove(0));
+        }
         let factor = self.count_minor(others)?;
         if factor.is_zero() {
             return Ok(false);

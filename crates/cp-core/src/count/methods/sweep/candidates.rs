@@ -6,6 +6,7 @@ use super::network::{Network, Refusal, Rule, Source};
 use super::order;
 use super::pass::Pass;
 use super::program::Program;
+use super::snapshot::{self, Recipe};
 use super::width::Outline;
 use crate::base::{Settings, Stop};
 use crate::count::costs::{
@@ -29,7 +30,7 @@ const FAR_BEHIND: f64 = 1e3;
 pub(super) struct Candidate {
     pub(super) network: Arc<Network>,
     outlines: Arc<[Outline]>,
-    order: Vec<u32>,
+    recipe: Recipe,
     /// The nanoseconds that it is expected to need, and of those the ones to make its program.
     pub(super) nanos: f64,
     price: f64,
@@ -65,7 +66,7 @@ impl Candidates {
         }
         let (refusal, each) =
             (networks[0].as_ref().err().copied(), allowance / networks.len() as f64);
-        for network in networks.into_iter().flatten().map(Arc::new) {
+        for (place, network) in networks.into_iter().flatten().map(Arc::new).enumerate() {
             let outlines: Arc<[_]> =
                 network.rules.iter().map(|rule| Outline::new(&network, rule)).collect();
             let price = price(&network, &outlines);
@@ -75,9 +76,7 @@ impl Candidates {
                 let (network, outlines) = (network.clone(), outlines.clone());
                 let candidate = Candidate {
                     network,
-                    outlines,
-                    order,
-                    nanos: nanos + price,
+                    outlines, recipe: Recipe { network: place, order }, nanos: nanos + price,
                     price,
                     begun: None,
                 };
@@ -168,6 +167,17 @@ impl Candidates {
         Ok(self.all.into_iter().next())
     }
 
+    /// Goes on with an earlier run's pass alone, unless that is behind this run's trials.
+    fn resume(&mut self, recipe: Recipe, pass: Pass, stop: &Stop) -> Option<()> {
+        (pass.stepper.spent > self.all.first()?.spent()).then_some(())?;
+        let at = self.all.iter().position(|candidate| candidate.recipe.network == recipe.network)?;
+        let Candidate { network, outlines, .. } = &self.all[at];
+        let program = Program::new(network, outlines, &recipe.order, self.may_sort, stop).ok()?;
+        let resumed = Candidate { recipe, begun: Some((program, pass)), ..self.all.swap_remove(at) };
+        self.all = vec![resumed];
+        Some(())
+    }
+
     /// Goes on until one has finished, and gives it unless there is no solution. The race never
     /// ends before that, since a layer may yet turn out far wider than any before it.
     pub(super) fn finish(
@@ -175,7 +185,10 @@ impl Candidates {
         settings: &Settings,
         stop: &Stop,
     ) -> Result<Option<Candidate>, Refusal> {
-        let (mut reported, mut given) = (0.0, 0.0);
+        let (mut reported, mut given, snapshots) = (0.0, 0.0, settings.snapshots.as_ref());
+        if let Some((recipe, pass)) = snapshots.and_then(|kept| snapshot::read(&kept.load()?)) {
+            self.resume(recipe, pass, stop);
+        }
         loop {
             let nanos = (self.nanos() / SLICES).min(LONGEST_TRIAL_NANOS).max(given / SLICES)
                 + SWEEP_LAYER_NANOS;
@@ -185,6 +198,11 @@ impl Candidates {
             settings.record(&best.map(Candidate::stats).unwrap_or_default());
             if outcome? {
                 return Ok(self.all.pop());
+            }
+            if let Some(kept) = snapshots.filter(|kept| kept.is_due() || stop.poll())
+                && let Some(Candidate { recipe, begun: Some((_, pass)), .. }) = best
+            {
+                kept.save(&snapshot::write(recipe, pass));
             }
             stop.check().or(Err("the run was stopped"))?;
             if let Some((report, best)) = settings.progress.as_ref().zip(best) {
@@ -230,7 +248,7 @@ impl Candidate {
             Some(begun) => begun,
             unbegun => {
                 let program =
-                    Program::new(&self.network, &self.outlines, &self.order, may_sort, stop)?;
+                    Program::new(&self.network, &self.outlines, &self.recipe.order, may_sort, stop)?;
                 let pass = Pass::new(&program);
                 unbegun.insert((program, pass))
             }
@@ -242,7 +260,7 @@ impl Candidate {
 
     /// The engine's variables in its order. Some may come twice, or not at all.
     pub(super) fn engine_order(&self) -> impl Iterator<Item = VarId> {
-        self.order.iter().filter_map(|&var| match self.network.var(var).source {
+        self.recipe.order.iter().filter_map(|&var| match self.network.var(var).source {
             Source::Whole(var) | Source::Digit { var, .. } => Some(var),
             Source::Taker { .. } | Source::Auxiliary => None,
         })

@@ -32,6 +32,7 @@ mod pass;
 mod pools;
 mod program;
 mod slots;
+mod snapshot;
 mod tally;
 #[cfg(test)]
 mod tests;

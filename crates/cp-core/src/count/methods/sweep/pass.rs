@@ -172,33 +172,25 @@ fn on_threads(
 }
 
 /// A pass that can be left and taken up again.
+#[derive(Default)]
 pub(super) struct Pass {
     pub(super) stepper: Stepper,
     /// The layers that are still to be taken to the end, each with the place of its next step and
     /// its share of the whole. There are several only if one had to be split.
-    parts: Vec<(usize, Layer, f64)>,
+    pub(super) parts: Vec<(usize, Layer, f64)>,
     /// By the value of the statistic.
     pub(super) totals: Vec<Count>,
     /// The most bits that a layer so far was expected to have, and the nanoseconds that a state took.
-    expected: f64,
+    pub(super) expected: f64,
     state_nanos: f64,
-    states: f64,
+    pub(super) states: f64,
     /// What a search for witnesses is known to take at least.
     least_tail: f64,
 }
 
 impl Pass {
     pub(super) fn new(program: &Program) -> Self {
-        let parts = vec![(0, first_layer(program), 1.0)];
-        Self {
-            stepper: Stepper::default(),
-            parts,
-            totals: Vec::new(),
-            expected: 0.0,
-            state_nanos: 0.0,
-            states: 0.0,
-            least_tail: 0.0,
-        }
+        Self { parts: vec![(0, first_layer(program), 1.0)], ..Self::default() }
     }
 
     /// Goes on until it has spent `limit` nanoseconds in all, and says whether it has finished.

@@ -30,7 +30,7 @@ pub(super) struct Tally {
     pub(super) limbs: usize,
     /// The coefficients of a state's polynomial, whose exponent is the statistic.
     pub(super) terms: usize,
-    data: Vec<u64>,
+    pub(super) data: Vec<u64>,
 }
 
 impl Default for Tally {
