@@ -167,7 +167,10 @@ fn a_count_that_may_not_be_what_was_meant_has_a_warning() {
 fn a_variable_that_each_case_bounds_is_bounded() {
     check(&[
         (2, "var bool: b; var int: p; constraint if b then p = 4 else p = 5 endif;"),
-        (3, "var 1..3: k; var int: p; constraint if k = 1 then p = 4 elseif k = 2 then p = k else p = -k endif;"),
+        (
+            3,
+            "var 1..3: k; var int: p; constraint if k = 1 then p = 4 elseif k = 2 then p = k else p = -k endif;",
+        ),
         (5, "var int: p; constraint p in 1..2 \\/ p in 7..9;"),
     ]);
 }

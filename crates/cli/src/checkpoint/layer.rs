@@ -43,7 +43,13 @@ impl LayerFile {
     fn stamp(&self) -> Option<&[u8]> {
         let stamp = self.stamp.get_or_init(|| {
             let program = fs::read("/proc/self/exe").or_else(|_| fs::read(env::current_exe()?));
-            Some(Sha256::new().chain_update(program.ok()?).chain_update(&self.owner).finalize().to_vec())
+            Some(
+                Sha256::new()
+                    .chain_update(program.ok()?)
+                    .chain_update(&self.owner)
+                    .finalize()
+                    .to_vec(),
+            )
         });
         stamp.as_deref()
     }
@@ -77,7 +83,10 @@ impl Snapshots for LayerFile {
         let began = Instant::now();
         if let Err(error) = self.write(bytes) {
             _ = fs::remove_file(self.draft());
-            crate::output::note(format_args!("warning: cannot write {}: {error}", self.path.display()));
+            crate::output::note(format_args!(
+                "warning: cannot write {}: {error}",
+                self.path.display()
+            ));
         }
         let interval = SHORTEST_INTERVAL.max(began.elapsed() * INTERVAL_FACTOR);
         *self.due.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now() + interval;

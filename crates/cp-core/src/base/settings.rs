@@ -104,7 +104,11 @@ impl Default for Settings {
             optimal: false,
             progress: None,
             snapshots: None,
-            testing: Testing { fixed_costs: 1.0, longest_trial: f64::INFINITY, hash_mask: u64::MAX },
+            testing: Testing {
+                fixed_costs: 1.0,
+                longest_trial: f64::INFINITY,
+                hash_mask: u64::MAX,
+            },
             cancel: Cancel::new(),
             deadline: None,
             stats: Arc::default(),

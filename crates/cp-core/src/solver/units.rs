@@ -1,8 +1,5 @@
 //! Work units: parts of a count that can be done apart, at other times and on other machines.
 
-use foldhash::{HashMap, HashSet};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use crate::base::Settings;
 use crate::compile::Purpose;
 use crate::count::costs::{LONG_UNIT_NANOS, SHORT_UNIT_NANOS};
@@ -13,7 +10,10 @@ use crate::count::run::run;
 use crate::count::tasks::{Task, divide};
 use crate::engine::Engine;
 use crate::store::{VarId, View};
-use crate::{Count, Domain, Error, Method, Result, Simd, Solver, Stats, Var, Snapshots};
+use crate::{Count, Domain, Error, Method, Result, Simd, Snapshots, Solver, Stats, Var};
+use foldhash::{HashMap, HashSet};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const ENOUGH_UNITS: f64 = 1024.0;
 const FEWEST_UNITS: usize = 256;
@@ -88,7 +88,12 @@ impl Solver<'_> {
 
     /// As [`Solver::count_units`], with somewhere to keep a long unit's work so far.
     #[doc(hidden)]
-    pub fn count_units_with(&self, units: &[WorkUnit], snapshots: Option<Arc<dyn Snapshots>>, done: impl Fn(usize, &Count) + Sync) -> Result<()> {
+    pub fn count_units_with(
+        &self,
+        units: &[WorkUnit],
+        snapshots: Option<Arc<dyn Snapshots>>,
+        done: impl Fn(usize, &Count) + Sync,
+    ) -> Result<()> {
         self.refuse_unique("divided into work units")?;
         let counted: HashSet<_> = self.model.counted().into_iter().map(Var::id).collect();
         for (unit, place) in units.iter().zip(1..) {
@@ -99,7 +104,8 @@ impl Solver<'_> {
             }
         }
         let has_solutions = self.on_counted_model(false, |solver| {
-            let job = solver.job(Purpose::COUNT, Settings { snapshots, ..solver.settings.clone() })?;
+            let job =
+                solver.job(Purpose::COUNT, Settings { snapshots, ..solver.settings.clone() })?;
             job.map_or(Ok(false), |mut job| job.count_units(units, &done))
         })?;
         if !has_solutions {

@@ -76,7 +76,9 @@ impl Candidates {
                 let (network, outlines) = (network.clone(), outlines.clone());
                 let candidate = Candidate {
                     network,
-                    outlines, recipe: Recipe { network: place, order }, nanos: nanos + price,
+                    outlines,
+                    recipe: Recipe { network: place, order },
+                    nanos: nanos + price,
                     price,
                     begun: None,
                 };
@@ -170,10 +172,12 @@ impl Candidates {
     /// Goes on with an earlier run's pass alone, unless that is behind this run's trials.
     fn resume(&mut self, recipe: Recipe, pass: Pass, stop: &Stop) -> Option<()> {
         (pass.stepper.spent > self.all.first()?.spent()).then_some(())?;
-        let at = self.all.iter().position(|candidate| candidate.recipe.network == recipe.network)?;
+        let at =
+            self.all.iter().position(|candidate| candidate.recipe.network == recipe.network)?;
         let Candidate { network, outlines, .. } = &self.all[at];
         let program = Program::new(network, outlines, &recipe.order, self.may_sort, stop).ok()?;
-        let resumed = Candidate { recipe, begun: Some((program, pass)), ..self.all.swap_remove(at) };
+        let resumed =
+            Candidate { recipe, begun: Some((program, pass)), ..self.all.swap_remove(at) };
         self.all = vec![resumed];
         Some(())
     }
@@ -247,8 +251,13 @@ impl Candidate {
         let (program, pass) = match &mut self.begun {
             Some(begun) => begun,
             unbegun => {
-                let program =
-                    Program::new(&self.network, &self.outlines, &self.recipe.order, may_sort, stop)?;
+                let program = Program::new(
+                    &self.network,
+                    &self.outlines,
+                    &self.recipe.order,
+                    may_sort,
+                    stop,
+                )?;
                 let pass = Pass::new(&program);
                 unbegun.insert((program, pass))
             }

@@ -3,7 +3,7 @@
 //! A step reads only a few of a state's bits, and those mostly take few values. So the
 //! children are worked out slowly, once for each value of those bits, and then looked up.
 
-use super::program::{Label, Step};
+use super::step::{Label, Step};
 use smallvec::SmallVec;
 use std::array::from_fn;
 

@@ -5,7 +5,7 @@
 
 use super::expand::Key;
 use super::layer::{Advance, Overflow, Trace, Workspace};
-use super::program::{Label, Step};
+use super::step::{Label, Step};
 use super::tally::Edge;
 use foldhash::HashMap;
 use hashbrown::HashTable;

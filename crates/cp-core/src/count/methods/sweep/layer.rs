@@ -1,7 +1,7 @@
 //! A layer of packed states with their tallies, and the making of the next from it.
 
 use super::expand::{Expander, Key, hash};
-use super::program::{Label, Step};
+use super::step::{Label, Step};
 use super::tally::{Edge, Tally};
 use crate::base::Stop;
 use std::array::from_fn;

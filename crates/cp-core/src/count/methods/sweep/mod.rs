@@ -3,8 +3,8 @@
 //! It takes the variables in one order, and holds only the current layer: the distinct states that
 //! the earlier variables leave to the later ones, each with the number of ways to reach it.
 //!
-//! 1. [`extract`] restates the constraints' forms as a [`network`], with help from [`linear`], [`images`],
-//!    [`pools`] and [`connectivity`]. [`by_value`] may give a second one.
+//! 1. [`extract`] restates the constraints' forms as a [`network`], through the [`builder`] and
+//!    [`linear`], [`images`], [`pools`] and [`connectivity`]. [`by_value`] may give a second one.
 //! 2. [`order`] proposes orders, which [`width`] judges.
 //! 3. A [`program`] gives each rule its bits or its [`field`], and sorts those that are [`alike`].
 //! 4. A [`pass`] makes each [`layer`] from the last: it [`expand`]s the states, merges equal ones and
@@ -15,6 +15,7 @@ mod alike;
 mod backward;
 mod beam;
 mod bid;
+mod builder;
 mod by_value;
 mod candidates;
 mod connectivity;
@@ -33,6 +34,7 @@ mod pools;
 mod program;
 mod slots;
 mod snapshot;
+mod step;
 mod tally;
 #[cfg(test)]
 mod tests;

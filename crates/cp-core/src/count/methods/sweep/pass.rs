@@ -1,7 +1,8 @@
 //! The forward pass: from layer to layer, on all threads, within the memory budget.
 
 use super::layer::{Advance, Layer, Overflow, Shard, Trace, Workspace};
-use super::program::{Program, Step};
+use super::program::Program;
+use super::step::Step;
 use super::tally::Tally;
 use crate::Count;
 use crate::base::{Settings, Stop};

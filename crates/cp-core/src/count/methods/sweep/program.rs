@@ -4,9 +4,10 @@
 //! says that a later option is lost, and a clique's bit that it is taken. Other rules are fields.
 
 use super::alike::{self, Classes};
-use super::field::{Field, Transition};
+use super::field::Field;
 use super::network::{Network, Point, Refusal, Rule, Sum};
 use super::slots::{Lifetime, Slot, allocate};
+use super::step::{Bits, SET, Step, TESTED, WANTED};
 use super::width::{Outline, measure, positions};
 use crate::base::Stop;
 use foldhash::HashMap;
@@ -18,11 +19,6 @@ const MOST_FLAGGED_POINTS: usize = 5;
 const DIAGRAM_BUDGET: u64 = 1 << 28;
 /// The most words that all the moves may take.
 const MOST_MOVE_WORDS: usize = 1 << 24;
-/// The most moves that steps are joined to.
-const MOST_JOINED_MOVES: usize = 256;
-
-/// A set of a state's bits.
-type Bits = SmallVec<[u64; 2]>;
 
 pub(super) struct Program {
     pub(super) words: usize,
@@ -30,44 +26,6 @@ pub(super) struct Program {
     /// From this step on, every variable is hidden.
     pub(super) counted_end: usize,
     pub(super) nanos: f64,
-}
-
-/// What a move multiplies a count by and adds to the statistic, and which it is.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Label {
-    pub(super) weight: u64,
-    pub(super) score: u32,
-    pub(super) choice: u32,
-}
-
-/// A move for each option of one variable, or for each choice of options of several.
-pub(super) struct Step {
-    /// Three states for each move: the bits that it tests, what they must be, and the bits it sets.
-    pub(super) moves: Vec<u64>,
-    pub(super) labels: Vec<Label>,
-    /// The variables, and each move's option for each of them.
-    pub(super) vars: SmallVec<[u32; 2]>,
-    pub(super) options: Vec<u32>,
-    /// The bits that start from zero in the next state, and all that are read or written.
-    pub(super) cleared: Bits,
-    pub(super) touched: Bits,
-    /// Those that decide the moves. The other touched bits are at most flipped.
-    pub(super) read: Bits,
-    /// Each with the slot that it reads and the one that it writes.
-    pub(super) fields: Vec<(Slot, Slot, Box<dyn Transition>)>,
-    /// Sets of flags that leave some variable no option.
-    pub(super) fatal: Vec<Bits>,
-    pub(super) sorts: Vec<Vec<Slot>>,
-    pub(super) is_hidden: bool,
-    /// The size of the largest pool that a move draws on, or zero.
-    pub(super) largest_pool: u64,
-    /// Whether a state has at most one move.
-    pub(super) is_functional: bool,
-    /// Bounds the total weight of a state's moves.
-    pub(super) most_weight: f64,
-    /// How many bits of the next state are in use, and the logarithm of how many states are expected.
-    pub(super) live_bits: u32,
-    pub(super) width: f64,
 }
 
 fn is_flagged(sum: &Sum) -> bool {
@@ -283,10 +241,6 @@ struct Writer<'a> {
     words: usize,
 }
 
-const TESTED: usize = 0;
-const WANTED: usize = 1;
-const SET: usize = 2;
-
 impl Writer<'_> {
     fn part(&mut self, (var, option): Point, part: usize) -> &mut [u64] {
         let step = &mut self.steps[self.positions[var as usize] as usize];
@@ -378,130 +332,5 @@ impl Writer<'_> {
                 .collect();
             step.finish(self.words);
         }
-    }
-}
-
-impl Step {
-    fn new(network: &Network, var: u32, words: usize, width: f64) -> Self {
-        let own = network.var(var);
-        let label = |option| Label {
-            weight: own.weight(option),
-            score: own.score(option),
-            choice: option as u32,
-        };
-        Self {
-            moves: vec![0; 3 * words * own.len()],
-            labels: (0..own.len()).map(label).collect(),
-            vars: [var].into_iter().collect(),
-            options: (0..own.len() as u32).collect(),
-            cleared: Bits::from_elem(0, words),
-            touched: Bits::from_elem(0, words),
-            read: Bits::from_elem(0, words),
-            fields: Vec::new(),
-            fatal: Vec::new(),
-            sorts: Vec::new(),
-            is_hidden: own.is_hidden,
-            largest_pool: 0,
-            is_functional: own.len() == 1,
-            most_weight: (0..own.len()).map(|option| own.weight(option) as f64).sum(),
-            live_bits: 0,
-            width,
-        }
-    }
-
-    fn finish(&mut self, words: usize) {
-        self.most_weight *= self.largest_pool.max(1) as f64;
-        // The field that leaves one option goes first, since it says which to try.
-        self.fields.sort_by_key(|field| !field.2.is_functional());
-        self.sorts.iter().flatten().for_each(|slot| slot.fill(&mut self.read));
-        for bits in self
-            .moves
-            .chunks(words)
-            .chain(self.fatal.iter().map(|bits| &bits[..]))
-            .chain([&self.cleared[..]])
-        {
-            self.read.iter_mut().zip(bits).for_each(|(read, word)| *read |= word);
-        }
-        for (from, to, transition) in &self.fields {
-            let mut own = Bits::from_elem(0, words);
-            [from, to].iter().for_each(|slot| slot.fill(&mut self.cleared));
-            to.fill(&mut own);
-            from.clear(&mut own);
-            from.write(&mut own, transition.reads() & from.read(&self.cleared));
-            self.read.iter_mut().zip(own).for_each(|(read, word)| *read |= word);
-        }
-        self.touched = self.read.iter().zip(&self.cleared).map(|(a, b)| a | b).collect();
-        for (bits, _) in
-            self.moves.chunks_mut(3 * words).zip(&self.labels).filter(|each| each.1.weight == 0)
-        {
-            // No state passes this test.
-            (bits[TESTED * words], bits[WANTED * words]) = (0, 1);
-        }
-    }
-
-    /// This step and the next as one, if they have no fields and their moves add up and do not
-    /// multiply, as where at most one of some literals is true.
-    fn joined(&self, next: &Self, words: usize) -> Option<Self> {
-        let is_simple =
-            |step: &Self| step.fields.is_empty() && step.sorts.is_empty() && !step.is_hidden;
-        let most = (self.labels.len() + next.labels.len() - 1).min(MOST_JOINED_MOVES);
-        let most_weight = self.most_weight * next.most_weight;
-        (is_simple(self) && is_simple(next) && self.fatal.is_empty()).then_some(())?;
-        let (mut moves, mut labels, mut options) = (Vec::new(), Vec::new(), Vec::new());
-        for (first, (a, own)) in self
-            .moves
-            .chunks(3 * words)
-            .zip(self.labels.iter().zip(self.options.chunks(self.vars.len())))
-        {
-            for (second, (b, later)) in next
-                .moves
-                .chunks(3 * words)
-                .zip(next.labels.iter().zip(next.options.chunks(next.vars.len())))
-            {
-                let (mut both, mut agree) = (vec![0; 3 * words], a.weight > 0 && b.weight > 0);
-                for word in 0..words {
-                    let [tested, wanted, set] = [TESTED, WANTED, SET]
-                        .map(|part| [first, second].map(|bits| bits[part * words + word]));
-                    // What the first move leaves in the bits that it decides, or has tested.
-                    let decided = self.cleared[word] | set[0];
-                    let left = set[0] | wanted[0] & !self.cleared[word];
-                    agree &= (left ^ wanted[1]) & tested[1] & (decided | tested[0]) == 0;
-                    both[TESTED * words + word] = tested[0] | tested[1] & !decided;
-                    both[WANTED * words + word] = wanted[0] | wanted[1] & !decided;
-                    both[SET * words + word] = set[0] & !next.cleared[word] | set[1];
-                }
-                if agree {
-                    (labels.len() < most).then_some(())?;
-                    let weight =
-                        a.weight.checked_mul(b.weight).filter(|&weight| weight < 1 << 32)?;
-                    labels.push(Label {
-                        weight,
-                        score: a.score + b.score,
-                        choice: labels.len() as u32,
-                    });
-                    moves.extend(both);
-                    options.extend(own.iter().chain(later));
-                }
-            }
-        }
-        let union = |a: &Bits, b: &Bits| a.iter().zip(b).map(|(a, b)| a | b).collect();
-        (!labels.is_empty() && self.vars.len() < MOST_JOINED_MOVES).then(|| Self {
-            moves,
-            most_weight: most_weight.min(labels.iter().map(|label| label.weight as f64).sum()),
-            labels,
-            vars: self.vars.iter().chain(&next.vars).copied().collect(),
-            options,
-            cleared: union(&self.cleared, &next.cleared),
-            touched: union(&self.touched, &next.touched),
-            read: union(&self.read, &next.read),
-            fields: Vec::new(),
-            fatal: next.fatal.clone(),
-            sorts: Vec::new(),
-            is_hidden: false,
-            largest_pool: 0,
-            is_functional: self.is_functional && next.is_functional,
-            live_bits: next.live_bits,
-            width: next.width,
-        })
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Counts have a fixed number of 64-bit limbs, which grows when one overflows.
 
-use super::program::Label;
+use super::step::Label;
 use crate::Count;
 use num_bigint::BigUint;
 

@@ -493,9 +493,14 @@ fn a_sweep_that_is_stopped_again_and_again_goes_on_from_its_snapshots() {
     let run = |threads: &usize| {
         let cancel = Cancel::new();
         *kept.cancel.lock().unwrap() = cancel.clone();
-        let mut solver = model.solver().only(Method::Sweep).threads(1 + threads % 2).cancel_with(&cancel);
+        let mut solver =
+            model.solver().only(Method::Sweep).threads(1 + threads % 2).cancel_with(&cancel);
         solver.settings.testing.longest_trial = 0.0;
-        solver.count_units_with(&units, Some(kept.clone()), |_, count| *total.lock().unwrap() += count).is_ok()
+        solver
+            .count_units_with(&units, Some(kept.clone()), |_, count| {
+                *total.lock().unwrap() += count
+            })
+            .is_ok()
     };
     assert!((3..).contains(&(0..500).find(run).unwrap()));
     assert_eq!(total.into_inner().unwrap(), 2_030_049_051_145_980_050_u64);
