@@ -30,6 +30,7 @@ use std::process::ExitCode;
 
 /// Runs `tallyfd`.
 pub fn main() -> ExitCode {
+    memory::share_one_heap();
     let command = args::parse();
     match Session::start(command.time_limit()) {
         Ok(session) => {
@@ -45,5 +46,6 @@ pub fn main() -> ExitCode {
 
 /// Runs `fzn-tallyfd`.
 pub fn flatzinc_main() -> ! {
+    memory::share_one_heap();
     minizinc::solver::main()
 }

@@ -1,14 +1,28 @@
 //! The memory budget, within what the system lets this process have.
 
 use rustix::process::{Resource, getrlimit};
-use std::fs;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
 
 const DEFAULT: usize = 768 << 20;
 /// Tables take up to twice their budget while they grow, and the model needs room too.
 const SHARE_OF_A_CONTAINER: u64 = 3;
 /// A limit on addresses also counts what each thread only reserves.
 const SHARE_OF_ADDRESSES: u64 = 6;
+
+/// Under a limit on addresses, starts this program afresh with one heap for all threads. glibc
+/// would reserve 64 MB for each, and reads the setting only at start-up.
+pub(crate) fn share_one_heap() {
+    const SETTING: &str = "MALLOC_ARENA_MAX";
+    if getrlimit(Resource::As).current.is_some()
+        && env::var_os(SETTING).is_none()
+        && let Ok(program) = env::current_exe()
+    {
+        _ = Command::new(program).args(env::args_os().skip(1)).env(SETTING, "1").exec();
+    }
+}
 
 /// The bytes that were asked for, or the default, but no more than the limits leave.
 pub(crate) fn budget(wanted: Option<usize>) -> usize {

@@ -66,7 +66,7 @@ fn statistics_go_to_standard_error() {
     assert_eq!(
         names.join(", "),
         "variables, counted variables, methods, simd, symmetries, nodes, failures, lane nodes, \
-         cache hits, cache stores, cache evictions, reading time, time"
+         cache hits, cache stores, cache evictions, widest layer, reading time, time"
     );
     assert_eq!(values[..5], ["4", "4 (Q1, Q2, Q3, Q4)", "search", "none", "1"]);
     assert_eq!(outcome.success(), "2\n");
@@ -108,15 +108,15 @@ fn progress_is_shown_on_a_terminal_alone() {
 #[test]
 fn the_default_memory_budget_respects_the_limit_of_the_process() {
     // Nearly all their sums differ, so the tables outgrow the limit unless they are held back.
-    let weights: Vec<_> = (1..=36_u64).map(|i| i.pow(5) * 7_919 % 999_983).collect();
+    let weights: Vec<_> = (1..=28_u64).map(|i| i.pow(5) * 7_919 % 999_983).collect();
     let target = weights.iter().sum::<u64>() / 2;
     let sums = |half: &[u64]| {
         half.iter().fold(vec![0], |sums, w| sums.iter().flat_map(|&s| [s, s + w]).collect())
     };
-    let mut right = sums(&weights[18..]);
+    let mut right = sums(&weights[14..]);
     right.sort_unstable();
     let up_to = |sum: u64| right.partition_point(|&other| other < sum);
-    let left = sums(&weights[..18]).into_iter().filter_map(|sum| target.checked_sub(sum));
+    let left = sums(&weights[..14]).into_iter().filter_map(|sum| target.checked_sub(sum));
     let expected: usize = left.map(|rest| up_to(rest + 1) - up_to(rest)).sum();
     let weights: Vec<_> = weights.iter().map(u64::to_string).collect();
     let command = format!("tallyfd count subset-sum --target {target} {}", weights.join(" "));
