@@ -9,19 +9,24 @@ use crate::testing::random_models::{random_flattened_model, random_model};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-/// Calls `visit` with every full assignment.
-fn search(engine: &mut Engine, visit: &mut impl FnMut(&Engine)) {
-    let Some(var) = engine.store.variables().find(|&var| !engine.store.is_fixed(var)) else {
-        return visit(engine);
+/// Calls `visit` with every full assignment, but for one choice of witnesses, which may be wide
+/// and free. Says whether there was any.
+fn search(engine: &mut Engine, visit: &mut impl FnMut(&Engine)) -> bool {
+    let open = engine.store.variables().filter(|&var| !engine.store.is_fixed(var));
+    let open = open.map(|var| (engine.problem.roles[var.index()] == Role::Witness, var));
+    let Some((is_witness, var)) = open.min_by_key(|&(is_witness, _)| is_witness) else {
+        visit(engine);
+        return true;
     };
     let (min, max) = engine.store.bounds(var);
-    let middle = min + (max.abs_diff(min) / 2) as i64;
+    let (middle, mut found) = (min + (max.abs_diff(min) / 2) as i64, false);
     for (lo, hi) in [(min, middle), (middle + 1, max)] {
-        if engine.descend(|store| store.set_bounds(var, lo, hi)) {
-            search(engine, visit);
+        if !(found && is_witness) && engine.descend(|store| store.set_bounds(var, lo, hi)) {
+            found |= search(engine, visit);
             engine.store.pop();
         }
     }
+    found
 }
 
 /// The solutions on the counted variables. Also checks that they determine what they should.

@@ -55,7 +55,9 @@ fn a_lone_all_different_needs_no_search() {
     for (seat, own) in seats.iter().zip(1..) {
         model.post(seat.ne(own) & seat.ne(own % 16 + 1));
     }
-    assert_eq!(cached_count(&model, 50_000), "2649391469058");
+    let solver = model.solver().only(Method::Permanent).without(Method::Symmetry);
+    assert_eq!(solver.count().unwrap(), 2_649_391_469_058_u64);
+    assert!(solver.stats().nodes <= 50_000, "{:?}", solver.stats());
 }
 
 #[test]

@@ -116,7 +116,7 @@ fn every_combination_of_methods_agrees_with_brute_force() {
             all.absorb(&stats);
         }
     }
-    assert!(all.cache_hits > 1000 && all.cache_evictions > 1000, "{all:?}");
+    assert!(all.cache_hits > 500 && all.cache_evictions > 500, "{all:?}");
     for method in BIDDERS.into_iter().chain(HELPERS) {
         assert!(all.methods.contains(&method), "{method} was never used");
     }

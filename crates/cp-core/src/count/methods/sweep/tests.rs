@@ -458,7 +458,7 @@ fn a_shuffled_grid_is_swept_row_by_row() {
     assert_eq!(swept(&model, 250), "2030049051145980050");
 }
 
-/// Cancels the run at each save, as a kill would.
+/// Cancels the run as soon as it has got further, as a kill would.
 #[derive(Default)]
 struct Fatal {
     bytes: std::sync::Mutex<Option<Vec<u8>>>,
@@ -475,8 +475,9 @@ impl Snapshots for Fatal {
     }
 
     fn save(&self, bytes: &[u8]) {
-        *self.bytes.lock().unwrap() = Some(bytes.to_vec());
-        self.cancel.lock().unwrap().cancel();
+        if self.bytes.lock().unwrap().replace(bytes.to_vec()).is_none_or(|old| old != bytes) {
+            self.cancel.lock().unwrap().cancel();
+        }
     }
 }
 
@@ -502,6 +503,6 @@ fn a_sweep_that_is_stopped_again_and_again_goes_on_from_its_snapshots() {
             })
             .is_ok()
     };
-    assert!((3..).contains(&(0..500).find(run).unwrap()));
+    assert!((3..).contains(&(0..1000).find(run).unwrap()));
     assert_eq!(total.into_inner().unwrap(), 2_030_049_051_145_980_050_u64);
 }
