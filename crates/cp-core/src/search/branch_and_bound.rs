@@ -1,4 +1,7 @@
 //! Branch and bound on one objective.
+//!
+//! It runs on one thread, so that it is repeatable. Wide domains and objectives are halved, not
+//! stepped through. With restarts, the best solution's values are tried first.
 
 use super::brancher::{Brancher, Cursor, Stage};
 use super::choice::Choice;

@@ -1,4 +1,7 @@
 //! The lazy list of a model's solutions.
+//!
+//! If uncounted variables are branched on first, the list remembers its solutions so as to repeat
+//! none. Once that outgrows the memory budget, or repeats abound, the counted variables go first.
 
 use super::classes::Classes;
 use crate::base::Settings;

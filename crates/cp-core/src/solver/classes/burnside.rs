@@ -1,4 +1,8 @@
 //! Counting classes by Burnside's lemma: the mean number of solutions that an element fixes.
+//!
+//! That takes a count for each conjugacy class or, where the group only interchanges values, for
+//! each number of values used. If the group is too large, or large for so few solutions, the least
+//! solutions are listed instead.
 
 use super::{Classes, Kept};
 use crate::solver::solutions::Order;

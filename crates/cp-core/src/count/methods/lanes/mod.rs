@@ -2,7 +2,41 @@
 //!
 //! [`network`] restates a subproblem over small value indexes, [`order`] and [`plan`] choose the
 //! order of its variables, [`emit`] writes straight-line code for each level of the search tree,
-//! and [`kernel`] runs that code on batches of nodes. docs/kernel.md has the whole picture.
+//! and [`kernel`] runs that code on batches of nodes. [`counter`] feeds it the engine's states.
+//!
+//! # Nodes are columns of bytes
+//!
+//! The order is fixed, so all the nodes at one depth have the same shape. They wait in that level's
+//! queue, which has a *column* for each byte of a node. A value is a one-byte index, and a set of
+//! values is cut into *planes* of eight. So one lane width serves every domain size, and any table
+//! lookup is a byte shuffle. A step takes a batch from a queue, and never branches on one node:
+//!
+//! 1. Take the lowest value out of each node's branching domain.
+//! 2. Run the level's instructions, each over the whole batch. The commonest is
+//!    `plane &= table[index]`, which narrows a later domain.
+//! 3. Keep the children that have a bit in each checked set, such as every narrowed domain.
+//! 4. Pack those onto the next queue, and pack the parents with values left in place.
+//!
+//! The last level queues nothing: it adds up the sizes of the last variable's domains. A variable
+//! that earlier ones determine, such as `D #= X-Y`, is computed within a level. One program serves
+//! every state below the one that it was planned at, since the state's domains are its input.
+//!
+//! # What constraints become
+//!
+//! - Any on two free variables, and `serialized` by pairs: for each value of one, the set left to
+//!   the other.
+//! - All-different: such sets, or one set of the values still free. Sampling chooses.
+//! - Linear `=` and `<=`, clauses, cardinality: what is left of the bound, in one byte, which
+//!   prunes the next variable. Past 255 it takes more bytes, up to eight, and is only checked.
+//! - `cumulative`, with fixed durations and demands and 128 start times: a sum for each time.
+//! - `circuit`: for each open end, where its path starts.
+//! - Tables, `element`, arithmetic, reified and `!=` linears, disjunction, parity, maximum: a
+//!   decision diagram in the search's order, of 256 states a layer and from 16,384 rows at most.
+//! - Automata of up to 127 states, and `lex`: such a diagram in the constraint's own order.
+//! - Any other: a table, by trying up to 16,384 assignments.
+//!
+//! A new constraint needs its sums or its `Kind` of fold in `network/decompose.rs`, and a case in
+//! `tests/problems.rs`. A new instruction set needs the `Isa` trait and a `Backend`.
 
 mod bid;
 mod bitsets;

@@ -2,6 +2,8 @@
 //!
 //! It takes the variables in one order, and holds only the current layer: the distinct states that
 //! the earlier variables leave to the later ones, each with the number of ways to reach it.
+//! A sum, or a chain of running totals, leaves what remains of one total. Wide variables that stand
+//! only in sums may go by binary digits, and then leave just the carries.
 //!
 //! 1. [`extract`] restates the constraints' forms as a [`network`], through the [`builder`] and
 //!    [`linear`], [`images`], [`pools`] and [`connectivity`]. [`by_value`] may give a second one.
