@@ -80,6 +80,11 @@ pub(crate) fn any_model(rng: &mut Rng) -> Model {
     )
 }
 
+/// A method that is forced on a wide domain may try every value.
+fn is_narrow(model: &Model) -> bool {
+    model.variables.iter().all(|var| var.domain.size() < 200)
+}
+
 /// A solver with some methods off, which uses the others even on a small model.
 pub(super) fn any_solver<'m>(model: &'m Model, rng: &mut Rng) -> Solver<'m> {
     let levels = [Simd::Portable, Simd::Avx2, Simd::Avx512];
@@ -88,8 +93,7 @@ pub(super) fn any_solver<'m>(model: &'m Model, rng: &mut Rng) -> Solver<'m> {
     solver.settings.without.extend(HELPERS.iter().filter(|_| rng.u8(..5) < 2));
     solver.settings.testing.hash_mask = [0, 3, u64::MAX][rng.usize(..3)];
     let mut solver = solver.memory([0, 600, 1 << 20, 1 << 20][rng.usize(..4)]);
-    // A method that is forced on a wide domain may try every value.
-    if model.variables.iter().all(|var| var.domain.size() < 200) {
+    if is_narrow(model) {
         solver.settings.testing.fixed_costs = [1.0, 1e-3, 1e-5, 1e-5][rng.usize(..4)];
         solver.settings.testing.longest_trial = [0.0, 2e3, f64::INFINITY][rng.usize(..3)];
         // Mostly one method bids, and otherwise several race.
@@ -108,15 +112,21 @@ fn every_combination_of_methods_agrees_with_brute_force() {
         let rng = &mut Rng::with_seed(seed);
         let model = any_model(rng);
         let expected = brute_force(&model).len();
-        for _ in 0..8 {
-            let solver = any_solver(&model, rng);
+        let mut solvers: Vec<_> = (0..8).map(|_| any_solver(&model, rng)).collect();
+        // The cache is one bidder of many, and few models repeat their subproblems.
+        let cached = [600, 1 << 20].map(|bytes| any_solver(&model, rng).memory(bytes));
+        for mut solver in cached.into_iter().filter(|_| is_narrow(&model)) {
+            solver.settings.without.retain(|method| HELPERS.contains(method));
+            solvers.push(solver.only(Method::Cache));
+        }
+        for solver in solvers {
             let (count, stats) = (solver.count().unwrap(), solver.stats());
             assert_eq!(count, expected, "seed {seed}, {stats:?}:\n{model}");
             assert!(stats.methods.iter().all(|&method| solver.settings.allows(method)));
             all.absorb(&stats);
         }
     }
-    assert!(all.cache_hits > 500 && all.cache_evictions > 500, "{all:?}");
+    assert!(all.cache_hits > 1000 && all.cache_evictions > 1000, "{all:?}");
     for method in BIDDERS.into_iter().chain(HELPERS) {
         assert!(all.methods.contains(&method), "{method} was never used");
     }
