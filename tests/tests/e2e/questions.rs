@@ -66,6 +66,7 @@ fn the_options_combine_or_are_refused_by_name() {
     assert_eq!(run("count queens 3..5 --at-most 3").success(), "3 0\n4 2\n5 3\n");
     assert_eq!(run("count queens 60 --at-most 2").success(), "2\n");
     assert_eq!(run("count queens 8 --unique --at-most 20").success(), "12\n");
+    assert_eq!(run("count queens 8 --unique --at-most 5").success(), "5\n");
     for (line, cause) in [
         ("count queens 8 --by Q1 --at-most 2", "--at-most"),
         ("count queens 8 --by Q1 --estimate", "--estimate"),

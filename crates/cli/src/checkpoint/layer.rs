@@ -42,14 +42,8 @@ impl LayerFile {
     /// A hash of the count and of this very program, which alone knows what a state's bits mean.
     fn stamp(&self) -> Option<&[u8]> {
         let stamp = self.stamp.get_or_init(|| {
-            let program = fs::read("/proc/self/exe").or_else(|_| fs::read(env::current_exe()?));
-            Some(
-                Sha256::new()
-                    .chain_update(program.ok()?)
-                    .chain_update(&self.owner)
-                    .finalize()
-                    .to_vec(),
-            )
+            let program = env::current_exe().and_then(fs::read).ok()?;
+            Some(Sha256::new().chain_update(program).chain_update(&self.owner).finalize().to_vec())
         });
         stamp.as_deref()
     }
@@ -105,10 +99,15 @@ mod tests {
         file.save(b"states");
         assert_eq!(file.load().unwrap(), b"states");
         assert_eq!(open("theirs").load(), None);
-        let mut bytes = fs::read(&file.path).unwrap();
-        *bytes.last_mut().unwrap() ^= 1;
-        fs::write(&file.path, bytes).unwrap();
-        assert_eq!(file.load(), None);
+        let intact = fs::read(&file.path).unwrap();
+        for at in 0..intact.len() {
+            let mut changed = intact.clone();
+            changed[at] ^= 1 << (at % 8);
+            for bytes in [&changed, &intact[..at], &[&intact, &intact[at..]].concat()] {
+                fs::write(&file.path, bytes).unwrap();
+                assert_eq!(file.load(), None);
+            }
+        }
         file.remove();
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
     }

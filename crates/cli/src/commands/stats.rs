@@ -45,22 +45,9 @@ impl Common {
 }
 
 fn total(alternatives: &[Alternative]) -> Stats {
-    let each = alternatives.iter().map(|alternative| alternative.solver.stats());
-    let add = |mut total: Stats, stats: Stats| {
-        total.nodes += stats.nodes;
-        total.failures += stats.failures;
-        total.lane_nodes += stats.lane_nodes;
-        total.cache_hits += stats.cache_hits;
-        total.cache_stores += stats.cache_stores;
-        total.cache_evictions += stats.cache_evictions;
-        total.symmetries = total.symmetries.max(stats.symmetries);
-        total.simd = total.simd.or(stats.simd);
-        total.methods.extend(stats.methods);
-        total.methods.sort_unstable();
-        total.methods.dedup();
-        total
-    };
-    each.reduce(add).unwrap_or_default()
+    let mut total = Stats::default();
+    alternatives.iter().for_each(|alternative| total.absorb(&alternative.solver.stats()));
+    total
 }
 
 fn counted(model: &Model) -> String {

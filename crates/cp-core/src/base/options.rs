@@ -114,7 +114,9 @@ impl Stats {
         }
     }
 
-    pub(crate) fn absorb(&mut self, other: &Self) {
+    /// Adds the work that `other` reports.
+    #[doc(hidden)]
+    pub fn absorb(&mut self, other: &Self) {
         self.nodes += other.nodes;
         self.failures += other.failures;
         self.lane_nodes += other.lane_nodes;
