@@ -3,7 +3,7 @@
 use crate::failure::{Failure, Result};
 use crate::output::cause;
 use cp_core::Cancel;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGABRT, SIGINT, SIGTERM};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
@@ -42,6 +42,9 @@ impl Interrupt {
         // With a handler, a write past `ulimit -f` fails as on a full disk, and does not kill.
         #[cfg(unix)]
         signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())
+            .map_err(failed)?;
+        // A failed allocation says so and aborts. It should end as other failures do, with no core.
+        signal_hook::flag::register_conditional_shutdown(SIGABRT, 1, Arc::new(true.into()))
             .map_err(failed)?;
 
         let interrupt = Self { cancel: flag.into(), signal };

@@ -141,3 +141,11 @@ fn flattening_stops_and_leaves_no_file() {
     assert_eq!(finish(command, "").status, Some(3));
     assert_eq!(std::fs::read_dir(temporary.path("")).unwrap().count(), 0);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn running_out_of_memory_ends_with_a_message_and_status_1() {
+    let outcome = tallyfd_tests::shell("ulimit -v 150000; tallyfd show queens 1500 --pairwise");
+    assert_eq!((outcome.status, &*outcome.stdout), (Some(1), ""), "{outcome:?}");
+    assert!(outcome.stderr.starts_with("memory allocation of"), "{outcome:?}");
+}
