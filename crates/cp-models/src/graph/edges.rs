@@ -5,7 +5,7 @@ use super::vertices::{from_ends, starts_with_totals};
 use super::{Graph, MOST_VERTICES, SIZE_KEYS};
 use crate::read::{
     DELIMITERS, Decimal, Fault, Kind, Reading, Row, check_one_list, offset, quoted, refuse,
-    several, split_titles, warn_of_titles, whole,
+    rows_below, several, split_titles, warn_of_titles, whole,
 };
 use std::collections::HashSet;
 
@@ -55,7 +55,7 @@ pub(super) fn read<'a>(
         || below.last().filter(is_numbered).is_some();
     let mut is_headed = heading.is_some();
     let (titles, mut rows) = split_titles(&below, |at, row| {
-        let below = &below[at + 1..];
+        let below = rows_below(&below, at);
         if numbered { among_numbers(row, below) } else { among_names(row, below, &mut is_headed) }
     })?;
     let titles = [above, titles].concat();
@@ -87,7 +87,7 @@ pub(super) fn read<'a>(
     if !is_picked {
         check_ends_filled(text, rows, columns)?;
     }
-    let mut ends = ends(rows, numbered, columns, warnings)?;
+    let mut ends = ends(text, rows, numbered, columns, warnings)?;
     let may_be_totals = numbered && size.is_none() && heading.is_none() && rows[0].name().is_none();
     if may_be_totals && starts_with_totals(&ends, warnings)? {
         size = Some(whole(ends[0], "the number of vertices", MOST_VERTICES)?);
@@ -174,6 +174,7 @@ fn check_ends_filled<'a>(text: &'a str, rows: &[Row<'a>], columns: usize) -> Rea
 
 /// The two ends of each edge in turn. A heading above the rows has so many `columns`.
 fn ends<'a>(
+    text: &'a str,
     rows: &[Row<'a>],
     numbered: bool,
     columns: usize,
@@ -191,7 +192,12 @@ fn ends<'a>(
         if fields.first().is_some_and(|from| from.ends_with(':')) {
             return refuse(row.text, "this is a list of neighbours, among lines that are edges");
         }
-        let [from, to, ref extras @ ..] = fields[..] else { return wrong_length("") };
+        let [from, to, ref extras @ ..] = fields[..] else {
+            let is_cut = row.line(text).contains(['#', '%']);
+            let advice =
+                " before its comment: if that is a part of the name, put the name in quotes";
+            return wrong_length(if is_cut { advice } else { "" });
+        };
         if from.matches('(').count() > from.matches(')').count()
             && to.contains(')')
             && !to.contains('(')

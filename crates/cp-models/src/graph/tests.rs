@@ -153,6 +153,8 @@ fn a_bad_graph_gets_its_line_and_cause() {
         read,
         &[
             ("", 1, "there is no graph"),
+            ("Room #east wing,Hall\nHall,Lab\nLab,Shed", 1, "a comment or an edge"),
+            ("Hall,Lab\nRoom #east wing,Hall\nLab,Shed", 2, "put the name in quotes"),
             ("p edge 1000000000 1\ne 1 2", 1, "past the limit"),
             ("p edge 99999999999999999999999 1", 1, "past the limit"),
             ("1000000000\n1 2", 1, "past the limit"),

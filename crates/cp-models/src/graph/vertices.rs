@@ -166,7 +166,8 @@ pub(super) fn warn_of_marks<'a>(text: &'a str, graph: &Graph, warnings: &mut Vec
     }
 }
 
-/// Refuses a line such as `#1,Hall`, which was skipped as a comment but could be an edge.
+/// Refuses a line such as `#1,Hall` or `Room #east wing,Hall`, which was skipped as a comment, or as
+/// a title with one, but could be an edge.
 pub(super) fn check_comments<'a>(text: &'a str, graph: &Graph) -> Reading<'a, ()> {
     let named = graph.names.iter().filter(|name| matches!(name, Value::Name(_)));
     let names: HashSet<_> = named.map(Value::label).collect();
@@ -175,7 +176,13 @@ pub(super) fn check_comments<'a>(text: &'a str, graph: &Graph) -> Reading<'a, ()
         let mut cells = line.split(|c| c == ':' || DELIMITERS.contains(&c)).map(str::trim);
         let (Some(from), Some(to)) = (cells.next(), cells.next()) else { return false };
         let Some(tag) = from.strip_prefix('#').filter(|tag| !tag.starts_with(' ')) else {
-            return false;
+            let Some((stem, tag)) = from.split_once(" #") else { return false };
+            let is_read = names.contains(from.trim_matches(['"', '\'']))
+                || stem.split([' ', '-']).filter(|word| names.contains(*word)).count() > 1;
+            return stem.starts_with(char::is_alphabetic)
+                && tag.starts_with(char::is_alphabetic)
+                && names.contains(to)
+                && !is_read;
         };
         let is_name = has_marked_names || tag.parse::<u64>().is_ok() && !names.contains(tag);
         names.contains(from) || is_name && names.contains(to)

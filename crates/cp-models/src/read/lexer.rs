@@ -6,6 +6,9 @@ use csv_core::ReadFieldResult;
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
+/// In characters, on each side of a mark that may be within it.
+const LONGEST_NAME: usize = 200;
+
 pub(super) fn is_separator(c: char) -> bool {
     // The narrow space groups a number's thousands.
     c.is_whitespace() && c != '\u{202f}'
@@ -147,6 +150,11 @@ impl<'a> Lexer<'a> {
         {
             return Ok(false);
         }
+        // Only what is near matters, and a line full of marks must not take quadratic time.
+        let before =
+            &before[before.char_indices().nth_back(LONGEST_NAME).map_or(0, |(at, _)| at)..];
+        let after =
+            &after[..after.char_indices().nth(LONGEST_NAME).map_or(after.len(), |(at, _)| at)];
         let stem = before.rsplit(ends_cell).next().unwrap_or(before).trim();
         let word = stem.rsplit(' ').next().unwrap_or(stem);
         let tag = after.split(ends_cell).next().unwrap_or(after);

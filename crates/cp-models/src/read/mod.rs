@@ -13,7 +13,7 @@ pub(crate) use lexer::lines;
 pub(crate) use matrix::{Matrix, counts_up, is_missing};
 pub(crate) use number::{Decimal, check_decimal_marks, common_scale, whole};
 pub(crate) use rows::{DELIMITERS, Row};
-pub(crate) use titles::{Kind, split_titles, titled_size, warn_of_titles};
+pub(crate) use titles::{Kind, rows_below, split_titles, titled_size, warn_of_titles};
 pub(crate) use tsplib::{Part, Tsplib, edge_list, node};
 
 use crate::Error;

@@ -99,6 +99,12 @@ impl<'a> Row<'a> {
         self.delimiter().filter(|&delimiter| self.gaps().all(|gap| gap.contains(delimiter)))
     }
 
+    /// Its whole line of `text`, with the comment and any empty cells.
+    pub(crate) fn line(&self, text: &'a str) -> &'a str {
+        let start = text[..offset(text, self.text)].rfind('\n').map_or(0, |end| end + 1);
+        text[start..].lines().next().unwrap_or_default()
+    }
+
     /// How many empty cells stand before it on its line of the whole `text`.
     pub(crate) fn indent(&self, text: &str) -> usize {
         let Some(delimiter) = self.delimiter().filter(|_| self.list.is_none()) else { return 0 };

@@ -39,6 +39,14 @@ pub(crate) fn split_titles<'r, 'a>(
     Ok((rows, &[]))
 }
 
+/// The rows below the one at `at`, to compare it with. Far down it gets just the last few, or a
+/// file of nothing but titles would take quadratic time.
+pub(crate) fn rows_below<'r, 'a>(rows: &'r [Row<'a>], at: usize) -> &'r [Row<'a>] {
+    const FEW: usize = 16;
+    let start = if at < FEW { 0 } else { rows.len().saturating_sub(FEW) };
+    &rows[start.max(at + 1)..]
+}
+
 /// Says that these titles are skipped, for a reader in which nothing checks the number of rows.
 pub(crate) fn warn_of_titles<'r, 'a: 'r>(
     mut titles: impl DoubleEndedIterator<Item = &'r Row<'a>>,

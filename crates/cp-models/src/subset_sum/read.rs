@@ -3,7 +3,7 @@
 use super::{MOST_WEIGHTS, SubsetSum};
 use crate::read::{
     Decimal, Fault, Kind, Reading, Row, check_decimal_marks, check_one_list, common_scale,
-    counts_up, quoted, refuse, rows, several, split_titles, warn_of_titles,
+    counts_up, quoted, refuse, rows, rows_below, several, split_titles, warn_of_titles,
 };
 
 /// Headings of columns that stand beside the weights.
@@ -38,7 +38,7 @@ fn is_among(cell: &str, words: &[&str]) -> bool {
 }
 
 /// The column of weights, if the rows are a table whose headings name one.
-fn weight_column<'a>(rows: &[Row<'a>]) -> Reading<'a, Option<Vec<Decimal<'a>>>> {
+fn weight_column<'a>(text: &'a str, rows: &[Row<'a>]) -> Reading<'a, Option<Vec<Decimal<'a>>>> {
     for (at, row) in rows.iter().enumerate().take_while(|(_, row)| row.has_words()) {
         let (delimiter, body) = (row.delimiter(), &rows[at + 1..]);
         let headings = row.cells(delimiter);
@@ -53,8 +53,14 @@ fn weight_column<'a>(rows: &[Row<'a>]) -> Reading<'a, Option<Vec<Decimal<'a>>>> 
             Some(_) => headings.len() > 2 || !has(&UNITS),
             None => has(&LABELS) && !has(&["weights"]),
         };
-        let fits = |row: &Row| row.cells(delimiter).len() == headings.len();
-        if !is_heading || !body.iter().any(|row| row.has_number() && fits(row)) {
+        // If a column is empty throughout, the others must not be taken for the weights.
+        let marks = |row: &Row<'a>| delimiter.map(|mark| row.line(text).matches(mark).count());
+        let full = marks(row).filter(|_| has(&LABELS));
+        let fits = |row: &Row<'a>| {
+            row.cells(delimiter).len() == headings.len()
+                || full.is_some() && row.list.is_none() && marks(row) == full
+        };
+        if !is_heading || !rows_below(rows, at).iter().any(|row| row.has_number() && fits(row)) {
             continue;
         }
         let weight = |row: &Row<'a>| {
@@ -92,6 +98,8 @@ fn check_columns<'a>(
     if is_table && (heading.is_some() || is_numbered) {
         let cause = "every column is read as weights; to take one, head them as in `id,weight`";
         warnings.push(Fault::new(rows[0].text, cause));
+    } else if let Some(row) = title.filter(|row| is_among(row.text, &["id", "no", "nr", "index"])) {
+        warnings.push(Fault::new(row.text, "this column is read as weights: is another missing?"));
     }
     Ok(())
 }
@@ -168,7 +176,7 @@ pub(super) fn read<'a>(
     warnings: &mut Vec<Fault<'a>>,
 ) -> Reading<'a, Vec<Decimal<'a>>> {
     let mut all = rows(text)?;
-    if let Some(weights) = weight_column(&all)? {
+    if let Some(weights) = weight_column(text, &all)? {
         return Ok(weights);
     }
     let is_setting = |row: &Row| row.setting(&SETTINGS).is_some() && row.longest_run() == 1;
@@ -247,7 +255,8 @@ mod tests {
         }
         let mut warnings = Vec::new();
         assert_eq!(read("1;5\n2;7", &mut warnings).unwrap().len(), 4);
-        assert_eq!(warnings.len(), 1);
+        assert_eq!(read("id\n1\n2", &mut warnings).unwrap().len(), 2);
+        assert_eq!(warnings.len(), 2);
     }
 
     #[test]
@@ -287,6 +296,8 @@ mod tests {
                 ("1,5\n2,5\n", 1, "ambiguous"),
                 ("id;amount\n1;5\n2;7", 1, "which column"),
                 ("id;weight\n1;5\n2;\n3;4", 3, "1 value, under 2 headings"),
+                ("id,weight\n1,\n2,\n", 2, "1 value, under 2 headings"),
+                ("weight;id;value\n;1;5\n;2;7", 2, "2 values, under 3 headings"),
                 ("1,,2", 1, "this cell is empty"),
                 ("1,5 2", 1, "ambiguous"),
                 ("weight\nNaN\n2", 2, "found `NaN`"),

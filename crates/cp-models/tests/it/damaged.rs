@@ -24,6 +24,20 @@ const SAMPLES: [(&str, &str); 21] = [
     ("tsp", "DIMENSION:2\nEDGE_WEIGHT_TYPE:GEO\nNODE_COORD_SECTION\n1 0 0\n2 1 1\nEOF"),
 ];
 
+/// Each would take hours if every title or mark were compared with the rest of the file.
+#[test]
+fn a_file_full_of_titles_or_marks_is_read() {
+    let two = [("colours", "2")];
+    let titled = "Title\n".repeat(50_000) + "a,b\nb,c\n";
+    let marked = format!("a,b\nb,{}\n", "c #1 ".repeat(50_000));
+    for text in [titled, marked] {
+        assert_eq!(from_text("colouring", Task::Count, &text, &two).model().count().unwrap(), 2);
+    }
+    let headed = "id,weight\n".repeat(50_000) + "1\n2\n3\n";
+    let sums = from_text("subset-sum", Task::Count, &headed, &[("target", "3")]);
+    assert_eq!(sums.model().count().unwrap(), 2);
+}
+
 #[test]
 fn a_damaged_file_is_read_or_refused_with_its_place() {
     let scraps =
