@@ -17,12 +17,26 @@ pub fn clpfd(bytes: &[u8]) {
     with_text(bytes, |text| clpfd::read(text).map(|model| survives_printing(&model)));
 }
 
+/// The expression of `count --by`. Each of its counts is that of the solutions with that value.
+pub fn statistic(bytes: &[u8]) {
+    let model = clpfd::read("Xs = [X, Y, Z], Xs ins -1..2, X #\\= Y.").expect("it is a goal");
+    let solver = || model.solver().threads(1).time_limit(PATIENCE);
+    with_text(bytes, |text| {
+        let expr = clpfd::read_expression(text, &model)?;
+        for (value, count) in solver().count_by(&expr).unwrap_or_default() {
+            let alone = solver().assuming([expr.clone().eq(value)]).count();
+            assert!(alone == Ok(count) || alone == Err(Error::Stopped), "{value}: {alone:?}");
+        }
+        Ok(())
+    });
+}
+
 /// FlatZinc.
 pub fn flatzinc(bytes: &[u8]) {
     with_text(bytes, |text| flatzinc::read(text).map(|read| survives_printing(read.model())));
 }
 
-/// A board of `queens`.
+/// A board of `queens`, drawn or as CSPLib gives it.
 pub fn board(bytes: &[u8]) {
     build("queens", "board", &[], bytes);
 }

@@ -14,6 +14,7 @@ fn every_kept_input_passes_its_check() {
         ("graph", checks::graph),
         ("knapsack", checks::knapsack),
         ("log", checks::log),
+        ("statistic", checks::statistic),
         ("tsplib", checks::tsplib),
         ("weights", checks::weights),
     ];
