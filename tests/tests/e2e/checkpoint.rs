@@ -4,7 +4,9 @@
 use serde_json::{Value, json};
 use std::fs;
 use std::time::Duration;
-use tallyfd_tests::{Outcome, Scratch, root, run, shell, signal, start, tallyfd, wait_for};
+use tallyfd_tests::{
+    Outcome, Scratch, has_tool, root, run, shell, signal, start, tallyfd, wait_for,
+};
 
 fn count(model: &str, log: &str) -> Outcome {
     let words: Vec<_> = model.split(' ').collect();
@@ -246,6 +248,26 @@ fn the_logs_of_every_format_can_be_finished() {
         let model = model.replace('@', "tests/logs/format-1");
         assert_eq!(count(&model, &log).success(), format!("{total}\n"), "{name}");
         assert!(text(&log).starts_with(&old));
+    }
+}
+
+/// As above, for what release 0.2 added: a goal's alternatives, and its own flattening.
+#[test]
+fn the_logs_of_a_program_and_of_a_minizinc_model_can_be_finished() {
+    let scratch = Scratch::new();
+    let cases = [
+        ("swipl", "program", "program.pl --goal subset(Xs)", "50\n"),
+        ("minizinc", "model", "model.mzn", "96\n"),
+    ];
+    for (_, name, model, total) in cases.into_iter().filter(|case| has_tool(case.0)) {
+        let old = fs::read_to_string(root().join(format!("tests/logs/0.2/{name}.log"))).unwrap();
+        let log = scratch.write(name, &old);
+        assert!(tallyfd(&["merge", &log]).refusal().contains("unfinished"));
+        let resumed = count(&format!("tests/logs/0.2/{model}"), &log);
+        if !resumed.stderr.contains("MiniZinc has changed from 2.6.4") {
+            assert_eq!(resumed.success(), total);
+            assert!(text(&log).starts_with(&old));
+        }
     }
 }
 

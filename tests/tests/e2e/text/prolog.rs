@@ -39,8 +39,14 @@ fn prolog_runs_the_printed_cases() {
     if !has_tool("swipl") {
         return;
     }
-    // SWI-Prolog 9.0.4 miscounts the first three, and creeps through the last one's domains.
-    let beyond = ["negated-division", "power-zero-to-neg", "tuples-same-var", "less-than-cycle"];
+    // SWI-Prolog 9.0.4 miscounts three, creeps through the next one's domains, and has no graphs.
+    let beyond = [
+        "negated-division",
+        "power-zero-to-neg",
+        "tuples-same-var",
+        "less-than-cycle",
+        "0.2-graphs",
+    ];
     let mut goals = [cases::goals("clpfd"), cases::goals("printed")].concat();
     goals.retain(|(name, ..)| !beyond.iter().any(|start| name.starts_with(start)));
     let texts: Vec<_> = goals.iter().map(|(_, text, _)| read(text).to_string()).collect();

@@ -1,0 +1,16 @@
+% count: 30
+Ns = [A, B, C],
+Ns ins 0..1,
+Es = [E, F, G],
+Es ins 0..1,
+S in 1..3,
+Next = [P, Q, R],
+Next ins 1..3,
+connected(Ns, [edge(1, 2, E), edge(2, 3, F), edge(1, 3, G)]),
+tree(Ns, [edge(1, 2, E), edge(2, 3, F), edge(1, 3, G)]),
+path(Ns, [edge(1, 2, E), edge(2, 3, F), edge(1, 3, G)], 1, S),
+subcircuit(Next),
+label(Ns),
+label(Es),
+label([S]),
+label(Next).
