@@ -142,6 +142,9 @@ pub(crate) const PAIR_TEST_NANOS: f64 = 10.0;
 pub(crate) const LISTING_NANOS: f64 = 12.0;
 /// One bit set of one tile.
 pub(crate) const TILE_NANOS: f64 = 1.0;
+/// Sorting one row by the value of one variable, and beginning one term of a sieve.
+pub(crate) const SIFTING_NANOS: f64 = 3.0;
+pub(crate) const TERM_NANOS: f64 = 2e3;
 
 // ---- The sweep
 

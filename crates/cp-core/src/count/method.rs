@@ -3,7 +3,7 @@
 use super::branching::{Priorities, is_loose};
 use super::costs::BIDDING_SHARE;
 use super::graph::Graph;
-use super::tasks::Workload;
+use super::tasks::{Task, Workload};
 use crate::base::{Settings, Stop};
 use crate::engine::Engine;
 use crate::store::VarId;
@@ -98,6 +98,12 @@ pub(crate) trait Plan: Send + Sync {
 
     /// One thread's means of counting.
     fn worker<'p>(&'p self, graph: &'p Graph, settings: &'p Settings) -> Box<dyn Worker + 'p>;
+
+    /// The weighted sum of `tasks`, if it has a better way than counting each. It then sees to
+    /// threads and progress itself.
+    fn total(&self, _: &mut Engine, _tasks: &[Task], _: &Settings) -> Option<Count> {
+        None
+    }
 
     /// Counts for about `nanos` more. Only a plan with a rough forecast is asked.
     fn trial(&mut self, _: &mut Tender, _nanos: f64) -> Forecast {

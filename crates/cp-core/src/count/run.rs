@@ -24,6 +24,11 @@ pub(crate) fn run(
     done: &(dyn Fn(usize, Count) + Sync),
 ) {
     let origins = tasks.iter().map(|task| task.origin + 1).max().unwrap_or(0);
+    if origins == 1
+        && let Some(total) = piece.plan.total(engine, &tasks, settings)
+    {
+        return engine.store.stop.result().map_or((), |()| done(0, total));
+    }
     let mut sums = vec![(0, Count::ZERO); origins];
     let (mut tasks, threads) = divided(engine, (piece, share), tasks, settings);
     arrange(&mut tasks, origins, settings);

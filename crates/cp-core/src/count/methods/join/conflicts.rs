@@ -6,6 +6,7 @@ use crate::count::graph::Graph;
 use crate::count::method::TOO_SHORT;
 use crate::engine::{Engine, Flat, Form};
 use crate::store::{Store, View, ones};
+use std::ops::Range;
 
 const MOST_VARIABLES: usize = 256;
 
@@ -104,6 +105,24 @@ impl Conflicts {
     /// The bits of each variable that a pair excludes.
     pub(super) fn excluded_by(&self, member: usize, bit: usize) -> &[u64] {
         &self.excluded[self.pair(member, bit) * self.domains.len()..][..self.domains.len()]
+    }
+
+    pub(super) fn pairs_of(&self, member: usize) -> Range<usize> {
+        self.firsts[member]..self.firsts[member + 1]
+    }
+
+    /// Each pair of `members`, with each pair of `others` that it excludes.
+    pub(super) fn clashes(&self, members: &[usize], others: &[usize]) -> Vec<(usize, usize)> {
+        let mut clashes = Vec::new();
+        for &member in members {
+            for (bit, own) in ones(self.domains[member]).zip(self.pairs_of(member)) {
+                let excluded = self.excluded_by(member, bit);
+                for &other in others {
+                    clashes.extend(ones(excluded[other]).map(|bit| (own, self.pair(other, bit))));
+                }
+            }
+        }
+        clashes
     }
 
     /// The share of the combinations of two variables that is excluded.

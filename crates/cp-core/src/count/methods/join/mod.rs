@@ -1,9 +1,14 @@
 //! Counting loosely coupled blocks: list each block's solutions once, index them by (variable,
-//! value) pair, and count the compatible combinations with bit sets.
+//! value) pair, and count the compatible combinations with bit sets. Two long lists go through
+//! a [`sieve`] first.
 
 mod blocks;
+mod bundles;
 mod conflicts;
+mod rows;
+mod sieve;
 mod tally;
+mod total;
 
 use crate::base::{Settings, Stop};
 use crate::count::costs::vector_factor;
@@ -11,10 +16,12 @@ use crate::count::graph::Graph;
 use crate::count::method::{Bid, Forecast, Parts, Plan, Tender, Worker};
 use crate::count::methods::lanes::{self, Tile};
 use crate::count::survey::Tally;
+use crate::count::tasks::Task;
 use crate::engine::{Engine, Form};
 use crate::store::{VarId, ones};
 use crate::{Count, Method, Simd, Stats};
 use conflicts::Conflicts;
+use std::sync::OnceLock;
 
 /// So many rows meet each tile in turn, while they stay in the second-level cache.
 const ROWS_AT_ONCE: usize = 4096;
@@ -35,8 +42,8 @@ struct Block {
     /// The solutions, each the pairs that it holds.
     rows: Vec<u16>,
     /// By tile, then by pair. For a pair of this block, the rows that hold it. For any other, the
-    /// rows that it excludes.
-    sets: Vec<Tile>,
+    /// rows that it excludes. A sieve does without.
+    sets: OnceLock<Vec<Tile>>,
 }
 
 /// The rows of a block that are still possible.
@@ -63,18 +70,24 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
             < 2.0 * settings.memory as f64
     };
     let divisions = blocks::divisions(&conflicts).into_iter().filter(fits);
-    let division = divisions
+    let mut division = divisions
         .min_by(|a, b| cost(a).total_cmp(&cost(b)))
         .ok_or("the variables form no blocks whose lists fit in memory")?;
     if cost(&division) >= tender.rival {
         return Err("listing and combining its blocks would take longer");
+    }
+    if let [first, second] = &mut division.blocks[..] {
+        // A sieve then reads only the start of a row.
+        second.sort_by_cached_key(|&b| {
+            first.iter().position(|&a| conflicts.tightness(a, b) > 0.0).unwrap_or(usize::MAX)
+        });
     }
     let (mut room, mut blocks) = (settings.memory, Vec::new());
     for members in &division.blocks {
         let rows = list(engine, graph, &conflicts, members, room / row_bytes(members))
             .ok_or("a block does not fit the kernel, or its list the memory")?;
         room -= rows.len() / members.len() * row_bytes(members);
-        blocks.push(Block::new(&conflicts, members, rows));
+        blocks.push(Block::new(members, rows));
     }
     let shortest = blocks.iter().min_by_key(|block| block.len());
     let members = shortest.into_iter().chain(&blocks).flat_map(|block| &block.members);
@@ -94,6 +107,12 @@ impl Plan for Join {
 
     fn worker<'p>(&'p self, _: &'p Graph, _: &'p Settings) -> Box<dyn Worker + 'p> {
         Box::new(self)
+    }
+
+    fn total(&self, engine: &mut Engine, tasks: &[Task], settings: &Settings) -> Option<Count> {
+        let total = self.sift(engine, tasks, settings)?;
+        settings.record(&self.stats());
+        Some(total)
     }
 
     fn marginals(
@@ -139,17 +158,33 @@ impl Join {
     /// The rows of each block that the engine's state allows.
     fn alive(&self, engine: &Engine) -> Vec<Alive<'_>> {
         let alive = self.blocks.iter().map(|block| {
-            let removed = block.members.iter().flat_map(|&member| {
-                let bits = self.conflicts.domains[member] & !engine.store.bits(self.vars[member]);
-                ones(bits).map(move |bit| self.conflicts.pair(member, bit) as u16)
-            });
+            let removed = self.removed(engine, block).map(|pair| pair as u16);
             self.narrowed(&Alive::all(block), &removed.collect::<Vec<_>>())
         });
         alive.collect()
     }
 
+    /// The pairs of a block that the engine's state has lost.
+    fn removed(&self, engine: &Engine, block: &Block) -> impl Iterator<Item = usize> {
+        block.members.iter().flat_map(move |&member| {
+            let bits = self.conflicts.domains[member] & !engine.store.bits(self.vars[member]);
+            ones(bits).map(move |bit| self.conflicts.pair(member, bit))
+        })
+    }
+
     fn sets<'j>(&self, block: &'j Block) -> impl Iterator<Item = &'j [Tile]> + use<'j> {
-        block.sets.chunks_exact(self.conflicts.pair_count())
+        let (members, pairs) = (&block.members, self.conflicts.pair_count());
+        let build = || {
+            let others = (0..self.vars.len()).filter(|other| !members.contains(other));
+            let clashes = self.conflicts.clashes(members, &others.collect::<Vec<_>>());
+            let tiles = block.rows.chunks(Tile::BITS * members.len());
+            let mut sets = vec![Tile::default(); tiles.len() * pairs];
+            for (rows, sets) in tiles.zip(sets.chunks_exact_mut(pairs)) {
+                index(rows.chunks_exact(members.len()), &clashes, sets);
+            }
+            sets
+        };
+        block.sets.get_or_init(build).chunks_exact(pairs)
     }
 
     fn narrowed<'j>(&self, alive: &Alive<'j>, pairs: &[u16]) -> Alive<'j> {
@@ -187,7 +222,8 @@ impl Join {
                     return total;
                 }
                 if tile.0 != Tile::default().0 {
-                    total += u128::from(lanes::count_left(self.simd, tile, sets, &batch, width));
+                    let rows = batch.chunks_exact(width);
+                    total += u128::from(lanes::count_left(self.simd, tile, sets, rows));
                 }
             }
         }
@@ -210,38 +246,29 @@ fn list(
             && problem.scopes[constraint as usize].iter().any(outside)
     };
     let mut rows = Vec::new();
-    let fits = |rows: &Vec<u16>| rows.len() / members.len() <= most;
+    let by_bit = |&member: &usize| std::array::from_fn(|bit| conflicts.pair(member, bit) as u16);
+    let pairs: Vec<[u16; 64]> = members.iter().map(by_bit).collect();
+    let fits = |rows: &Vec<u16>| rows.len() <= most.saturating_mul(members.len());
     lanes::list(engine, &vars, is_coupling, |bits| {
-        let pairs = members.iter().zip(bits);
-        rows.extend(pairs.map(|(&member, &bit)| conflicts.pair(member, bit.into()) as u16));
+        rows.extend(pairs.iter().zip(bits).map(|(pairs, &bit)| pairs[usize::from(bit % 64)]));
         fits(&rows)
     })?;
     (fits(&rows) && engine.store.stop.result().is_ok()).then_some(rows)
 }
 
+/// Fills one tile's empty `sets`, as [`Block::sets`] has them.
+fn index<'r>(rows: impl Iterator<Item = &'r [u16]>, clashes: &[(usize, usize)], sets: &mut [Tile]) {
+    for (at, row) in rows.enumerate() {
+        row.iter().for_each(|&pair| sets[usize::from(pair)].insert(at));
+    }
+    for &(own, other) in clashes {
+        sets[other] = sets[other] | sets[own];
+    }
+}
+
 impl Block {
-    fn new(conflicts: &Conflicts, members: &[usize], rows: Vec<u16>) -> Self {
-        let mut clashes = Vec::new();
-        for (&member, bit) in
-            members.iter().flat_map(|m| ones(conflicts.domains[*m]).map(move |bit| (m, bit)))
-        {
-            let others = conflicts.excluded_by(member, bit).iter().enumerate();
-            for (other, &bits) in others.filter(|other| !members.contains(&other.0)) {
-                let own = conflicts.pair(member, bit);
-                clashes.extend(ones(bits).map(|bit| (own, conflicts.pair(other, bit))));
-            }
-        }
-        let tiles = rows.chunks(Tile::BITS * members.len());
-        let mut sets = vec![Tile::default(); tiles.len() * conflicts.pair_count()];
-        for (rows, sets) in tiles.zip(sets.chunks_exact_mut(conflicts.pair_count())) {
-            for (at, row) in rows.chunks_exact(members.len()).enumerate() {
-                row.iter().for_each(|&pair| sets[usize::from(pair)].0[at / 64] |= 1 << (at % 64));
-            }
-            for &(own, other) in &clashes {
-                sets[other].0 = std::array::from_fn(|word| sets[other].0[word] | sets[own].0[word]);
-            }
-        }
-        Self { members: members.to_vec(), rows, sets }
+    fn new(members: &[usize], rows: Vec<u16>) -> Self {
+        Self { members: members.to_vec(), rows, sets: OnceLock::new() }
     }
 
     fn len(&self) -> usize {
@@ -251,11 +278,8 @@ impl Block {
 
 impl<'j> Alive<'j> {
     fn all(block: &'j Block) -> Self {
-        let word = |first: usize| {
-            u64::MAX.checked_shr(64 - block.len().saturating_sub(first).min(64) as u32).unwrap_or(0)
-        };
         let tiles = (0..block.len()).step_by(Tile::BITS);
-        let tiles = tiles.map(|first| Tile(std::array::from_fn(|at| word(first + 64 * at))));
+        let tiles = tiles.map(|first| Tile::first(block.len() - first));
         Self { block, tiles: tiles.collect(), rows: block.len() as u64 }
     }
 

@@ -24,7 +24,7 @@ impl Join {
         // Packed, the rows that are left fill their tiles.
         let pack = |alive: &Alive<'_>| {
             let rows = alive.rows().flatten().copied().collect();
-            Block::new(&self.conflicts, &alive.block.members, rows)
+            Block::new(&alive.block.members, rows)
         };
         let mut blocks: Vec<_> = self.alive(engine).iter().map(pack).collect();
         blocks.sort_by_key(Block::len);
@@ -94,7 +94,7 @@ impl Join {
         let is_small = sizes().all(|size| size * size <= MOST_COMBINATIONS);
         (is_small && sizes().product::<f64>() <= MOST_COMBINATIONS).then_some(())?;
         let blocks = classes.into_iter().zip(&self.blocks).map(|(classes, block)| {
-            let pack = |(total, rows)| (total, Block::new(&self.conflicts, &block.members, rows));
+            let pack = |(total, rows)| (total, Block::new(&block.members, rows));
             classes.into_iter().map(pack).collect::<Vec<_>>()
         });
         let (blocks, mut tally) = (blocks.collect::<Vec<_>>(), Tally::<i128>::new());

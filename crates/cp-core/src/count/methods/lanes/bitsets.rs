@@ -10,6 +10,17 @@ pub(crate) struct Tile(pub(crate) [u64; 16]);
 impl Tile {
     pub(crate) const BITS: usize = 1024;
 
+    /// The first `len` bits, or all.
+    pub(crate) fn first(len: usize) -> Self {
+        let word =
+            |at: usize| u64::MAX.unbounded_shr(64 - len.saturating_sub(64 * at).min(64) as u32);
+        Self(std::array::from_fn(word))
+    }
+
+    pub(crate) fn insert(&mut self, bit: usize) {
+        self.0[bit / 64] |= 1 << (bit % 64);
+    }
+
     /// The bits that are in none of the chosen `sets`.
     #[inline(always)]
     pub(crate) fn without(mut self, sets: &[Tile], chosen: &[u16]) -> Self {
@@ -27,23 +38,35 @@ impl Tile {
     }
 }
 
-/// The sum, over each run of `width` numbers in `rows`, of the bits of `alive` that are in none
-/// of the `sets` with those numbers.
+impl std::ops::BitOr for Tile {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitor(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+}
+
+/// The sum, over `rows`, of the bits of `alive` that are in none of the `sets` that the row names.
 #[allow(unsafe_code)]
-pub(crate) fn count_left(
+pub(crate) fn count_left<'r>(
     simd: Simd,
     alive: &Tile,
     sets: &[Tile],
-    rows: &[u16],
-    width: usize,
+    rows: impl Iterator<Item = &'r [u16]>,
 ) -> u64 {
     match simd {
         // SAFETY: the processor has the features that the function enables.
         #[cfg(target_arch = "x86_64")]
         Simd::Avx2 | Simd::Avx512 if Simd::Avx2.is_available() => unsafe {
-            avx2::count_left(alive, sets, rows, width)
+            match alive.0.iter().rposition(|&word| word != 0).unwrap_or(0) / 4 {
+                0 => avx2::count_left::<1>(alive, sets, rows),
+                1 => avx2::count_left::<2>(alive, sets, rows),
+                2 => avx2::count_left::<3>(alive, sets, rows),
+                _ => avx2::count_left::<4>(alive, sets, rows),
+            }
         },
-        _ => rows.chunks_exact(width).map(|row| alive.without(sets, row).count()).sum(),
+        _ => rows.map(|row| alive.without(sets, row).count()).sum(),
     }
 }
 
@@ -61,26 +84,31 @@ mod avx2 {
         unsafe { &*std::ptr::from_ref(tile).cast() }
     }
 
+    /// Only the first `USED` vectors of `alive` have any bits.
     #[target_feature(enable = "avx2")]
-    pub(super) fn count_left(alive: &Tile, sets: &[Tile], rows: &[u16], width: usize) -> u64 {
+    pub(super) fn count_left<'r, const USED: usize>(
+        alive: &Tile,
+        sets: &[Tile],
+        rows: impl Iterator<Item = &'r [u16]>,
+    ) -> u64 {
         let (nibble, zero) = (_mm256_set1_epi8(0x0f), _mm256_setzero_si256());
-        let ones_in_nibble = _mm256_broadcastsi128_si256(_mm_setr_epi8(
-            0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4,
+        let zeros_in_nibble = _mm256_broadcastsi128_si256(_mm_setr_epi8(
+            4, 3, 3, 2, 3, 2, 2, 1, 3, 2, 2, 1, 2, 1, 1, 0,
         ));
-        let mut sums = zero;
-        for row in rows.chunks_exact(width) {
-            let mut left = *vectors(alive);
+        let (dead, mut sums) = (*vectors(&Tile(alive.0.map(|word| !word))), zero);
+        for row in rows {
+            let mut taken = dead;
             for &set in row {
                 let set = vectors(&sets[usize::from(set)]);
-                for at in 0..left.len() {
-                    left[at] = _mm256_andnot_si256(set[at], left[at]);
+                for at in 0..USED {
+                    taken[at] = _mm256_or_si256(taken[at], set[at]);
                 }
             }
             let mut bytes = zero;
-            for vector in left {
+            for &vector in &taken[..USED] {
                 for half in [vector, _mm256_srli_epi16::<4>(vector)] {
-                    let ones = _mm256_shuffle_epi8(ones_in_nibble, _mm256_and_si256(half, nibble));
-                    bytes = _mm256_add_epi8(bytes, ones);
+                    let left = _mm256_shuffle_epi8(zeros_in_nibble, _mm256_and_si256(half, nibble));
+                    bytes = _mm256_add_epi8(bytes, left);
                 }
             }
             sums = _mm256_add_epi64(sums, _mm256_sad_epu8(bytes, zero));
@@ -101,17 +129,17 @@ mod tests {
         let mut sets: Vec<_> =
             (0..9).map(|_| Tile([0; 16].map(|_| rng.u64(..) & rng.u64(..)))).collect();
         sets.push(Tile::default());
-        let (alive, mut rows) = (Tile([u64::MAX; 16]), vec![9; 3]);
+        let mut rows = vec![9; 3];
         rows.extend((0..60).map(|_| rng.u16(..10)));
         let is_left = |row: &[u16], bit: usize| {
             row.iter().all(|&set| sets[usize::from(set)].0[bit / 64] >> (bit % 64) & 1 == 0)
         };
-        let expected: usize = rows
-            .chunks(3)
-            .map(|row| (0..Tile::BITS).filter(|&bit| is_left(row, bit)).count())
-            .sum();
-        for simd in [Simd::Portable, Simd::Avx2, Simd::Avx512] {
-            assert_eq!(count_left(simd, &alive, &sets, &rows, 3), expected as u64);
+        for len in [0, 1, 256, 257, 700, Tile::BITS] {
+            let left = |row| (0..len).filter(|&bit| is_left(row, bit)).count() as u64;
+            let expected: u64 = rows.chunks(3).map(left).sum();
+            for simd in [Simd::Portable, Simd::Avx2, Simd::Avx512] {
+                assert_eq!(count_left(simd, &Tile::first(len), &sets, rows.chunks(3)), expected);
+            }
         }
     }
 }
