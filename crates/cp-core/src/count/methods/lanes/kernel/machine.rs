@@ -7,6 +7,7 @@ use super::step::{COLUMN, LaneSet, Outcome, Step};
 use crate::Simd;
 use crate::base::Stop;
 
+use smallvec::SmallVec;
 use std::cell::Cell;
 
 const CACHE_LINE: usize = 64;
@@ -177,9 +178,15 @@ impl<'a> Machine<'a> {
     ) -> Outcome {
         let arena = Cell::from_mut(&mut self.arena[self.origin..]).as_slice_of_cells();
         let (ramp, temporaries) = arena.split_at(2 * BLOCK);
-        let mut rows = Vec::with_capacity(level.columns + level.temporaries);
-        rows.extend((0..level.columns).map(|column| row_at(arena, parents + column * COLUMN)));
-        rows.extend((0..level.temporaries).map(|row| row_at(temporaries, row * TEMPORARY)));
+        let mut rows =
+            SmallVec::<[_; 64]>::from_elem(row_at(arena), level.columns + level.temporaries);
+        let (columns, scratch) = rows.split_at_mut(level.columns);
+        for (row, bytes) in columns.iter_mut().zip(arena[parents..].as_chunks::<COLUMN>().0) {
+            *row = row_at(bytes);
+        }
+        for (row, bytes) in scratch.iter_mut().zip(temporaries.as_chunks::<TEMPORARY>().0) {
+            *row = row_at(bytes);
+        }
         let (tables, children) = (&self.tables, &arena[children..]);
         self.backend.run(&Step { level, tables, ramp, rows: &rows, children, count, wanted })
     }
@@ -245,6 +252,6 @@ fn widths(program: &Program) -> impl Iterator<Item = usize> {
     program.levels.iter().map(|level| level.columns).chain([listed])
 }
 
-fn row_at(bytes: &[Cell<u8>], offset: usize) -> &Bytes<BATCH> {
-    bytes[offset..].first_chunk().expect("rows lie within the arena")
+fn row_at(bytes: &[Cell<u8>]) -> &Bytes<BATCH> {
+    bytes.first_chunk().expect("rows lie within the arena")
 }

@@ -50,7 +50,13 @@ impl<'a> Step<'a> {
     pub(super) fn run<I: Isa>(self, isa: I) -> Outcome {
         let (level, blocks) = (self.level, self.blocks());
         let mut outcome = Outcome::default();
-        let more = if level.branch_planes > 0 { self.choose(isa) } else { LaneSet::default() };
+        // The loop over one or two planes unrolls, and its values then fit the registers.
+        let more = match level.branch_planes {
+            0 => LaneSet::default(),
+            1 => self.choose(isa, 1),
+            2 => self.choose(isa, 2),
+            planes => self.choose(isa, planes),
+        };
         for instruction in &level.instructions {
             self.execute(isa, instruction);
         }
@@ -117,12 +123,12 @@ impl<'a> Step<'a> {
     /// Takes the lowest value out of each node's branching domain, and puts its index in the
     /// first temporary row. Returns the nodes that have values left.
     #[inline(always)]
-    fn choose<I: Isa>(&self, isa: I) -> LaneSet {
+    fn choose<I: Isa>(&self, isa: I, planes: usize) -> LaneSet {
         let mut more = LaneSet::default();
         for (block, more) in more[..self.blocks()].iter_mut().enumerate() {
             let (mut index, mut left, mut borrow) = (isa.splat(0), isa.splat(0), isa.splat(!0));
             // Subtracting one, plane by plane, clears the lowest bit and sets those below it.
-            for plane in &self.rows[..self.level.branch_planes] {
+            for plane in &self.rows[..planes] {
                 let bytes = block_of(plane, block);
                 let values = isa.load(bytes);
                 let less = isa.add(values, borrow);
@@ -141,12 +147,14 @@ impl<'a> Step<'a> {
     /// Not zero in the lanes that pass every check of the level.
     #[inline(always)]
     fn check<I: Isa>(&self, isa: I, block: usize) -> I::Block {
-        let (mut alive, mut any) = (self.occupied(isa, block), isa.splat(0));
-        for &([a, b], ends_check) in &self.level.checks {
-            any = isa.or(any, isa.or(self.read(isa, a, block), self.read(isa, b, block)));
-            if ends_check {
-                (alive, any) = (isa.min(alive, any), isa.splat(0));
+        let (mut alive, mut checks) = (self.occupied(isa, block), self.level.checks.iter());
+        while let Some(&([a, b], mut ends_check)) = checks.next() {
+            let mut any = isa.or(self.read(isa, a, block), self.read(isa, b, block));
+            while !ends_check && let Some(&([a, b], is_last)) = checks.next() {
+                any = isa.or(any, isa.or(self.read(isa, a, block), self.read(isa, b, block)));
+                ends_check = is_last;
             }
+            alive = isa.min(alive, any);
         }
         alive
     }
