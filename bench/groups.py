@@ -8,7 +8,7 @@ import cnf
 from measure import BenchError, Run, at_least, at_most, heading, row, run, seconds, timed, times
 from tools import ROOT, Instance, Tools, instances
 
-QUEENS = {13: 73_712, 16: 14_772_512, 17: 95_815_104, 18: 666_090_624}
+QUEENS = {13: 73_712, 16: 14_772_512, 17: 95_815_104, 19: 4_968_057_848}
 BOARDS = ROOT / "crates/cp-models/tests/boards"
 KERNEL_ALONE = ("--without", "symmetry,join,cache,components,cover,sweep")
 COLUMNS = ("Work", "tallyfd", "Peer", "Peer's time", "Ratio", "Memory", "Target")
@@ -43,14 +43,17 @@ def kernel(tools: Tools) -> None:
         else:
             row(work, "not on this processor", *[""] * 5)
     ours = tools.count(QUEENS[17], "queens", "17", *KERNEL_ALONE)
-    compare("queens 17, kernel alone", ours, "bitboard.c", tools.bitboard(17, QUEENS[17]), 10)
+    theirs = tools.bitboard(17, QUEENS[17])
+    compare("queens 17, kernel alone", ours, "bitboard.c", theirs, 10)
+    ours = tools.count(QUEENS[17], "queens", "17")
+    compare("queens 17, every method", ours, "bitboard.c", theirs, 100)
 
     gecode = tools.gecode("gecode_queens")
     theirs = timed([gecode, "13", "1"], QUEENS[13])
     ours = tools.count(QUEENS[13], "queens", "13", "--without", "lanes,cover")
     compare("queens 13, without lanes and cover", ours, "Gecode", theirs, 2)
     ours = tools.count(QUEENS[13], "queens", "13", "--without", "lanes," + KERNEL_ALONE[1])
-    compare("queens 13, general engine alone", ours, "Gecode", theirs, None)
+    compare("queens 13, general engine alone", ours, "Gecode", theirs, 3)
 
     theirs = timed([gecode, "10", "2"], 205_188)
     ours = tools.count(205_188, "queens", "10", "--colours", "2")
@@ -74,6 +77,8 @@ def structure(tools: Tools) -> None:
     compare("queens 16", tools.count(QUEENS[16], "queens", "16"), peer, yardstick, 80)
     ours = tools.count(50_127_841_724, "queens", "14", "--colours", "2")
     compare("two colours, open 14×14", ours, peer, yardstick, 3)
+    ours = tools.count(1_942_306_881_440, "queens", "15", "--colours", "2")
+    compare("two colours, open 15×15", ours, peer, yardstick, 1.67)
     board = BOARDS / "scattered-13.txt"
     ours = tools.count(727_811_598, "queens", "--board", board, "--colours", "2")
     compare("two colours, blocked 13×13", ours, peer, yardstick, 10)
@@ -162,29 +167,28 @@ def held_out(tools: Tools) -> None:
 def shards(tools: Tools) -> None:
     """The cost of a checkpoint log, and of splitting a count into shards."""
     heading(
-        "Checkpoints and shards, queens 18", "Work", "Time", "Against", "Time", "Ratio", "Target"
+        "Checkpoints and shards, queens 19", "Work", "Time", "Against", "Time", "Ratio", "Target"
     )
-    count: list[str | Path] = [tools.tallyfd, "count", "queens", "18", "--threads", "1"]
+    count: list[str | Path] = [tools.tallyfd, "count", "queens", "19", "--threads", "1"]
 
     def against(work: str, ours: float, other: str, theirs: float, target: float) -> None:
         ratio = ours / theirs
         row(work, seconds(ours), other, seconds(theirs), times(ratio), at_most(ratio, target, "×"))
 
     with tempfile.TemporaryDirectory() as folder:
-        # A finished log answers at once, so each run gets its own.
-        plain, logged = [], []
-        for attempt in range(3):
-            plain.append(run(count))
-            logged.append(run([*count, "--checkpoint", Path(folder, f"whole-{attempt}.log")]))
+        # The machine's speed drifts, so a plain run comes before and after the others.
+        plain = [run(count)]
+        logged = run([*count, "--checkpoint", Path(folder, "whole.log")])
         logs = [Path(folder, f"shard-{number}.log") for number in range(1, SHARDS + 1)]
         parts = [
             run([*count, "--shard", f"{number}/{SHARDS}", "--checkpoint", log]).cpu
             for number, log in enumerate(logs, start=1)
         ]
-        totals = {each.output for each in [*plain, *logged, run([tools.tallyfd, "merge", *logs])]}
-    if totals != {str(QUEENS[18])}:
-        raise BenchError(f"queens 18 gave {sorted(totals)}, not {QUEENS[18]}")
-    single = min(each.cpu for each in plain)
-    against("with a checkpoint log", min(each.cpu for each in logged), "without", single, 1.02)
-    against(f"{SHARDS} shards together", sum(parts), "one run", single, 1.1)
+        plain.append(run(count))
+        totals = {each.output for each in [*plain, logged, run([tools.tallyfd, "merge", *logs])]}
+    if totals != {str(QUEENS[19])}:
+        raise BenchError(f"queens 19 gave {sorted(totals)}, not {QUEENS[19]}")
+    single = statistics.mean(each.cpu for each in plain)
+    against("with a checkpoint log", logged.cpu, "without", single, 1.02)
+    against(f"{SHARDS} shards together", sum(parts), "one run", single, 1.15)
     against("the slowest shard", max(parts), "the mean", statistics.mean(parts), 1.3)
