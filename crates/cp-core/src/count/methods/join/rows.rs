@@ -4,6 +4,7 @@ use crate::store::ones;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 /// So many cells are copied at once, whatever the width.
 const CHUNK: usize = 8;
@@ -16,6 +17,27 @@ pub(super) struct Rows<'a> {
     cells: Cow<'a, [u16]>,
     width: usize,
     pub(super) len: usize,
+}
+
+/// The memory of lists that are done with. Fresh memory would cost a tenth of a sieve's time.
+#[derive(Default)]
+pub(super) struct Spare(Mutex<Vec<Vec<u16>>>);
+
+impl Spare {
+    /// Memory for about `len` cells, with anything in it.
+    fn take(&self, len: usize) -> Vec<u16> {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        match all.iter().rposition(|cells| (len..8 * len).contains(&cells.capacity())) {
+            Some(at) => all.swap_remove(at),
+            None => Vec::with_capacity(2 * len),
+        }
+    }
+
+    pub(super) fn give(&self, rows: Rows<'_>) {
+        if let Cow::Owned(cells) = rows.cells {
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).push(cells);
+        }
+    }
 }
 
 impl<'a> Rows<'a> {
@@ -68,10 +90,10 @@ impl<'a> Rows<'a> {
         (places, sets): (Range<usize>, &[u64]),
         count: usize,
         width: usize,
+        spare: &Spare,
     ) -> Vec<Rows<'static>> {
-        let room = self.len / count * 9 / 8 * width + RUN;
-        let (mut lists, mut lens) =
-            (Vec::from_iter((0..count).map(|_| Vec::with_capacity(room))), [0; 64]);
+        let room = self.len / count * width + RUN;
+        let (mut lists, mut lens) = (Vec::from_iter((0..count).map(|_| spare.take(room))), [0; 64]);
         let mut picks = vec![[0_u16; RUN]; count];
         for run in self.parts(RUN) {
             let (mut values, mut found) = ([0; RUN], [0; 64]);
@@ -93,7 +115,7 @@ impl<'a> Rows<'a> {
             for (value, list) in lists.iter_mut().enumerate() {
                 let (end, picks) = (lens[value] * width, &picks[value][..found[value]]);
                 lens[value] += picks.len();
-                list.resize(lens[value] * width + CHUNK, 0);
+                list.resize(list.len().max(lens[value] * width + CHUNK), 0);
                 let list = &mut list[end..];
                 // The last chunk of a row goes first, since it spills into the next row.
                 for done in (0..width).step_by(CHUNK).rev() {

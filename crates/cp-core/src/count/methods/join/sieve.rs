@@ -8,7 +8,7 @@
 use super::bundles::Bundles;
 use super::conflicts::Conflicts;
 use super::index;
-use super::rows::Rows;
+use super::rows::{Rows, Spare};
 use crate::Simd;
 use crate::base::Stop;
 use crate::count::costs::{SIFTING_NANOS, TERM_NANOS, TILE_NANOS};
@@ -57,6 +57,7 @@ pub(super) struct Sieve {
     pairs: usize,
     simd: Simd,
     fixed_costs: f64,
+    spare: Spare,
 }
 
 impl Term<'_> {
@@ -102,7 +103,7 @@ impl Sieve {
             }
         };
         let ties = outer.iter().map(tie).collect();
-        Self { ties, clashes, bundles, pairs, simd, fixed_costs }
+        Self { ties, clashes, bundles, pairs, simd, fixed_costs, spare: Spare::default() }
     }
 
     /// An inner list, from its rows of pairs.
@@ -152,21 +153,29 @@ impl Sieve {
         member: usize,
     ) -> impl Iterator<Item = Term<'t>> + use<'t> {
         let Tie { size, held, excluded, rivals, .. } = &self.ties[member];
-        let outers = term.outer.sorted((member..member + 1, held), *size, member);
-        let inners = term.inner.sorted((rivals.clone(), excluded), *size, self.reach(member));
+        let outers = term.outer.sorted((member..member + 1, held), *size, member, &self.spare);
+        let inners =
+            term.inner.sorted((rivals.clone(), excluded), *size, self.reach(member), &self.spare);
         let lists = outers.into_iter().zip(inners);
         lists.map(move |(outer, inner)| Term { outer, inner, members: member })
     }
 
-    /// It means nothing if the run was stopped.
-    pub(super) fn count(&self, term: &Term<'_>, stop: &Stop) -> u128 {
+    /// Counts a term, and keeps its memory. The count means nothing if the run was stopped.
+    pub(super) fn finish(&self, term: Term<'_>, stop: &Stop) -> u128 {
+        let count = self.count(&term, stop);
+        self.spare.give(term.outer);
+        self.spare.give(term.inner);
+        count
+    }
+
+    fn count(&self, term: &Term<'_>, stop: &Stop) -> u128 {
         let (Term { outer, inner, members }, all) = (term, term.combinations());
         if all == 0 || self.reach(*members) == 0 || stop.poll() {
             all
         } else if self.is_large(term) {
             let (head, all) = self.count_head(term, stop).unwrap_or((0, all));
             let terms = (head..*members).flat_map(|member| self.terms(term, member));
-            all.saturating_sub(terms.map(|term| self.count(&term, stop)).sum())
+            all.saturating_sub(terms.map(|term| self.finish(term, stop)).sum())
         } else {
             self.index(outer, *members).map(|tile| self.count_left(&tile, inner, stop)).sum()
         }

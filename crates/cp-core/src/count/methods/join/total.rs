@@ -112,9 +112,9 @@ fn count_on_threads(
     let work = |engine: &mut Engine| {
         let (stop, next) = (&engine.store.stop, || parts.lock().ok()?.next());
         for part in std::iter::from_fn(next).take_while(|_| !stop.poll()) {
-            let count = sieve.count(&part, stop);
+            let (size, count) = (size(part.members), sieve.finish(part, stop));
             let (sum, done) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
-            (*sum, *done) = (*sum + count, *done + size(part.members));
+            (*sum, *done) = (*sum + count, *done + size);
             report(*done / whole);
         }
     };
