@@ -6,6 +6,10 @@ use std::{env, fs, io};
 fn main() -> io::Result<()> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     println!("cargo::rerun-if-changed=../docs");
+    // The packaged crate has no manual beside it. It builds, but its tests do not compile.
+    if !root.join("docs").exists() {
+        return Ok(());
+    }
     let mut pages = vec![root.join("README.md")];
     for entry in fs::read_dir(root.join("docs"))? {
         pages.push(entry?.path());
