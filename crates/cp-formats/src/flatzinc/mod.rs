@@ -68,6 +68,7 @@ impl FlatZinc {
     }
 
     /// Why the model declares no symmetry although the file does. Only its classes depend on that.
+    #[doc(hidden)]
     pub fn symmetry_fault(&self) -> Option<&str> {
         self.symmetry_fault
     }

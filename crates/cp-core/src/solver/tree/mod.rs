@@ -81,6 +81,7 @@ pub struct TreeNode {
 
 /// What a built-in model knows of a node. All but `totals` and `branches` is for a plain tree.
 #[derive(Debug, Default)]
+#[doc(hidden)]
 pub struct Outlook {
     /// See [`TreeNode::totals`].
     pub totals: Vec<(&'static str, i64)>,
