@@ -257,7 +257,7 @@ fn the_logs_of_a_program_and_of_a_minizinc_model_can_be_finished() {
     let scratch = Scratch::new();
     let cases = [
         ("swipl", "program", "program.pl --goal subset(Xs)", "50\n"),
-        ("minizinc", "model", "model.mzn", "96\n"),
+        ("minizinc", "trees", "model.mzn", "96\n"),
     ];
     for (_, name, model, total) in cases.into_iter().filter(|case| has_tool(case.0)) {
         let old = fs::read_to_string(root().join(format!("tests/logs/0.2/{name}.log"))).unwrap();
