@@ -151,6 +151,9 @@ pub(crate) const TERM_NANOS: f64 = 2e3;
 /// Making a child that was looked up and merging it, and adding one limb of its count.
 pub(crate) const SWEEP_EDGE_NANOS: f64 = 10.0;
 pub(crate) const SWEEP_LIMB_NANOS: f64 = 0.7;
+/// Finding a state's place in a block's circuit, and one gate of that.
+pub(crate) const SWEEP_GROUPING_NANOS: f64 = 12.0;
+pub(crate) const SWEEP_GATE_NANOS: f64 = 0.5;
 /// Working out a state's moves, or one child.
 pub(crate) const SWEEP_WORK_NANOS: f64 = 25.0;
 /// Beginning a layer.

@@ -10,6 +10,11 @@ use std::array::from_fn;
 /// The outcomes that are remembered before all are forgotten.
 const MOST_OUTCOMES: usize = 1 << 16;
 const MOST_ENTRIES: usize = 1 << 12;
+/// Steps are taken together, with no merging between them, up to so many.
+const LONGEST_CHAIN: usize = 12;
+/// That pays if a state has at most one move, or if they read few bits and have few moves.
+const MOST_CHAINED_BITS: u32 = 12;
+const MOST_CHAINED_MOVES: usize = 9;
 
 pub(super) type Key<const W: usize> = [u64; W];
 
@@ -74,6 +79,21 @@ impl Step {
             found(child, label);
         }
     }
+}
+
+/// How many of the first steps are taken together. There is at least one.
+pub(super) fn chain(steps: &[Step]) -> usize {
+    let (mut read, mut moves, mut weight) =
+        (steps[0].read.clone(), steps[0].labels.len(), steps[0].most_weight);
+    let suits = |step: &&Step| {
+        read.iter_mut().zip(&step.read).for_each(|(all, own)| *all |= own);
+        moves *= if step.is_functional { 1 } else { step.labels.len() };
+        weight *= step.most_weight;
+        let is_small = moves <= MOST_CHAINED_MOVES
+            && read.iter().map(|word| word.count_ones()).sum::<u32>() <= MOST_CHAINED_BITS;
+        !step.is_hidden && weight < 2_f64.powi(62) && (step.is_functional || is_small)
+    };
+    1 + steps[1..].iter().take(LONGEST_CHAIN - 1).take_while(suits).count()
 }
 
 #[derive(Clone, Copy)]

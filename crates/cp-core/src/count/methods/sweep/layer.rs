@@ -1,5 +1,6 @@
 //! A layer of packed states with their tallies, and the making of the next from it.
 
+use super::block::Scratch;
 use super::expand::{Expander, Key, hash};
 use super::step::{Label, Step};
 use super::tally::{Edge, Tally};
@@ -72,6 +73,7 @@ pub(super) struct Advance<'a> {
     pub(super) room: AtomicUsize,
     pub(super) threads: usize,
     pub(super) hash_mask: u64,
+    pub(super) fixed_costs: f64,
     pub(super) stop: &'a Stop,
 }
 
@@ -87,6 +89,10 @@ pub(super) struct Workspace {
     /// How many edges have been followed, and how many children worked out.
     pub(super) edges: u64,
     pub(super) work: u64,
+    /// For blocks: their buffers, the nanoseconds that they took, and the last one's groups to a class.
+    pub(super) scratch: Option<Box<Scratch>>,
+    pub(super) nanos: f64,
+    pub(super) sharing: f64,
 }
 
 impl Advance<'_> {
@@ -109,6 +115,16 @@ impl Advance<'_> {
         if self.stop.poll() { Err(Overflow) } else { Ok(()) }
     }
 
+    /// The bits that any of the steps reads or writes.
+    pub(super) fn touched<const W: usize>(&self) -> Key<W> {
+        from_fn(|at| self.steps.iter().fold(0, |bits, step| bits | step.touched[at]))
+    }
+
+    /// The thread that a key is dealt to.
+    pub(super) fn owner<const W: usize>(&self, key: &Key<W>) -> usize {
+        ((hash(key) >> 8 & 0xffff) as usize * self.threads) >> 16
+    }
+
     /// Makes the shard of one thread. A trace is only for a layer of one shard.
     pub(super) fn fill<const W: usize>(
         &self,
@@ -118,8 +134,7 @@ impl Advance<'_> {
     ) -> Result<(), Overflow> {
         let states: usize = self.layer.iter().map(|shard| shard.len).sum();
         let mut expander = Expander::<W>::new(self.steps, states, trace.is_none());
-        let touched: Key<W> =
-            from_fn(|at| self.steps.iter().fold(0, |bits, step| bits | step.touched[at]));
+        let touched = self.touched::<W>();
         let (untouched, unread) = (touched.map(|word| !word), expander.read.map(|word| !word));
         // Only states that agree in the untouched bits have children in common.
         let spare = self.steps[0]
@@ -129,10 +144,9 @@ impl Advance<'_> {
             self.threads > 1 && spare >= LEAST_DEALT_BITS,
             self.threads > 1 && spare < LEAST_DEALT_BITS,
         );
-        let is_own =
-            |key: &Key<W>| ((hash(key) >> 8 & 0xffff) as usize * self.threads) >> 16 == thread;
+        let is_own = |key: &Key<W>| self.owner(key) == thread;
         self.prepare(&mut space.shard);
-        space.resize_table::<W>(states / self.threads, self.hash_mask);
+        space.restart::<W>(states / self.threads, self.hash_mask);
         let (mut claimed, mut batches) = (0, 0_u32);
         let room = BATCH.min(states * 4) + Expander::<W>::PADDING;
         let (mut children, mut edges, mut own) =
@@ -218,6 +232,12 @@ impl Advance<'_> {
 }
 
 impl Workspace {
+    /// Forgets its states, and expects so many.
+    pub(super) fn restart<const W: usize>(&mut self, states: usize, hash_mask: u64) {
+        self.shard.len = 0;
+        self.resize_table::<W>(states, hash_mask);
+    }
+
     /// Makes the table suit so many states, and enters those that the shard has.
     fn resize_table<const W: usize>(&mut self, states: usize, hash_mask: u64) {
         self.table.clear();
@@ -233,7 +253,12 @@ impl Workspace {
     }
 
     /// Finds or adds each child's state, and notes it in the child's edge.
-    fn merge<const W: usize>(&mut self, children: &[Key<W>], edges: &mut [Edge], hash_mask: u64) {
+    pub(super) fn merge<const W: usize>(
+        &mut self,
+        children: &[Key<W>],
+        edges: &mut [Edge],
+        hash_mask: u64,
+    ) {
         let most = self.shard.len + children.len();
         if most * 2 > self.table.len() {
             self.resize_table::<W>(most, hash_mask);

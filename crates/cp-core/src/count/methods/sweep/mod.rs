@@ -10,16 +10,19 @@
 //! 2. [`order`] proposes orders, which [`width`] judges.
 //! 3. A [`program`] gives each rule its bits or its [`field`], and sorts those that are [`alike`].
 //! 4. A [`pass`] makes each [`layer`] from the last: it [`expand`]s the states, merges equal ones and
-//!    adds up their [`tally`]. [`hidden`] variables make states of sets.
+//!    adds up their [`tally`]. A [`block`] of steps on a wide layer is compiled to a [`circuit`].
+//!    [`hidden`] variables make states of sets.
 //! 5. The best few [`candidates`] race each other. [`backward`] gives marginals and samples.
 
 mod alike;
 mod backward;
 mod beam;
 mod bid;
+mod block;
 mod builder;
 mod by_value;
 mod candidates;
+mod circuit;
 mod connectivity;
 mod diagram;
 mod expand;

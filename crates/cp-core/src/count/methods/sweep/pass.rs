@@ -1,21 +1,16 @@
 //! The forward pass: from layer to layer, on all threads, within the memory budget.
 
+use super::block::Pacer;
+use super::expand::chain;
 use super::layer::{Advance, Layer, Overflow, Shard, Trace, Workspace};
 use super::program::Program;
-use super::step::Step;
 use super::tally::Tally;
 use crate::Count;
 use crate::base::{Settings, Stop};
 use crate::count::costs::{
     ALONE_NANOS, SWEEP_EDGE_NANOS, SWEEP_LAYER_NANOS, SWEEP_LIMB_NANOS, SWEEP_WORK_NANOS,
 };
-use std::ops::Range;
 
-/// Steps are taken together, with no merging between them, up to so many.
-const LONGEST_CHAIN: usize = 12;
-/// That pays if a state has at most one move, or if they read few bits and have few moves.
-const MOST_CHAINED_BITS: u32 = 12;
-const MOST_CHAINED_MOVES: usize = 9;
 /// Below this many bits, the widths that were expected say little of those to come.
 const LEAST_TELLING_BITS: f64 = 6.0;
 
@@ -44,29 +39,15 @@ fn states(layer: &[Shard]) -> usize {
     layer.iter().map(|shard| shard.len).sum()
 }
 
-/// The steps from `at` that are taken together.
-fn chain(program: &Program, at: usize) -> Range<usize> {
-    let steps = &program.steps[..program.counted_end];
-    let (mut read, mut moves, mut weight) =
-        (steps[at].read.clone(), steps[at].labels.len(), steps[at].most_weight);
-    let suits = |step: &&Step| {
-        read.iter_mut().zip(&step.read).for_each(|(all, own)| *all |= own);
-        moves *= if step.is_functional { 1 } else { step.labels.len() };
-        weight *= step.most_weight;
-        let is_small = moves <= MOST_CHAINED_MOVES
-            && read.iter().map(|word| word.count_ones()).sum::<u32>() <= MOST_CHAINED_BITS;
-        !step.is_hidden && weight < 2_f64.powi(62) && (step.is_functional || is_small)
-    };
-    at..at + 1 + steps[at + 1..].iter().take(LONGEST_CHAIN - 1).take_while(suits).count()
-}
-
 /// Makes layers, and keeps their buffers and a record of the work.
 #[derive(Default)]
 pub(super) struct Stepper {
     spaces: Vec<Workspace>,
+    pacer: Pacer,
     /// The nominal nanoseconds so far.
     pub(super) spent: f64,
     pub(super) widest: usize,
+    pub(super) blocks: usize,
 }
 
 /// The limits on one advance.
@@ -88,52 +69,60 @@ impl Stepper {
         limits: &Limits,
         trace: Option<&mut Trace>,
     ) -> Result<usize, Overflow> {
-        let (is_tail, settings) = (at == program.counted_end, limits.settings);
+        let (counted, settings) = (&program.steps[..program.counted_end], limits.settings);
         let has_sets =
             program.steps[at].is_hidden || layer.iter().any(|shard| !shard.ends.is_empty());
-        let steps = match at {
-            _ if is_tail => at..program.steps.len(),
-            _ if has_sets || trace.is_some() => at..at + 1,
-            _ => chain(program, at),
-        };
         let is_wide = states(layer) as f64 * SWEEP_EDGE_NANOS * 8.0
             > ALONE_NANOS * settings.testing.fixed_costs;
-        let threads = if is_wide && !has_sets && trace.is_none() {
-            settings.threads.min(states(layer))
-        } else {
-            1
-        };
-        let advance = Advance {
-            steps: &program.steps[steps.clone()],
+        let is_plain = !has_sets && trace.is_none();
+        let threads = if is_wide && is_plain { settings.threads.min(states(layer)) } else { 1 };
+        let advance = |length: usize| Advance {
+            steps: &program.steps[at..at + length],
             layer,
             terms: layer.iter().map(|shard| shard.tally.terms_in_use()).max().unwrap_or(1),
             room: limits.room.into(),
             threads,
             hash_mask: settings.testing.hash_mask,
+            fixed_costs: settings.testing.fixed_costs,
             stop: limits.stop,
         };
         self.spaces.resize_with(self.spaces.len().max(threads), Workspace::default);
-        let (first, others) = self.spaces[..threads].split_at_mut(1);
-        let (first, advance) = (&mut first[0], &advance);
-        let outcome = if is_tail {
-            with_words!(
-                program,
-                advance.fill_with_witnesses(first, trace, (limits.nanos / SWEEP_WORK_NANOS) as u64)
-            )
+        let (spaces, pacer) = (&mut self.spaces[..threads], &mut self.pacer);
+        let block = pacer.length(counted, at, states(layer), settings.testing.fixed_costs);
+        let block = block.filter(|_| is_plain).filter(|&length| {
+            let advance = advance(length);
+            let outcome = on_threads(spaces, |thread, space| {
+                with_words!(program, advance.fill_by_block(thread, space))
+            });
+            pacer.learn(at, outcome.is_ok().then_some(spaces[0].sharing));
+            outcome.is_ok()
+        });
+        let length = match block {
+            Some(length) => length,
+            None if at == counted.len() => program.steps.len() - at,
+            None if is_plain => chain(&counted[at..]),
+            None => 1,
+        };
+        let (advance, first) = (advance(length), &mut spaces[0]);
+        let outcome = if block.is_some() {
+            Ok(())
+        } else if at == counted.len() {
+            let budget = (limits.nanos / SWEEP_WORK_NANOS) as u64;
+            with_words!(program, advance.fill_with_witnesses(first, trace, budget))
         } else if has_sets {
             with_words!(program, advance.fill_with_sets(first, trace))
-        } else if others.is_empty() {
+        } else if threads == 1 {
             with_words!(program, advance.fill(0, first, trace))
         } else {
-            let fill = |thread, space: &mut Workspace| {
+            on_threads(spaces, |thread, space| {
                 with_words!(program, advance.fill(thread, space, None))
-            };
-            on_threads(&mut self.spaces[..threads], fill)
+            })
         };
-        for space in &mut self.spaces[..threads] {
+        for space in spaces {
             let edge = SWEEP_EDGE_NANOS + SWEEP_LIMB_NANOS * space.shard.tally.stride() as f64;
             self.spent += std::mem::take(&mut space.edges) as f64 * edge;
             self.spent += std::mem::take(&mut space.work) as f64 * SWEEP_WORK_NANOS;
+            self.spent += std::mem::take(&mut space.nanos);
         }
         self.spent += SWEEP_LAYER_NANOS;
         if outcome.is_err() {
@@ -146,7 +135,8 @@ impl Stepper {
             .zip(&mut self.spaces)
             .for_each(|(shard, space)| std::mem::swap(shard, &mut space.shard));
         self.widest = self.widest.max(states(layer));
-        Ok(steps.end)
+        self.blocks += usize::from(block.is_some());
+        Ok(at + length)
     }
 }
 

@@ -203,7 +203,7 @@ impl Tally {
     }
 
     #[cold]
-    fn widen(&mut self) {
+    pub(super) fn widen(&mut self) {
         let (counts, limbs) = (self.data.len() / self.limbs, self.limbs);
         self.data.resize(counts * (limbs + 1), 0);
         for count in (0..counts).rev() {
@@ -216,7 +216,7 @@ impl Tally {
 
 /// Says whether the sum overflowed.
 #[inline(always)]
-fn add(target: &mut [u64], source: &[u64]) -> bool {
+pub(super) fn add(target: &mut [u64], source: &[u64]) -> bool {
     target.iter_mut().zip(source).fold(false, |carry, (target, &source)| {
         let (partial, first) = target.overflowing_add(source);
         let (sum, second) = partial.overflowing_add(carry.into());
