@@ -197,6 +197,11 @@ pub(crate) fn next_branch(store: &Store, var: VarId, after: Option<i64>) -> Opti
     })
 }
 
+#[inline]
+pub(crate) fn branch_count(store: &Store, var: VarId) -> u32 {
+    if store.size(var) <= MOST_BRANCHES { store.size(var) as u32 } else { 2 }
+}
+
 /// The bounds of every branch on `var`.
 pub(crate) fn branches(store: &Store, var: VarId) -> Vec<(i64, i64)> {
     let next = |last: &(i64, i64)| next_branch(store, var, Some(last.1));

@@ -16,6 +16,10 @@ pub(crate) const TINY_BITS: f64 = 8.0;
 pub(crate) const QUICK_NANOS: f64 = 100e3;
 /// The share of the best bid that another method may spend on making its own.
 pub(crate) const BIDDING_SHARE: f64 = 0.02;
+/// Symmetries are sought before all the bids are in if a piece has at most so many mentions of its
+/// variables, and could be enumerated in this time.
+pub(crate) const SMALL_MENTIONS: usize = 4000;
+pub(crate) const ENUMERABLE_NANOS: f64 = 1e12;
 /// A method that leads by this factor, and ends within that time, is not overtaken by symmetry.
 pub(crate) const FAR_AHEAD: f64 = 1e3;
 pub(crate) const FAR_AHEAD_NANOS: f64 = 1e10;
@@ -31,8 +35,8 @@ pub(crate) const PATIENCE: f64 = 16.0;
 pub(crate) const PLAUSIBLE: f64 = 100.0;
 /// A challenger's trials take this share of the leader's time, divided by how far it is behind,
 /// but no less than the least share: its bid may be far too high.
-pub(crate) const CHALLENGE_SHARE: f64 = 0.4;
-pub(crate) const LEAST_CHALLENGE_SHARE: f64 = 0.005;
+pub(crate) const CHALLENGE_SHARE: f64 = 0.3;
+pub(crate) const LEAST_CHALLENGE_SHARE: f64 = 0.01;
 
 // ---- Running
 
@@ -82,8 +86,12 @@ pub(crate) const LEAD_OVER_SEARCH: f64 = 2.5;
 pub(crate) const LEAD_OVER_KERNEL: f64 = 8.0;
 /// The cover search prunes nearly as much, so a smaller lead means that the descents all failed early.
 pub(crate) const LEAD_OVER_COVER: f64 = 100.0;
-/// An estimate below this is put to the test, and one that fails it is raised by this factor at least.
-pub(crate) const TESTED_SEARCH_NANOS: f64 = 20e6;
+/// A search that is expected to take less is left to finish in its trials.
+pub(crate) const SHORT_SEARCH_NANOS: f64 = 100e6;
+/// Beside a longer search, its rivals get all the trials that they can use.
+pub(crate) const LONGEST_TESTED_NANOS: f64 = 1e12;
+/// A longer one is believed if, after this share of its time, it is on course within `OVERRUN`.
+pub(crate) const PROVING_SHARE: f64 = 1.0 / 32.0;
 pub(crate) const OVERRUN: f64 = 8.0;
 /// The kernel is tried on subtrees that take about this long, since planning for it has a price.
 pub(crate) const KERNEL_WORTH_NANOS: f64 = 400e3;
@@ -151,8 +159,10 @@ pub(crate) const TERM_NANOS: f64 = 2e3;
 /// Making a child that was looked up and merging it, and adding one limb of its count.
 pub(crate) const SWEEP_EDGE_NANOS: f64 = 10.0;
 pub(crate) const SWEEP_LIMB_NANOS: f64 = 0.7;
+/// A layer of this size misses the cache so often that it takes twice as long.
+pub(crate) const SWEEP_CACHED_BYTES: f64 = 16e6;
 /// Finding a state's place in a block's circuit, and one gate of that.
-pub(crate) const SWEEP_GROUPING_NANOS: f64 = 12.0;
+pub(crate) const SWEEP_GROUPING_NANOS: f64 = 18.0;
 pub(crate) const SWEEP_GATE_NANOS: f64 = 0.5;
 /// Working out a state's moves, or one child.
 pub(crate) const SWEEP_WORK_NANOS: f64 = 25.0;
@@ -162,6 +172,11 @@ pub(crate) const SWEEP_LAYER_NANOS: f64 = 500.0;
 pub(crate) const SWEEP_COMPILING_NANOS: f64 = 60.0;
 /// Growing and judging one order, for each mention of a variable.
 pub(crate) const SWEEP_ORDERING_NANOS: f64 = 250.0;
+/// One step of an order that is grown rule by rule.
+pub(crate) const SWEEP_RULE_STEP_NANOS: f64 = 4.0;
+/// The time for orders before the first trial, and their share of the best one's time after that.
+pub(crate) const FIRST_ORDERING_NANOS: f64 = 1e6;
+pub(crate) const ORDERING_SHARE: f64 = 0.05;
 /// The share of the best order's time that the trials of each other order may take.
 pub(crate) const RIVAL_ORDER_SHARE: f64 = 0.02;
 
@@ -177,4 +192,4 @@ pub(crate) const CACHE_STORE_NANOS: f64 = 300.0;
 // ---- The permanent
 
 /// One item in one set of values.
-pub(crate) const PERMANENT_ENTRY_NANOS: f64 = 0.6;
+pub(crate) const PERMANENT_ENTRY_NANOS: f64 = 0.8;

@@ -7,6 +7,7 @@ use super::tasks::{Task, Workload};
 use crate::base::{Settings, Stop};
 use crate::engine::Engine;
 use crate::store::VarId;
+use crate::symmetry::Symmetries;
 use crate::{Count, Method, Simd, Stats};
 use fastrand::Rng;
 use std::collections::BTreeMap;
@@ -21,6 +22,8 @@ pub(crate) struct Tender<'a> {
     /// The instructions that vector code uses, and those that its bids assume.
     pub(crate) simd: Simd,
     pub(crate) assumed_simd: Simd,
+    /// Once they have been sought.
+    pub(crate) symmetries: Option<Symmetries>,
     /// What a method with [`Parts::Apart`] would have to count.
     pub(crate) workload: Workload,
     /// The share of the piece that is to be counted.
@@ -33,6 +36,11 @@ pub(crate) struct Tender<'a> {
 }
 
 impl Tender<'_> {
+    /// The share of the piece that a method with [`Parts::Apart`] would count.
+    pub(crate) fn share_apart(&self) -> f64 {
+        self.share * self.workload.share
+    }
+
     /// The nanoseconds that a bid may take to make.
     pub(crate) fn allowance(&self) -> f64 {
         self.rival * self.portion * BIDDING_SHARE / self.settings.testing.fixed_costs

@@ -2,12 +2,12 @@
 
 use super::branching::Priorities;
 use super::costs::{
-    EARLY_TRIAL_NANOS, EARLY_TRIAL_NANOS_PER_MENTION, FAR_AHEAD, FAR_AHEAD_NANOS,
-    LONGEST_TRIAL_NANOS, PATIENCE, QUICK_NANOS, TINY_BITS,
+    EARLY_TRIAL_NANOS, EARLY_TRIAL_NANOS_PER_MENTION, ENUMERABLE_NANOS, FAR_AHEAD, FAR_AHEAD_NANOS,
+    LONGEST_TRIAL_NANOS, PATIENCE, QUICK_NANOS, SMALL_MENTIONS, TINY_BITS,
 };
 use super::graph::Graph;
 use super::method::{Bid, Forecast, Parts, Plan, Tender, Worker};
-use super::methods::{self, AFTER_SYMMETRY, BEFORE_SYMMETRY};
+use super::methods::{self, AFTER_SYMMETRY, BIDDERS};
 use super::race::Race;
 use super::tasks::Workload;
 use crate::base::Settings;
@@ -86,7 +86,7 @@ impl Planner {
     pub(crate) fn check(settings: &Settings) -> Result<()> {
         let cause = match (settings.simd, settings.only) {
             (Some(simd), _) if !simd.is_available() => format!("this processor lacks {simd}"),
-            (_, Some(only)) if methods::all().all(|bidder| bidder.0 != only) => {
+            (_, Some(only)) if BIDDERS.iter().all(|bidder| bidder.0 != only) => {
                 format!("{only} only helps other methods, and cannot count alone")
             }
             (_, Some(only)) if !settings.allows(only) => {
@@ -110,6 +110,7 @@ impl Planner {
             settings,
             simd: self.simd,
             assumed_simd: self.assumed_simd,
+            symmetries: None,
             workload: Workload::whole(),
             share: request.share,
             portion: request.portion,
@@ -117,9 +118,11 @@ impl Planner {
             rival: f64::INFINITY,
         };
         let mut race = Race { tender, entries: Vec::new(), parts: request.parts };
-        let symmetries = if is_tiny { None } else { self.hold(&mut race, request) };
+        if !is_tiny {
+            self.hold(&mut race, request);
+        }
         let Bid { mut plan, forecast } = self.winner(&mut race, request, is_tiny);
-        let Tender { engine, mut workload, .. } = race.tender;
+        let Tender { engine, symmetries, mut workload, .. } = race.tender;
         let (mut cost, known) = match forecast {
             Forecast::Firm(nanos) | Forecast::Rough(nanos) => (nanos, None),
             Forecast::Finished(count) => (0.0, Some(count)),
@@ -147,8 +150,8 @@ impl Planner {
         Piece { graph, plan, cost, known, workload }
     }
 
-    /// Takes bids until the count looks too quick for more, and gives the symmetries found.
-    fn hold(&self, race: &mut Race, request: Request) -> Option<Symmetries> {
+    /// Takes bids until the count looks too quick for more.
+    fn hold(&self, race: &mut Race, request: Request) {
         let settings = &self.settings;
         let quick = QUICK_NANOS * settings.testing.fixed_costs / request.portion;
         let is_open = |race: &Race| {
@@ -157,30 +160,38 @@ impl Planner {
         };
         let early =
             EARLY_TRIAL_NANOS + EARLY_TRIAL_NANOS_PER_MENTION * race.tender.graph.size() as f64;
-        let invite = |race: &mut Race, bidders: &[(Method, _)]| {
-            for &(method, bidder) in bidders {
-                let is_wanted =
-                    settings.allows(method) && settings.only.is_none_or(|only| only == method);
-                if is_wanted && is_open(race) {
-                    race.invite(method, bidder);
-                    race.run(early * settings.testing.fixed_costs);
-                }
+        let invite = |race: &mut Race, &(method, bidder): &(Method, _)| {
+            let is_wanted =
+                settings.allows(method) && settings.only.is_none_or(|only| only == method);
+            if is_wanted && is_open(race) {
+                race.invite(method, bidder);
+                race.run(early * settings.testing.fixed_costs);
             }
         };
-        invite(race, BEFORE_SYMMETRY);
-        let mut symmetries = None;
-        if let Some((model, vars)) = request.symmetry
-            && settings.allows(Method::Symmetry)
-            && is_open(race)
-            && !is_far_ahead_of_enumeration(race)
-        {
-            symmetries = Symmetries::find(model, race.tender.engine, Some(vars));
-            race.tender.workload =
-                Workload::split(race.tender.engine, symmetries.as_ref(), MOST_SYMMETRIC_PARTS);
+        let find = |race: &mut Race, (model, vars)| {
+            let Tender { engine, symmetries, workload, .. } = &mut race.tender;
+            *symmetries = Symmetries::find(model, engine, Some(vars));
+            *workload = Workload::split(engine, symmetries.as_ref(), MOST_SYMMETRIC_PARTS);
+        };
+        let mut unsought = request.symmetry.filter(|_| settings.allows(Method::Symmetry));
+        let mut waiting = None;
+        for bidder in BIDDERS {
+            // A count that symmetry shortens leaves the later bidders less to spend.
+            if let Some(scope) = unsought.take_if(|_| is_open(race) && may_well_enumerate(race)) {
+                find(race, scope);
+            }
+            match bidder.0 == AFTER_SYMMETRY && (unsought.is_some() || !may_well_enumerate(race)) {
+                true => waiting = Some(bidder),
+                false => invite(race, bidder),
+            }
         }
-        invite(race, AFTER_SYMMETRY);
+        if let Some(scope) =
+            unsought.filter(|_| is_open(race) && !is_far_ahead_of_enumeration(race))
+        {
+            find(race, scope);
+        }
+        waiting.into_iter().for_each(|bidder| invite(race, bidder));
         race.run(LONGEST_TRIAL_NANOS * if request.is_patient { PATIENCE } else { 1.0 });
-        symmetries
     }
 
     /// The best bid. Plain search counts what nothing else does.
@@ -202,6 +213,13 @@ impl Planner {
         }
         methods::search::last_resort(&mut race.tender, is_tiny)
     }
+}
+
+/// Whether the piece is small, and a method that gains from symmetry is not hopeless.
+fn may_well_enumerate(race: &Race) -> bool {
+    let enumerating = race.best(|_, bid| matches!(bid.plan.parts(), Parts::Apart(_)));
+    race.tender.graph.size() <= SMALL_MENTIONS
+        && enumerating.is_some_and(|best| best.1 < ENUMERABLE_NANOS)
 }
 
 /// Whether the leader gains nothing from symmetry, and no method that does could catch up.

@@ -31,7 +31,7 @@ impl Race<'_> {
     pub(super) fn time(&self, entry: &Entry) -> Option<f64> {
         let bid = entry.bid.as_ref().ok()?;
         let factor = match bid.plan.parts() {
-            Parts::Apart(_) => self.tender.share * self.tender.workload.share,
+            Parts::Apart(_) => self.tender.share_apart(),
             Parts::Sharing(_) => 1.0,
             Parts::Repeating => self.parts as f64,
         };

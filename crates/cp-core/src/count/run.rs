@@ -106,9 +106,7 @@ pub(super) fn on_threads(
     }
     std::thread::scope(|scope| {
         for _ in 1..threads {
-            let mut engine = engine.clone();
-            engine.nodes = 0;
-            engine.failures.fill(0);
+            let mut engine = engine.fork();
             // If the system has no thread to give, the others do its share.
             _ = std::thread::Builder::new().spawn_scoped(scope, move || {
                 work(&mut engine);

@@ -141,6 +141,11 @@ impl Engine {
         Stats { nodes: self.nodes, failures, ..Stats::default() }
     }
 
+    /// A copy whose statistics start from zero.
+    pub(crate) fn fork(&self) -> Self {
+        Self { nodes: 0, failures: vec![0; self.failures.len()], ..self.clone() }
+    }
+
     /// A constraint's form in the current domains.
     pub(crate) fn form(&self, constraint: u32) -> Form<'_> {
         self.problem.constraints[constraint as usize].form(&self.store)

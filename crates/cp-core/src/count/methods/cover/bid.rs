@@ -34,7 +34,7 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
     let mut cover = Cover { matrix, simd: tender.simd, looks_ahead: false, symmetric_vars: None };
     let (factor, mut nanos) = (cover_factor(tender.assumed_simd), 0.0);
     if let Some(root) = cover.matrix.read(&tender.engine.store) {
-        let most = (tender.rival / tender.share * FAR_BEHIND / factor).min(HOPELESS);
+        let most = (tender.rival / tender.share_apart() * FAR_BEHIND / factor).min(HOPELESS);
         for (round, crowd) in CROWDS.into_iter().enumerate() {
             let mut stepper = Stepper::new(&cover.matrix, cover.simd, cover.looks_ahead);
             let estimate = stepper.estimate(&root, crowd, most);
@@ -43,7 +43,7 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
                 cover.looks_ahead = estimate.solutions * FAILURES_PER_SOLUTION <= estimate.failures;
             }
             let next = stepper.nanos() * (CROWDS[1] / CROWDS[0]) as f64;
-            let run = (nanos * tender.share * tender.portion).min(LONGEST_PROBED_NANOS);
+            let run = (nanos * tender.share_apart() * tender.portion).min(LONGEST_PROBED_NANOS);
             // The smallest crowd tends to die out early, so its estimate never excuses the next.
             let is_enough = round > 0 && next > run * COVER_PROBING_SHARE;
             if nanos > most || is_enough || !budget.affords(next) || tender.engine.store.stop.poll()

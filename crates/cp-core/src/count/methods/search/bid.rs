@@ -1,11 +1,12 @@
-//! Plain search as a bidder: it picks an order of variables by Knuth's estimate.
+//! Plain search as a bidder: it picks an order of variables by Knuth's estimate. Random descents
+//! can miss nearly all of a lopsided tree, so the estimate must then hold up in a trial.
 
 use super::{Enumerator, Shortcuts};
 use crate::base::Settings;
 use crate::count::branching::Heuristic;
 use crate::count::costs::{
-    HOPELESS, LEAD_OVER_COVER, LEAD_OVER_KERNEL, LEAD_OVER_SEARCH, ONE_ORDER_NANOS, OVERRUN,
-    STEP_NANOS, TESTED_SEARCH_NANOS,
+    HOPELESS, LEAD_OVER_COVER, LEAD_OVER_KERNEL, LEAD_OVER_SEARCH, LONGEST_TESTED_NANOS,
+    ONE_ORDER_NANOS, OVERRUN, PROVING_SHARE, SHORT_SEARCH_NANOS,
 };
 use crate::count::graph::Graph;
 use crate::count::method::{Bid, Forecast, Parts, Plan, Tender, Worker};
@@ -13,15 +14,28 @@ use crate::count::probe::search_cost;
 use crate::engine::Engine;
 use crate::store::VarId;
 use crate::{Count, Method, Stats};
+use std::sync::Arc;
 
 const TASKS_PER_THREAD: usize = 256;
 
 struct Search {
-    heuristic: Heuristic,
+    heuristic: Arc<Heuristic>,
     shortcuts: Shortcuts,
-    /// The nanoseconds that it is expected to take, and that its trials have been given.
+    /// Knuth's estimate, in nanoseconds.
     nanos: f64,
-    budget: f64,
+    trial: Option<Trial>,
+}
+
+/// A count of the workload that can be paused. It has an engine of its own, whose levels stay open.
+struct Trial {
+    engine: Engine,
+    enumerator: Enumerator,
+    /// The size of the symmetry group behind the tasks, how many are done, and their count.
+    group_size: Option<u64>,
+    done: usize,
+    total: Count,
+    /// The share of the workload that is done.
+    progress: f64,
 }
 
 impl Search {
@@ -36,19 +50,13 @@ impl Search {
             lanes: may_use_kernel.then_some(tender.simd),
             fixed_costs: settings.testing.fixed_costs,
         };
-        Self { heuristic, shortcuts, nanos, budget: 0.0 }
-    }
-
-    /// Descents that all fail early say nothing of a deep tree, so a short search must prove it.
-    fn forecast(&self, tender: &Tender) -> Forecast {
-        let is_short = self.nanos * tender.workload.share < TESTED_SEARCH_NANOS;
-        if is_short { Forecast::Rough(self.nanos) } else { Forecast::Firm(self.nanos) }
+        Self { heuristic: heuristic.into(), shortcuts, nanos, trial: None }
     }
 }
 
 pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
-    let (mut best, mut rival) = (None, tender.rival / tender.share);
-    let portion = tender.share * tender.portion;
+    let (mut best, mut rival) = (None, tender.rival / tender.share_apart());
+    let portion = tender.share_apart() * tender.portion;
     for heuristic in tender.priorities.heuristics(tender.graph) {
         let is_first = best.is_none() && tender.leader.is_none();
         if !is_first && !(ONE_ORDER_NANOS..HOPELESS).contains(&(rival * portion)) {
@@ -69,8 +77,8 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
         best.ok_or("it has no clear lead over the bit-parallel searches")?,
         rival,
     );
-    let forecast = search.forecast(tender);
-    Ok(Bid::new(search, forecast))
+    let is_tested = rival * tender.share_apart() < LONGEST_TESTED_NANOS;
+    Ok(Bid::new(search, if is_tested { Forecast::Rough(rival) } else { Forecast::Firm(rival) }))
 }
 
 /// Search in the model's own order, for a piece that no method has bid for.
@@ -100,41 +108,66 @@ impl Plan for Search {
     }
 
     fn worker<'p>(&'p self, graph: &'p Graph, _: &'p Settings) -> Box<dyn Worker + 'p> {
-        Box::new(Enumerator::new(graph, &self.heuristic, self.shortcuts))
+        Box::new((Enumerator::new(graph, self.heuristic.clone(), self.shortcuts), graph))
     }
 
-    /// A search cannot go on later, so it saves its budgets up until it should be able to finish.
     fn trial(&mut self, tender: &mut Tender, nanos: f64) -> Forecast {
-        let (engine, share) = (&mut *tender.engine, tender.workload.share);
-        self.budget += nanos;
-        if self.budget < 2.0 * self.nanos * share {
-            return Forecast::Rough(self.nanos);
-        }
-        let mut enumerator = Enumerator::new(tender.graph, &self.heuristic, self.shortcuts);
-        enumerator.step_limit = engine.steps + (self.budget / STEP_NANOS) as u64;
-        let (tasks, mut total) = (&tender.workload.tasks, Count::ZERO);
-        for (task, done) in tasks.iter().zip(0..) {
-            if task.enter(engine) {
-                total += enumerator.count(engine, &[]) * &task.weight;
+        let (graph, workload) = (tender.graph, &tender.workload);
+        self.trial.take_if(|trial| trial.group_size != workload.group_size);
+        let Trial { engine, enumerator, done, total, progress, .. } =
+            self.trial.get_or_insert_with(|| {
+                let mut engine = tender.engine.fork();
+                engine.steps = 0;
+                let enumerator = Enumerator::new(graph, self.heuristic.clone(), self.shortcuts);
+                Trial {
+                    engine,
+                    enumerator,
+                    group_size: workload.group_size,
+                    done: 0,
+                    total: Count::ZERO,
+                    progress: 0.0,
+                }
+            });
+        let (limit, steps) = (enumerator.clock(engine) + nanos, engine.steps);
+        while let Some(task) = workload.tasks.get(*done) {
+            if !enumerator.frames.is_empty() || task.enter(engine) {
+                let Some(count) = enumerator.run(graph, engine, limit) else { break };
+                *total += count * &task.weight;
                 engine.store.pop();
             }
-            if engine.steps > enumerator.step_limit {
-                let progress = (f64::from(done) + enumerator.progress) / tasks.len() as f64;
-                self.nanos = self.budget * progress.recip().clamp(OVERRUN, HOPELESS) / share;
-                return self.forecast(tender);
-            }
+            *done += 1;
         }
-        tender.settings.record(&enumerator.handover.stats);
-        Forecast::Finished(total)
+        tender.engine.steps += engine.steps - steps;
+        if *done == workload.tasks.len() {
+            tender.settings.record(&engine.stats());
+            tender.settings.record(&enumerator.handover.stats);
+            return Forecast::Finished(std::mem::take(total));
+        }
+        let (spent, expected) = (enumerator.clock(engine), self.nanos * workload.share);
+        let now = (*done as f64 + enumerator.progress()) / workload.tasks.len() as f64;
+        // Branches that fail early look like progress, so only its latest rate tells.
+        let rate = (now - std::mem::replace(progress, now)).max(0.0) / nanos;
+        let parts = (1.0 + (1.0 - now) / rate / spent).min(HOPELESS);
+        if spent < expected * PROVING_SHARE {
+            return Forecast::Rough(self.nanos);
+        }
+        // The first branches may hold nearly all of the tree, so slow progress proves little.
+        let whole = expected.max(spent * parts.min(OVERRUN * parts.powf(0.1)));
+        // A search that is believed begins again on all threads, unless it is short or well on its way.
+        let is_on_course = spent * parts < expected * OVERRUN;
+        if is_on_course && expected > SHORT_SEARCH_NANOS.max(spent * OVERRUN) {
+            return Forecast::Firm(whole / workload.share);
+        }
+        Forecast::Rough((whole - spent).max(spent / OVERRUN) / workload.share)
     }
 }
 
-impl Worker for Enumerator<'_> {
+impl Worker for (Enumerator, &Graph) {
     fn count(&mut self, engine: &mut Engine, _: &[VarId]) -> Count {
-        self.run(engine)
+        self.0.count(self.1, engine)
     }
 
     fn stats(&self) -> Stats {
-        self.handover.stats.clone()
+        self.0.handover.stats.clone()
     }
 }

@@ -5,7 +5,7 @@ mod bid;
 
 pub(crate) use bid::{bid, last_resort};
 
-use crate::count::branching::{Heuristic, next_branch};
+use crate::count::branching::{Heuristic, branch_count, next_branch};
 use crate::count::costs::STEP_NANOS;
 use crate::count::graph::{Graph, Separator};
 use crate::count::methods::handover::{Backoff, Handover};
@@ -13,9 +13,7 @@ use crate::engine::Engine;
 use crate::store::VarId;
 use crate::{Count, Method, Simd};
 use std::ops::Range;
-
-/// How far a domain is followed to tell how much of it has been searched.
-const MOST_PLACES: usize = 1 << 10;
+use std::sync::Arc;
 
 /// What a search may do beside branching.
 #[derive(Clone, Copy)]
@@ -35,14 +33,16 @@ enum Frame {
         sum: Count,
         ways: Count,
         began: f64,
+        /// How many of its branches have been tried.
+        taken: u32,
+        branches: u32,
     },
     /// A product over the components of `range`.
     Product { range: Range<usize>, waiting: Vec<Range<usize>>, product: Count },
 }
 
-struct Enumerator<'p> {
-    graph: &'p Graph,
-    heuristic: &'p Heuristic,
+struct Enumerator {
+    heuristic: Arc<Heuristic>,
     shortcuts: Shortcuts,
     /// The graph's variables. Each subproblem is an ascending run.
     members: Vec<u32>,
@@ -53,16 +53,13 @@ struct Enumerator<'p> {
     /// How many of the separator's visits found nothing.
     wasted_visits: u64,
     handover: Handover,
-    /// Once the engine's steps pass this, the search gives up and its result means nothing.
-    step_limit: u64,
-    /// The share of its tree that a search that gave up had done.
-    progress: f64,
+    /// The count of the subproblem that has just ended, until its frame collects it.
+    finished: Option<Count>,
 }
 
-impl<'p> Enumerator<'p> {
-    fn new(graph: &'p Graph, heuristic: &'p Heuristic, shortcuts: Shortcuts) -> Self {
+impl Enumerator {
+    fn new(graph: &Graph, heuristic: Arc<Heuristic>, shortcuts: Shortcuts) -> Self {
         Self {
-            graph,
             heuristic,
             shortcuts,
             members: (0..graph.len() as u32).collect(),
@@ -71,34 +68,32 @@ impl<'p> Enumerator<'p> {
             separator: Separator::new(graph),
             wasted_visits: 0,
             handover: Handover::new(shortcuts.lanes, shortcuts.fixed_costs),
-            step_limit: u64::MAX,
-            progress: 0.0,
+            finished: None,
         }
     }
 
     /// The count of the graph's variables in the engine's state, which it leaves as it was.
-    fn run(&mut self, engine: &mut Engine) -> Count {
-        // `None` while the top frame has just been opened and has nothing to collect.
-        let mut finished = self.enter(engine, 0..self.members.len());
-        while let Some(frame) = self.frames.last_mut() {
+    fn count(&mut self, graph: &Graph, engine: &mut Engine) -> Count {
+        self.run(graph, engine, f64::INFINITY).unwrap_or_default()
+    }
+
+    /// Begins that count or goes on with it, and pauses when its clock passes `limit`.
+    fn run(&mut self, graph: &Graph, engine: &mut Engine, limit: f64) -> Option<Count> {
+        let mut finished = match self.frames.is_empty() {
+            true => self.enter(graph, engine, 0..self.members.len()),
+            false => self.finished.take(),
+        };
+        while self.clock(engine) <= limit
+            && let Some(frame) = self.frames.last_mut()
+        {
             let next = match frame {
-                Frame::Choice { range, var, last, sum, .. } => {
+                Frame::Choice { range, var, last, sum, taken, .. } => {
                     if let Some(count) = finished.take() {
                         engine.store.pop();
                         *sum += count;
                     }
-                    let is_late = engine.steps > self.step_limit;
-                    if is_late {
-                        let done = engine
-                            .store
-                            .values(*var)
-                            .take(MOST_PLACES)
-                            .take_while(|&value| Some(value) < *last);
-                        self.progress =
-                            (done.count() as f64 + self.progress) / engine.store.size(*var) as f64;
-                    }
-                    let is_settled = is_late || engine.problem.is_witness(*var) && !sum.is_zero();
-                    (!is_settled && take_branch(engine, *var, last)).then(|| range.clone())
+                    let is_settled = engine.problem.is_witness(*var) && !sum.is_zero();
+                    (!is_settled && take_branch(engine, *var, last, taken)).then(|| range.clone())
                 }
                 Frame::Product { waiting, product, .. } => {
                     *product *= finished.take().unwrap_or(Count::ONE);
@@ -106,17 +101,33 @@ impl<'p> Enumerator<'p> {
                 }
             };
             finished = match next {
-                Some(range) => self.enter(engine, range),
+                Some(range) => self.enter(graph, engine, range),
                 None => self.leave(engine),
             };
         }
-        finished.unwrap_or_default()
+        self.finished = finished;
+        self.finished.take_if(|_| self.frames.is_empty())
+    }
+
+    /// The share of its tree that a paused search has done, if branches are taken to be equal.
+    fn progress(&self) -> f64 {
+        self.frames.iter().rev().fold(0.0, |below, frame| match *frame {
+            Frame::Choice { taken, branches, .. } => {
+                (f64::from(taken.max(1) - 1) + below) / f64::from(branches)
+            }
+            Frame::Product { .. } => below,
+        })
     }
 
     /// The count of a subproblem, or else opens a frame for it.
     #[inline]
-    fn enter(&mut self, engine: &mut Engine, mut range: Range<usize>) -> Option<Count> {
-        let (skipped, ways) = Heuristic::skip(self.graph, engine, &self.members[range.clone()]);
+    fn enter(
+        &mut self,
+        graph: &Graph,
+        engine: &mut Engine,
+        mut range: Range<usize>,
+    ) -> Option<Count> {
+        let (skipped, ways) = Heuristic::skip(graph, engine, &self.members[range.clone()]);
         range.start += skipped;
         if range.is_empty() {
             return Some(ways);
@@ -124,17 +135,27 @@ impl<'p> Enumerator<'p> {
         if self.separating.len() == self.frames.len() {
             self.separating.push(Backoff::default());
         }
-        if let Some(waiting) = self.try_separating(engine, range.clone()) {
+        if let Some(waiting) = self.try_separating(graph, engine, range.clone()) {
             self.frames.push(Frame::Product { range, waiting, product: ways });
             return None;
         }
-        if let Some(count) = self.try_kernel(engine, range.clone()) {
+        if let Some(count) = self.try_kernel(graph, engine, range.clone()) {
             return Some(count * ways);
         }
         let later = self.members[range.start + 1..range.end].iter().copied();
-        let var = self.heuristic.choose(self.graph, engine, self.members[range.start], later);
+        let var = self.heuristic.choose(graph, engine, self.members[range.start], later);
         let began = self.clock(engine);
-        self.frames.push(Frame::Choice { range, var, last: None, sum: Count::ZERO, ways, began });
+        let (sum, branches) = (Count::ZERO, branch_count(&engine.store, var));
+        self.frames.push(Frame::Choice {
+            range,
+            var,
+            last: None,
+            sum,
+            ways,
+            began,
+            taken: 0,
+            branches,
+        });
         None
     }
 
@@ -159,6 +180,7 @@ impl<'p> Enumerator<'p> {
     #[inline]
     fn try_separating(
         &mut self,
+        graph: &Graph,
         engine: &Engine,
         range: Range<usize>,
     ) -> Option<Vec<Range<usize>>> {
@@ -170,7 +192,7 @@ impl<'p> Enumerator<'p> {
             return None;
         }
         let before = self.separator.visits;
-        let runs = self.separator.separate(self.graph, engine, &mut self.members[range.clone()]);
+        let runs = self.separator.separate(graph, engine, &mut self.members[range.clone()]);
         // Lone variables are mostly loose, and branching skips those anyway.
         let paid = runs.as_ref().is_some_and(|runs| runs[1].len() > 1);
         backoff.note(paid);
@@ -183,9 +205,14 @@ impl<'p> Enumerator<'p> {
     }
 
     #[inline]
-    fn try_kernel(&mut self, engine: &mut Engine, range: Range<usize>) -> Option<Count> {
+    fn try_kernel(
+        &mut self,
+        graph: &Graph,
+        engine: &mut Engine,
+        range: Range<usize>,
+    ) -> Option<Count> {
         self.handover.is_due(self.frames.len()).then_some(())?;
-        let vars = self.members[range].iter().map(|&member| self.graph.vars[member as usize]);
+        let vars = self.members[range].iter().map(|&member| graph.vars[member as usize]);
         self.handover.count(
             self.frames.len(),
             engine,
@@ -197,11 +224,11 @@ impl<'p> Enumerator<'p> {
 
 /// Descends into the first branch after `last` that propagation accepts, if there is one.
 #[inline]
-fn take_branch(engine: &mut Engine, var: VarId, last: &mut Option<i64>) -> bool {
+fn take_branch(engine: &mut Engine, var: VarId, last: &mut Option<i64>, taken: &mut u32) -> bool {
     while engine.store.stop.result().is_ok()
         && let Some((lo, hi)) = next_branch(&engine.store, var, *last)
     {
-        *last = Some(hi);
+        (*last, *taken) = (Some(hi), *taken + 1);
         if engine.descend(|store| store.set_bounds(var, lo, hi)) {
             return true;
         }
@@ -212,5 +239,5 @@ fn take_branch(engine: &mut Engine, var: VarId, last: &mut Option<i64>) -> bool 
 /// The count of a graph that is numbered by priority, with no plan and no shortcut.
 pub(crate) fn count_plainly(engine: &mut Engine, graph: &Graph) -> Count {
     let shortcuts = Shortcuts { components: false, lanes: None, fixed_costs: 1.0 };
-    Enumerator::new(graph, &Heuristic::leftmost(graph), shortcuts).run(engine)
+    Enumerator::new(graph, Heuristic::leftmost(graph).into(), shortcuts).count(graph, engine)
 }

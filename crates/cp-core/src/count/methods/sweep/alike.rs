@@ -60,6 +60,10 @@ pub(super) fn classes(
     let mut finder =
         Finder { network, positions, memberships, is_pinned, left, around, budget: BUDGET };
     rules_of.iter().for_each(|rules| finder.note(rules, 1));
+    let mut places = vec![Vec::new(); count];
+    for (&var, at) in order.iter().zip(0..) {
+        rules_of[var as usize].iter().for_each(|&rule| places[rule as usize].push(at));
+    }
     let mut timelines = vec![Vec::new(); count];
     let (mut classes, mut found) =
         (Vec::<Vec<u32>>::new(), Classes { sorts: Vec::new(), savings: Vec::new() });
@@ -79,6 +83,12 @@ pub(super) fn classes(
                 }
             }
         }
+        // The next variable then always meets the least value, whatever the order of equal ones.
+        let later = |&rule: &u32| -> &[u32] {
+            let places = &places[rule as usize];
+            &places[places.len() - finder.left[rule as usize]..]
+        };
+        classes.iter_mut().for_each(|class| class.sort_by_key(later));
         let sorted = || classes.iter().filter(|class| class.len() > 1 && may_sort(at));
         let is_disturbed =
             |class: &&Vec<u32>| class.iter().any(|rule| touched.binary_search(rule).is_ok());

@@ -6,10 +6,13 @@ use super::extract::Aim;
 use super::network::Point;
 use super::pass::with_words;
 use crate::base::Settings;
-use crate::count::costs::{BIDDING_SHARE, LONGEST_TRIAL_NANOS, QUICK_NANOS, SWEEP_COMPILING_NANOS};
+use crate::count::costs::{
+    BIDDING_SHARE, FIRST_ORDERING_NANOS, LONGEST_TRIAL_NANOS, QUICK_NANOS, SWEEP_COMPILING_NANOS,
+};
 use crate::count::graph::Graph;
 use crate::count::method::{Bid, Forecast, Parts, Plan, TOO_SHORT, Tender, Worker};
 use crate::count::methods::search;
+use crate::count::tasks::Workload;
 use crate::engine::Engine;
 use crate::store::VarId;
 use crate::{Count, Stats};
@@ -18,8 +21,10 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-/// The most nanoseconds spent on orders.
-const LONGEST_ORDERING_NANOS: f64 = LONGEST_TRIAL_NANOS / 2.0;
+/// The most nanoseconds that a bid needs to be allowed.
+const LONGEST_BIDDING_NANOS: f64 = LONGEST_TRIAL_NANOS / 2.0;
+/// Fixing a few values saves a sweep nothing, unless they stand for many.
+const LEAST_ORBIT: f64 = 100.0;
 /// Samples are drawn in batches that grow from the first size to the second, or to so many options.
 const BATCH_SIZES: (usize, usize) = (16, 1 << 14);
 const MOST_BATCH_OPTIONS: usize = 1 << 22;
@@ -33,6 +38,7 @@ struct Sweep {
     /// The nanoseconds that the count took, once it is done.
     nanos: AtomicU64,
     sampler: Option<Option<Sampler>>,
+    has_seen_symmetries: bool,
 }
 
 struct Sampler {
@@ -49,16 +55,16 @@ fn values(engine: &Engine, graph: &Graph) -> u128 {
 pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
     let Tender { engine, graph, .. } = &*tender;
     // A sweep that wins mostly does so by far, so its bid may cost more than others.
-    let allowance = (tender.allowance() / BIDDING_SHARE.sqrt()).min(LONGEST_ORDERING_NANOS);
+    let allowance = (tender.allowance() / BIDDING_SHARE.sqrt()).min(LONGEST_BIDDING_NANOS);
     let values = values(engine, graph);
     let mentions = graph.size() as f64 * (values as f64 / graph.len() as f64).min(64.0);
     if tender.leader.is_some()
         && mentions * SWEEP_COMPILING_NANOS > allowance
-        && allowance < LONGEST_ORDERING_NANOS
+        && allowance < LONGEST_BIDDING_NANOS
     {
         return Err(TOO_SHORT);
     }
-    let candidates = Candidates::new(engine, graph, Aim::Count, allowance.min(tender.allowance()))?;
+    let candidates = Candidates::new(engine, graph, Aim::Count, allowance)?;
     let mut order: Vec<_> =
         candidates.all.iter().take(1).flat_map(Candidate::engine_order).collect();
     order.extend(&graph.vars);
@@ -73,6 +79,7 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
             values,
             nanos: 0.into(),
             sampler: None,
+            has_seen_symmetries: false,
         },
         forecast,
     ))
@@ -81,11 +88,27 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
 /// The candidates for the variables of `graph` that are free in the engine's state.
 fn replanned(engine: &Engine, graph: &Graph, aim: Aim) -> Option<Candidates> {
     let free = graph.vars.iter().copied().filter(|&var| !engine.store.is_fixed(var));
-    Candidates::new(engine, &Graph::new(engine, free.collect()), aim, LONGEST_ORDERING_NANOS).ok()
+    Candidates::new(engine, &Graph::new(engine, free.collect()), aim, LONGEST_BIDDING_NANOS).ok()
 }
 
-fn total(candidate: &Candidate) -> Count {
-    candidate.totals().iter().cloned().sum()
+/// Where symmetry leaves one state that stands for many, adds the ways to sweep that.
+fn add_representative(candidates: &mut Candidates, tender: &mut Tender) -> Option<()> {
+    let Workload { tasks, group_size, .. } =
+        Workload::split(tender.engine, tender.symmetries.as_ref(), 1);
+    let ([task], group_size) = (&tasks[..], group_size?) else { return None };
+    (task.weight.to_f64() >= LEAST_ORBIT * tender.settings.testing.fixed_costs).then_some(())?;
+    task.enter(tender.engine).then_some(())?;
+    let restricted = replanned(tender.engine, tender.graph, Aim::Count);
+    tender.engine.store.pop();
+    restricted.map(|other| candidates.adopt(other, (task.weight.clone(), group_size)))
+}
+
+/// The count of a candidate that has finished.
+fn total(candidate: &Candidate, settings: &Settings) -> Count {
+    let total: Count = candidate.totals().iter().cloned().sum();
+    let Some((orbit, group_size)) = &candidate.network.orbit else { return total };
+    settings.record(&Stats { symmetries: Some(*group_size), ..Stats::of(Method::Symmetry) });
+    total * orbit
 }
 
 impl Plan for Sweep {
@@ -105,23 +128,32 @@ impl Plan for Sweep {
         let Ok(Some(candidates)) = self.candidates.get_mut() else {
             return Forecast::Lost("it has been run");
         };
+        let is_long = nanos >= FIRST_ORDERING_NANOS * tender.settings.testing.fixed_costs;
+        if is_long
+            && tender.symmetries.is_some()
+            && !std::mem::replace(&mut self.has_seen_symmetries, true)
+        {
+            add_representative(candidates, tender);
+        }
         let (settings, is_leading) = (tender.settings, candidates.nanos() < tender.rival);
         match candidates.trial(settings, &tender.engine.store.stop, nanos, is_leading) {
             Ok(true) => {
                 settings.record(&candidates.all[0].stats());
                 self.nanos = (candidates.all[0].spent() as u64).into();
-                Forecast::Finished(total(&candidates.all[0]))
+                Forecast::Finished(total(&candidates.all[0], settings))
             }
-            Ok(false) => Forecast::Rough(candidates.nanos()),
+            Ok(false) => Forecast::Rough(candidates.bid()),
             Err(refusal) => Forecast::Lost(refusal),
         }
     }
 
     fn estimate(&self, engine: &Engine, rng: &mut Rng) -> Option<f64> {
         let candidates = self.candidates.lock().ok()?;
-        let (program, _) = candidates.as_ref()?.all.first()?.begun.as_ref()?;
+        let best = candidates.as_ref()?.all.first()?;
+        let (program, _) = best.begun.as_ref()?;
+        let orbit = best.network.orbit.as_ref().map_or(1.0, |orbit| orbit.0.to_f64());
         let is_counted = program.steps.iter().all(|step| !step.is_hidden);
-        is_counted.then(|| with_words!(program, program.estimate(rng, &engine.store.stop)))
+        is_counted.then(|| orbit * with_words!(program, program.estimate(rng, &engine.store.stop)))
     }
 
     fn draw(
@@ -146,7 +178,7 @@ impl Plan for Sweep {
             );
             (trial.ok()? || candidates.nanos() < LONGEST_TRIAL_NANOS + again).then_some(())?;
             let candidate = candidates.finish(settings, stop).ok()??;
-            let total = total(&candidate);
+            let total = total(&candidate, settings);
             Some(Sampler { candidate, total, ready: Vec::new(), batch: BATCH_SIZES.0 })
         });
         let Sampler { candidate, total, ready, batch } = sampler.as_mut()?;
@@ -215,7 +247,7 @@ impl Worker for Sweeper<'_> {
         match candidates.and_then(|all| all.finish(settings, &engine.store.stop).ok()) {
             Some(Some(candidate)) => {
                 sweep.nanos.fetch_max(candidate.spent() as u64, Relaxed);
-                total(&candidate)
+                total(&candidate, settings)
             }
             Some(None) => Count::ZERO,
             // A lower state may get another order, which does not fit.

@@ -7,7 +7,7 @@
 use super::circuit::{Circuit, Source, ZERO};
 use super::expand::{Expander, Key, chain, hash};
 use super::layer::{Advance, Overflow, Workspace};
-use super::step::Step;
+use super::step::{Step, common};
 use super::tally::Edge;
 use crate::count::costs::{
     SWEEP_EDGE_NANOS, SWEEP_GATE_NANOS, SWEEP_GROUPING_NANOS, SWEEP_LIMB_NANOS, SWEEP_WORK_NANOS,
@@ -20,6 +20,8 @@ const BATCH: usize = 256;
 const LONGEST_BLOCK: usize = 256;
 /// The logarithm of the largest group that is aimed at, so that its tallies stay in the cache.
 const MOST_GROUP_BITS: f64 = 11.0;
+/// A block is not left half way, so it should not widen the layer much.
+const MOST_GROWTH_BITS: f64 = 3.0;
 /// How many groups a class needs to pay for its circuit, and how many are aimed at.
 const LEAST_SHARING: f64 = 3.0;
 const SHARING: std::ops::Range<f64> = 24.0..96.0;
@@ -45,12 +47,15 @@ impl Pacer {
     ) -> Option<usize> {
         let (bits, before) = ((states as f64).log2(), &steps[at.checked_sub(1)?]);
         let group = (bits - SHARING.end.log2() * fixed_costs).min(MOST_GROUP_BITS) - self.caution;
-        let most = f64::from(before.live_bits) * group / bits;
+        let most = f64::from(common(&before.live, &before.live)) * group / bits;
         let mut touched = steps.get(at).filter(|_| at >= self.next && most >= 2.0)?.touched.clone();
         let suits = |step: &&Step| {
             touched.iter_mut().zip(&step.touched).for_each(|(all, own)| *all |= own);
-            let bits: u32 = touched.iter().map(|word| word.count_ones()).sum();
-            !step.is_hidden && f64::from(bits) <= most
+            let bits =
+                common(&touched, &before.live).max(common(&touched, &step.live).saturating_sub(2));
+            !step.is_hidden
+                && f64::from(bits) <= most
+                && step.width < before.width + MOST_GROWTH_BITS
         };
         let length = steps[at..].iter().take(LONGEST_BLOCK).take_while(suits).count();
         (length > chain(&steps[at..])).then_some(length)
@@ -78,6 +83,8 @@ pub(super) struct Scratch {
     layers: [Workspace; 2],
     /// For each of the thread's states: its shard as the label, and its group as the child.
     members: Vec<Edge>,
+    /// Each member's place among its circuit's inputs, and the members in that order, group by group.
+    places: Vec<u32>,
     sources: Vec<Source>,
     registers: Vec<u64>,
 }
@@ -120,7 +127,7 @@ impl Advance<'_> {
     ) -> Result<(), Overflow> {
         let (touched, mut claimed) = (self.touched::<W>(), 0);
         let states: usize = self.layer.iter().map(|shard| shard.len).sum();
-        let mut bytes = states / self.threads * (size_of::<Edge>() + size_of::<Source>());
+        let mut bytes = states / self.threads * size_of::<(Edge, u32, Source)>();
         self.claim(&mut claimed, bytes)?;
         let signatures = self.group(thread, &touched, scratch);
         let (mut numbers, mut classes, mut reduced) = (HashMap::default(), Vec::new(), 0);
@@ -144,6 +151,9 @@ impl Advance<'_> {
         self.prepare(&mut space.shard);
         let (shard, groups) = (&mut space.shard, scratch.groups.shard.keys.as_chunks::<W>().0);
         shard.len = classes.iter().map(|class| class.groups.len() * class.keys.len()).sum();
+        if shard.len as f64 > members * (MOST_GROWTH_BITS + 1.0).exp2() {
+            return Err(Overflow);
+        }
         bytes = claimed + shard.len * (W + shard.tally.stride() + 1) * size_of::<u64>();
         self.claim(&mut claimed, bytes)?;
         shard.keys.clear();
@@ -154,14 +164,14 @@ impl Advance<'_> {
         for Class { groups: own, circuit, keys } in &classes {
             for &group in own {
                 let rest = &groups[group as usize];
-                shard.keys.extend(keys.iter().flat_map(|key| union(&masked(key, &touched), rest)));
+                shard.keys.extend(keys.iter().flat_map(|key| union(key, rest)));
             }
             let (inputs, later) = sources.split_at(own.len() * circuit.inputs.len());
             circuit.run((&tallies, inputs), &mut shard.tally, &mut scratch.registers);
             (sources, gates) = (later, gates + own.len() * circuit.gates());
         }
         let count = SWEEP_LIMB_NANOS * shard.tally.stride() as f64;
-        space.nanos += members * (SWEEP_GROUPING_NANOS * 2.0 / 3.0 + count)
+        space.nanos += (members + shard.len as f64) * (SWEEP_GROUPING_NANOS / 3.0 + count)
             + gates as f64 * (SWEEP_GATE_NANOS + count / 2.0);
         Ok(())
     }
@@ -176,7 +186,7 @@ impl Advance<'_> {
     ) -> Vec<(u64, usize)> {
         let (untouched, mut signatures) = (touched.map(|word| !word), Vec::new());
         let (mut rests, mut edges) = ([[0; W]; BATCH], [Edge::default(); BATCH]);
-        groups.restart::<W>(groups.shard.len, self.hash_mask);
+        groups.restart::<W>(groups.shard.len * 2, self.hash_mask);
         members.clear();
         for (label, shard) in (0..).zip(self.layer) {
             let keys = &shard.keys.as_chunks::<W>().0[..shard.len];
@@ -208,7 +218,7 @@ impl Advance<'_> {
         &self,
         touched: &Key<W>,
         classes: &mut [Class<W>],
-        Scratch { groups, layers: [layer, _], members, sources, .. }: &mut Scratch,
+        Scratch { groups, layers: [layer, _], members, places, sources, .. }: &mut Scratch,
     ) -> Vec<(u32, u32)> {
         let rests = groups.shard.keys.as_chunks::<W>().0;
         let mut firsts = vec![([0; W], 0); groups.shard.len];
@@ -217,7 +227,8 @@ impl Advance<'_> {
         }
         layer.restart::<W>(layer.shard.len * 2, self.hash_mask);
         let (mut keys, mut edges) = ([[0; W]; BATCH], [Edge::default(); BATCH]);
-        let (mut values, mut places) = (Vec::new(), Vec::with_capacity(members.len()));
+        let mut values = Vec::new();
+        places.clear();
         for batch in members.chunks(BATCH) {
             for (key, member) in keys.iter_mut().zip(batch) {
                 let own = &self.layer[member.label as usize].keys.as_chunks::<W>().0;
@@ -242,7 +253,7 @@ impl Advance<'_> {
         }
         sources.clear();
         sources.resize(end, Source::NONE);
-        for (member, place) in members.iter().zip(places) {
+        for (member, &place) in members.iter().zip(&*places) {
             sources[starts[member.child as usize] + place as usize] =
                 Source { shard: member.label, state: member.parent };
         }
@@ -254,11 +265,11 @@ impl Advance<'_> {
         &self,
         mut values: Vec<(u32, u32)>,
         classes: &mut [Class<W>],
-        Scratch { layers: [layer, next], .. }: &mut Scratch,
+        Scratch { layers: [layer, next], members, .. }: &mut Scratch,
         mut claim: impl FnMut(usize) -> Result<(), Overflow>,
     ) -> Result<f64, Overflow> {
         let (mut steps, mut children, mut edges) = (self.steps, Vec::new(), Vec::new());
-        let (mut followed, mut work) = (0, 0);
+        let (mut followed, mut work, touched) = (0, 0, self.touched::<W>());
         while !steps.is_empty() {
             let own;
             (own, steps) = steps.split_at(chain(steps));
@@ -284,6 +295,9 @@ impl Advance<'_> {
                     *sum = (class, circuit.add(sum.1, term, expander.labels[label as usize]));
                 }
                 children.clear();
+                if sums.len() > members.len() {
+                    return Err(Overflow);
+                }
                 expander.tidy();
                 claim(followed * Circuit::GATE_BYTES + sums.len() * 4 * size_of::<Key<W>>())?;
             }
@@ -291,7 +305,7 @@ impl Advance<'_> {
             std::mem::swap(layer, next);
         }
         for (key, (class, value)) in layer.shard.keys.as_chunks::<W>().0.iter().zip(values) {
-            classes[class as usize].keys.push(*key);
+            classes[class as usize].keys.push(masked(key, &touched));
             classes[class as usize].circuit.outputs.push(value);
         }
         classes.iter_mut().for_each(|class| class.circuit.allocate());

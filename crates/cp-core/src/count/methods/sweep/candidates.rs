@@ -3,15 +3,15 @@
 use super::by_value;
 use super::extract::{Aim, Constraints, SMALL};
 use super::network::{Network, Refusal, Rule, Source};
-use super::order;
+use super::order::Orders;
 use super::pass::Pass;
 use super::program::Program;
 use super::snapshot::{self, Recipe};
 use super::width::Outline;
 use crate::base::{Settings, Stop};
 use crate::count::costs::{
-    LONGEST_TRIAL_NANOS, RIVAL_ORDER_SHARE, SWEEP_COMPILING_NANOS, SWEEP_LAYER_NANOS,
-    SWEEP_WORK_NANOS,
+    FIRST_ORDERING_NANOS, LONGEST_TRIAL_NANOS, ORDERING_SHARE, RIVAL_ORDER_SHARE,
+    SWEEP_COMPILING_NANOS, SWEEP_LAYER_NANOS, SWEEP_WORK_NANOS,
 };
 use crate::count::graph::Graph;
 use crate::engine::Engine;
@@ -23,7 +23,14 @@ use std::sync::Arc;
 const FEW_VALUES: u64 = 4;
 /// A long run stops about this often, to report and to look at the rivals.
 const SLICES: f64 = 64.0;
-const MOST_CANDIDATES: usize = 4;
+const MOST_HUMILITY: f64 = 4.0;
+const MOST_CANDIDATES: usize = 6;
+/// The rounds of orders that a network gets before any trial, if the allowance covers them.
+const FIRST_ROUNDS: usize = 3;
+/// Where the measure is this far above what the first layers promise, they are not believed.
+const MOST_OVERSTATEMENT: f64 = 1e5;
+/// An order that measures less than this share of the best's takes its place until it is tried.
+const PROMISING: f64 = 0.5;
 /// Beside the best, one that is expected to take so many times as long is not worth a trial.
 const FAR_BEHIND: f64 = 1e3;
 
@@ -34,6 +41,12 @@ pub(super) struct Candidate {
     /// The nanoseconds that it is expected to need, and of those the ones to make its program.
     pub(super) nanos: f64,
     price: f64,
+    /// What its order was first expected to take.
+    measure: f64,
+    /// After each of its trials: its progress, and what it then expected to take in all.
+    forecasts: Vec<(f64, f64)>,
+    /// The nanoseconds that it has been given as a rival of the best.
+    given: f64,
     /// Once its turn has come.
     pub(super) begun: Option<(Program, Pass)>,
 }
@@ -44,10 +57,13 @@ pub(super) struct Candidates {
     may_sort: bool,
     /// The nanoseconds of trials that have been given and not yet spent.
     credit: f64,
+    /// By network, and the nanoseconds that they have been given.
+    orders: Vec<Orders>,
+    ordering: f64,
 }
 
 impl Candidates {
-    /// It spends about `allowance` nanoseconds on orders.
+    /// It spends at most about `allowance` nanoseconds on orders. Trials look for more.
     pub(super) fn new(
         engine: &Engine,
         graph: &Graph,
@@ -55,50 +71,135 @@ impl Candidates {
         allowance: f64,
     ) -> Result<Self, Refusal> {
         let constraints = Constraints::new(engine, graph, aim);
-        let (mut all, mut networks) = (Vec::<Candidate>::new(), vec![constraints.network(SMALL)]);
+        let mut networks = vec![constraints.network(SMALL)];
         networks.extend(
             constraints.has_middling_values(FEW_VALUES).then(|| constraints.network(FEW_VALUES)),
         );
+        networks.dedup_by_key(|network| network.as_ref().ok().map(|network| network.vars.len()));
         networks.extend(by_value::network(&constraints).map(Ok));
         let may_sort = matches!(aim, Aim::Count | Aim::Distribution(_));
+        let mut new = Self { all: vec![], may_sort, credit: 0.0, orders: vec![], ordering: 0.0 };
         if networks.iter().flatten().any(|network| network.infeasible) {
-            return Ok(Self { all, may_sort, credit: 0.0 });
+            return Ok(new);
         }
         let (refusal, each) =
             (networks[0].as_ref().err().copied(), allowance / networks.len() as f64);
-        for (place, network) in networks.into_iter().flatten().map(Arc::new).enumerate() {
-            let outlines: Arc<[_]> =
-                network.rules.iter().map(|rule| Outline::new(&network, rule)).collect();
-            let price = price(&network, &outlines);
-            let orders = order::candidates(&network, &outlines, each, &engine.store.stop);
-            // Each network keeps its best order, since the measure misjudges them in different ways.
-            for (at, (order, nanos)) in orders.into_iter().take(MOST_CANDIDATES).enumerate() {
-                let (network, outlines) = (network.clone(), outlines.clone());
-                let candidate = Candidate {
-                    network,
-                    outlines,
-                    recipe: Recipe { network: place, order },
-                    nanos: nanos + price,
-                    price,
-                    begun: None,
-                };
-                all.insert(if at == 0 { 0 } else { all.len() }, candidate);
+        new.orders.extend(networks.into_iter().flatten().map(Orders::new));
+        for place in 0..new.orders.len() {
+            let (orders, mut found) = (&mut new.orders[place], Vec::new());
+            for round in 0.. {
+                let best = found.iter().map(|own: &(_, f64)| own.1).fold(f64::INFINITY, f64::min);
+                let worth = (best * ORDERING_SHARE).min(FIRST_ORDERING_NANOS);
+                let limit = if round < FIRST_ROUNDS { each } else { each.min(worth) };
+                if orders.price().is_none() || orders.spent() > limit || engine.store.stop.poll() {
+                    break;
+                }
+                found.extend(orders.round());
+            }
+            new.ordering += orders.spent();
+            new.enter(place, found, MOST_CANDIDATES.div_ceil(new.orders.len() + 1));
+        }
+        new.all.sort_by(|a, b| a.nanos.total_cmp(&b.nanos));
+        if new.all.is_empty() { Err(refusal.unwrap_or("the run was stopped")) } else { Ok(new) }
+    }
+
+    /// Lets the candidates for a state that symmetry has restricted join the race.
+    pub(super) fn adopt(&mut self, other: Self, orbit: (Count, u64)) {
+        let (first, least) = (self.orders.len(), self.all.first().map_or(0.0, |best| best.measure));
+        let Self { all, mut orders, ordering, .. } = other;
+        let all: Vec<_> = all.into_iter().take(2).map(|own| (own.recipe, own.measure)).collect();
+        for orders in &mut orders {
+            Arc::get_mut(&mut orders.network).expect("no candidate is left").orbit =
+                Some(orbit.clone());
+        }
+        self.orders.extend(orders);
+        self.ordering += ordering;
+        for (Recipe { network, order }, measure) in all.into_iter().rev() {
+            self.enter(first + network, vec![(order, measure)], 1);
+            self.all.rotate_right(usize::from(measure < least * PROMISING));
+        }
+    }
+
+    /// Adds up to `most` of a network's orders, those that measure least.
+    fn enter(&mut self, place: usize, mut found: Vec<(Vec<u32>, f64)>, most: usize) {
+        let Orders { network, outlines, .. } = &self.orders[place];
+        let price = price(network, outlines);
+        found.sort_by(|a, b| a.1.total_cmp(&b.1));
+        self.all.extend(found.into_iter().take(most).map(|(order, measure)| Candidate {
+            network: network.clone(),
+            outlines: outlines.clone(),
+            recipe: Recipe { network: place, order },
+            nanos: measure + price,
+            price,
+            measure,
+            forecasts: Vec::new(),
+            given: 0.0,
+            begun: None,
+        }));
+    }
+
+    /// Spends up to `nanos` on better orders, while that is little beside the count.
+    fn seek_orders(&mut self, nanos: f64, stop: &Stop) {
+        let Some(best) = self.all.first() else { return };
+        let measure = best.begun.as_ref().map_or(best.measure, |begun| begun.0.nanos);
+        let whole = (best.nanos + best.spent()).max(measure / MOST_OVERSTATEMENT);
+        let worth = (whole * ORDERING_SHARE - self.ordering).clamp(0.0, nanos);
+        let worth = if self.orders.iter().any(|own| own.price().is_some()) { worth } else { 0.0 };
+        (self.ordering, self.credit) = (self.ordering + worth, self.credit - worth);
+        let mut found = vec![(Vec::new(), Vec::new()); self.orders.len()];
+        while !stop.poll() {
+            let spent: f64 = self.orders.iter().map(Orders::spent).sum();
+            let open = self.orders.iter_mut().zip(&mut found).filter(|own| own.0.price().is_some());
+            match open.min_by(|a, b| a.0.spent().total_cmp(&b.0.spent())) {
+                Some((orders, (found, newcomers)))
+                    if orders.price() <= Some(self.ordering - spent) =>
+                {
+                    let (had, new) = (orders.has_gone_by_rules(), orders.round());
+                    // Whole rules leave the others alike, which the measure does not see.
+                    if had == orders.has_gone_by_rules() {
+                        found.extend(new)
+                    } else {
+                        *newcomers = new
+                    }
+                }
+                _ => break,
             }
         }
-        let firsts = all.len().min(3);
-        all[firsts..].sort_by(|a, b| a.nanos.total_cmp(&b.nanos));
-        all.truncate(MOST_CANDIDATES + 1);
-        all.sort_by(|a, b| a.nanos.total_cmp(&b.nanos));
-        if all.is_empty() {
-            Err(refusal.unwrap_or("the run was stopped"))
-        } else {
-            Ok(Self { all, may_sort, credit: 0.0 })
+        // The measure misjudges each network in its own way, so it only compares orders of one.
+        for (place, (mut found, newcomers)) in found.into_iter().enumerate() {
+            let is_own = |candidate: &Candidate| candidate.recipe.network == place;
+            let own = self.all.iter().filter(|candidate| is_own(candidate));
+            let Some(least) = own.map(|candidate| candidate.measure).min_by(f64::total_cmp) else {
+                continue;
+            };
+            let is_promising = found.iter().any(|order| order.1 < least * PROMISING);
+            found.retain(|order| order.1 < least / PROMISING.sqrt());
+            let known = self.all.len();
+            // The second best is often the best reversed, and only a trial tells those apart.
+            self.enter(place, found, 2);
+            self.enter(place, newcomers, 1);
+            let new: Vec<_> = self.all.drain(known..).collect();
+            let is_spare = |own: &Candidate| is_own(own) && own.measure > least;
+            while self.all.len() + new.len() > MOST_CANDIDATES
+                && let Some(worst @ 1..) = self.all.iter().rposition(is_spare)
+            {
+                self.all.remove(worst);
+            }
+            let at = if is_promising && is_own(&self.all[0]) { 0 } else { self.all.len() };
+            self.all.splice(at..at, new);
         }
     }
 
     /// The nanoseconds that the best is expected to need.
     pub(super) fn nanos(&self) -> f64 {
         self.all.first().map_or(0.0, |best| best.nanos)
+    }
+
+    /// The same, raised as its forecasts have grown over the later half of its way so far.
+    pub(super) fn bid(&self) -> f64 {
+        let history = self.all.first().map_or(&[][..], |best| &best.forecasts);
+        let now = history.last().map_or(0.0, |last| last.0);
+        self.nanos() * growth(history, now / 2.0).min(MOST_HUMILITY)
     }
 
     /// Goes on for about `nanos`, and says whether one has finished. That is then the first.
@@ -111,21 +212,24 @@ impl Candidates {
         is_needed: bool,
     ) -> Result<bool, Refusal> {
         self.credit += nanos;
+        self.seek_orders(nanos / 2.0, stop);
         let mut at = 0;
         while at < self.all.len() {
-            let lead = self.all[0].nanos;
+            let (lead, rivals) = (self.all[0].nanos, self.all.len() as f64 - 1.0);
+            let bar = self.all[0].rank(1.0) + FAR_BEHIND.ln();
             let (candidate, may_sort) = (&mut self.all[at], self.may_sort);
             let (spent, price) = match &candidate.begun {
                 Some((_, pass)) => (pass.stepper.spent, 0.0),
                 None => (0.0, candidate.price),
             };
             // The others get little, but enough to show how far off the measure is.
-            let share = (lead * RIVAL_ORDER_SHARE - spent - candidate.price).min(nanos / 4.0);
-            let is_plausible = candidate.begun.is_none() || candidate.nanos < lead * FAR_BEHIND;
+            let is_plausible = spent == 0.0 || candidate.rank(1.0) < bar;
             let budget = if at == 0 {
                 self.credit - price
             } else if is_plausible && price < nanos {
-                share
+                let share = lead * RIVAL_ORDER_SHARE - candidate.price;
+                candidate.given = share.min(candidate.given + nanos / 2.0 / rivals.max(2.0));
+                candidate.given - spent
             } else {
                 0.0
             };
@@ -149,8 +253,17 @@ impl Candidates {
             }
             at += 1;
         }
-        self.all.sort_by(|a, b| a.rank().total_cmp(&b.rank()));
+        self.sort();
         Ok(self.all.is_empty())
+    }
+
+    /// Forecasts mostly grow, so each is raised as that of the most advanced has been since then.
+    fn sort(&mut self) {
+        let progress = |own: &Candidate| own.forecasts.last().map_or(0.0, |last| last.0);
+        let furthest = self.all.iter().max_by(|a, b| progress(a).total_cmp(&progress(b)));
+        let history = furthest.map(|own| own.forecasts.clone()).unwrap_or_default();
+        let rank = |own: &Candidate| own.rank(growth(&history, progress(own)));
+        self.all.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
     }
 
     /// Runs trials that double until the best is clear, and gives it unless there is no solution.
@@ -178,7 +291,7 @@ impl Candidates {
         let program = Program::new(network, outlines, &recipe.order, self.may_sort, stop).ok()?;
         let resumed =
             Candidate { recipe, begun: Some((program, pass)), ..self.all.swap_remove(at) };
-        self.all = vec![resumed];
+        (self.all, self.orders) = (vec![resumed], Vec::new());
         Some(())
     }
 
@@ -219,10 +332,10 @@ impl Candidates {
 
 impl Candidate {
     /// Lower is better. Early projections are rough, so the first estimate counts too, less and less.
-    fn rank(&self) -> f64 {
+    fn rank(&self, growth: f64) -> f64 {
         // One without a program may yet turn out to have none.
         let Some((program, pass)) = &self.begun else { return f64::INFINITY };
-        self.nanos.ln()
+        (self.nanos * growth).ln()
             + (1.0 - pass.progress(program)) / 2.0 * (program.nanos / self.nanos).max(1.0).ln()
     }
 
@@ -264,6 +377,7 @@ impl Candidate {
         };
         let is_finished = pass.run(program, settings, stop, limit);
         self.nanos = pass.remaining(program);
+        self.forecasts.push((pass.progress(program), self.nanos + pass.stepper.spent));
         Ok(is_finished)
     }
 
@@ -274,6 +388,13 @@ impl Candidate {
             Source::Taker { .. } | Source::Auxiliary => None,
         })
     }
+}
+
+/// By what factor some forecasts have grown since that progress.
+fn growth(forecasts: &[(f64, f64)], progress: f64) -> f64 {
+    let then = forecasts.iter().find(|forecast| forecast.0 >= progress);
+    let growth = then.zip(forecasts.last()).map_or(1.0, |(then, now)| now.1 / then.1);
+    growth.clamp(1.0, FAR_BEHIND.sqrt())
 }
 
 /// The nanoseconds that it takes to make a program.

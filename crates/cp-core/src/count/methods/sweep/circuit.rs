@@ -128,20 +128,26 @@ impl Circuit {
     ) -> bool {
         let limbs = if LIMBS == 0 { to.limbs } else { LIMBS };
         // A register has its terms in turn, and each of those a count for each lane.
-        let row = sources.len() / self.inputs.len() * limbs;
+        let lanes = sources.len() / self.inputs.len();
+        let row = lanes * limbs;
         let width = row * to.terms;
         registers.resize(registers.len().max((self.last as usize + 1) * width), 0);
         registers[..width].fill(0);
-        for (lane, sources) in sources.chunks(self.inputs.len()).enumerate() {
-            for (&input, source) in self.inputs.iter().zip(sources).filter(|own| *own.0 != UNUSED) {
-                let tally = from.get(source.shard as usize);
-                for term in 0..to.terms {
-                    let at = input as usize * width + term * row + lane * limbs;
-                    let own = tally.filter(|tally| term < tally.terms);
-                    let own = own.map_or(&[][..], |own| own.limbs_of(source.state as usize, term));
-                    for (limb, target) in registers[at..][..limbs].iter_mut().enumerate() {
-                        *target = own.get(limb).copied().unwrap_or(0);
+        let is_alike = |from: &&Tally| (from.limbs, from.terms, to.terms) == (limbs, 1, 1);
+        let alike: Vec<&[u64]> =
+            from.iter().copied().take_while(is_alike).map(|own| &own.data[..]).collect();
+        // The lanes of one input mostly lie side by side, so they are read together.
+        for (at, &input) in self.inputs.iter().enumerate().filter(|input| *input.1 != UNUSED) {
+            let register = &mut registers[input as usize * width..][..width];
+            for lane in 0..lanes {
+                let Source { shard, state } = sources[lane * self.inputs.len() + at];
+                let (shard, state, register) =
+                    (shard as usize, state as usize, &mut register[lane * limbs..]);
+                match alike.get(shard) {
+                    Some(data) => {
+                        register[..limbs].copy_from_slice(&data[state * limbs..][..limbs])
                     }
+                    None => load(from.get(shard).copied(), state, register.chunks_mut(row), limbs),
                 }
             }
         }
@@ -170,5 +176,14 @@ impl Circuit {
             }
         }
         carries == 0
+    }
+}
+
+/// Copies a state's counts to the starts of `rows`, and fills up with zeros.
+fn load(tally: Option<&Tally>, state: usize, rows: std::slice::ChunksMut<u64>, limbs: usize) {
+    for (term, row) in rows.enumerate() {
+        let own = tally.filter(|tally| term < tally.terms);
+        let own = own.map_or(&[][..], |tally| tally.limbs_of(state, term));
+        (0..limbs).for_each(|limb| row[limb] = own.get(limb).copied().unwrap_or(0));
     }
 }

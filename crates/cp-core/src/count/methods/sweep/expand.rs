@@ -3,8 +3,8 @@
 //! A step reads only a few of a state's bits, and those mostly take few values. So the
 //! children are worked out slowly, once for each value of those bits, and then looked up.
 
+use super::slots::Slot;
 use super::step::{Label, Step};
-use smallvec::SmallVec;
 use std::array::from_fn;
 
 /// The outcomes that are remembered before all are forgotten.
@@ -41,11 +41,12 @@ impl Step {
     ) {
         let (moves, cleared) =
             (self.moves.as_chunks::<W>().0.as_chunks::<3>().0, key::<W>(&self.cleared));
-        let olds: SmallVec<[u128; 8]> =
-            self.fields.iter().map(|field| field.0.read(state)).collect();
         let mut options = 0..moves.len() as u32;
-        for (field, &old) in self.fields.iter().zip(&olds).take_while(|_| moves.len() > 2) {
-            let own = field.2.options(old);
+        for field in &self.fields {
+            if options.len() <= 2 {
+                break;
+            }
+            let own = field.2.options(field.0.read(state));
             options = options.start.max(own.start)..options.end.min(own.end);
         }
         'options: for option in options {
@@ -55,7 +56,8 @@ impl Step {
             }
             let mut child: Key<W> = from_fn(|at| state[at] & !cleared[at] | set[at]);
             let mut label = self.labels[option as usize];
-            for ((_, to, transition), &old) in self.fields.iter().zip(&olds) {
+            for (from, to, transition) in &self.fields {
+                let old = from.read(state);
                 let Some(new) = transition.next(old, option) else { continue 'options };
                 to.write(&mut child, new);
                 if self.largest_pool > 0 {
@@ -65,19 +67,31 @@ impl Step {
             if self.fatal.iter().any(|flags| (0..W).all(|at| child[at] & flags[at] == flags[at])) {
                 continue;
             }
-            for class in &self.sorts {
-                let mut values: SmallVec<[u64; 32]> =
-                    class.iter().map(|slot| slot.read(&child) as u64).collect();
-                if !values.is_sorted() {
-                    values.sort_unstable();
-                    for (slot, &value) in class.iter().zip(&values) {
-                        slot.clear(&mut child);
-                        slot.write(&mut child, value.into());
-                    }
-                }
-            }
+            self.sorts.iter().for_each(|class| sort(class, &mut child));
             found(child, label);
         }
+    }
+}
+
+/// Insertion sort, since a step disturbs few of the fields.
+fn sort<const W: usize>(class: &[Slot], state: &mut Key<W>) {
+    let mut greatest = 0;
+    for (mut at, slot) in class.iter().enumerate() {
+        let value = slot.read(state);
+        if value >= greatest {
+            greatest = value;
+            continue;
+        }
+        while at > 0
+            && let before = class[at - 1].read(state)
+            && before > value
+        {
+            class[at].clear(state);
+            class[at].write(state, before);
+            at -= 1;
+        }
+        class[at].clear(state);
+        class[at].write(state, value);
     }
 }
 
@@ -175,7 +189,7 @@ impl<'p, const W: usize> Expander<'p, W> {
                         score: before.score + own.score,
                         ..own
                     };
-                    self.work += 1;
+                    self.work += step.work;
                     match children.last_mut() {
                         Some(last)
                             if self.may_merge && (last.0, last.1.score) == (child, label.score) =>

@@ -71,11 +71,11 @@ impl Advance<'_> {
                     &all.edges[before..],
                     Some(&all.labels),
                 );
-                let due =
-                    (*work + children.len() as u64 + 1) / POLL_INTERVAL > *work / POLL_INTERVAL;
+                let due = (*work + children.len() as u64 * step.work + 1) / POLL_INTERVAL
+                    > *work / POLL_INTERVAL;
                 (*followed, *work) = (
                     *followed + (all.edges.len() - before) as u64,
-                    *work + children.len() as u64 + 1,
+                    *work + children.len() as u64 * step.work + 1,
                 );
                 if trace.is_none() {
                     all.edges.clear();

@@ -2,7 +2,7 @@
 
 use super::block::Scratch;
 use super::expand::{Expander, Key, hash};
-use super::step::{Label, Step};
+use super::step::{Label, Step, common};
 use super::tally::{Edge, Tally};
 use crate::base::Stop;
 use std::array::from_fn;
@@ -137,9 +137,7 @@ impl Advance<'_> {
         let touched = self.touched::<W>();
         let (untouched, unread) = (touched.map(|word| !word), expander.read.map(|word| !word));
         // Only states that agree in the untouched bits have children in common.
-        let spare = self.steps[0]
-            .live_bits
-            .saturating_sub(touched.iter().map(|word| word.count_ones()).sum());
+        let spare = common(&self.steps[0].live, &untouched);
         let (deals_parents, deals_children) = (
             self.threads > 1 && spare >= LEAST_DEALT_BITS,
             self.threads > 1 && spare < LEAST_DEALT_BITS,

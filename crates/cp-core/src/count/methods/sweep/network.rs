@@ -1,8 +1,10 @@
 //! A piece restated for the sweep: variables with numbered options, and a few kinds of rule.
 
 use super::connectivity::Graph;
+use crate::Count;
 use crate::engine::{Machine, Memory};
 use crate::store::{VarId, View};
+use foldhash::HashSet;
 use num_integer::Integer;
 use std::sync::Arc;
 
@@ -22,6 +24,9 @@ pub(super) struct Network {
     pub(super) infeasible: bool,
     /// The statistic of a solution whose options all score nothing.
     pub(super) base_score: i128,
+    /// If symmetry has restricted the piece: how many solutions each of these stands for, and the
+    /// size of the group.
+    pub(super) orbit: Option<(Count, u64)>,
     pub(super) followers: Vec<Follower>,
 }
 
@@ -229,6 +234,26 @@ impl Network {
         let slack = (lo > 0).then_some((hi - lo) as u64);
         self.rules.push(Rule::Sum(Sum { points, most: hi as u64, slack, is_pool: false }));
         Ok(())
+    }
+
+    /// Whether a rule leaves one of its variables at most one option, once it has all the others.
+    pub(super) fn settles(&self, rule: &Rule, var: u32) -> bool {
+        match rule {
+            Rule::Sum(sum) => sum.slack == Some(0),
+            Rule::Pair(vars, clashes) => {
+                let other = vars[usize::from(vars[0] == var)];
+                clashes.len() >= self.var(other).len() * (self.var(var).len() - 1)
+            }
+            Rule::Table(vars, rows) => {
+                let column = vars.iter().position(|&own| own == var).unwrap_or(0);
+                let mut inputs = HashSet::default();
+                rows.iter().all(|row| inputs.insert((&row[..column], &row[column + 1..])))
+            }
+            Rule::Machine(Reader { machine, reads, .. }) => {
+                machine.defines_first() && reads.iter().any(|read| (read.0, read.1) == (var, 0))
+            }
+            Rule::Before(..) | Rule::Graph(_) | Rule::Node(..) => false,
+        }
     }
 
     /// How many options and parts of rules it has.

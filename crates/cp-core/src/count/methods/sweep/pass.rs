@@ -8,7 +8,8 @@ use super::tally::Tally;
 use crate::Count;
 use crate::base::{Settings, Stop};
 use crate::count::costs::{
-    ALONE_NANOS, SWEEP_EDGE_NANOS, SWEEP_LAYER_NANOS, SWEEP_LIMB_NANOS, SWEEP_WORK_NANOS,
+    ALONE_NANOS, SWEEP_CACHED_BYTES, SWEEP_EDGE_NANOS, SWEEP_LAYER_NANOS, SWEEP_LIMB_NANOS,
+    SWEEP_WORK_NANOS,
 };
 
 /// Below this many bits, the widths that were expected say little of those to come.
@@ -47,6 +48,7 @@ pub(super) struct Stepper {
     /// The nominal nanoseconds so far.
     pub(super) spent: f64,
     pub(super) widest: usize,
+    #[cfg(test)]
     pub(super) blocks: usize,
 }
 
@@ -118,11 +120,13 @@ impl Stepper {
                 with_words!(program, advance.fill(thread, space, None))
             })
         };
+        let made: usize = spaces.iter().map(|space| space.shard.bytes()).sum();
+        let slowness = 1.0 + (made as f64 / SWEEP_CACHED_BYTES).min(1.5);
         for space in spaces {
             let edge = SWEEP_EDGE_NANOS + SWEEP_LIMB_NANOS * space.shard.tally.stride() as f64;
-            self.spent += std::mem::take(&mut space.edges) as f64 * edge;
+            self.spent += std::mem::take(&mut space.edges) as f64 * edge * slowness;
             self.spent += std::mem::take(&mut space.work) as f64 * SWEEP_WORK_NANOS;
-            self.spent += std::mem::take(&mut space.nanos);
+            self.spent += std::mem::take(&mut space.nanos) * slowness;
         }
         self.spent += SWEEP_LAYER_NANOS;
         if outcome.is_err() {
@@ -135,7 +139,10 @@ impl Stepper {
             .zip(&mut self.spaces)
             .for_each(|(shard, space)| std::mem::swap(shard, &mut space.shard));
         self.widest = self.widest.max(states(layer));
-        self.blocks += usize::from(block.is_some());
+        #[cfg(test)]
+        {
+            self.blocks += usize::from(block.is_some());
+        }
         Ok(at + length)
     }
 }

@@ -93,6 +93,13 @@ impl Program {
                 None => program.steps.push(step),
             }
         }
+        // A variable that the next one settles makes no layer of its own.
+        for at in (1..program.steps.len()).rev() {
+            if program.steps[at].is_functional {
+                program.steps[at - 1].width =
+                    program.steps[at - 1].width.min(program.steps[at].width);
+            }
+        }
         program.counted_end =
             program.steps.iter().rposition(|step| !step.is_hidden).map_or(0, |last| last + 1);
         Ok(program)
@@ -314,18 +321,19 @@ impl Writer<'_> {
     }
 
     fn finish(&mut self, sorts: Vec<Vec<Vec<u32>>>) {
-        let mut growth = vec![0_i64; self.steps.len()];
+        self.steps.iter_mut().for_each(|step| step.live.resize(self.words, 0));
         for (slot, life) in
             self.slots.iter().zip(self.lifetimes).filter(|each| each.1.start < each.1.end)
         {
             slot.fill(&mut self.steps[life.end as usize].cleared);
-            growth[life.start as usize] += i64::from(life.width);
-            growth[life.end as usize] -= i64::from(life.width);
+            slot.fill(&mut self.steps[life.start as usize].live);
         }
-        let mut live_bits = 0;
-        for ((step, sorts), growth) in self.steps.iter_mut().zip(sorts).zip(growth) {
-            live_bits += growth;
-            step.live_bits = live_bits as u32;
+        let mut live = Bits::from_elem(0, self.words);
+        for (step, sorts) in self.steps.iter_mut().zip(sorts) {
+            for (word, live) in live.iter_mut().enumerate() {
+                *live = *live & !step.cleared[word] | step.live[word];
+            }
+            step.live.clone_from(&live);
             step.sorts = sorts
                 .iter()
                 .map(|class| class.iter().map(|&rule| self.slots[rule as usize]).collect())

@@ -16,6 +16,11 @@ pub(super) const SET: usize = 2;
 /// A set of a state's bits.
 pub(super) type Bits = SmallVec<[u64; 2]>;
 
+/// How many bits are in both sets.
+pub(super) fn common(a: &[u64], b: &[u64]) -> u32 {
+    a.iter().zip(b).map(|(a, b)| (a & b).count_ones()).sum()
+}
+
 /// What a move multiplies a count by and adds to the statistic, and which it is.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Label {
@@ -42,6 +47,8 @@ pub(super) struct Step {
     /// Sets of flags that leave some variable no option.
     pub(super) fatal: Vec<Bits>,
     pub(super) sorts: Vec<Vec<Slot>>,
+    /// What working out a child takes, beside one that has no fields.
+    pub(super) work: u64,
     pub(super) is_hidden: bool,
     /// The size of the largest pool that a move draws on, or zero.
     pub(super) largest_pool: u64,
@@ -49,8 +56,8 @@ pub(super) struct Step {
     pub(super) is_functional: bool,
     /// Bounds the total weight of a state's moves.
     pub(super) most_weight: f64,
-    /// How many bits of the next state are in use, and the logarithm of how many states are expected.
-    pub(super) live_bits: u32,
+    /// The bits of the next state that are in use, and the logarithm of how many states are expected.
+    pub(super) live: Bits,
     pub(super) width: f64,
 }
 
@@ -73,17 +80,19 @@ impl Step {
             fields: Vec::new(),
             fatal: Vec::new(),
             sorts: Vec::new(),
+            work: 1,
             is_hidden: own.is_hidden,
             largest_pool: 0,
             is_functional: own.len() == 1,
             most_weight: (0..own.len()).map(|option| own.weight(option) as f64).sum(),
-            live_bits: 0,
+            live: Bits::new(),
             width,
         }
     }
 
     pub(super) fn finish(&mut self, words: usize) {
         self.most_weight *= self.largest_pool.max(1) as f64;
+        self.work += (self.fields.len() / 2 + self.sorts.iter().flatten().count() / 3) as u64;
         // The field that leaves one option goes first, since it says which to try.
         self.fields.sort_by_key(|field| !field.2.is_functional());
         self.sorts.iter().flatten().for_each(|slot| slot.fill(&mut self.read));
@@ -170,10 +179,11 @@ impl Step {
             fields: Vec::new(),
             fatal: next.fatal.clone(),
             sorts: Vec::new(),
+            work: 1,
             is_hidden: false,
             largest_pool: 0,
             is_functional: self.is_functional && next.is_functional,
-            live_bits: next.live_bits,
+            live: next.live.clone(),
             width: next.width,
         })
     }

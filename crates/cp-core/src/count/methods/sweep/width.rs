@@ -15,6 +15,11 @@ const SET_COST: f64 = 16.0;
 /// What one edge across the cut adds: whether it is taken, and where it leads.
 const LINK_BITS: f64 = 1.35;
 
+/// A rule with at most so many variables is also bounded by the values of those that have been read.
+const MOST_LOCAL_TERMS: usize = 12;
+/// The share of the fields' excess over that bound that still counts, to tell orders apart.
+const EXCESS_SHARE: f64 = 0.1;
+
 /// One variable's part in a rule.
 #[derive(Clone, Copy)]
 pub(super) struct Term {
@@ -130,14 +135,28 @@ pub(super) fn measure(
     savings: &[f64],
 ) -> (Vec<f64>, f64) {
     let (positions, mut widths) = (positions(order), vec![0.0; order.len()]);
+    // How the local rules' fields change beyond their variables, and where each of those is last needed.
+    let (mut excesses, mut ends) = (vec![0.0; order.len()], Vec::from_iter(0..order.len() as u32));
     for outline in outlines {
-        let mut before = 0.0;
-        for (position, bits) in outline.timeline(&positions) {
-            widths[position as usize] += bits - std::mem::replace(&mut before, bits);
+        let (timeline, mut before) = (outline.timeline(&positions), 0.0);
+        let is_local = timeline.len() <= MOST_LOCAL_TERMS && !outline.is_node;
+        for &(position, bits) in &timeline {
+            let (at, change) = (position as usize, bits - std::mem::replace(&mut before, bits));
+            widths[at] += change;
+            if is_local {
+                excesses[at] += change;
+                ends[at] = ends[at].max(timeline[timeline.len() - 1].0);
+            }
         }
+    }
+    for (at, &end) in ends.iter().enumerate() {
+        let bits = (network.var(order[at]).len() as f64).log2();
+        excesses[at] -= bits;
+        excesses[end as usize] += bits;
     }
     let last_counted = order.iter().rposition(|&var| !network.var(var).is_hidden).unwrap_or(0);
     let (mut fields, mut width, mut has_sets, mut nanos) = (0.0, 0.0_f64, false, 0.0);
+    let mut excess = 0.0;
     for (at, &var) in order.iter().enumerate() {
         let var = network.var(var);
         let bits = (var.len() as f64).log2();
@@ -145,8 +164,9 @@ pub(super) fn measure(
         let (widening, cost) = if has_sets { (SET_WIDENING, SET_COST) } else { (1.0, 1.0) };
         nanos +=
             (width * widening + bits * BRANCHING_POWER).min(1e3).exp2() * cost * SWEEP_EDGE_NANOS;
-        fields += widths[at];
-        width = (width + bits).min(fields - savings.get(at).unwrap_or(&0.0)).max(0.0);
+        (fields, excess) = (fields + widths[at], excess + excesses[at]);
+        let saved = savings.get(at).unwrap_or(&0.0).max(excess * (1.0 - EXCESS_SHARE));
+        width = (width + bits).min(fields - saved).max(0.0);
         widths[at] = width * widening;
     }
     (widths, nanos)
