@@ -15,7 +15,7 @@ use crate::count::methods::search;
 use crate::count::tasks::Workload;
 use crate::engine::Engine;
 use crate::store::VarId;
-use crate::{Count, Stats};
+use crate::{Count, Method, Stats};
 use fastrand::Rng;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
