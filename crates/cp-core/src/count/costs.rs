@@ -22,7 +22,7 @@ pub(crate) const SMALL_MENTIONS: usize = 4000;
 pub(crate) const ENUMERABLE_NANOS: f64 = 1e12;
 /// A method that leads by this factor, and ends within that time, is not overtaken by symmetry.
 pub(crate) const FAR_AHEAD: f64 = 1e3;
-pub(crate) const FAR_AHEAD_NANOS: f64 = 1e10;
+pub(crate) const FAR_AHEAD_NANOS: f64 = 1e9;
 /// A method's first trial, unless its rival is too quick for that. Each later one doubles the total.
 pub(crate) const FIRST_TRIAL_NANOS: f64 = 200e3;
 /// The trials that a method gets before all the bids are in, and more for each mention of a variable.
@@ -104,6 +104,8 @@ pub(crate) const KERNEL_PAIR_NANOS: f64 = 600.0;
 pub(crate) const VECTOR_NANOS: f64 = 0.4;
 /// A state gets a program of its own if that should save this long for each variable.
 pub(crate) const REFIT_NANOS: f64 = 30e3;
+/// A large piece is planned for the kernel if its search would take this long for each variable.
+pub(crate) const KERNEL_SLOT_NANOS: f64 = 30e3;
 /// Placing one variable in an order.
 pub(crate) const TURN_NANOS: f64 = 3e3;
 /// Writing one instruction.

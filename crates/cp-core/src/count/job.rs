@@ -68,7 +68,9 @@ impl<'m> Job<'m> {
 
     pub(crate) fn total(&mut self, piece: &Piece, settings: &Settings) -> Result<Count> {
         if let Some(count) = &piece.known {
-            return self.engine.store.stop.result().map(|()| count.clone());
+            self.engine.store.stop.result()?;
+            settings.progress.iter().for_each(|report| report(1.0));
+            return Ok(count.clone());
         }
         let total = Mutex::new(Count::ZERO);
         let add = |_, count| *total.lock().unwrap_or_else(PoisonError::into_inner) += count;

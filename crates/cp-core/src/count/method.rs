@@ -52,6 +52,8 @@ pub(crate) type Bidder = fn(&mut Tender) -> Result<Bid, &'static str>;
 
 /// A method that gives this reason is asked again if the count turns out longer.
 pub(crate) const TOO_SHORT: &str = "the count is too short to pay for its planning";
+/// One that gives this is asked again if enumeration turns out feasible.
+pub(crate) const TOO_LONG: &str = "so many variables look hopeless to enumerate";
 
 pub(crate) struct Bid {
     pub(crate) plan: Box<dyn Plan>,

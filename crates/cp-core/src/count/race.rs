@@ -2,10 +2,10 @@
 //! guess costs a small factor.
 
 use super::costs::{
-    CHALLENGE_SHARE, FIRST_TRIAL_NANOS, HOPELESS, LEAST_CHALLENGE_SHARE, LONGEST_TRIAL_NANOS,
-    OVERRUN, PLAUSIBLE,
+    CHALLENGE_SHARE, ENUMERABLE_NANOS, FIRST_TRIAL_NANOS, HOPELESS, LEAST_CHALLENGE_SHARE,
+    LONGEST_TRIAL_NANOS, OVERRUN, PLAUSIBLE,
 };
-use super::method::{Bid, Bidder, Forecast, Parts, TOO_SHORT, Tender};
+use super::method::{Bid, Bidder, Forecast, Parts, TOO_LONG, TOO_SHORT, Tender};
 use crate::Method;
 
 pub(super) struct Entry {
@@ -72,16 +72,21 @@ impl Race<'_> {
             rival,
             spent: 0.0,
         });
+        self.invite_again();
     }
 
-    /// Asks those again who stayed out of a count that now looks far longer.
+    /// Asks those again who stayed out of a count that now looks far longer, or feasible.
     fn invite_again(&mut self) {
         for at in 0..self.entries.len() {
             self.note_rival(at);
-            let entry = &mut self.entries[at];
-            if matches!(entry.bid, Err(TOO_SHORT))
-                && self.tender.rival > entry.rival * OVERRUN / 2.0
-            {
+            let (entry, is_enumerating) =
+                (&mut self.entries[at], self.tender.leader == Some(Method::Search));
+            let is_due = match entry.bid {
+                Err(TOO_SHORT) => self.tender.rival > entry.rival * OVERRUN / 2.0,
+                Err(TOO_LONG) => is_enumerating && self.tender.rival < ENUMERABLE_NANOS,
+                _ => false,
+            };
+            if is_due {
                 (entry.rival, entry.bid) = (self.tender.rival, (entry.bidder)(&mut self.tender));
             }
         }

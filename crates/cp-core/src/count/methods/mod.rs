@@ -13,10 +13,10 @@ use super::method::Bidder;
 use crate::Method;
 
 pub(super) const BIDDERS: &[(Method, Bidder)] = &[
+    (Method::Permanent, permanent::bid),
     (Method::Lanes, lanes::bid),
     (Method::Cover, cover::bid),
     (Method::Search, search::bid),
-    (Method::Permanent, permanent::bid),
     (Method::Join, join::bid),
     (Method::Sweep, sweep::bid),
     (Method::Cache, cache::bid),

@@ -1,13 +1,14 @@
 //! The kernel as a bidder. It samples its own search tree, so its estimate is firm.
 
+use super::network::{FEW_SLOTS, MAX_SLOTS};
 use super::{Counter, Lanes};
 use crate::base::{Settings, Stop};
-use crate::count::costs::vector_factor;
+use crate::count::costs::{KERNEL_SLOT_NANOS, vector_factor};
 use crate::count::graph::Graph;
-use crate::count::method::{Bid, Forecast, Parts, Plan, Tender, Worker};
+use crate::count::method::{Bid, Forecast, Parts, Plan, TOO_LONG, TOO_SHORT, Tender, Worker};
 use crate::engine::Engine;
 use crate::store::VarId;
-use crate::{Count, Simd, Stats};
+use crate::{Count, Method, Simd, Stats};
 
 const TASKS_PER_THREAD: usize = 96;
 
@@ -20,6 +21,11 @@ struct Kernel {
 pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
     let vars = Lanes::counted(tender.engine, tender.graph.vars.iter().copied())
         .ok_or("an uncounted variable has a choice of values")?;
+    if (FEW_SLOTS + 1..=MAX_SLOTS).contains(&vars.len()) && tender.settings.only.is_none() {
+        (tender.leader == Some(Method::Search)).then_some(()).ok_or(TOO_LONG)?;
+        let price = vars.len() as f64 * KERNEL_SLOT_NANOS * tender.settings.testing.fixed_costs;
+        (price < tender.rival * tender.portion).then_some(()).ok_or(TOO_SHORT)?;
+    }
     let lanes = Lanes::plan(tender.engine, &vars)
         .ok_or("the variables, their domains or some constraint are too large for it")?;
     let factor = vector_factor(tender.assumed_simd);

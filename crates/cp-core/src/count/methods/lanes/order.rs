@@ -1,6 +1,6 @@
 //! The order in which the slots get their values, and which of them need no branching.
 
-use super::network::{Goal, Network, Rule, Slot, Sum};
+use super::network::{FEW_SLOTS, Goal, Network, Rule, Slot, Sum};
 use crate::pairs;
 use crate::store::ones;
 
@@ -62,15 +62,15 @@ struct Partial {
 impl<'a> Structure<'a> {
     pub(super) fn new(network: &'a Network) -> Self {
         let (slots, count) = (&network.slots, network.slots.len());
-        let mut pair_tightness = vec![0.0; count * count];
+        let mut pair_tightness = vec![Vec::new(); count];
         let mut images = vec![Vec::new(); count];
         let mut predecessors = vec![Vec::new(); count];
         let mut forbid = |x: usize, y: usize, pairs: usize| {
             if x != y && pairs > 0 {
                 let tightness =
                     tightness(1.0 - pairs as f64 / (slots[x].size() * slots[y].size()) as f64);
-                pair_tightness[x * count + y] += tightness;
-                pair_tightness[y * count + x] += tightness;
+                pair_tightness[x].push((y, tightness));
+                pair_tightness[y].push((x, tightness));
             }
         };
         for (x, links) in network.links.iter().enumerate() {
@@ -132,9 +132,12 @@ impl<'a> Structure<'a> {
             Summary { scope, tightness: promise - (largest as f64).ln(), promise }
         };
         let rules = network.rules.iter().map(summarise).collect();
-        let tied =
-            |row: &[f64]| row.iter().copied().enumerate().filter(|pair| pair.1 < 0.0).collect();
-        let neighbours = pair_tightness.chunks(count.max(1)).map(tied).collect();
+        let tied = |mut row: Vec<(usize, f64)>| {
+            row.sort_by_key(|pair| pair.0);
+            let merged = row.chunk_by(|a, b| a.0 == b.0);
+            merged.map(|same| (same[0].0, same.iter().map(|pair| pair.1).sum())).collect()
+        };
+        let neighbours = pair_tightness.into_iter().map(tied).collect();
         Self { network, neighbours, images, predecessors, rules }
     }
 
@@ -149,6 +152,9 @@ impl<'a> Structure<'a> {
     /// Always branches next on the slot that seems to grow the tree least.
     pub(super) fn greedy(&self, taste: Taste, mut noise: impl FnMut() -> f64) -> Vec<Turn> {
         let slots = &self.network.slots;
+        if slots.len() > FEW_SLOTS {
+            return self.turns(0..slots.len());
+        }
         let mut order = self.start();
         let sizes: Vec<f64> = slots.iter().map(|slot| (slot.size() as f64).ln()).collect();
         let longest = self.rules.iter().map(|rule| rule.scope.len()).max().unwrap_or(0);

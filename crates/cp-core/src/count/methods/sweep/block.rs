@@ -48,7 +48,8 @@ impl Pacer {
         let (bits, before) = ((states as f64).log2(), &steps[at.checked_sub(1)?]);
         let group = (bits - SHARING.end.log2() * fixed_costs).min(MOST_GROUP_BITS) - self.caution;
         let most = f64::from(common(&before.live, &before.live)) * group / bits;
-        let mut touched = steps.get(at).filter(|_| at >= self.next && most >= 2.0)?.touched.clone();
+        let mut touched =
+            steps.get(at).filter(|_| at >= self.next && most >= 2.0 * fixed_costs)?.touched.clone();
         let suits = |step: &&Step| {
             touched.iter_mut().zip(&step.touched).for_each(|(all, own)| *all |= own);
             let bits =
@@ -58,7 +59,7 @@ impl Pacer {
                 && step.width < before.width + MOST_GROWTH_BITS
         };
         let length = steps[at..].iter().take(LONGEST_BLOCK).take_while(suits).count();
-        (length > chain(&steps[at..])).then_some(length)
+        (length as f64 > chain(&steps[at..]) as f64 * fixed_costs).then_some(length)
     }
 
     /// Takes note of a block from `at` that had so many groups to a class, or that failed.

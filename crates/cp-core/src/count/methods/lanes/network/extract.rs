@@ -2,13 +2,10 @@
 
 use super::fold::Operand;
 use super::numbering::number;
-use super::{Network, Rule};
+use super::{MAX_SLOTS, Network, Rule};
 use crate::engine::{Binary, Connectivity, Engine, Flat, Form};
 use crate::store::{Store, VarId, View};
 use foldhash::HashMap;
-
-/// Successors and path numbers must fit in a lane, and planning is quadratic.
-const MAX_SLOTS: usize = 256;
 
 /// Past this much work on the rules, planning would take too long to be stopped promptly.
 const MAX_EFFORT: usize = 1 << 21;

@@ -15,6 +15,9 @@ pub(super) use rules::{Circuit, Distinct, Goal, Item, Rule, Sum};
 
 use crate::store::{Store, VarId, ones};
 
+/// The most variables, and the most for which orders are sought: that takes quadratic time.
+pub(super) const MAX_SLOTS: usize = 1024;
+pub(super) const FEW_SLOTS: usize = 256;
 /// The most values that a variable may have left.
 const MAX_VALUES: usize = 64;
 

@@ -72,12 +72,12 @@ fn a_shuffled_grid_is_swept_row_by_row() {
 #[test]
 fn symmetry_fixes_what_it_can_before_the_sweep() {
     let mut model = Model::new();
-    let grid = model.grid("X", 3, 8, 1..=8);
+    let grid = model.grid("X", 3, 9, 1..=9);
     grid.rows().for_each(|row| model.post(all_different(row)));
     grid.columns().for_each(|column| model.post(all_different(column)));
     let solver = model.solver().only(Method::Sweep);
-    // 8! times OEIS A000186.
-    assert_eq!(solver.count().unwrap(), 40_320 * 70_299_264_u64);
+    // 9! times OEIS A000186.
+    assert_eq!(solver.count().unwrap(), 362_880 * 5_792_853_248_u64);
     assert!(solver.stats().symmetries > Some(1), "{:?}", solver.stats());
 }
 
