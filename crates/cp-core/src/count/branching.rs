@@ -7,6 +7,8 @@ use crate::{Count, Model, Selection};
 
 /// A variable with more values than this is halved, since a whole half may fail or be entailed.
 const MOST_BRANCHES: u64 = 64;
+/// Ranks make each choice look at every variable, so only so many get them.
+const MOST_RANKED: usize = 64;
 
 /// How early each of the engine's variables should be branched on.
 pub(crate) struct Priorities {
@@ -72,6 +74,8 @@ impl Priorities {
 pub(crate) struct Heuristic {
     /// By variable: where its tier ends, and how to choose within the tier.
     tiers: Vec<(u32, Selection)>,
+    /// By `VarId`: which of two equally small domains goes first. If it is empty, the earlier does.
+    ranks: Vec<u8>,
 }
 
 impl Heuristic {
@@ -86,7 +90,38 @@ impl Heuristic {
             let end = tiers.len() + tier.len();
             tiers.resize(end, (end as u32, tier[0].1));
         }
-        Self { tiers }
+        Self { tiers, ranks: Vec::new() }
+    }
+
+    /// Lets first-fail break ties by impact (Refalo): how much a variable's values prune. This is
+    /// for a small graph in which a choice narrows most domains, so that no order is more local
+    /// than another. It costs a node for each value.
+    pub(crate) fn rank_by_impact(&mut self, graph: &Graph, engine: &mut Engine) {
+        let is_small = |&var: &VarId| engine.store.size(var) <= MOST_BRANCHES;
+        if graph.len() > MOST_RANKED || !graph.vars.iter().all(is_small) {
+            return;
+        }
+        let (mut spaces, mut narrowed, mut tried, nodes) = (Vec::new(), 0, 0, engine.nodes);
+        let sizes: Vec<_> = graph.vars.iter().map(|&var| engine.store.size(var)).collect();
+        for (&var, &size) in graph.vars.iter().zip(&sizes) {
+            let mut left = 0.0;
+            for (lo, hi) in branches(&engine.store, var) {
+                if engine.descend(|store| store.set_bounds(var, lo, hi)) {
+                    let now = graph.vars.iter().map(|&var| engine.store.size(var));
+                    narrowed += now.zip(&sizes).filter(|(now, before)| now < before).count();
+                    (left, tried) = (left + graph.space(engine), tried + 1);
+                    engine.store.pop();
+                }
+            }
+            // Rounded, so that variables that are alike keep their order.
+            spaces.push(((left / size as f64 * 64.0).round() as u64, var));
+        }
+        engine.nodes = nodes;
+        if 2 * narrowed > tried * graph.len() && spaces.iter().any(|own| own.0 != spaces[0].0) {
+            spaces.sort_by_key(|space| space.0);
+            self.ranks = vec![0; engine.store.variable_count()];
+            spaces.iter().zip(0..).for_each(|(space, rank)| self.ranks[space.1.index()] = rank);
+        }
     }
 
     /// Skips the leading `members` that need no branching. Returns how many there were, and in
@@ -135,7 +170,10 @@ impl Heuristic {
             Selection::Leftmost => first,
             Selection::Min => best(engine, first, rivals, i64::MIN, |var| store.min(var)),
             Selection::Max => best(engine, first, rivals, i64::MIN, |var| !store.max(var)),
-            _ => best(engine, first, rivals, 2, |var| store.size(var)),
+            _ if self.ranks.is_empty() => best(engine, first, rivals, 2, |var| store.size(var)),
+            _ => best(engine, first, rivals, 2 << 8, |var| {
+                store.size(var) << 8 | u64::from(self.ranks[var.index()])
+            }),
         }
     }
 }
@@ -221,4 +259,29 @@ pub(crate) fn pick(engine: &mut Engine, var: VarId, rng: &mut fastrand::Rng) -> 
         offset <= hi.abs_diff(lo).into()
             && engine.descend(|store| store.fix(var, lo.wrapping_add_unsigned(offset as u64)))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Method, Model, all_different, pairs};
+
+    #[test]
+    fn a_dense_search_hardly_depends_on_the_order_of_declaration() {
+        let nodes = |order: [usize; 9]| {
+            let mut model = Model::new();
+            let xs = model.vars("Xs", 9, 1..=9);
+            model.post(all_different(&xs));
+            pairs(9).for_each(|(a, b)| model.post((xs[a] - xs[b]).abs().ne(b - a)));
+            model.label(order.map(|at| xs[at]));
+            let mut solver =
+                model.solver().only(Method::Search).without(Method::Symmetry).threads(1);
+            solver.settings.testing.fixed_costs = 1e-3;
+            solver.settings.testing.longest_trial = 0.0;
+            assert_eq!(solver.count().unwrap(), 352_usize);
+            solver.stats().nodes
+        };
+        let (worst, best) =
+            (nodes([0, 8, 1, 7, 2, 6, 3, 5, 4]), nodes([4, 3, 5, 2, 6, 1, 7, 0, 8]));
+        assert!(worst * 10 < best * 11, "{worst} against {best}");
+    }
 }

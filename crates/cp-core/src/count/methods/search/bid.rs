@@ -72,13 +72,13 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
             (best, rival) = (Some(heuristic), cost);
         }
     }
-    let search = Search::new(
-        tender,
-        best.ok_or("it has no clear lead over the bit-parallel searches")?,
-        rival,
-    );
+    let mut heuristic = best.ok_or("it has no clear lead over the bit-parallel searches")?;
+    if rival * portion > ONE_ORDER_NANOS * tender.settings.testing.fixed_costs {
+        heuristic.rank_by_impact(tender.graph, tender.engine);
+    }
     let is_tested = rival * tender.share_apart() < LONGEST_TESTED_NANOS;
-    Ok(Bid::new(search, if is_tested { Forecast::Rough(rival) } else { Forecast::Firm(rival) }))
+    let forecast = if is_tested { Forecast::Rough(rival) } else { Forecast::Firm(rival) };
+    Ok(Bid::new(Search::new(tender, heuristic, rival), forecast))
 }
 
 /// Search in the model's own order, for a piece that no method has bid for.
