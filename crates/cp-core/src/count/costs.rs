@@ -168,6 +168,8 @@ pub(crate) const SWEEP_GROUPING_NANOS: f64 = 18.0;
 pub(crate) const SWEEP_GATE_NANOS: f64 = 0.5;
 /// Working out a state's moves, or one child.
 pub(crate) const SWEEP_WORK_NANOS: f64 = 25.0;
+/// The least that a bid takes.
+pub(crate) const SWEEP_BID_NANOS: f64 = 400e3;
 /// Beginning a layer.
 pub(crate) const SWEEP_LAYER_NANOS: f64 = 500.0;
 /// Turning one option, or one part of a rule, into a program.

@@ -296,7 +296,8 @@ fn a_cancelled_count_gives_no_number_in_any_method() {
 fn progress_rises_to_one() {
     let (model, shares) = (scattered_permutations(10), std::sync::Arc::new(Mutex::new(Vec::new())));
     let noted = shares.clone();
-    let solver = model.solver().only(Method::Search);
+    let mut solver = model.solver().only(Method::Search);
+    solver.settings.testing.longest_trial = 0.0;
     let solver = solver.on_progress(move |share| noted.lock().unwrap().push(share));
     assert_eq!(solver.count().unwrap(), 479_306);
     let shares = shares.lock().unwrap();

@@ -52,6 +52,10 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
             }
         }
     }
+    // A sample that was given up is no estimate, and symmetry might make it look like a good one.
+    if nanos * factor > tender.rival / tender.share_apart() * FAR_BEHIND {
+        return Err("a sample of its search was far behind");
+    }
     cover.symmetric_vars = cover.worth_restricting(tender.engine);
     Ok(Bid::new(cover, Forecast::Firm(nanos * factor)))
 }

@@ -7,7 +7,8 @@ use super::network::Point;
 use super::pass::with_words;
 use crate::base::Settings;
 use crate::count::costs::{
-    BIDDING_SHARE, FIRST_ORDERING_NANOS, LONGEST_TRIAL_NANOS, QUICK_NANOS, SWEEP_COMPILING_NANOS,
+    BIDDING_SHARE, FIRST_ORDERING_NANOS, LONGEST_TRIAL_NANOS, QUICK_NANOS, SWEEP_BID_NANOS,
+    SWEEP_COMPILING_NANOS,
 };
 use crate::count::graph::Graph;
 use crate::count::method::{Bid, Forecast, Parts, Plan, TOO_SHORT, Tender, Worker};
@@ -59,7 +60,7 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
     let values = values(engine, graph);
     let mentions = graph.size() as f64 * (values as f64 / graph.len() as f64).min(64.0);
     if tender.leader.is_some()
-        && mentions * SWEEP_COMPILING_NANOS > allowance
+        && SWEEP_BID_NANOS + mentions * SWEEP_COMPILING_NANOS > allowance
         && allowance < LONGEST_BIDDING_NANOS
     {
         return Err(TOO_SHORT);

@@ -6,8 +6,8 @@ use crate::count::methods::lanes::kernel::{
     Input, Instruction, Level, Op, Place, Program, SHUFFLE_ENTRIES,
 };
 
-/// A column takes two kilobytes, so this keeps each thread's queues to 64 MB.
-const MAX_ROWS: usize = 32_000;
+/// A column of a large program takes 576 bytes, so this keeps each thread's queues to 25 MB.
+const MAX_ROWS: usize = 44_000;
 
 /// What the last level does with each child.
 pub(super) enum Finish {

@@ -3,7 +3,7 @@
 use super::Backend;
 use super::isa::{BATCH, BLOCK, Bytes};
 use super::program::{Input, Level, Place, Program};
-use super::step::{COLUMN, LaneSet, Outcome, Step};
+use super::step::{LaneSet, Outcome, Step};
 use crate::Simd;
 use crate::base::Stop;
 
@@ -13,6 +13,9 @@ use std::cell::Cell;
 const CACHE_LINE: usize = 64;
 /// Bytes from one temporary row to the next.
 const TEMPORARY: usize = BATCH + CACHE_LINE;
+/// A program with many columns gets smaller batches, to keep its queues within so many nodes' bytes.
+const MOST_BATCH_BYTES: usize = 1 << 21;
+const LEAST_BATCH: usize = 2 * BLOCK;
 /// How many steps pass between two looks at the clock and the cancel flag.
 const POLL_INTERVAL: u64 = 1 << 5;
 /// Keeps estimates finite.
@@ -32,6 +35,9 @@ pub(crate) struct Machine<'a> {
     arena: Vec<u8>,
     /// Where the arena's first cache line starts.
     origin: usize,
+    /// The most nodes of a step, and the bytes from one column of a queue to the next.
+    batch: usize,
+    stride: usize,
     /// Where each level's queue starts. One more holds what the last level passes on.
     queues: Vec<usize>,
     waiting: Vec<usize>,
@@ -76,10 +82,12 @@ impl<'a> Machine<'a> {
     ) -> Self {
         let temporaries = program.levels.iter().map(|level| level.temporaries).max().unwrap_or(0);
         let start = 2 * BLOCK + temporaries * TEMPORARY;
-        queues.iter_mut().for_each(|queue| *queue = start + *queue * COLUMN);
-        let end = start + columns * COLUMN;
-        // A step sees each column of the next queue from its first free place, a whole column long.
-        let mut arena = vec![0; end + COLUMN + CACHE_LINE];
+        let batch = (MOST_BATCH_BYTES / columns.next_power_of_two()).clamp(LEAST_BATCH, BATCH);
+        // A queue holds less than two batches. The extra line keeps columns from sharing cache sets.
+        let stride = 2 * batch + CACHE_LINE;
+        queues.iter_mut().for_each(|queue| *queue = start + *queue * stride);
+        // A step sees each column as a row of the greatest length.
+        let mut arena = vec![0; start + (columns + 1) * stride + BATCH + CACHE_LINE];
         let origin = arena.as_ptr().addr().wrapping_neg() % CACHE_LINE;
         arena[origin..][..BLOCK].fill(u8::MAX);
         Self {
@@ -88,6 +96,8 @@ impl<'a> Machine<'a> {
             tables: program.tables.clone(),
             arena,
             origin,
+            batch,
+            stride,
             waiting: vec![0; queues.len()],
             queues,
             steps: 0,
@@ -115,7 +125,7 @@ impl<'a> Machine<'a> {
         let mut going = true;
         for root in roots {
             self.push_root(root);
-            going = going && self.serve(0, BATCH, stop, visit);
+            going = going && self.serve(0, self.batch, stop, visit);
             if !going {
                 break;
             }
@@ -128,7 +138,8 @@ impl<'a> Machine<'a> {
 
     fn push_root(&mut self, root: &[u8]) {
         for (column, &byte) in root.iter().enumerate() {
-            self.arena[self.origin + self.queues[0] + column * COLUMN + self.waiting[0]] = byte;
+            self.arena[self.origin + self.queues[0] + column * self.stride + self.waiting[0]] =
+                byte;
         }
         self.waiting[0] += 1;
     }
@@ -138,7 +149,7 @@ impl<'a> Machine<'a> {
     fn serve(&mut self, top: usize, least: usize, stop: &Stop, visit: Visitor) -> bool {
         let mut depth = top;
         loop {
-            if self.waiting[depth] < if depth == top { least } else { BATCH } {
+            if self.waiting[depth] < if depth == top { least } else { self.batch } {
                 if depth == top {
                     return true;
                 }
@@ -158,7 +169,7 @@ impl<'a> Machine<'a> {
 
     /// Runs one step on the last batch of a queue.
     fn expand(&mut self, depth: usize, level: &Level, wanted: LaneSet) -> Outcome {
-        let first = self.waiting[depth].saturating_sub(BATCH).next_multiple_of(CACHE_LINE);
+        let first = self.waiting[depth].saturating_sub(self.batch).next_multiple_of(CACHE_LINE);
         let count = self.waiting[depth] - first;
         let children = self.queues[depth + 1] + self.waiting[depth + 1];
         let outcome = self.step(level, self.queues[depth] + first, children, count, wanted);
@@ -181,14 +192,23 @@ impl<'a> Machine<'a> {
         let mut rows =
             SmallVec::<[_; 64]>::from_elem(row_at(arena), level.columns + level.temporaries);
         let (columns, scratch) = rows.split_at_mut(level.columns);
-        for (row, bytes) in columns.iter_mut().zip(arena[parents..].as_chunks::<COLUMN>().0) {
-            *row = row_at(bytes);
+        for (column, row) in columns.iter_mut().enumerate() {
+            *row = row_at(&arena[parents + column * self.stride..]);
         }
         for (row, bytes) in scratch.iter_mut().zip(temporaries.as_chunks::<TEMPORARY>().0) {
             *row = row_at(bytes);
         }
-        let (tables, children) = (&self.tables, &arena[children..]);
-        self.backend.run(&Step { level, tables, ramp, rows: &rows, children, count, wanted })
+        let (tables, children, stride) = (&self.tables, &arena[children..], self.stride);
+        self.backend.run(&Step {
+            level,
+            tables,
+            ramp,
+            rows: &rows,
+            children,
+            stride,
+            count,
+            wanted,
+        })
     }
 
     /// Hands the visitor what the last level has passed on.
@@ -198,7 +218,7 @@ impl<'a> Machine<'a> {
         let mut solution = vec![0; self.program.levels[last - 1].passed.len()];
         (0..std::mem::take(&mut self.waiting[last])).all(|node| {
             for (column, byte) in solution.iter_mut().enumerate() {
-                *byte = queue[column * COLUMN + node];
+                *byte = queue[column * self.stride + node];
             }
             visit(&solution)
         })
@@ -213,7 +233,7 @@ impl<'a> Machine<'a> {
         crowd: usize,
         random: &mut fastrand::Rng,
     ) -> Vec<f64> {
-        let (crowd, nodes) = (crowd.min(BATCH / 2), self.nodes);
+        let (crowd, nodes) = (crowd.min(self.batch / 2), self.nodes);
         let mut half_of = |lanes: LaneSet| lanes.map(|word| word & random.u128(..));
         self.configure(&self.program.settings(domains));
         self.push_root(&self.program.root(domains).collect::<Vec<_>>());

@@ -6,10 +6,6 @@ use super::isa::{BATCH, BLOCK, Bytes, Isa, SHUFFLE_ENTRIES};
 use super::program::{Binary, Instruction, Level, Op, Place, Table};
 use std::cell::Cell;
 
-/// Bytes from one column of a queue to the next. A queue holds less than two batches. The
-/// extra cache line keeps the columns from sharing cache sets.
-pub(super) const COLUMN: usize = 2 * BATCH + 64;
-
 /// A bit for each lane of a batch.
 pub(super) type LaneSet = [u128; BATCH / BLOCK];
 
@@ -24,6 +20,8 @@ pub(super) struct Step<'a> {
     pub(super) rows: &'a [&'a Bytes<BATCH>],
     /// The next level's queue, from its first free place.
     pub(super) children: &'a [Cell<u8>],
+    /// Bytes from one of its columns to the next.
+    pub(super) stride: usize,
     /// How many nodes the batch has.
     pub(super) count: usize,
     /// The lanes whose children are wanted: all, unless the tree is being sampled.
@@ -75,12 +73,11 @@ impl<'a> Step<'a> {
         }
         // Children first: they copy the parents' unchanged columns.
         for (block, &lanes) in survivors[..blocks].iter().enumerate().filter(|each| *each.1 != 0) {
-            let (selection, mut to) = (isa.select(lanes), &self.children[outcome.children..]);
+            let (selection, mut to) = (isa.select(lanes), outcome.children);
             for &place in &level.passed {
-                let column;
-                (column, to) =
-                    to.split_first_chunk::<COLUMN>().expect("the arena ends with a spare column");
-                isa.pack(&selection, block_of(self.row(place), block), &column.as_chunks().0[0]);
+                let column = self.children[to..to + BLOCK].try_into().expect("it is one block");
+                isa.pack(&selection, block_of(self.row(place), block), column);
+                to += self.stride;
             }
             outcome.children += lanes.count_ones() as usize;
         }

@@ -314,3 +314,22 @@ fn listing_restricts_all_different_skips_the_ignored_and_stops() {
     };
     assert_eq!((visits(1, 99), visits(1, 7), visits(0, 99)), (Some(20), Some(7), None));
 }
+
+/// It has more slots than orders are sought for, and so many columns that its batches are small.
+#[test]
+fn a_large_network_agrees_with_a_list_of_its_solutions() {
+    for seed in 0..3 {
+        let (rng, len, mut model) = (&mut Rng::with_seed(seed), 200, crate::Model::new());
+        let xs = model.vars("Xs", len, 0..=1);
+        let weights: Vec<i64> = (0..len / 2).map(|_| rng.i64(1..5)).collect();
+        let differ: Vec<_> =
+            (0..len / 2).map(|at| model.reify(xs[at].ne(xs[at + len / 2]))).collect();
+        model.post(crate::sum(&xs, Relation::Eq, 2));
+        model.post(crate::scalar_product(weights.clone(), differ, Relation::Le, 4));
+        let holds = |&(a, b): &(usize, usize)| {
+            b == a + len / 2 || weights[a % (len / 2)] + weights[b % (len / 2)] <= 4
+        };
+        let solver = model.solver().only(crate::Method::Lanes).without(crate::Method::Symmetry);
+        assert_eq!(solver.count().unwrap(), pairs(len).filter(holds).count(), "seed {seed}");
+    }
+}
