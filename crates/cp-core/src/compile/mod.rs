@@ -6,7 +6,8 @@
 //! 3. The variables that nobody reads are removed (`unfold`, `eliminate`, `project`), before and
 //!    after propagation at the root.
 //! 4. `tabulate` merges the constraints on each pair, and `roles` finds what is determined.
-//! 5. For a count, `hidden` replaces small groups of witnesses by tables.
+//! 5. For a count, `shave` has first narrowed some domains, and `hidden` replaces small groups of
+//!    witnesses by tables.
 //!
 //! Each step takes time linear in the model: those that could take more work within a budget.
 
@@ -21,6 +22,7 @@ mod linear;
 mod presolver;
 mod project;
 mod roles;
+mod shave;
 mod simplify;
 #[cfg(test)]
 mod structure_tests;
@@ -86,6 +88,9 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
         .filter(|(_, read)| !read)
         .for_each(|(view, _)| *view = constant(0));
     let (mut parts, _) = presolver.take_parts(&views, &objectives, true);
+    if !purpose.redundant {
+        shave::shave(&mut parts, stop);
+    }
     tabulate::tabulate(&mut parts, stop);
     stop.check()?;
     if purpose.redundant {
