@@ -5,6 +5,7 @@ use super::graph::{Graph, Row};
 use crate::count::methods::lanes::kernel::{
     Input, Instruction, Level, Op, Place, Program, SHUFFLE_ENTRIES,
 };
+use foldhash::HashSet;
 
 /// A column of a large program takes 576 bytes, so this keeps each thread's queues to 25 MB.
 const MAX_ROWS: usize = 44_000;
@@ -87,13 +88,14 @@ pub(super) fn lay_out(graph: Graph, finish: &Finish) -> Option<Program> {
         }
         program.levels.push(level);
     }
-    let is_read = |input: &Input| {
-        let (Input::Plane { table, .. } | Input::Meets { table, .. }) = input;
-        let mut instructions = program.levels.iter().flat_map(|level| &level.instructions);
-        instructions.any(
-            |each| matches!(each.op, Op::Given(read) | Op::LookupGiven(read) if read == *table),
-        )
+    let instructions = program.levels.iter().flat_map(|level| &level.instructions);
+    let given = |each: &Instruction| match each.op {
+        Op::Given(table) | Op::LookupGiven(table) => Some(table),
+        _ => None,
     };
+    let read: HashSet<_> = instructions.filter_map(given).collect();
+    let is_read =
+        |(Input::Plane { table, .. } | Input::Meets { table, .. }): &Input| read.contains(table);
     program.inputs = graph.inputs.into_iter().filter(is_read).collect();
     program.tables = graph.tables;
     program.tables.extend([0; SHUFFLE_ENTRIES]);

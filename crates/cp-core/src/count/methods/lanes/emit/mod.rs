@@ -76,7 +76,7 @@ pub(super) fn emit(
             }
         });
     }
-    let mut indexes = vec![Row(0); count];
+    let (mut indexes, mut supports) = (vec![Row(0); count], vec![Vec::new(); count]);
     for &Turn { slot, source } in turns {
         if foresight == Foresight::Places && source == Source::Branch {
             for rule in &mut rules {
@@ -85,7 +85,7 @@ pub(super) fn emit(
                 }
             }
         }
-        indexes[slot] = assign(network, slot, &mut rules, &mut domains);
+        indexes[slot] = assign(network, slot, &mut rules, &mut domains, &mut supports);
     }
     let mut graph = domains.graph;
     let finish = match output {
@@ -99,21 +99,28 @@ pub(super) fn emit(
     layout::lay_out(graph, &finish)
 }
 
-/// Gives the slot a value and tells every constraint on it.
-fn assign(network: &Network, slot: usize, rules: &mut [Progress], domains: &mut Domains) -> Row {
-    let mut supports = vec![Vec::new(); network.slots.len()];
+/// Gives the slot a value and tells every constraint on it. `supports` has an empty list for each
+/// slot, and is left so.
+fn assign(
+    network: &Network,
+    slot: usize,
+    rules: &mut [Progress],
+    domains: &mut Domains,
+    supports: &mut [Vec<u64>],
+) -> Row {
     for link in network.links[slot].iter().filter(|link| domains.index(link.other).is_none()) {
         supports[link.other].clone_from(&link.supports);
     }
     for &rule in &network.rules_of[slot] {
         if let Progress::Distinct(values) = &rules[rule] {
             values.prepare(slot, domains);
-            values.add_masks(slot, &mut supports, domains);
+            values.add_masks(slot, supports, domains);
         }
     }
     let index = domains.assign(slot);
-    for (other, sets) in supports.iter().enumerate().filter(|(_, sets)| !sets.is_empty()) {
+    for (other, sets) in supports.iter_mut().enumerate().filter(|(_, sets)| !sets.is_empty()) {
         domains.admit(other, &network.slots[slot].table(|at| sets[at]), index);
+        sets.clear();
     }
     for &rule in &network.rules_of[slot] {
         match &mut rules[rule] {
