@@ -49,8 +49,8 @@ impl Solver<'_> {
             let Some(mut job) = solver.job(Purpose::SAMPLE, settings.clone())? else {
                 return Ok(Samples(None));
             };
-            // The series depends on the plan, so that must not depend on the processor.
-            job.planner.assumed_simd = Simd::Avx2;
+            // The series depends on the plan, so that must not depend on the processor or the threads.
+            (job.planner.assumed_simd, job.planner.settings.threads) = (Simd::Avx2, 1);
             let components = job.components();
             // All the pieces live at once, so the large ones share the memory.
             let large = components.iter().filter(|vars| vars.len() * 4 >= components[0].len());

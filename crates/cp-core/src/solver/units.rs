@@ -58,6 +58,8 @@ impl Solver<'_> {
             // The join lists its blocks in order to bid, and divides as the kernel does.
             settings.without.push(Method::Join);
             (settings.only, settings.memory) = (None, Settings::PLANNED_MEMORY);
+            // A sweep's trials go a little differently on more threads.
+            settings.threads = 1;
             let Some(mut job) = solver.job(Purpose::COUNT, settings.unrecorded())? else {
                 return Ok(vec![WorkUnit::new(Vec::new(), Count::ONE)]);
             };

@@ -118,7 +118,13 @@ impl Plan for Search {
             self.trial.get_or_insert_with(|| {
                 let mut engine = tender.engine.fork();
                 engine.steps = 0;
-                let enumerator = Enumerator::new(graph, self.heuristic.clone(), self.shortcuts);
+                // What it hands to the kernel shows in its forecasts.
+                let lanes = self.shortcuts.lanes.and(Some(tender.assumed_simd));
+                let enumerator = Enumerator::new(
+                    graph,
+                    self.heuristic.clone(),
+                    Shortcuts { lanes, ..self.shortcuts },
+                );
                 Trial {
                     engine,
                     enumerator,

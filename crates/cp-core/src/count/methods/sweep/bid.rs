@@ -1,7 +1,8 @@
 //! The sweep as a bidder.
 
 use super::backward;
-use super::candidates::{Candidate, Candidates};
+use super::candidate::Candidate;
+use super::candidates::Candidates;
 use super::extract::Aim;
 use super::network::Point;
 use super::pass::with_words;

@@ -116,7 +116,8 @@ impl Advance<'_> {
     ) -> Result<(), Overflow> {
         let mut scratch = space.scratch.take().unwrap_or_default();
         let outcome = self.block::<W>(thread, space, &mut scratch);
-        space.scratch = Some(scratch);
+        // The plain step that follows a failure may need the room.
+        space.scratch = outcome.is_ok().then_some(scratch);
         outcome
     }
 

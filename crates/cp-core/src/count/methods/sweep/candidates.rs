@@ -1,28 +1,27 @@
 //! The few best ways to sweep a piece, raced against each other by the layers that they really make.
 
 use super::by_value;
+use super::candidate::{Candidate, growth};
 use super::extract::{Aim, Constraints, SMALL};
-use super::network::{Network, Refusal, Rule, Source};
+use super::network::Refusal;
 use super::order::Orders;
 use super::pass::Pass;
 use super::program::Program;
 use super::snapshot::{self, Recipe};
-use super::width::Outline;
+use crate::Count;
 use crate::base::{Settings, Stop};
 use crate::count::costs::{
-    FIRST_ORDERING_NANOS, LONGEST_TRIAL_NANOS, ORDERING_SHARE, RIVAL_ORDER_SHARE,
-    SWEEP_COMPILING_NANOS, SWEEP_LAYER_NANOS, SWEEP_WORK_NANOS,
+    FIRST_ORDERING_NANOS, LONGEST_TRIAL_NANOS, ORDERING_SHARE, RIVAL_ORDER_SHARE, SWEEP_LAYER_NANOS,
 };
 use crate::count::graph::Graph;
 use crate::engine::Engine;
-use crate::store::VarId;
-use crate::{Count, Method, Stats};
 use std::sync::Arc;
 
 /// Variables with more values than this are also tried by their digits.
 const FEW_VALUES: u64 = 4;
 /// A long run stops about this often, to report and to look at the rivals.
 const SLICES: f64 = 64.0;
+/// The most by which a bid is raised for the growth of its forecasts.
 const MOST_HUMILITY: f64 = 4.0;
 const MOST_CANDIDATES: usize = 6;
 /// The rounds of orders that a network gets before any trial, if the allowance covers them.
@@ -33,23 +32,6 @@ const MOST_OVERSTATEMENT: f64 = 1e5;
 const PROMISING: f64 = 0.5;
 /// Beside the best, one that is expected to take so many times as long is not worth a trial.
 const FAR_BEHIND: f64 = 1e3;
-
-pub(super) struct Candidate {
-    pub(super) network: Arc<Network>,
-    outlines: Arc<[Outline]>,
-    recipe: Recipe,
-    /// The nanoseconds that it is expected to need, and of those the ones to make its program.
-    pub(super) nanos: f64,
-    price: f64,
-    /// What its order was first expected to take.
-    measure: f64,
-    /// After each of its trials: its progress, and what it then expected to take in all.
-    forecasts: Vec<(f64, f64)>,
-    /// The nanoseconds that it has been given as a rival of the best.
-    given: f64,
-    /// Once its turn has come.
-    pub(super) begun: Option<(Program, Pass)>,
-}
 
 /// The best come first. There are none if there is plainly no solution.
 pub(super) struct Candidates {
@@ -75,6 +57,7 @@ impl Candidates {
         networks.extend(
             constraints.has_middling_values(FEW_VALUES).then(|| constraints.network(FEW_VALUES)),
         );
+        // The second is the first again if it takes no more variables by digits.
         networks.dedup_by_key(|network| network.as_ref().ok().map(|network| network.vars.len()));
         networks.extend(by_value::network(&constraints).map(Ok));
         let may_sort = matches!(aim, Aim::Count | Aim::Distribution(_));
@@ -122,20 +105,11 @@ impl Candidates {
 
     /// Adds up to `most` of a network's orders, those that measure least.
     fn enter(&mut self, place: usize, mut found: Vec<(Vec<u32>, f64)>, most: usize) {
-        let Orders { network, outlines, .. } = &self.orders[place];
-        let price = price(network, outlines);
         found.sort_by(|a, b| a.1.total_cmp(&b.1));
-        self.all.extend(found.into_iter().take(most).map(|(order, measure)| Candidate {
-            network: network.clone(),
-            outlines: outlines.clone(),
-            recipe: Recipe { network: place, order },
-            nanos: measure + price,
-            price,
-            measure,
-            forecasts: Vec::new(),
-            given: 0.0,
-            begun: None,
-        }));
+        for (order, measure) in found.into_iter().take(most) {
+            let recipe = Recipe { network: place, order };
+            self.all.push(Candidate::new(&self.orders[place], recipe, measure));
+        }
     }
 
     /// Spends up to `nanos` on better orders, while that is little beside the count.
@@ -238,6 +212,7 @@ impl Candidates {
                     Ok(true) => {
                         self.all.swap(0, at);
                         self.all.truncate(1);
+                        self.orders.clear();
                         return Ok(true);
                     }
                     Ok(false) if at == 0 => {
@@ -328,85 +303,4 @@ impl Candidates {
             }
         }
     }
-}
-
-impl Candidate {
-    /// Lower is better. Early projections are rough, so the first estimate counts too, less and less.
-    fn rank(&self, growth: f64) -> f64 {
-        // One without a program may yet turn out to have none.
-        let Some((program, pass)) = &self.begun else { return f64::INFINITY };
-        (self.nanos * growth).ln()
-            + (1.0 - pass.progress(program)) / 2.0 * (program.nanos / self.nanos).max(1.0).ln()
-    }
-
-    pub(super) fn stats(&self) -> Stats {
-        let widest = self.begun.as_ref().map_or(0, |begun| begun.1.stepper.widest);
-        Stats { widest_layer: widest as u64, ..Stats::of(Method::Sweep) }
-    }
-
-    /// The counts by the value of the statistic, once it has finished.
-    pub(super) fn totals(&self) -> &[Count] {
-        self.begun.as_ref().map_or(&[], |begun| &begun.1.totals)
-    }
-
-    pub(super) fn spent(&self) -> f64 {
-        self.begun.as_ref().map_or(0.0, |begun| begun.1.stepper.spent)
-    }
-
-    /// Goes on until its pass has spent `limit` nanoseconds, and says whether that has finished.
-    fn run(
-        &mut self,
-        settings: &Settings,
-        stop: &Stop,
-        may_sort: bool,
-        limit: f64,
-    ) -> Result<bool, Refusal> {
-        let (program, pass) = match &mut self.begun {
-            Some(begun) => begun,
-            unbegun => {
-                let program = Program::new(
-                    &self.network,
-                    &self.outlines,
-                    &self.recipe.order,
-                    may_sort,
-                    stop,
-                )?;
-                let pass = Pass::new(&program);
-                unbegun.insert((program, pass))
-            }
-        };
-        let is_finished = pass.run(program, settings, stop, limit);
-        self.nanos = pass.remaining(program);
-        self.forecasts.push((pass.progress(program), self.nanos + pass.stepper.spent));
-        Ok(is_finished)
-    }
-
-    /// The engine's variables in its order. Some may come twice, or not at all.
-    pub(super) fn engine_order(&self) -> impl Iterator<Item = VarId> {
-        self.recipe.order.iter().filter_map(|&var| match self.network.var(var).source {
-            Source::Whole(var) | Source::Digit { var, .. } => Some(var),
-            Source::Taker { .. } | Source::Auxiliary => None,
-        })
-    }
-}
-
-/// By what factor some forecasts have grown since that progress.
-fn growth(forecasts: &[(f64, f64)], progress: f64) -> f64 {
-    let then = forecasts.iter().find(|forecast| forecast.0 >= progress);
-    let growth = then.zip(forecasts.last()).map_or(1.0, |(then, now)| now.1 / then.1);
-    growth.clamp(1.0, FAR_BEHIND.sqrt())
-}
-
-/// The nanoseconds that it takes to make a program.
-fn price(network: &Network, outlines: &[Outline]) -> f64 {
-    let diagram = |(rule, outline): (&Rule, &Outline)| {
-        let options: usize = outline.terms.iter().map(|term| network.var(term.var).len()).sum();
-        if matches!(rule, Rule::Table(..) | Rule::Machine(_)) {
-            outline.bits.min(20.0).exp2() * options as f64
-        } else {
-            0.0
-        }
-    };
-    let arcs: f64 = network.rules.iter().zip(outlines).map(diagram).sum();
-    network.size() as f64 * SWEEP_COMPILING_NANOS + arcs * SWEEP_WORK_NANOS / 2.0
 }

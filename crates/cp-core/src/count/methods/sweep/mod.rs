@@ -21,6 +21,7 @@ mod bid;
 mod block;
 mod builder;
 mod by_value;
+mod candidate;
 mod candidates;
 mod circuit;
 mod connectivity;
