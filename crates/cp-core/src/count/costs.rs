@@ -163,8 +163,8 @@ pub(crate) const SWEEP_EDGE_NANOS: f64 = 10.0;
 pub(crate) const SWEEP_LIMB_NANOS: f64 = 0.7;
 /// A layer of this size misses the cache so often that it takes twice as long.
 pub(crate) const SWEEP_CACHED_BYTES: f64 = 16e6;
-/// Finding a state's place in a block's circuit, and one gate of that.
-pub(crate) const SWEEP_GROUPING_NANOS: f64 = 18.0;
+/// Finding a state's group, or moving it to or from a block's circuit, and one gate of that.
+pub(crate) const SWEEP_GROUPING_NANOS: f64 = 6.0;
 pub(crate) const SWEEP_GATE_NANOS: f64 = 0.5;
 /// Working out a state's moves, or one child.
 pub(crate) const SWEEP_WORK_NANOS: f64 = 25.0;

@@ -1,22 +1,24 @@
 //! Many steps at once, on a layer that is nearly a Kronecker product.
 //!
-//! A block of steps touches only some of a state's bits. States that agree in the others form a
-//! group, whose children are its own, and groups that have the same touched bits form a class. So only
-//! one group of each class is taken through the steps. That gives a [`Circuit`] for the whole class.
+//! A block of steps touches only some of a state's bits, so the children of one of the layer's
+//! [`Groups`] are its own. Only one group of each class is taken through the steps. That gives a
+//! [`Circuit`] for the whole class.
 
 use super::circuit::{Circuit, Source, ZERO};
-use super::expand::{Expander, Key, chain, hash};
-use super::layer::{Advance, Overflow, Workspace};
+use super::expand::{Expander, Key, chain, masked, union};
+use super::groups::{Class, Groups, Slice};
+use super::layer::{Advance, Overflow, Shard, Workspace};
 use super::step::{Step, common};
 use super::tally::Edge;
+use super::threads::on_threads;
 use crate::count::costs::{
     SWEEP_EDGE_NANOS, SWEEP_GATE_NANOS, SWEEP_GROUPING_NANOS, SWEEP_LIMB_NANOS, SWEEP_WORK_NANOS,
 };
-use foldhash::HashMap;
 use std::array::from_fn;
 
-/// So many states are sorted into groups at a time, which overlaps their cache misses.
+/// So many children are merged at a time, and so many states are placed by one job.
 const BATCH: usize = 256;
+const JOB: usize = 1 << 14;
 const LONGEST_BLOCK: usize = 256;
 /// The logarithm of the largest group that is aimed at, so that its tallies stay in the cache.
 const MOST_GROUP_BITS: f64 = 11.0;
@@ -76,241 +78,160 @@ impl Pacer {
     }
 }
 
-/// One thread's buffers.
+/// The buffers that blocks keep.
 #[derive(Default)]
 pub(super) struct Scratch {
-    /// The untouched bits of each group, and the states of one group of each class.
-    groups: Workspace,
-    layers: [Workspace; 2],
-    /// For each of the thread's states: its shard as the label, and its group as the child.
-    members: Vec<Edge>,
-    /// Each member's place among its circuit's inputs, and the members in that order, group by group.
-    places: Vec<u32>,
+    slices: Vec<Slice>,
+    /// The layer's states by class, group and rank.
     sources: Vec<Source>,
-    registers: Vec<u64>,
 }
 
-/// The groups that share a circuit.
-struct Class<const W: usize> {
-    groups: Vec<u32>,
+/// What the steps do to the groups of one class.
+#[derive(Clone, Default)]
+struct Effect<const W: usize> {
     circuit: Circuit,
     /// The touched bits of each output.
     keys: Vec<Key<W>>,
 }
 
-fn masked<const W: usize>(key: &Key<W>, mask: &Key<W>) -> Key<W> {
-    from_fn(|word| key[word] & mask[word])
-}
-
-fn union<const W: usize>(a: &Key<W>, b: &Key<W>) -> Key<W> {
-    from_fn(|word| a[word] | b[word])
-}
-
 impl Advance<'_> {
-    /// Makes the shard of one thread, and notes how many groups a class had. It also gives up if
-    /// they are too few.
+    /// Makes a shard for each thread, adds the time to `nanos`, and gives the groups to a class.
+    /// It also gives up if those are too few.
     pub(super) fn fill_by_block<const W: usize>(
         &self,
-        thread: usize,
-        space: &mut Workspace,
-    ) -> Result<(), Overflow> {
-        let mut scratch = space.scratch.take().unwrap_or_default();
-        let outcome = self.block::<W>(thread, space, &mut scratch);
-        // The plain step that follows a failure may need the room.
-        space.scratch = outcome.is_ok().then_some(scratch);
-        outcome
-    }
-
-    fn block<const W: usize>(
-        &self,
-        thread: usize,
-        space: &mut Workspace,
-        scratch: &mut Scratch,
-    ) -> Result<(), Overflow> {
-        let (touched, mut claimed) = (self.touched::<W>(), 0);
-        let states: usize = self.layer.iter().map(|shard| shard.len).sum();
-        let mut bytes = states / self.threads * size_of::<(Edge, u32, Source)>();
-        self.claim(&mut claimed, bytes)?;
-        let signatures = self.group(thread, &touched, scratch);
-        let (mut numbers, mut classes, mut reduced) = (HashMap::default(), Vec::new(), 0);
-        for (group, &(signature, size)) in (0..).zip(&signatures) {
-            let class = *numbers.entry(signature & self.hash_mask).or_insert_with(|| {
-                classes.push(Class { groups: vec![], circuit: Circuit::default(), keys: vec![] });
-                reduced += size;
-                classes.len() - 1
-            });
-            classes[class].groups.push(group);
-        }
-        let members = scratch.members.len() as f64;
-        space.sharing = members / reduced.max(1) as f64;
-        space.nanos += members * SWEEP_GROUPING_NANOS / 3.0;
-        if space.sharing < LEAST_SHARING * self.fixed_costs {
+        spaces: &mut [Workspace],
+        Scratch { slices, sources }: &mut Scratch,
+        nanos: &mut f64,
+    ) -> Result<f64, Overflow> {
+        let (states, threads) = (self.states(), self.threads);
+        self.claim(&mut 0, states * (size_of::<u32>() + size_of::<Source>()))?;
+        Slice::cut(slices, self);
+        on_threads(threads, slices.iter_mut(), |slice| {
+            slice.find_groups::<W>(self);
+            Ok(())
+        })?;
+        let mut groups = Groups::<W>::new(self, slices);
+        let sharing = states as f64 / groups.reduced() as f64;
+        *nanos += states as f64 * SWEEP_GROUPING_NANOS;
+        if sharing < LEAST_SHARING * self.fixed_costs {
             return Err(Overflow);
         }
-        let inputs = self.arrange(&touched, &mut classes, scratch);
-        space.nanos += self
-            .compile(inputs, &mut classes, scratch, |own| self.claim(&mut claimed, bytes + own))?;
-        self.prepare(&mut space.shard);
-        let (shard, groups) = (&mut space.shard, scratch.groups.shard.keys.as_chunks::<W>().0);
-        shard.len = classes.iter().map(|class| class.groups.len() * class.keys.len()).sum();
-        if shard.len as f64 > members * (MOST_GROWTH_BITS + 1.0).exp2() {
+        groups.find_firsts(self, slices);
+        sources.resize_with(states, Source::default);
+        // One thread compiles while the others place the states.
+        let mut effects = vec![Effect::default(); groups.classes.len()];
+        let runs = slices.iter().flat_map(|slice| {
+            let run = move |first: usize| Ok((slice, first..slice.states.end.min(first + JOB)));
+            slice.states.clone().step_by(JOB).map(run)
+        });
+        let jobs = std::iter::once(Err((&mut effects[..], &mut *nanos))).chain(runs);
+        on_threads(threads, jobs, |job| match job {
+            Ok(run) => groups.place(self, run, sources),
+            Err((effects, nanos)) => self.compile(&groups, effects, nanos),
+        })?;
+        let total = |each: fn(&Effect<W>) -> usize| {
+            let classes = groups.classes.iter().zip(&effects);
+            classes.map(|(class, effect)| class.groups.len() * each(effect)).sum::<usize>()
+        };
+        let (made, gates) = (total(|own| own.keys.len()), total(|own| own.circuit.gates()));
+        if made as f64 > states as f64 * (MOST_GROWTH_BITS + 1.0).exp2() {
             return Err(Overflow);
         }
-        bytes = claimed + shard.len * (W + shard.tally.stride() + 1) * size_of::<u64>();
-        self.claim(&mut claimed, bytes)?;
-        shard.keys.clear();
-        shard.keys.reserve(shard.len * W);
-        shard.tally.data.reserve(shard.len * shard.tally.stride());
-        let tallies: Vec<_> = self.layer.iter().map(|shard| &shard.tally).collect();
-        let (mut sources, mut gates) = (&scratch.sources[..], 0);
-        for Class { groups: own, circuit, keys } in &classes {
-            for &group in own {
-                let rest = &groups[group as usize];
-                shard.keys.extend(keys.iter().flat_map(|key| union(key, rest)));
-            }
-            let (inputs, later) = sources.split_at(own.len() * circuit.inputs.len());
-            circuit.run((&tallies, inputs), &mut shard.tally, &mut scratch.registers);
-            (sources, gates) = (later, gates + own.len() * circuit.gates());
-        }
-        let count = SWEEP_LIMB_NANOS * shard.tally.stride() as f64;
-        space.nanos += (members + shard.len as f64) * (SWEEP_GROUPING_NANOS / 3.0 + count)
+        spaces.iter_mut().for_each(|space| self.prepare(&mut space.shard));
+        let stride = spaces[0].shard.tally.stride();
+        self.claim(&mut 0, made * (W + stride + spaces[0].shard.tally.terms) * size_of::<u64>())?;
+        on_threads(threads, spaces.iter_mut().enumerate(), |(thread, space)| {
+            self.apply(thread, (&groups, &effects, sources), &mut space.shard);
+            Ok(())
+        })?;
+        let count = SWEEP_LIMB_NANOS * stride as f64;
+        *nanos += (states + made) as f64 * (SWEEP_GROUPING_NANOS + count)
             + gates as f64 * (SWEEP_GATE_NANOS + count / 2.0);
-        Ok(())
+        Ok(sharing)
     }
 
-    /// Finds the thread's states and their groups. For each group: a hash of its set of touched
-    /// bits, and its size.
-    fn group<const W: usize>(
-        &self,
-        thread: usize,
-        touched: &Key<W>,
-        Scratch { groups, members, .. }: &mut Scratch,
-    ) -> Vec<(u64, usize)> {
-        let (untouched, mut signatures) = (touched.map(|word| !word), Vec::new());
-        let (mut rests, mut edges) = ([[0; W]; BATCH], [Edge::default(); BATCH]);
-        groups.restart::<W>(groups.shard.len * 2, self.hash_mask);
-        members.clear();
-        for (label, shard) in (0..).zip(self.layer) {
-            let keys = &shard.keys.as_chunks::<W>().0[..shard.len];
-            for (first, batch) in (0..).step_by(BATCH).zip(keys.chunks(BATCH)) {
-                let mut own = 0;
-                for (parent, key) in (first..).zip(batch) {
-                    let rest = masked(key, &untouched);
-                    (rests[own], edges[own]) = (rest, Edge { parent, child: 0, label });
-                    own += usize::from(self.threads == 1 || self.owner(&rest) == thread);
-                }
-                groups.merge(&rests[..own], &mut edges[..own], self.hash_mask);
-                signatures.resize(groups.shard.len, (0_u64, 0));
-                for edge in &edges[..own] {
-                    let (signature, size) = &mut signatures[edge.child as usize];
-                    let hash = hash(&masked(&keys[edge.parent as usize], touched));
-                    (*signature, *size) = (signature.wrapping_add(hash ^ hash >> 29), *size + 1);
-                }
-                members.extend(&edges[..own]);
-            }
-        }
-        signatures
-    }
-
-    /// Makes a layer of each class's touched bits beside the rest of its first group, and lists the
-    /// inputs of each group. Gives the class and the value of each state of that layer.
-    ///
-    /// Hashes only choose who shares a circuit. If two collide, a group has zeros for the other's states.
-    fn arrange<const W: usize>(
-        &self,
-        touched: &Key<W>,
-        classes: &mut [Class<W>],
-        Scratch { groups, layers: [layer, _], members, places, sources, .. }: &mut Scratch,
-    ) -> Vec<(u32, u32)> {
-        let rests = groups.shard.keys.as_chunks::<W>().0;
-        let mut firsts = vec![([0; W], 0); groups.shard.len];
-        for (class, Class { groups, .. }) in (0..).zip(&*classes) {
-            groups.iter().for_each(|&at| firsts[at as usize] = (rests[groups[0] as usize], class));
-        }
-        layer.restart::<W>(layer.shard.len * 2, self.hash_mask);
-        let (mut keys, mut edges) = ([[0; W]; BATCH], [Edge::default(); BATCH]);
-        let mut values = Vec::new();
-        places.clear();
-        for batch in members.chunks(BATCH) {
-            for (key, member) in keys.iter_mut().zip(batch) {
-                let own = &self.layer[member.label as usize].keys.as_chunks::<W>().0;
-                let (own, first) = (&own[member.parent as usize], &firsts[member.child as usize]);
-                *key = union(&masked(own, touched), &first.0);
-            }
-            layer.merge(&keys[..batch.len()], &mut edges, self.hash_mask);
-            for (edge, member) in edges.iter().zip(batch) {
-                if edge.child as usize == values.len() {
-                    let class = firsts[member.child as usize].1;
-                    values.push((class, classes[class as usize].circuit.input()));
-                }
-            }
-            places
-                .extend(edges[..batch.len()].iter().map(|edge| values[edge.child as usize].1 - 1));
-        }
-        let (mut starts, mut end) = (vec![0; firsts.len()], 0);
-        for Class { groups, circuit, .. } in &*classes {
-            for &group in groups {
-                (starts[group as usize], end) = (end, end + circuit.inputs.len());
-            }
-        }
-        sources.clear();
-        sources.resize(end, Source::NONE);
-        for (member, &place) in members.iter().zip(&*places) {
-            sources[starts[member.child as usize] + place as usize] =
-                Source { shard: member.label, state: member.parent };
-        }
-        values
-    }
-
-    /// Takes the arranged layer through the steps, and gives the nanoseconds that this took.
+    /// Takes the first group of each class through the steps.
     fn compile<const W: usize>(
         &self,
-        mut values: Vec<(u32, u32)>,
-        classes: &mut [Class<W>],
-        Scratch { layers: [layer, next], members, .. }: &mut Scratch,
-        mut claim: impl FnMut(usize) -> Result<(), Overflow>,
-    ) -> Result<f64, Overflow> {
+        groups: &Groups<W>,
+        effects: &mut [Effect<W>],
+        nanos: &mut f64,
+    ) -> Result<(), Overflow> {
+        let input = |&(class, _): &(u32, u32)| (class, effects[class as usize].circuit.input());
+        let mut values: Vec<_> = groups.ranks.iter().map(input).collect();
+        let mut keys = groups.firsts.shard.keys.as_chunks::<W>().0[..values.len()].to_vec();
         let (mut steps, mut children, mut edges) = (self.steps, Vec::new(), Vec::new());
-        let (mut followed, mut work, touched) = (0, 0, self.touched::<W>());
+        let (mut next, mut followed, mut claimed) = (Workspace::default(), 0, 0);
         while !steps.is_empty() {
             let own;
             (own, steps) = steps.split_at(chain(steps));
-            let (mut expander, mut sums) = (Expander::<W>::new(own, values.len(), true), vec![]);
+            let (mut expander, mut sums) = (Expander::<W>::new(own, keys.len(), true), vec![]);
             let unread = expander.read.map(|word| !word);
-            next.restart::<W>(values.len(), self.hash_mask);
-            for (parent, key) in (0..).zip(&layer.shard.keys.as_chunks::<W>().0[..values.len()]) {
+            next.restart::<W>(keys.len(), self.hash_mask);
+            for (parent, key) in (0..).zip(&keys) {
                 let ((start, end), kept) = (expander.expand(key), masked(key, &unread));
                 for label in start..end {
-                    children
-                        .push(from_fn(|word| kept[word] ^ expander.outcomes[label as usize][word]));
+                    let outcome = &expander.outcomes[label as usize];
+                    children.push(from_fn(|word| kept[word] ^ outcome[word]));
                     edges.push(Edge { parent, child: 0, label });
                 }
-                if children.len() < BATCH && (parent as usize) < values.len() - 1 {
+                if children.len() < BATCH && (parent as usize) < keys.len() - 1 {
                     continue;
                 }
                 next.merge::<W>(&children, &mut edges, self.hash_mask);
                 sums.resize(next.shard.len, (0, ZERO));
                 followed += edges.len();
+                *nanos += edges.len() as f64 * 1.5 * SWEEP_EDGE_NANOS
+                    + std::mem::take(&mut expander.work) as f64 * SWEEP_WORK_NANOS;
                 for Edge { parent, child, label } in edges.drain(..) {
                     let ((class, term), sum) = (values[parent as usize], &mut sums[child as usize]);
-                    let circuit = &mut classes[class as usize].circuit;
+                    let circuit = &mut effects[class as usize].circuit;
                     *sum = (class, circuit.add(sum.1, term, expander.labels[label as usize]));
                 }
                 children.clear();
-                if sums.len() > members.len() {
-                    return Err(Overflow);
-                }
                 expander.tidy();
-                claim(followed * Circuit::GATE_BYTES + sums.len() * 4 * size_of::<Key<W>>())?;
+                (sums.len() <= self.states()).then_some(()).ok_or(Overflow)?;
+                let bytes = followed * Circuit::GATE_BYTES + sums.len() * 4 * size_of::<Key<W>>();
+                self.claim(&mut claimed, bytes)?;
             }
-            (values, work) = (sums, work + expander.work);
-            std::mem::swap(layer, next);
+            keys = next.shard.keys.as_chunks::<W>().0[..sums.len()].to_vec();
+            values = sums;
         }
-        for (key, (class, value)) in layer.shard.keys.as_chunks::<W>().0.iter().zip(values) {
-            classes[class as usize].keys.push(masked(key, &touched));
-            classes[class as usize].circuit.outputs.push(value);
+        let touched = self.touched();
+        for (key, (class, value)) in keys.iter().zip(values) {
+            effects[class as usize].keys.push(masked(key, &touched));
+            effects[class as usize].circuit.outputs.push(value);
         }
-        classes.iter_mut().for_each(|class| class.circuit.allocate());
-        Ok(followed as f64 * 1.5 * SWEEP_EDGE_NANOS + work as f64 * SWEEP_WORK_NANOS)
+        effects.iter_mut().for_each(|effect| effect.circuit.allocate());
+        Ok(())
+    }
+
+    /// Makes the children of one thread's share of each class.
+    fn apply<const W: usize>(
+        &self,
+        thread: usize,
+        (groups, effects, sources): (&Groups<W>, &[Effect<W>], &[Source]),
+        shard: &mut Shard,
+    ) {
+        let share = |class: &Class| {
+            let end = |thread: usize| class.groups.len() * thread / self.threads;
+            end(thread)..end(thread + 1)
+        };
+        let classes = || groups.classes.iter().zip(effects);
+        shard.len = classes().map(|(class, effect)| share(class).len() * effect.keys.len()).sum();
+        shard.keys.clear();
+        shard.keys.reserve(shard.len * W);
+        shard.tally.data.reserve(shard.len * shard.tally.stride());
+        let tallies: Vec<_> = self.layer.iter().map(|shard| &shard.tally).collect();
+        let mut registers = Vec::new();
+        for (class, Effect { circuit, keys }) in classes() {
+            let own = share(class);
+            for &group in &class.groups[own.clone()] {
+                let rest = &groups.rests[group as usize];
+                shard.keys.extend(keys.iter().flat_map(|key| union(key, rest)));
+            }
+            let inputs = &sources[class.start..][own.start * class.size..own.end * class.size];
+            circuit.run((&tallies, inputs), &mut shard.tally, &mut registers);
+        }
     }
 }

@@ -4,7 +4,8 @@
 //! needs none. So a circuit has far fewer gates than the layers have edges, and looks nothing up.
 
 use super::step::Label;
-use super::tally::{Tally, multiply_add};
+use super::tally::{Tally, add, multiply_add};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The value, and the register, that is always zero.
 pub(super) const ZERO: u32 = 0;
@@ -23,15 +24,19 @@ struct Gate {
     weight: u64,
 }
 
-/// A state of a layer. One that is out of range has a tally of zero.
-#[derive(Clone, Copy)]
-pub(super) struct Source {
-    pub(super) shard: u32,
-    pub(super) state: u32,
-}
+/// A shard of a layer and one of its states. Several threads write a list of them.
+#[derive(Default)]
+pub(super) struct Source(AtomicU64);
 
 impl Source {
-    pub(super) const NONE: Self = Self { shard: u32::MAX, state: 0 };
+    pub(super) fn set(&self, shard: usize, state: usize) {
+        self.0.store((shard as u64) << 32 | state as u64, Relaxed);
+    }
+
+    fn get(&self) -> (usize, usize) {
+        let both = self.0.load(Relaxed);
+        ((both >> 32) as usize, both as u32 as usize)
+    }
 }
 
 /// Its numbers are of values until [`Circuit::allocate`], and then of registers.
@@ -140,20 +145,30 @@ impl Circuit {
         for (at, &input) in self.inputs.iter().enumerate().filter(|input| *input.1 != UNUSED) {
             let register = &mut registers[input as usize * width..][..width];
             for lane in 0..lanes {
-                let Source { shard, state } = sources[lane * self.inputs.len() + at];
-                let (shard, state, register) =
-                    (shard as usize, state as usize, &mut register[lane * limbs..]);
+                let (shard, state) = sources[lane * self.inputs.len() + at].get();
+                let register = &mut register[lane * limbs..];
                 match alike.get(shard) {
                     Some(data) => {
                         register[..limbs].copy_from_slice(&data[state * limbs..][..limbs])
                     }
-                    None => load(from.get(shard).copied(), state, register.chunks_mut(row), limbs),
+                    None => load(from[shard], state, register.chunks_mut(row), limbs),
                 }
             }
         }
         let mut carries = 0;
         for gate in &self.gates {
             let [to, sum, term] = [gate.to, gate.sum, gate.term].map(|at| at as usize * width);
+            let all = [to, sum, term].map(|start| start..start + width);
+            if (gate.weight, gate.score) == (1, 0)
+                && let Ok([to, sum, term]) = registers.get_disjoint_mut(all)
+            {
+                let operands = sum.chunks_exact(limbs).zip(term.chunks_exact(limbs));
+                for (to, (sum, term)) in to.chunks_exact_mut(limbs).zip(operands) {
+                    to.copy_from_slice(sum);
+                    carries |= u64::from(add(to, term));
+                }
+                continue;
+            }
             if to != sum {
                 registers.copy_within(sum..sum + width, to);
             }
@@ -161,9 +176,7 @@ impl Circuit {
             let [to, term] = registers.get_disjoint_mut([to, term]).expect("they were kept apart");
             let counts = to.chunks_exact_mut(limbs).zip(term.chunks_exact(limbs));
             match gate.weight {
-                1 => {
-                    counts.for_each(|(to, term)| carries |= u64::from(super::tally::add(to, term)))
-                }
+                1 => counts.for_each(|(to, term)| carries |= u64::from(add(to, term))),
                 weight => counts.for_each(|(to, term)| carries |= multiply_add(to, term, weight)),
             }
         }
@@ -180,10 +193,9 @@ impl Circuit {
 }
 
 /// Copies a state's counts to the starts of `rows`, and fills up with zeros.
-fn load(tally: Option<&Tally>, state: usize, rows: std::slice::ChunksMut<u64>, limbs: usize) {
+fn load(tally: &Tally, state: usize, rows: std::slice::ChunksMut<u64>, limbs: usize) {
     for (term, row) in rows.enumerate() {
-        let own = tally.filter(|tally| term < tally.terms);
-        let own = own.map_or(&[][..], |tally| tally.limbs_of(state, term));
+        let own = if term < tally.terms { tally.limbs_of(state, term) } else { &[] };
         (0..limbs).for_each(|limb| row[limb] = own.get(limb).copied().unwrap_or(0));
     }
 }

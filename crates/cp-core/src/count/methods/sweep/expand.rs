@@ -27,6 +27,14 @@ pub(super) fn hash<const W: usize>(key: &Key<W>) -> u64 {
     (hash ^ hash >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
 
+pub(super) fn masked<const W: usize>(key: &Key<W>, mask: &Key<W>) -> Key<W> {
+    from_fn(|word| key[word] & mask[word])
+}
+
+pub(super) fn union<const W: usize>(a: &Key<W>, b: &Key<W>) -> Key<W> {
+    from_fn(|word| a[word] | b[word])
+}
+
 fn key<const W: usize>(words: &[u64]) -> Key<W> {
     from_fn(|at| words[at])
 }

@@ -1,6 +1,5 @@
 //! A layer of packed states with their tallies, and the making of the next from it.
 
-use super::block::Scratch;
 use super::expand::{Expander, Key, hash};
 use super::step::{Label, Step, common};
 use super::tally::{Edge, Tally};
@@ -89,10 +88,6 @@ pub(super) struct Workspace {
     /// How many edges have been followed, and how many children worked out.
     pub(super) edges: u64,
     pub(super) work: u64,
-    /// For blocks: their buffers, the nanoseconds that they took, and the last one's groups to a class.
-    pub(super) scratch: Option<Box<Scratch>>,
-    pub(super) nanos: f64,
-    pub(super) sharing: f64,
 }
 
 impl Advance<'_> {
@@ -120,9 +115,8 @@ impl Advance<'_> {
         from_fn(|at| self.steps.iter().fold(0, |bits, step| bits | step.touched[at]))
     }
 
-    /// The thread that a key is dealt to.
-    pub(super) fn owner<const W: usize>(&self, key: &Key<W>) -> usize {
-        ((hash(key) >> 8 & 0xffff) as usize * self.threads) >> 16
+    pub(super) fn states(&self) -> usize {
+        self.layer.iter().map(|shard| shard.len).sum()
     }
 
     /// Makes the shard of one thread. A trace is only for a layer of one shard.
@@ -132,7 +126,7 @@ impl Advance<'_> {
         space: &mut Workspace,
         mut trace: Option<&mut Trace>,
     ) -> Result<(), Overflow> {
-        let states: usize = self.layer.iter().map(|shard| shard.len).sum();
+        let states = self.states();
         let mut expander = Expander::<W>::new(self.steps, states, trace.is_none());
         let touched = self.touched::<W>();
         let (untouched, unread) = (touched.map(|word| !word), expander.read.map(|word| !word));
@@ -142,7 +136,8 @@ impl Advance<'_> {
             self.threads > 1 && spare >= LEAST_DEALT_BITS,
             self.threads > 1 && spare < LEAST_DEALT_BITS,
         );
-        let is_own = |key: &Key<W>| self.owner(key) == thread;
+        let is_own =
+            |key: &Key<W>| ((hash(key) >> 8 & 0xffff) as usize * self.threads) >> 16 == thread;
         self.prepare(&mut space.shard);
         space.restart::<W>(states / self.threads, self.hash_mask);
         let (mut claimed, mut batches) = (0, 0_u32);
@@ -247,6 +242,19 @@ impl Workspace {
                 at = (at + 1) & mask;
             }
             self.table[at] = number;
+        }
+    }
+
+    /// The number of a state that it has.
+    #[inline]
+    pub(super) fn find<const W: usize>(&self, key: &Key<W>, hash_mask: u64) -> Option<usize> {
+        let mut at = ((hash(key) & hash_mask) >> (64 - self.table.len().ilog2())) as usize;
+        loop {
+            let state = (self.table[at] as usize).checked_sub(1)?;
+            if self.shard.keys.as_chunks().0[state] == *key {
+                return Some(state);
+            }
+            at = (at + 1) & (self.table.len() - 1);
         }
     }
 

@@ -29,6 +29,7 @@ mod diagram;
 mod expand;
 mod extract;
 mod field;
+mod groups;
 mod hidden;
 mod hypergraph;
 mod images;
@@ -45,6 +46,7 @@ mod step;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod threads;
 mod width;
 
 pub(crate) use bid::bid;

@@ -1,10 +1,11 @@
 //! The forward pass: from layer to layer, on all threads, within the memory budget.
 
-use super::block::Pacer;
+use super::block::{Pacer, Scratch};
 use super::expand::chain;
 use super::layer::{Advance, Layer, Overflow, Shard, Trace, Workspace};
 use super::program::Program;
 use super::tally::Tally;
+use super::threads::on_threads;
 use crate::Count;
 use crate::base::{Settings, Stop};
 use crate::count::costs::{
@@ -45,6 +46,7 @@ fn states(layer: &[Shard]) -> usize {
 pub(super) struct Stepper {
     spaces: Vec<Workspace>,
     pacer: Pacer,
+    scratch: Scratch,
     /// The nominal nanoseconds so far.
     pub(super) spent: f64,
     pub(super) widest: usize,
@@ -91,13 +93,13 @@ impl Stepper {
         self.spaces.resize_with(self.spaces.len().max(threads), Workspace::default);
         let (spaces, pacer) = (&mut self.spaces[..threads], &mut self.pacer);
         let block = pacer.length(counted, at, states(layer), settings.testing.fixed_costs);
+        let mut nanos = 0.0;
         let block = block.filter(|_| is_plain).filter(|&length| {
-            let advance = advance(length);
-            let outcome = on_threads(spaces, |thread, space| {
-                with_words!(program, advance.fill_by_block(thread, space))
-            });
-            pacer.learn(at, outcome.is_ok().then_some(spaces[0].sharing));
-            outcome.is_ok()
+            let (advance, scratch) = (advance(length), &mut self.scratch);
+            let sharing = with_words!(program, advance.fill_by_block(spaces, scratch, &mut nanos));
+            pacer.learn(at, sharing.as_ref().ok().copied());
+            // The plain step that follows a failure may need the room.
+            sharing.inspect_err(|_| *scratch = Scratch::default()).is_ok()
         });
         let length = match block {
             Some(length) => length,
@@ -116,7 +118,7 @@ impl Stepper {
         } else if threads == 1 {
             with_words!(program, advance.fill(0, first, trace))
         } else {
-            on_threads(spaces, |thread, space| {
+            on_threads(threads, spaces.iter_mut().enumerate(), |(thread, space)| {
                 with_words!(program, advance.fill(thread, space, None))
             })
         };
@@ -126,9 +128,8 @@ impl Stepper {
             let edge = SWEEP_EDGE_NANOS + SWEEP_LIMB_NANOS * space.shard.tally.stride() as f64;
             self.spent += std::mem::take(&mut space.edges) as f64 * edge * slowness;
             self.spent += std::mem::take(&mut space.work) as f64 * SWEEP_WORK_NANOS;
-            self.spent += std::mem::take(&mut space.nanos) * slowness;
         }
-        self.spent += SWEEP_LAYER_NANOS;
+        self.spent += nanos * slowness + SWEEP_LAYER_NANOS;
         if outcome.is_err() {
             self.spaces.clear();
         }
@@ -145,28 +146,6 @@ impl Stepper {
         }
         Ok(at + length)
     }
-}
-
-/// Fills each workspace on a thread of its own or, if the system has none to give, on this one.
-fn on_threads(
-    spaces: &mut [Workspace],
-    fill: impl Fn(usize, &mut Workspace) -> Result<(), Overflow> + Sync,
-) -> Result<(), Overflow> {
-    let (threads, jobs) = (spaces.len(), std::sync::Mutex::new(spaces.iter_mut().enumerate()));
-    let next = || jobs.lock().ok()?.next();
-    let work = || std::iter::from_fn(next).try_for_each(|(thread, space)| fill(thread, space));
-    std::thread::scope(|scope| {
-        let spawned: Vec<_> = (1..threads)
-            .filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok())
-            .collect();
-        let own = work();
-        spawned
-            .into_iter()
-            .try_fold((), |(), thread| {
-                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            })
-            .and(own)
-    })
 }
 
 /// A pass that can be left and taken up again.
