@@ -191,6 +191,8 @@ impl Candidates {
         while at < self.all.len() {
             let (lead, rivals) = (self.all[0].nanos, self.all.len() as f64 - 1.0);
             let bar = self.all[0].rank(1.0) + FAR_BEHIND.ln();
+            let settings =
+                &Settings { memory: self.memory(at, settings.memory), ..settings.clone() };
             let (candidate, may_sort) = (&mut self.all[at], self.may_sort);
             let (spent, price) = match &candidate.begun {
                 Some((_, pass)) => (pass.stepper.spent, 0.0),
@@ -229,7 +231,21 @@ impl Candidates {
             at += 1;
         }
         self.sort();
+        self.all
+            .iter_mut()
+            .skip(1)
+            .filter_map(|own| own.begun.as_mut())
+            .for_each(|own| own.1.rest());
         Ok(self.all.is_empty())
+    }
+
+    /// One candidate's share of the memory. The best gets what its rivals leave.
+    fn memory(&self, at: usize, whole: usize) -> usize {
+        let rivals = self.all[1..].iter().filter_map(|rival| rival.begun.as_ref());
+        match at {
+            0 => whole.saturating_sub(rivals.map(|begun| begun.1.bytes()).sum()).max(whole / 4),
+            _ => whole / (2 * MOST_CANDIDATES),
+        }
     }
 
     /// Forecasts mostly grow, so each is raised as that of the most advanced has been since then.

@@ -124,6 +124,7 @@ impl Circuit {
     }
 
     /// Gives false, and appends nothing, if the counts need more limbs. `LIMBS` is theirs, or zero.
+    #[inline(never)]
     fn run_lanes<const LIMBS: usize>(
         &self,
         from: &[&Tally],
@@ -138,7 +139,9 @@ impl Circuit {
         let width = row * to.terms;
         registers.resize(registers.len().max((self.last as usize + 1) * width), 0);
         registers[..width].fill(0);
-        let is_alike = |from: &&Tally| (from.limbs, from.terms, to.terms) == (limbs, 1, 1);
+        // A reference to `limbs` would hide from the compiler that it is a constant.
+        let wanted = (limbs, 1, 1);
+        let is_alike = |from: &&Tally| (from.limbs, from.terms, to.terms) == wanted;
         let alike: Vec<&[u64]> =
             from.iter().copied().take_while(is_alike).map(|own| &own.data[..]).collect();
         // The lanes of one input mostly lie side by side, so they are read together.

@@ -36,13 +36,17 @@ impl Shard {
         self.keys[words].as_chunks().0
     }
 
+    pub(super) fn shrink(&mut self) {
+        self.keys.shrink_to_fit();
+        self.tally.data.shrink_to_fit();
+    }
+
     /// Gives up its later half.
     pub(super) fn halve(&mut self) -> Self {
         let (kept, words) = (self.len / 2, self.keys.len() / self.len);
         let cut = self.ends.get(kept - 1).copied().unwrap_or(kept * words);
         let ends = self.ends.drain(kept.min(self.ends.len())..).map(|end| end - cut).collect();
         let (keys, tally) = (self.keys.split_off(cut), self.tally.split_off(kept));
-        self.keys.shrink_to_fit();
         Self { keys, ends, tally, len: std::mem::replace(&mut self.len, kept) - kept }
     }
 }

@@ -184,7 +184,7 @@ impl Pass {
                 self.collect(&layer);
                 continue;
             }
-            let waiting: usize = self.parts.iter().map(|part| bytes(&part.1)).sum();
+            let waiting = self.bytes();
             let is_tail = at == program.counted_end;
             let needed =
                 if is_tail { 2.0 * self.least_tail } else { 0.5 * size as f64 * self.state_nanos };
@@ -218,6 +218,7 @@ impl Pass {
                         vec![layer[0].halve()]
                     };
                     self.parts.extend([(at, other, share / 2.0), (at, layer, share / 2.0)]);
+                    self.rest();
                 }
             }
         }
@@ -231,6 +232,16 @@ impl Pass {
                 *total += (0..shard.len).map(|state| shard.tally.get(state, term)).sum::<Count>();
             }
         }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.parts.iter().map(|part| bytes(&part.1)).sum()
+    }
+
+    /// Frees all but its layers.
+    pub(super) fn rest(&mut self) {
+        (self.stepper.spaces, self.stepper.scratch) = Default::default();
+        self.parts.iter_mut().flat_map(|part| &mut part.1).for_each(Shard::shrink);
     }
 
     /// The share of the steps that the part in hand has taken.

@@ -70,7 +70,6 @@ impl Tally {
 
     pub(super) fn split_off(&mut self, state: usize) -> Self {
         let data = self.data.split_off(state * self.stride());
-        self.data.shrink_to_fit();
         Self { data, ..*self }
     }
 
