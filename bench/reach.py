@@ -16,6 +16,7 @@ PATIENCE = 2.0
 # A quicker count says more about start-up than about the plan.
 LEAST_PLANNED_SECONDS = 0.05
 SPANNING_TREES_8 = 126_231_322_912_498_539_682_594_816
+COLOURINGS_19 = 143699191753478622888641132066496014115141757647410674780595430486454596
 
 
 def attempt(tools: Tools, answer: int, flat: Path, rival: Run, *options: str) -> Run | None:
@@ -78,10 +79,11 @@ def sweep(tools: Tools) -> None:
         theirs = timed(command, each.count, read=lambda output: int(output.split()[0], 16))
         ours = tools.count(each.count, tools.flatten(each, "tallyfd"), *MEMORY)
         compare(str(each), ours, "sweep.c", theirs, 1)
-    wide = instance("reach/dominating")
-    arguments = (tools.flatten(wide, "tallyfd"), *MEMORY, "--only", "sweep")
-    one, two = (tools.count(wide.count, *arguments, threads=threads) for threads in (1, 2))
-    compare_threads(str(wide), one, two, 1.6)
+    wider = Instance("sweep", "grid_colouring", "n=19;k=3", COLOURINGS_19)
+    for wide in [instance("reach/dominating"), wider]:
+        arguments = (tools.flatten(wide, "tallyfd"), *MEMORY, "--only", "sweep")
+        one, two = (tools.count(wide.count, *arguments, threads=threads) for threads in (1, 2))
+        compare_threads(str(wide), one, two, 1.6)
 
 
 def graphs(tools: Tools) -> None:
