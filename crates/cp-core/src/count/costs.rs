@@ -78,6 +78,8 @@ pub(crate) const STEP_NANOS: f64 = 30.0;
 /// The share of a search that its estimate may take, and the longest search that this scales with.
 pub(crate) const PROBING_SHARE: f64 = 0.004;
 pub(crate) const LONGEST_PROBED_NANOS: f64 = 2e9;
+/// A longer search is not worth a second descent.
+pub(crate) const IMPRACTICAL_NANOS: f64 = 1e17;
 /// Below this, no other order of variables is tried.
 pub(crate) const ONE_ORDER_NANOS: f64 = 5e6;
 /// A few descents tend to miss the large subtrees, so another order needs a clear lead. Against the

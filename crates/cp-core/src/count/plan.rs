@@ -3,11 +3,12 @@
 use super::branching::Priorities;
 use super::costs::{
     EARLY_TRIAL_NANOS, EARLY_TRIAL_NANOS_PER_MENTION, ENUMERABLE_NANOS, FAR_AHEAD, FAR_AHEAD_NANOS,
-    LONGEST_TRIAL_NANOS, PATIENCE, QUICK_NANOS, SMALL_MENTIONS, TINY_BITS,
+    HOPELESS, LONGEST_TRIAL_NANOS, PATIENCE, QUICK_NANOS, SMALL_MENTIONS, TINY_BITS,
 };
 use super::graph::Graph;
 use super::method::{Bid, Forecast, Parts, Plan, Tender, Worker};
-use super::methods::{self, AFTER_SYMMETRY, BIDDERS};
+use super::methods::{self, AFTER_SYMMETRY, BIDDERS, FIRST_IF_VAST};
+use super::probe::search_cost;
 use super::race::Race;
 use super::tasks::Workload;
 use crate::base::Settings;
@@ -175,7 +176,11 @@ impl Planner {
         };
         let mut unsought = request.symmetry.filter(|_| settings.allows(Method::Symmetry));
         let mut waiting = None;
-        for bidder in BIDDERS {
+        let mut bidders = BIDDERS.to_vec();
+        if settings.only.is_none() && is_vast(&mut race.tender) {
+            bidders.sort_by_key(|bidder| bidder.0 != FIRST_IF_VAST);
+        }
+        for bidder in &bidders {
             // A count that symmetry shortens leaves the later bidders less to spend.
             if let Some(scope) = unsought.take_if(|_| is_open(race) && may_well_enumerate(race)) {
                 find(race, scope);
@@ -213,6 +218,12 @@ impl Planner {
         }
         methods::search::last_resort(&mut race.tender, is_tiny)
     }
+}
+
+/// Whether one random descent already finds the search tree hopelessly large.
+fn is_vast(Tender { engine, graph, priorities, .. }: &mut Tender) -> bool {
+    graph.space(engine) > HOPELESS.log2()
+        && search_cost(engine, graph, &priorities.heuristics(graph)[0], 0.0, 0.0) > HOPELESS
 }
 
 /// Whether the piece is small, and a method that gains from symmetry is not hopeless.

@@ -3,7 +3,9 @@
 
 use super::branching::{Heuristic, branches};
 use super::graph::Graph;
-use crate::count::costs::{HOPELESS, LONGEST_PROBED_NANOS, PROBING_SHARE, STEP_NANOS};
+use crate::count::costs::{
+    HOPELESS, IMPRACTICAL_NANOS, LONGEST_PROBED_NANOS, PROBING_SHARE, STEP_NANOS,
+};
 use crate::engine::Engine;
 use crate::store::VarId;
 
@@ -76,7 +78,7 @@ pub(crate) fn search_cost(
         engine.store.pop_to(depth);
         probes += 1;
         let (cost, spent) = (total / f64::from(probes), (engine.steps - began) as f64 * STEP_NANOS);
-        let is_clear = cost > rival * 4.0 || cost > HOPELESS || spent > cost;
+        let is_clear = cost > (rival * 4.0).min(IMPRACTICAL_NANOS) || spent > cost;
         let is_enough = probes >= FEWEST_PROBES
             && spent > (cost.min(rival) * portion).min(LONGEST_PROBED_NANOS) * PROBING_SHARE;
         if is_clear || is_enough || probes == MOST_PROBES || engine.store.stop.result().is_err() {

@@ -24,3 +24,5 @@ pub(super) const BIDDERS: &[(Method, Bidder)] = &[
 
 /// Its bid depends on the symmetries, so it waits for them.
 pub(super) const AFTER_SYMMETRY: Method = Method::Join;
+/// Where enumeration looks hopeless, its bid limits what the others spend on theirs.
+pub(super) const FIRST_IF_VAST: Method = Method::Sweep;
