@@ -160,7 +160,7 @@ def suite(tools: Tools) -> None:
 
 
 def held_out(tools: Tools) -> None:
-    """Models of other kinds, which the engine was not tuned on, beside Gecode."""
+    """Models of other kinds, beside Gecode."""
     beside_gecode(tools, "Held-out models", "held-out", 15)
 
 
