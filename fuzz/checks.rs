@@ -4,6 +4,7 @@
 use cp_core::{Error, Model};
 use cp_formats::{ReadError, clpfd, decode, flatzinc};
 use cp_models::{Request, Task};
+use cp_output::log::merge;
 use std::io::Write;
 use std::time::Duration;
 
@@ -62,9 +63,33 @@ pub fn tsplib(bytes: &[u8]) {
     build("tsp", "file", &[], bytes);
 }
 
-/// A checkpoint log.
+/// A checkpoint log. One that can be read agrees with itself.
 pub fn log(bytes: &[u8]) {
-    tallyfd::fuzz_log(bytes);
+    // Hardly any mutation would get past a checksum, so try again with those put right.
+    let resealed: String = bytes.split(|&byte| byte == b'\n').map(resealed).collect();
+    for bytes in [bytes, resealed.as_bytes()] {
+        let file = temporary_file(bytes);
+        if let Ok(alone) = merge([&file]) {
+            assert_eq!(merge([&file, &file]), Ok(alone));
+        }
+    }
+}
+
+/// A line of a log with the right checksum, if it is JSON.
+fn resealed(line: &[u8]) -> String {
+    let Ok(mut record) = serde_json::from_slice::<serde_json::Map<_, _>>(line) else {
+        return String::from_utf8_lossy(line).into_owned();
+    };
+    record.shift_remove("crc");
+    let mut body = serde_json::Value::Object(record).to_string();
+    body.pop();
+    format!("{body},\"crc\":\"{:08x}\"}}\n", crc32fast::hash(body.as_bytes()))
+}
+
+fn temporary_file(bytes: &[u8]) -> tempfile::NamedTempFile {
+    let mut file = tempfile::NamedTempFile::new().expect("there is a temporary folder");
+    file.write_all(bytes).expect("it has room");
+    file
 }
 
 /// A refusal must have a cause, and a place in the text.
@@ -78,8 +103,7 @@ fn with_text(bytes: &[u8], read: impl FnOnce(&str) -> Result<(), ReadError>) {
 }
 
 fn build(name: &str, file_argument: &str, arguments: &[(&str, &str)], bytes: &[u8]) {
-    let mut file = tempfile::NamedTempFile::new().expect("there is a temporary folder");
-    file.write_all(bytes).expect("it has room");
+    let file = temporary_file(bytes);
     let mut request = Request::new(Task::Count);
     request.add(file_argument, file.path());
     for (argument, value) in arguments {

@@ -36,6 +36,16 @@ impl From<cp_core::Error> for Failure {
     }
 }
 
+impl From<cp_output::log::Error> for Failure {
+    fn from(error: cp_output::log::Error) -> Self {
+        match error {
+            cp_output::log::Error::Solver(error) => error.into(),
+            cp_output::log::Error::Refused(cause) => Self::Input(cause),
+            other => Self::Other(other.to_string()),
+        }
+    }
+}
+
 /// Prints the failure's message, if it has one, and gives the status.
 pub(crate) fn report(result: Result<()>) -> u8 {
     let Err(failure) = result else { return 0 };

@@ -4,15 +4,10 @@ use crate::failure::{Failure, Result};
 use cp_formats::file;
 pub(crate) use cp_formats::file::name;
 use cp_formats::flatzinc::{self, FlatZinc};
-use std::fs::File;
 use std::path::Path;
 
 pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     file::read(path, limit).map_err(Failure::Input)
-}
-
-pub(crate) fn read_open(file: &File, path: &Path, limit: u64) -> Result<Vec<u8>> {
-    file::read_open(file, path, limit).map_err(Failure::Input)
 }
 
 pub(crate) fn flatzinc(path: &Path) -> Result<FlatZinc> {

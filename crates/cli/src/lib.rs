@@ -4,10 +4,8 @@
 
 mod alternatives;
 mod args;
-mod checkpoint;
 mod child;
 mod commands;
-mod draw;
 mod failure;
 mod input;
 mod interrupt;
@@ -19,9 +17,6 @@ mod progress;
 mod prolog;
 mod session;
 mod source;
-mod ticker;
-
-pub use checkpoint::fuzz_log;
 
 use failure::Failure;
 use session::Session;

@@ -1,6 +1,6 @@
 //! The progress line of a count: share done, rate and time left.
 
-use crate::{output, ticker};
+use crate::output;
 use cp_core::Solver;
 use std::io::{self, IsTerminal};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -81,7 +81,7 @@ impl Progress {
                 .map(|s| line(s.resumed, s.share, s.counting_time(s.started.elapsed())));
             output::status(&text.unwrap_or_default());
         };
-        let result = ticker::every(REDRAW, redraw, work);
+        let result = cp_output::every(REDRAW, redraw, work);
         output::status("");
         result
     }

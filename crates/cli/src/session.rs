@@ -10,6 +10,7 @@ use std::{process, thread};
 /// How long the last words may wait for a reader that takes nothing from its pipe.
 const LAST_WORDS: Duration = Duration::from_millis(200);
 
+#[derive(Clone)]
 pub(crate) struct Session {
     pub(crate) interrupt: Interrupt,
     pub(crate) started: Instant,

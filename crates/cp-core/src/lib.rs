@@ -53,10 +53,8 @@ pub use model::{
     tuples_in,
 };
 pub use search::{Binding, Optimum, Solution};
-#[doc(hidden)]
-pub use solver::Outlook;
 pub use solver::{
-    Conflict, Decision, Estimate, Marginals, NodeKind, Samples, Solutions, Solver, Tree, TreeNode,
-    TreeOptions, WorkUnit,
+    Conflict, Decision, Estimate, Marginals, NodeKind, Outlook, Samples, Solutions, Solver, Tree,
+    TreeNode, TreeOptions, WorkUnit,
 };
 pub use store::Failed;

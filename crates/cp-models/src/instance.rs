@@ -124,7 +124,6 @@ impl Instance {
     }
 
     /// For queens, the board with an empty layer for each colour.
-    #[doc(hidden)]
     pub fn board(&self) -> Option<&Board> {
         self.board.as_ref()
     }

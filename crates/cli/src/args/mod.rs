@@ -9,9 +9,9 @@ pub(crate) use help::{completions, parse};
 pub(crate) use model::ModelChoice;
 pub(crate) use sequence::Sequence;
 
-use crate::checkpoint::Shard;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use cp_core::{Labeling, Method, Strategy};
+use cp_output::log::Shard;
 use std::path::PathBuf;
 use std::time::Duration;
 use values::SimdChoice;

@@ -1,9 +1,8 @@
 //! `tallyfd count`
 
-use super::{by, marginals};
+use super::{by, checkpoint, marginals};
 use crate::alternatives::{self, Alternative};
 use crate::args::{self, ModelChoice};
-use crate::checkpoint::{self, Job, Shard};
 use crate::failure::{Failure, Result};
 use crate::json::Object;
 use crate::minizinc::Flattening;
@@ -13,6 +12,7 @@ use crate::session::Session;
 use crate::source::{self, Loaded, Purpose};
 use cp_core::{Count, Estimate, Model};
 use cp_models::Task;
+use cp_output::log::{self, Checkpoint, Shard};
 use std::collections::BTreeMap;
 use std::time::Instant;
 
@@ -38,8 +38,11 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
         (false, optimal) if optimal || options.by.is_some() => Task::Other,
         (false, _) => Task::Count,
     };
-    let flattening =
-        options.checkpoint.as_deref().map_or(Flattening::Current, checkpoint::flattening_of);
+    let flattening = if options.checkpoint.as_deref().is_some_and(log::lacks_minizinc) {
+        Flattening::Released
+    } else {
+        Flattening::Current
+    };
     let purpose = Purpose { flattening, by: options.by.as_deref(), ..Purpose::new(task) };
     if let Some(sequence) = &options.sequence {
         for value in sequence.values.clone() {
@@ -130,15 +133,11 @@ fn count_one(
         None => progress.during(counted),
         Some(log) => {
             let shard = options.shard.unwrap_or(Shard::WHOLE);
-            let flattening = is_minizinc.then_some(purpose.flattening);
-            let job = Job {
-                alternatives: &all,
-                about: &common.model.about(),
-                flattening,
-                optimal: solving.optimal,
-                shard,
-            };
-            let count = progress.during(|| checkpoint::count(&job, log, session, &progress))?;
+            let mut checkpoint = Checkpoint::new(log).about(common.model.about()).shard(shard);
+            if is_minizinc && purpose.flattening == Flattening::Current {
+                checkpoint = checkpoint.minizinc(crate::minizinc::version());
+            }
+            let count = checkpoint::count(checkpoint, &all, session, &progress)?;
             Ok::<_, Failure>(match shard {
                 Shard::WHOLE => Answer::Total(count),
                 _ => Answer::Part(shard, count),

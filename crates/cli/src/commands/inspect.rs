@@ -2,7 +2,6 @@
 
 use crate::alternatives::{self, Alternative};
 use crate::args::{Common, Show, Tree, TreeFormat};
-use crate::draw;
 use crate::failure::Result;
 use crate::json::{self, Object};
 use crate::minizinc::Flattening;
@@ -11,6 +10,7 @@ use crate::session::Session;
 use crate::source::{self, Purpose, Source};
 use cp_core::{Conflict, Solution, Solver, TreeNode, TreeOptions};
 use cp_models::Task;
+use cp_output::draw;
 
 /// Loads the model, and prints the text or the JSON that `answer` makes of it. A stopped run's
 /// JSON has the same `members`, all null.

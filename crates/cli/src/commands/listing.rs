@@ -4,11 +4,12 @@ use crate::args::{Common, SolutionFormat};
 use crate::failure::{Failure, Result};
 use crate::json::{self, Object};
 use crate::minizinc::Assignments;
+use crate::output;
 use crate::prolog::Shown;
 use crate::source::Source;
-use crate::{draw, output};
 use cp_core::{Binding, Solution};
 use cp_models::{Picture, Value};
+use cp_output::draw;
 use std::fmt::Write;
 
 /// One SVG document holds every picture, so they are all kept in memory.

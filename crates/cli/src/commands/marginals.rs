@@ -3,15 +3,16 @@
 use super::count::json;
 use crate::alternatives::{self, Alternative};
 use crate::args::{self, SolutionFormat};
-use crate::draw::{HeatMap, Row};
 use crate::failure::{Failure, Result};
 use crate::json::Object;
+use crate::output;
 use crate::progress::Progress;
 use crate::session::Session;
 use crate::source::{self, Purpose};
-use crate::{draw, output};
 use cp_core::Count;
 use cp_models::Task;
+use cp_output::draw;
+use cp_output::draw::{HeatMap, Row};
 use std::collections::{BTreeMap, HashMap};
 
 pub(super) fn marginals(options: &args::Marginals, session: &Session) -> Result<()> {

@@ -1,15 +1,15 @@
 //! `tallyfd merge`
 
 use super::count::json;
-use crate::checkpoint::{self, Gaps, Merged};
 use crate::failure::{Failure, Result};
 use crate::{args, output};
+use cp_output::log::{self, Gaps, Merged};
 
 pub(super) fn merge(options: &args::Merge) -> Result<()> {
     if options.json {
         output::if_stopped(json(None, None).line())?;
     }
-    match checkpoint::merge(&options.logs)? {
+    match log::merge(&options.logs)? {
         Merged::Total(count) if options.json => output::conclude(&json(None, Some(&count)).line()),
         Merged::Total(count) => output::conclude(&format!("{count}\n")),
         Merged::Incomplete(gaps) => {

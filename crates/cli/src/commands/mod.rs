@@ -1,6 +1,7 @@
 //! The commands, one family a file.
 
 mod by;
+mod checkpoint;
 mod count;
 mod inspect;
 mod listing;

@@ -10,7 +10,6 @@ use crate::output::{self, note};
 use crate::progress::{REDRAW, duration};
 use crate::session::Session;
 use crate::source::{self, Purpose, Source};
-use crate::ticker;
 use cp_core::{Solution, Solver};
 use cp_models::Task;
 use std::hash::{BuildHasher, RandomState};
@@ -132,7 +131,7 @@ fn list(
         search.iter().for_each(Search::redraw);
         output::flush().unwrap_or_else(|failure| session.abort(failure));
     };
-    let result = ticker::every(FLUSH_INTERVAL, chore, print_all);
+    let result = cp_output::every(FLUSH_INTERVAL, chore, print_all);
     output::status("");
     if !best.is_empty() {
         summary = listing.with_objectives(summary, &best);
@@ -178,7 +177,7 @@ fn optimise(solver: &Solver, listing: &Listing, stats: bool, session: &Session) 
             output::status(&format!("searching for {time}: {}", found()));
         }
     };
-    let optimum = ticker::every(REDRAW, redraw, || solver.optimize(improved))?;
+    let optimum = cp_output::every(REDRAW, redraw, || solver.optimize(improved))?;
     output::status("");
     let text = outcome(listing, optimum.best.as_ref(), optimum.bound, optimum.proven)?;
     if optimum.proven {

@@ -3,10 +3,10 @@
 use super::Query;
 use crate::child::{no_scratch_space, wait};
 use crate::failure::{Failure, Result};
+use crate::input;
 use crate::output::{cause, note};
 use crate::session::Session;
 use crate::source::Purpose;
-use crate::{input, ticker};
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
@@ -54,7 +54,7 @@ pub(super) fn run(query: &Query, purpose: Purpose, session: &Session) -> Result<
             is_explained = true;
         }
     };
-    let status = ticker::every(PATIENCE, explain, || wait(child, session.interrupt.cancel()));
+    let status = cp_output::every(PATIENCE, explain, || wait(child, session.interrupt.cancel()));
     let status = status.inspect_err(|_| {
         session.advise(
             "Prolog was still running the goal. It does any labeling by itself that stands within \

@@ -9,7 +9,6 @@ pub(crate) type ProgressCallback = Arc<dyn Fn(f64) + Send + Sync>;
 
 /// Keeps the state of a unit that cannot be divided, so that a later run can go on from it. The
 /// bytes mean something only to the same build, on the same unit of the same model.
-#[doc(hidden)]
 pub trait Snapshots: Send + Sync {
     /// The bytes that were saved last, intact.
     fn load(&self) -> Option<Vec<u8>>;

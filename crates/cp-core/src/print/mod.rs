@@ -205,13 +205,11 @@ impl Model {
     }
 
     /// The variable's name, or the one that is printed for an auxiliary.
-    #[doc(hidden)]
     pub fn var_text(&self, var: Var) -> String {
         self.one_line(|printer| printer.var(var))
     }
 
     /// The members of the list that is printed under this name.
-    #[doc(hidden)]
     pub fn list_called(&self, wanted: &str) -> Option<Vec<Expr>> {
         self.declarations.iter().find_map(|declaration| match declaration {
             Declaration::Array { name, members } if **name == *wanted => {

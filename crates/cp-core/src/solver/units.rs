@@ -45,6 +45,21 @@ impl WorkUnit {
 }
 
 impl Solver<'_> {
+    /// The model whose solutions it counts, with any assumptions.
+    pub fn model(&self) -> &crate::Model {
+        &self.model
+    }
+
+    /// Whether it takes only the [optimal](Solver::optimal) solutions.
+    pub fn is_optimal(&self) -> bool {
+        self.settings.optimal
+    }
+
+    /// Stops whatever is running, as the handle given to [`Solver::cancel_with`] does.
+    pub fn cancel(&self) {
+        self.settings.cancel.cancel();
+    }
+
     /// Units whose counts add up to [`Solver::count`]. Neighbours in the list take about the same
     /// time, so deal them out in turn.
     ///
@@ -89,7 +104,6 @@ impl Solver<'_> {
     }
 
     /// As [`Solver::count_units`], with somewhere to keep a long unit's work so far.
-    #[doc(hidden)]
     pub fn count_units_with(
         &self,
         units: &[WorkUnit],

@@ -6,7 +6,7 @@ mod search;
 
 use crate::failure::{Failure, Result};
 use crate::interrupt::Interrupt;
-use crate::{input, output, ticker};
+use crate::{input, output};
 use clap::Parser;
 use report::{finish, record, seconds};
 use search::Search;
@@ -95,5 +95,5 @@ fn run(flags: &Flags) -> Result<bool> {
             interrupt.cancel().cancel();
         }
     };
-    ticker::every(FLUSH_EVERY, flush, || Search::new(flags, flatzinc, interrupt.cancel()).run())
+    cp_output::every(FLUSH_EVERY, flush, || Search::new(flags, flatzinc, interrupt.cancel()).run())
 }

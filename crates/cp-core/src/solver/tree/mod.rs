@@ -73,15 +73,15 @@ pub struct TreeNode {
     /// For a dead end, the constraint that killed it, shortened if it is long. With propagation,
     /// that is the first with which those posted before it refute the node.
     pub reason: Option<String>,
-    /// The decision in the problem's own words, if a built-in model has any.
+    /// The decision in the problem's own words, if the caller has put any here.
     pub label: Option<String>,
-    /// A built-in model's running totals, such as the weight so far.
+    /// The guide's running totals, such as the weight so far.
     pub totals: Vec<(&'static str, i64)>,
 }
 
-/// What a built-in model knows of a node. All but `totals` and `branches` is for a plain tree.
+/// What a [guide](Solver::guided_tree) knows of a node. All but `totals` and `branches` is for a
+/// plain tree.
 #[derive(Debug, Default)]
-#[doc(hidden)]
 pub struct Outlook {
     /// See [`TreeNode::totals`].
     pub totals: Vec<(&'static str, i64)>,
@@ -170,8 +170,8 @@ impl Solver<'_> {
         self.guided_tree(options, None)
     }
 
-    /// As [`Solver::tree`], with what a built-in model knows.
-    #[doc(hidden)]
+    /// As [`Solver::tree`], shaped by a guide that knows the problem. At each node, the guide is
+    /// given the value of each of [`Model::variables`] that is fixed.
     pub fn guided_tree(&self, options: TreeOptions, guide: Option<&Guide<'_>>) -> Result<Tree> {
         let stop = self.settings.stop();
         let mut growth = Growth {

@@ -1,8 +1,7 @@
 //! What a log knows of the flattening of its MiniZinc model, on which its fingerprint depends.
 
-use super::log::Log;
+use super::read::Log;
 use super::record::Header;
-use crate::minizinc::Flattening;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
@@ -10,12 +9,9 @@ use std::path::Path;
 /// Far longer than any header.
 const OPENING_BYTES: u64 = 1 << 16;
 
-/// The flattening that the log at `path` was begun with, or that a new one will be.
-pub(crate) fn flattening_of(path: &Path) -> Flattening {
-    match header(path) {
-        Some(Header { minizinc: None, .. }) => Flattening::Released,
-        _ => Flattening::Current,
-    }
+/// Whether there is a log at `path` that names no MiniZinc, as none of release 0.1 does.
+pub fn lacks_minizinc(path: &Path) -> bool {
+    header(path).is_some_and(|header| header.minizinc.is_none())
 }
 
 /// Whatever is wrong with the file is reported when it is opened in earnest.

@@ -2,43 +2,45 @@
 
 use super::file::LogFile;
 use super::layer::LayerFile;
-use super::log::Log;
 use super::plan::{Job, fingerprint};
+use super::read::Log;
 use super::record::{Done, Header};
-use super::{line, read};
-use crate::failure::{Failure, Result};
-use crate::progress::Progress;
-use crate::session::Session;
+use super::{Checkpoint, Error, Event, Result, line};
 use crate::ticker;
-use cp_core::Count;
+use cp_core::{Count, Solver};
 use encoding_rs::{Encoding, UTF_8};
-use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 /// At most this much recorded work is lost if the machine itself goes down.
 const SYNC_INTERVAL: Duration = Duration::from_secs(2);
 
-/// Counts the job's shard, beginning the log at `path` or resuming it.
-pub(crate) fn count(
-    job: &Job,
-    path: &Path,
-    session: &Session,
-    progress: &Progress,
-) -> Result<Count> {
+impl Checkpoint {
+    /// Begins the log or resumes it, and gives the count of its shard. That is the sum of the
+    /// solvers' counts: there is usually one solver, and a Prolog goal has one for each alternative.
+    ///
+    /// A solver that is stopped loses only the units in flight. If the log cannot be written, the
+    /// solvers are cancelled.
+    pub fn count<'a>(&self, solvers: impl IntoIterator<Item = &'a Solver<'a>>) -> Result<Count> {
+        count(&Job { checkpoint: self, alternatives: solvers.into_iter().collect() })
+    }
+}
+
+fn count(job: &Job) -> Result<Count> {
+    let Checkpoint { path, observer, .. } = job.checkpoint;
     let name = path.display();
-    let fingerprint = fingerprint(job.alternatives);
+    let fingerprint = fingerprint(&job.alternatives);
     // A model that cannot be planned should leave no file behind.
     let early_plan = if path.exists() { None } else { Some(job.work_units()?) };
-    let (file, bytes) = LogFile::open(path)?;
+    let (file, bytes) = LogFile::open(path, observer)?;
     if Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != UTF_8) {
-        return Err(Failure::Input(format!(
+        return Err(Error::Refused(format!(
             "{name} is in UTF-16, and a log is in UTF-8: convert it back if it is one"
         )));
     }
-    let mut log = read(path, &bytes)?;
+    let mut log = Log::of_file(path, &bytes)?;
     if let Some(mismatch) = log.header.as_ref().and_then(|h| job.mismatch(&fingerprint, h)) {
-        return Err(Failure::Input(format!("{name} {mismatch}")));
+        return Err(Error::Refused(format!("{name} {mismatch}")));
     }
     let header = match log.planned() {
         Some(header) => header.clone(),
@@ -54,7 +56,7 @@ pub(crate) fn count(
 
     let left: Vec<_> = log.units.iter().filter(|unit| !log.done.contains_key(&unit.unit)).collect();
     let units = job.resolve(&left).map_err(|variable| {
-        Failure::Input(format!("{name} has a unit on {variable:?}, which the model lacks"))
+        Error::Refused(format!("{name} has a unit on {variable:?}, which the model lacks"))
     })?;
     if log.header.is_some() && !left.is_empty() {
         file.keep(&bytes[..log.sound_length])?;
@@ -62,9 +64,8 @@ pub(crate) fn count(
 
     let tally =
         Tally { units: log.done.len(), count: log.done.values().cloned().sum(), failure: None };
-    let recorder = Recorder { file, header, tally: Mutex::new(tally), session };
-    progress.resume(log.done.len() as f64 / log.units.len().max(1) as f64);
-    recorder.advise(log.done.len());
+    let recorder = Recorder { file, header, tally: Mutex::new(tally), job };
+    observer(Event::Begun { done: log.done.len(), units: recorder.units() });
     let count_all = || {
         let mut before = 0;
         units.chunk_by(|a, b| a.0 == b.0).try_for_each(|run| {
@@ -73,8 +74,8 @@ pub(crate) fn count(
             let own: Vec<_> = run.iter().map(|(_, unit)| unit.clone()).collect();
             let record = |index: usize, count: &Count| recorder.record(logged[index].unit, count);
             let owner = format!("{} {}", recorder.header.plan, logged[0].unit);
-            let layer = Arc::new(LayerFile::new(path, owner));
-            let solver = &job.alternatives[run[0].0].solver;
+            let layer = Arc::new(LayerFile::new(path, owner, observer.clone()));
+            let solver = job.alternatives[run[0].0];
             solver.count_units_with(&own, Some(layer.clone()), record).map(|()| layer.remove())
         })
     };
@@ -84,7 +85,7 @@ pub(crate) fn count(
     tally.failure.map_or(Ok(()), Err)?;
     counted?;
     if tally.units != log.units.len() {
-        return Err(Failure::Other(format!("{name}: some units were not counted")));
+        return Err(Error::Unrecorded(format!("{name}: some units were not counted")));
     }
     Ok(tally.count)
 }
@@ -93,7 +94,7 @@ pub(crate) fn count(
 struct Tally {
     units: usize,
     count: Count,
-    failure: Option<Failure>,
+    failure: Option<Error>,
 }
 
 /// Takes finished units from the counting threads.
@@ -101,7 +102,7 @@ struct Recorder<'a> {
     file: LogFile<'a>,
     header: Header,
     tally: Mutex<Tally>,
-    session: &'a Session,
+    job: &'a Job<'a>,
 }
 
 impl Recorder<'_> {
@@ -116,7 +117,8 @@ impl Recorder<'_> {
             Ok(()) => {
                 tally.units += 1;
                 tally.count += count;
-                self.advise(tally.units);
+                let recorded = Event::Recorded { done: tally.units, units: self.units() };
+                (self.job.checkpoint.observer)(recorded);
             }
             Err(failure) => self.fail(&mut tally, failure),
         }
@@ -129,14 +131,14 @@ impl Recorder<'_> {
     }
 
     /// Work that cannot be recorded would be lost, so the count ends.
-    fn fail(&self, tally: &mut Tally, failure: Failure) {
-        self.session.abort(tally.failure.get_or_insert(failure).clone());
+    fn fail(&self, tally: &mut Tally, failure: Error) {
+        (self.job.checkpoint.observer)(Event::Failing(
+            tally.failure.get_or_insert(failure).clone(),
+        ));
+        self.job.alternatives.iter().for_each(|solver| solver.cancel());
     }
 
-    fn advise(&self, finished: usize) {
-        let all = self.header.shard.units(self.header.units).len();
-        self.session.advise(format!(
-            "The log has {finished} of its {all} units. Run the same command again to resume."
-        ));
+    fn units(&self) -> usize {
+        self.header.shard.units(self.header.units).len()
     }
 }

@@ -1,9 +1,8 @@
 //! A log on disk, locked for one process to append to.
 
-use super::log::MAX_BYTES;
-use crate::failure::{Failure, Result};
-use crate::input;
-use crate::output::{cause, note};
+use super::read::MAX_BYTES;
+use super::{Error, Event, Observer, Result};
+use cp_formats::file::{cause, read_open};
 use std::fs::{File, TryLockError};
 use std::io::{self, Write};
 use std::path::Path;
@@ -22,19 +21,19 @@ pub(super) struct LogFile<'a> {
 
 impl<'a> LogFile<'a> {
     /// Opens or creates the file, locks it, and gives what it holds. It changes nothing.
-    pub(super) fn open(path: &'a Path) -> Result<(Self, Vec<u8>)> {
+    pub(super) fn open(path: &'a Path, observer: &Observer) -> Result<(Self, Vec<u8>)> {
         let name = path.display();
         if path == Path::new("-") || path.metadata().is_ok_and(|found| !found.is_file()) {
-            return Err(Failure::Input(format!("{name} cannot be a log: it is no ordinary file")));
+            return Err(Error::Refused(format!("{name} cannot be a log: it is no ordinary file")));
         }
         let file = File::options().read(true).append(true).create(true).open(path);
         let file = file.map_err(|error| {
             let message = format!("cannot open {name}: {}", cause(&error));
             match error.kind() {
                 io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-                    Failure::Other(message)
+                    Error::Unrecorded(message)
                 }
-                _ => Failure::Input(message),
+                _ => Error::Refused(message),
             }
         })?;
         let start = Instant::now();
@@ -45,25 +44,25 @@ impl<'a> LogFile<'a> {
                     thread::sleep(LOCK_PATIENCE / 20);
                 }
                 Err(TryLockError::WouldBlock) => {
-                    return Err(Failure::Input(format!("{name} is in use by another process")));
+                    return Err(Error::Refused(format!("{name} is in use by another process")));
                 }
                 // Some cluster file systems have no locks. Two writers could spoil the log, but
                 // the checksums would show it.
                 Err(TryLockError::Error(error)) => {
                     let cause = cause(&error);
-                    note(format_args!(
-                        "warning: cannot lock {name} ({cause}): run it only once at a time"
-                    ));
+                    observer(Event::Warning(format!(
+                        "cannot lock {name} ({cause}): run it only once at a time"
+                    )));
                     break;
                 }
             }
         }
-        let bytes = input::read_open(&file, path, MAX_BYTES)?;
+        let bytes = read_open(&file, path, MAX_BYTES).map_err(Error::Refused)?;
         Ok((Self { path, file, unsynced: AtomicBool::new(false) }, bytes))
     }
 
-    fn failure(&self, error: &io::Error) -> Failure {
-        Failure::Other(format!(
+    fn failure(&self, error: &io::Error) -> Error {
+        Error::Unrecorded(format!(
             "cannot write to {}: {}\nThe work recorded so far is kept. Put that right, and run \
              the same command again to resume.",
             self.path.display(),

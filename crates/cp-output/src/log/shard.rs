@@ -6,16 +6,18 @@ use std::str::FromStr;
 
 const MAX_SHARDS: usize = 1_000_000;
 
-/// Share `number` of `of`. Units are dealt in turn, since neighbours cost about the same.
+/// One share of a count, parsed from and printed as `3/8`. Units are dealt in turn, since
+/// neighbours cost about the same.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
-pub(crate) struct Shard {
+pub struct Shard {
     pub(super) number: usize,
     pub(super) of: usize,
 }
 
 impl Shard {
-    pub(crate) const WHOLE: Self = Self { number: 1, of: 1 };
+    /// All the units.
+    pub const WHOLE: Self = Self { number: 1, of: 1 };
 
     /// The indexes of its units, among `total`.
     pub(super) fn units(self, total: usize) -> impl ExactSizeIterator<Item = usize> {

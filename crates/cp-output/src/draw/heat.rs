@@ -16,9 +16,11 @@ const LABEL_INK: &str = "#616e7c";
 const RAMP: [[f64; 3]; 3] = [[255.0, 247.0, 224.0], [245.0, 160.0, 70.0], [140.0, 30.0, 40.0]];
 
 /// A variable's marginals.
-pub(crate) struct Row {
-    pub(crate) name: String,
-    pub(crate) counts: BTreeMap<i64, Count>,
+pub struct Row {
+    /// The variable.
+    pub name: String,
+    /// How many solutions have each value.
+    pub counts: BTreeMap<i64, Count>,
 }
 
 #[derive(Clone, Copy)]
@@ -30,7 +32,8 @@ enum Cell {
     Always,
 }
 
-pub(crate) struct HeatMap {
+/// Shares of the solutions, in rows and columns.
+pub struct HeatMap {
     /// Empty if it is the only one.
     title: String,
     columns: Vec<String>,
@@ -72,7 +75,7 @@ impl Cell {
 
 impl HeatMap {
     /// One for each colour. `rows` has the column, from 1, of each row's queen, colour after colour.
-    pub(crate) fn of_board(board: &Board, rows: &[Row], total: &Count) -> Vec<Self> {
+    pub fn of_board(board: &Board, rows: &[Row], total: &Count) -> Vec<Self> {
         let map = |(colour, queens): (usize, &[Row])| {
             let cells = |row: &Row| {
                 let cell = |column| Cell::new(row.counts.get(&column), total);
@@ -92,7 +95,7 @@ impl HeatMap {
     }
 
     /// The variables against every value that one of them takes.
-    pub(crate) fn of_values(rows: &[Row], total: &Count) -> Result<Self, String> {
+    pub fn of_values(rows: &[Row], total: &Count) -> Result<Self, String> {
         let values: BTreeSet<_> = rows.iter().flat_map(|row| row.counts.keys()).collect();
         if rows.len() * values.len() > MOST_CELLS {
             return Err(format!(
@@ -191,12 +194,12 @@ fn fill(heat: f64) -> String {
 }
 
 /// The maps, with a blank line between them.
-pub(crate) fn heat_text(maps: &[HeatMap]) -> String {
+pub fn heat_text(maps: &[HeatMap]) -> String {
     Vec::from_iter(maps.iter().map(HeatMap::text)).join("\n")
 }
 
 /// The maps side by side, on one scale.
-pub(crate) fn heat_svg(maps: &[HeatMap]) -> String {
+pub fn heat_svg(maps: &[HeatMap]) -> String {
     let shares = maps.iter().flat_map(HeatMap::cells).filter_map(Cell::share);
     let Some(most) = shares.reduce(f64::max) else {
         return Canvas::note("no value has a solution").document("");

@@ -36,14 +36,15 @@ pub(super) fn decision(node: &TreeNode) -> Option<String> {
 }
 
 /// Writes a solution out.
-pub(crate) type Describe<'d> = &'d dyn Fn(&Solution) -> String;
+pub type Describe<'d> = &'d dyn Fn(&Solution) -> String;
 
 /// What to say under a tree that the cap cut short.
 pub(super) fn truncation(tree: &Tree) -> Option<String> {
     tree.truncated.then(|| format!("stopped at the cap of {} nodes", tree.nodes.len()))
 }
 
-pub(crate) fn tree_text(tree: &Tree, describe: Describe) -> String {
+/// A tree for the terminal, a node a line.
+pub fn tree_text(tree: &Tree, describe: Describe) -> String {
     let (children, mut text, mut indent) = (children(tree), String::new(), String::new());
     // Each waiting node, the length of its indent, and whether it is its parent's last child.
     let mut waiting = Vec::from_iter(tree.nodes.first().map(|_| (0, 0, true)));
@@ -91,7 +92,8 @@ fn quoted(lines: impl IntoIterator<Item = String>) -> String {
     format!("\"{}\"", Vec::from_iter(lines.into_iter().map(escape)).join(r"\n"))
 }
 
-pub(crate) fn tree_dot(tree: &Tree, describe: Describe) -> String {
+/// A tree for Graphviz.
+pub fn tree_dot(tree: &Tree, describe: Describe) -> String {
     let mut dot = String::from(
         "digraph tree {\n  ordering=out;\n  fontname=Helvetica;\n  \
          node [shape=box, style=\"rounded,filled\", fontname=Helvetica, fontsize=11, width=0.4, height=0.3];\n  \

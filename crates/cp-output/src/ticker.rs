@@ -5,11 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 /// Runs `work`, and meanwhile `chore` on another thread after each `interval`.
-pub(crate) fn every<T>(
-    interval: Duration,
-    mut chore: impl FnMut() + Send,
-    work: impl FnOnce() -> T,
-) -> T {
+pub fn every<T>(interval: Duration, mut chore: impl FnMut() + Send, work: impl FnOnce() -> T) -> T {
     thread::scope(|scope| {
         let (_working, ended) = mpsc::channel::<()>();
         // No result depends on a chore, so the work goes ahead even if no thread can be had.

@@ -51,7 +51,8 @@ fn notes(tree: &Tree) -> (Vec<Vec<String>>, Vec<String>) {
     (all, footnotes)
 }
 
-pub(crate) fn tree_svg(tree: &Tree, describe: Describe) -> String {
+/// A tree as an SVG document.
+pub fn tree_svg(tree: &Tree, describe: Describe) -> String {
     let (notes, footnotes) = notes(tree);
     let width_of = |(index, node): (usize, &TreeNode)| {
         let texts = notes[index].iter().cloned().chain([decision(node)]);

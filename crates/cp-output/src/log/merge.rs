@@ -1,43 +1,53 @@
 //! Adding up the logs of a count's shards.
 
-use super::log::{Log, MAX_BYTES};
+use super::read::{Log, MAX_BYTES};
 use super::record::Header;
-use super::{Shard, origin, read};
-use crate::failure::{Failure, Result};
-use crate::input;
+use super::{Error, Result, Shard, version1};
 use cp_core::Count;
+use cp_formats::file;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::Path;
 
-pub(crate) enum Merged {
+/// What some logs come to.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Merged {
+    /// The count, since every unit is there.
     Total(Count),
+    /// Some units are still to be counted.
     Incomplete(Gaps),
 }
 
 /// The shards, by number, that hold the units still to be counted.
-#[derive(Default)]
-pub(crate) struct Gaps {
-    /// 0 if no log says.
-    pub(crate) shards: usize,
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Gaps {
+    /// How many shards there are, or 0 if no log says.
+    pub shards: usize,
     /// Those with no log, or with one that is empty.
-    pub(crate) missing: Vec<usize>,
-    pub(crate) unfinished: Vec<usize>,
-    pub(crate) units: usize,
-    pub(crate) units_done: usize,
+    pub missing: Vec<usize>,
+    /// Those whose log lacks some of its units.
+    pub unfinished: Vec<usize>,
+    /// How many units all the shards have.
+    pub units: usize,
+    /// How many of them are counted.
+    pub units_done: usize,
 }
 
-pub(crate) fn merge(paths: &[PathBuf]) -> Result<Merged> {
+/// Adds up the logs of one count. They may overlap, and may still be growing.
+pub fn merge(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Merged> {
     let mut merger = Merger::default();
     for path in paths {
-        let bytes = input::read(path, MAX_BYTES)?;
+        let path = path.as_ref();
+        let bytes = file::read(path, MAX_BYTES).map_err(Error::Refused)?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        merger.add(input::name(path), read(path, text.as_bytes())?).map_err(Failure::Input)?;
+        let log = Log::of_file(path, text.as_bytes())?;
+        merger.add(file::name(path), log).map_err(Error::Refused)?;
     }
     Ok(merger.finish())
 }
 
 #[derive(Default)]
-pub(super) struct Merger {
+struct Merger {
     /// The first log's header, which the others must match.
     header: Option<Header>,
     names: Vec<String>,
@@ -47,13 +57,13 @@ pub(super) struct Merger {
 }
 
 impl Merger {
-    pub(super) fn add(&mut self, name: String, log: Log) -> Result<(), String> {
+    fn add(&mut self, name: String, log: Log) -> Result<(), String> {
         let Some(header) = log.header else { return Ok(()) };
         let first = self.header.get_or_insert_with(|| header.clone());
         let difference = if first.model != header.model {
             let (one, other) = (first.about.escape_debug(), header.about.escape_debug());
             let (was, is) = (first.minizinc.as_deref(), header.minizinc.as_deref());
-            let cause = match origin::upgrade(was, is) {
+            let cause = match version1::upgrade(was, is) {
                 Some(upgrade) => format!("; {upgrade}"),
                 None if was != is && first.about == header.about => {
                     "; begin every shard with the same release".into()
@@ -93,7 +103,7 @@ impl Merger {
         Ok(())
     }
 
-    pub(super) fn finish(self) -> Merged {
+    fn finish(self) -> Merged {
         let Some(Header { units, .. }) = self.header else {
             return Merged::Incomplete(Gaps::default());
         };

@@ -1,11 +1,8 @@
 //! Between a model and its log: the fingerprint, and units spelled out by variable name.
 
 use super::record::{FORMAT, Header, Restriction, Unit, VERSION};
-use super::{Shard, origin};
-use crate::alternatives::Alternative;
-use crate::failure::{Failure, Result};
-use crate::minizinc::{self, Flattening};
-use cp_core::{Count, Domain, Model, Var, WorkUnit};
+use super::{Checkpoint, Error, Result, version1};
+use cp_core::{Count, Domain, Model, Solver, Var, WorkUnit};
 use sha2::{Digest, Sha256};
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -20,9 +17,9 @@ pub(super) type Placed = (usize, WorkUnit);
 
 /// The SHA-256 of the model's text, which no release changes, less the comment lines that cannot
 /// change a count: symmetries, search options and redundant bounds.
-pub(super) fn fingerprint(alternatives: &[Alternative]) -> String {
+pub(super) fn fingerprint(alternatives: &[&Solver<'_>]) -> String {
     let mut hash = Sha256::new();
-    let text: String = alternatives.iter().map(|each| each.model.to_string()).collect();
+    let text: String = alternatives.iter().map(|each| each.model().to_string()).collect();
     let is_objective =
         |line: &str| line.starts_with("%! minimize(") || line.starts_with("%! maximize(");
     for line in text.split_inclusive('\n') {
@@ -42,22 +39,23 @@ fn names(model: &Model) -> impl Iterator<Item = (Var, Cow<'_, str>)> {
 }
 
 /// What a log is to count.
-pub(crate) struct Job<'a> {
-    pub(crate) alternatives: &'a [Alternative<'a>],
-    pub(crate) about: &'a str,
-    /// How the model was flattened, if it is in MiniZinc.
-    pub(crate) flattening: Option<Flattening>,
-    pub(crate) optimal: bool,
-    pub(crate) shard: Shard,
+pub(super) struct Job<'a> {
+    pub(super) checkpoint: &'a Checkpoint,
+    /// The solvers whose counts are added up.
+    pub(super) alternatives: Vec<&'a Solver<'a>>,
 }
 
 impl Job<'_> {
+    fn is_optimal(&self) -> bool {
+        self.alternatives.iter().any(|solver| solver.is_optimal())
+    }
+
     /// The units of all the shards.
     pub(super) fn work_units(&self) -> Result<Vec<Placed>> {
         let mut all = Vec::new();
         for (place, alternative) in self.alternatives.iter().enumerate() {
             let units = match self.alternatives.len() {
-                ..=MOST_DIVIDED => alternative.solver.work_units()?,
+                ..=MOST_DIVIDED => alternative.work_units()?,
                 _ => vec![WorkUnit::new(Vec::new(), Count::ONE)],
             };
             all.extend(units.into_iter().map(|unit| (place, unit)));
@@ -71,12 +69,12 @@ impl Job<'_> {
             self.names().map(|(place, var, name)| ((place, var.id()), name)).collect();
         let spell = |place, (var, domain): &(Var, Domain)| -> Result<Restriction> {
             let name = names.get(&(place, var.id())).ok_or_else(|| {
-                Failure::Other("a work unit restricts a variable that has no name".into())
+                Error::Unrecorded("a work unit restricts a variable that has no name".into())
             })?;
             Ok((name.to_string(), domain.ranges().map(|range| range.into_inner()).collect()))
         };
-        let mut digest = Sha256::new_with_prefix(format!("{model} {}", self.optimal));
-        let mut own = self.shard.units(all.len()).peekable();
+        let mut digest = Sha256::new_with_prefix(format!("{model} {}", self.is_optimal()));
+        let mut own = self.checkpoint.shard.units(all.len()).peekable();
         let mut units = Vec::new();
         for (index, (place, unit)) in all.iter().enumerate() {
             let number = *place as i64 + 1;
@@ -99,11 +97,11 @@ impl Job<'_> {
         let header = Header {
             format: FORMAT.into(),
             version: VERSION,
-            about: self.about.into(),
+            about: self.checkpoint.about.clone(),
             model,
-            minizinc: self.minizinc(),
-            optimal: self.optimal,
-            shard: self.shard,
+            minizinc: self.checkpoint.minizinc.clone(),
+            optimal: self.is_optimal(),
+            shard: self.checkpoint.shard,
             units: all.len(),
             plan,
         };
@@ -112,35 +110,40 @@ impl Job<'_> {
 
     fn names(&self) -> impl Iterator<Item = (usize, Var, Cow<'_, str>)> {
         let all = self.alternatives.iter().enumerate();
-        all.flat_map(|(place, each)| names(each.model).map(move |(var, name)| (place, var, name)))
-    }
-
-    fn minizinc(&self) -> Option<String> {
-        (self.flattening == Some(Flattening::Current)).then(minizinc::version)
+        all.flat_map(|(place, each)| names(each.model()).map(move |(var, name)| (place, var, name)))
     }
 
     /// Why a log with this header is not this job's, if it is not.
     pub(super) fn mismatch(&self, fingerprint: &str, header: &Header) -> Option<String> {
         if header.model != fingerprint {
-            let (about, is_namesake) = (header.about.escape_debug(), header.about == self.about);
+            let (about, is_namesake) =
+                (header.about.escape_debug(), header.about == self.checkpoint.about);
             let changed = if is_namesake { " has changed since it was begun" } else { "" };
-            let cause =
-                match origin::upgrade(header.minizinc.as_deref(), self.minizinc().as_deref()) {
-                    Some(upgrade) => {
-                        format!(", or else {upgrade}: finish it with the earlier MiniZinc")
-                    }
-                    None if is_namesake && self.flattening == Some(Flattening::Released) => {
-                        ", or else MiniZinc has been upgraded or flattens it differently each time"
-                            .into()
-                    }
-                    None => String::new(),
-                };
+            let cause = match version1::upgrade(
+                header.minizinc.as_deref(),
+                self.checkpoint.minizinc.as_deref(),
+            ) {
+                Some(upgrade) => {
+                    format!(", or else {upgrade}: finish it with the earlier MiniZinc")
+                }
+                None if is_namesake
+                    && header.minizinc.is_none()
+                    && self.checkpoint.minizinc.is_some() =>
+                {
+                    ", or else MiniZinc has been upgraded or flattens it differently each time"
+                        .into()
+                }
+                None => String::new(),
+            };
             Some(format!("is the log of another model: {about}{changed}{cause}"))
-        } else if header.optimal != self.optimal {
+        } else if header.optimal != self.is_optimal() {
             let with = if header.optimal { "with" } else { "without" };
             Some(format!("is the log of a count {with} --optimal"))
-        } else if header.shard != self.shard {
-            Some(format!("is the log of shard {}, not of shard {}", header.shard, self.shard))
+        } else if header.shard != self.checkpoint.shard {
+            Some(format!(
+                "is the log of shard {}, not of shard {}",
+                header.shard, self.checkpoint.shard
+            ))
         } else {
             None
         }

@@ -2,6 +2,7 @@
 //!
 //! It is only a head start. One that is damaged, or that another build wrote, is passed over.
 
+use super::{Event, Observer};
 use cp_core::Snapshots;
 use sha2::{Digest, Sha256};
 use std::io::Write;
@@ -20,14 +21,15 @@ pub(super) struct LayerFile {
     owner: String,
     stamp: OnceLock<Option<Vec<u8>>>,
     due: Mutex<Instant>,
+    observer: Observer,
 }
 
 impl LayerFile {
-    pub(super) fn new(log: &Path, owner: String) -> Self {
+    pub(super) fn new(log: &Path, owner: String, observer: Observer) -> Self {
         let mut path = log.as_os_str().to_owned();
         path.push(".layer");
         let due = Mutex::new(Instant::now() + SHORTEST_INTERVAL);
-        Self { path: path.into(), owner, stamp: OnceLock::new(), due }
+        Self { path: path.into(), owner, stamp: OnceLock::new(), due, observer }
     }
 
     pub(super) fn remove(&self) {
@@ -77,10 +79,8 @@ impl Snapshots for LayerFile {
         let began = Instant::now();
         if let Err(error) = self.write(bytes) {
             _ = fs::remove_file(self.draft());
-            crate::output::note(format_args!(
-                "warning: cannot write {}: {error}",
-                self.path.display()
-            ));
+            let warning = format!("cannot write {}: {error}", self.path.display());
+            (self.observer)(Event::Warning(warning));
         }
         let interval = SHORTEST_INTERVAL.max(began.elapsed() * INTERVAL_FACTOR);
         *self.due.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now() + interval;
@@ -94,7 +94,9 @@ mod tests {
     #[test]
     fn only_an_intact_layer_of_the_same_count_is_loaded() {
         let folder = tempfile::tempdir().unwrap();
-        let open = |owner: &str| LayerFile::new(&folder.path().join("a.log"), owner.into());
+        let open = |owner: &str| {
+            LayerFile::new(&folder.path().join("a.log"), owner.into(), std::sync::Arc::new(|_| {}))
+        };
         let file = open("ours");
         file.save(b"states");
         assert_eq!(file.load().unwrap(), b"states");

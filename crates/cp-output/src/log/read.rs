@@ -1,11 +1,12 @@
 //! Reading a log: what it holds, and how much of it a crash has torn.
 
-use super::line;
 use super::record::{Done, FORMAT, Header, OPENING, Unit, VERSION};
+use super::{Error, line};
 use cp_core::Count;
 use encoding_rs::Encoding;
 use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 pub(super) const MAX_BYTES: u64 = 1 << 30;
 
@@ -62,6 +63,13 @@ fn parse_header(text: &[u8]) -> Result<Header, String> {
 }
 
 impl Log {
+    /// The log in `bytes`, which came from `path`.
+    pub(super) fn of_file(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
+        Self::read(bytes).map_err(|Fault { line, cause }| {
+            Error::Refused(format!("{}:{line}: {cause}", cp_formats::file::name(path)))
+        })
+    }
+
     pub(super) fn read(bytes: &[u8]) -> Result<Self, Fault> {
         let mut log = Self::default();
         let mut start = Encoding::for_bom(bytes).map_or(0, |(_, length)| length);

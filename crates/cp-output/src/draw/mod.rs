@@ -10,9 +10,9 @@ mod tests;
 mod tree;
 mod tree_svg;
 
-pub(crate) use heat::{HeatMap, Row, heat_svg, heat_text};
-pub(crate) use tree::{tree_dot, tree_text};
-pub(crate) use tree_svg::tree_svg;
+pub use heat::{HeatMap, Row, heat_svg, heat_text};
+pub use tree::{Describe, tree_dot, tree_text};
+pub use tree_svg::tree_svg;
 
 use canvas::Canvas;
 use cp_models::Picture;
@@ -20,7 +20,7 @@ use cp_models::Picture;
 const UNKNOWN: &str = "this version cannot draw that kind of picture";
 
 /// A solution for the terminal.
-pub(crate) fn text(picture: &Picture) -> String {
+pub fn text(picture: &Picture) -> String {
     match picture {
         Picture::Board(board) => board::text(board),
         Picture::Network(network) => network::text(network),
@@ -29,7 +29,7 @@ pub(crate) fn text(picture: &Picture) -> String {
 }
 
 /// One document that shows every solution, side by side in rows.
-pub(crate) fn svg(pictures: &[Picture]) -> String {
+pub fn svg(pictures: &[Picture]) -> String {
     // The solutions of one instance share their graph, so its layout is worked out once.
     let mut places = None;
     let panel = |picture: &Picture| match picture {
