@@ -1,6 +1,7 @@
 //! The ways in which a command fails, and their exit statuses.
 
 use crate::output::note;
+use cp_formats::LoadError;
 
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -42,6 +43,16 @@ impl From<cp_output::log::Error> for Failure {
             cp_output::log::Error::Solver(error) => error.into(),
             cp_output::log::Error::Refused(cause) => Self::Input(cause),
             other => Self::Other(other.to_string()),
+        }
+    }
+}
+
+impl From<LoadError> for Failure {
+    fn from(error: LoadError) -> Self {
+        match error {
+            LoadError::Input(message) => Self::Input(message),
+            LoadError::Stopped => Self::Stopped,
+            LoadError::Other(message) => Self::Other(message),
         }
     }
 }

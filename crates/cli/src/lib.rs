@@ -4,7 +4,6 @@
 
 mod alternatives;
 mod args;
-mod child;
 mod commands;
 mod failure;
 mod input;

@@ -1,5 +1,6 @@
 //! Readers of whole models: CLP(FD) text and FlatZinc.
 
+pub mod child;
 pub mod clpfd;
 mod decode;
 mod error;
@@ -7,5 +8,6 @@ mod error;
 pub mod file;
 pub mod flatzinc;
 
+pub use child::LoadError;
 pub use decode::decode;
 pub use error::ReadError;

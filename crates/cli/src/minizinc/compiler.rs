@@ -1,10 +1,10 @@
 //! Running the `minizinc` on the PATH.
 
 use super::{Flattening, cannot_start, library, minizinc, no_scratch_space};
-use crate::child::wait;
 use crate::failure::{Failure, Result};
 use crate::input;
 use cp_core::Cancel;
+use cp_formats::child::{private_folder, wait};
 use cp_formats::flatzinc;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -34,8 +34,7 @@ pub(super) struct Compiled {
 impl<'a> Compiler<'a> {
     /// `model` is for messages: the files to compile are still to be [added](Self::add).
     pub(super) fn new(model: &'a Path, flattening: Flattening, cancel: &'a Cancel) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("tallyfd").tempdir();
-        let folder = folder.map_err(no_scratch_space)?;
+        let folder = private_folder()?;
         let solver = library::write(folder.path(), flattening, "fzn-tallyfd");
         let mut arguments = vec!["--solver".into(), solver.map_err(no_scratch_space)?.into()];
         arguments.extend(flattening.flags().iter().map(OsString::from));
@@ -54,7 +53,8 @@ impl<'a> Compiler<'a> {
     /// Writes a file of our own, and gives its path.
     pub(super) fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
         let path = self.path(name);
-        fs::write(&path, text).map(|()| path).map_err(no_scratch_space)
+        fs::write(&path, text).map_err(no_scratch_space)?;
+        Ok(path)
     }
 
     pub(super) fn add(&mut self, argument: impl Into<OsString>) -> &mut Self {

@@ -20,9 +20,9 @@ pub(crate) use flattening::Flattening;
 pub(crate) use install::install;
 pub(crate) use statistic::statistic;
 
-use crate::child::no_scratch_space;
 use crate::failure::Failure;
 use crate::output::cause;
+use cp_formats::child::no_scratch_space;
 use std::io;
 use std::process::Command;
 

@@ -1,12 +1,12 @@
 //! Running `swipl`.
 
 use super::Query;
-use crate::child::{no_scratch_space, wait};
 use crate::failure::{Failure, Result};
 use crate::input;
 use crate::output::{cause, note};
 use crate::session::Session;
 use crate::source::Purpose;
+use cp_formats::child::{no_scratch_space, private_folder, wait};
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
@@ -30,7 +30,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// Runs the goal, and gives the text of its answers. It leaves no file behind.
 pub(super) fn run(query: &Query, purpose: Purpose, session: &Session) -> Result<String> {
     check_readable(&query.program)?;
-    let scratch = tempfile::Builder::new().prefix("tallyfd").tempdir().map_err(no_scratch_space)?;
+    let scratch = private_folder()?;
     let folder = scratch.path();
     for (name, text) in SOURCES.into_iter().chain([("goal", query.goal.as_str())]) {
         fs::write(folder.join(name), text).map_err(no_scratch_space)?;

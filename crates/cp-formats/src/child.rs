@@ -1,0 +1,81 @@
+//! Running an outside program that works in a temporary folder.
+
+use crate::file::cause;
+use cp_core::Cancel;
+use std::process::{Child, ExitStatus};
+use std::time::Duration;
+use std::{io, thread};
+use tempfile::TempDir;
+
+const POLL: Duration = Duration::from_millis(2);
+
+/// Why a model could not be loaded through an outside program, such as `swipl` or `minizinc`.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum LoadError {
+    /// The model or the request is at fault, or the program is not installed.
+    #[error("{0}")]
+    Input(String),
+    /// The [`Cancel`] was set.
+    #[error("the run was stopped")]
+    Stopped,
+    /// Anything else, such as a full disk or a crash of the program.
+    #[error("{0}")]
+    Other(String),
+}
+
+impl From<cp_core::Error> for LoadError {
+    fn from(error: cp_core::Error) -> Self {
+        match error {
+            cp_core::Error::Stopped => Self::Stopped,
+            refusal => Self::Input(refusal.to_string()),
+        }
+    }
+}
+
+/// A temporary folder that only its owner can enter, since it holds copies of the user's model.
+/// It is removed when it is dropped.
+pub fn private_folder() -> Result<TempDir, LoadError> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("tallyfd").tempdir().map_err(no_scratch_space)
+}
+
+/// Waits for the child to end, or ends it if the run is stopped first.
+pub fn wait(mut child: Child, cancel: &Cancel) -> Result<ExitStatus, LoadError> {
+    let outcome = loop {
+        let status = child.try_wait();
+        // Ctrl-C reaches the child too, and its death is then no failure of its own.
+        if cancel.is_cancelled() {
+            break LoadError::Stopped;
+        }
+        match status {
+            Ok(Some(status)) => return Ok(status),
+            Ok(None) => thread::sleep(POLL),
+            Err(error) => break LoadError::Other(format!("cannot wait: {}", cause(&error))),
+        }
+    };
+    let _ = child.kill().and_then(|()| child.wait());
+    Err(outcome)
+}
+
+/// The error for a temporary file that cannot be made, written or read.
+pub fn no_scratch_space(error: io::Error) -> LoadError {
+    let folder = std::env::temp_dir();
+    LoadError::Other(format!(
+        "cannot use a temporary file in {}: {}",
+        folder.display(),
+        cause(&error)
+    ))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    #[test]
+    fn only_its_owner_can_enter_the_folder() {
+        let folder = super::private_folder().unwrap();
+        assert_eq!(folder.path().metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    }
+}
