@@ -6,11 +6,11 @@ mod alternatives;
 mod args;
 mod commands;
 mod failure;
+mod fzn_solver;
 mod input;
 mod interrupt;
 mod json;
 mod memory;
-mod minizinc;
 mod output;
 mod progress;
 mod prolog;
@@ -41,5 +41,5 @@ pub fn main() -> ExitCode {
 /// Runs `fzn-tallyfd`.
 pub fn flatzinc_main() -> ! {
     memory::share_one_heap();
-    minizinc::solver::main()
+    fzn_solver::main()
 }

@@ -3,15 +3,14 @@
 use crate::args::ModelChoice;
 use crate::failure::{Failure, Result};
 use crate::input;
-use crate::minizinc::{self, Decoder, Flattened, Flattening};
 use crate::output::note;
 use crate::prolog::{self, Program};
 use crate::session::Session;
 use cp_core::Model;
 use cp_formats::flatzinc::FlatZinc;
+use cp_formats::minizinc::{self, Flattening, MiniZinc};
 use cp_formats::{clpfd, file};
 use cp_models::{Instance, Instances, Request, Task, registry};
-use std::cell::RefCell;
 use std::ffi::OsStr;
 use std::path::Path;
 use std::slice;
@@ -21,8 +20,8 @@ pub(crate) enum Source {
     BuiltIn(Instance),
     Text(Model),
     Prolog(Program),
-    /// MiniZinc's solutions are decoded into the variables that its model declares.
-    FlatZinc(FlatZinc, Option<Box<RefCell<Decoder>>>),
+    FlatZinc(FlatZinc),
+    MiniZinc(Box<MiniZinc>),
 }
 
 impl Source {
@@ -32,7 +31,8 @@ impl Source {
             Self::BuiltIn(instance) => slice::from_ref(instance.model()),
             Self::Text(model) => slice::from_ref(model),
             Self::Prolog(program) => &program.models,
-            Self::FlatZinc(flatzinc, _) => slice::from_ref(flatzinc.model()),
+            Self::FlatZinc(flatzinc) => slice::from_ref(flatzinc.model()),
+            Self::MiniZinc(minizinc) => slice::from_ref(minizinc.model()),
         }
     }
 
@@ -51,8 +51,8 @@ impl Source {
 #[derive(Clone, Copy)]
 pub(crate) struct Purpose<'a> {
     pub(crate) task: Task,
-    pub(crate) prints_solutions: bool,
-    pub(crate) flattening: Flattening,
+    /// How a log of an earlier release had a MiniZinc model flattened.
+    pub(crate) flattening: Option<&'a Flattening>,
     /// Whether the constraints matter even where Prolog finds that they cannot hold.
     pub(crate) explains: bool,
     /// The solutions that Prolog lists by itself are not needed beyond so many.
@@ -67,8 +67,7 @@ impl Purpose<'_> {
     pub(crate) fn new(task: Task) -> Self {
         Self {
             task,
-            prints_solutions: false,
-            flattening: Flattening::Current,
+            flattening: None,
             explains: false,
             enough: usize::MAX,
             by: None,
@@ -127,28 +126,22 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
                     "warning: {name} has no output variable to count, so it has one solution or none"
                 ));
             }
-            Source::FlatZinc(flatzinc, None)
+            Source::FlatZinc(flatzinc)
         }
         ModelChoice::MiniZinc { model, data, definitions } => {
-            let Purpose { flattening, prints_solutions: decoded, by, prints_names: named, .. } =
-                purpose;
-            let classes = purpose.task == Task::Classes;
-            let request = minizinc::Request {
-                model,
-                data,
-                definitions,
-                flattening,
-                decoded,
-                classes,
-                named,
-                by,
-            };
-            let Flattened { flatzinc, decoder } =
-                minizinc::flatten(&request, session.interrupt.cancel())?;
-            Source::FlatZinc(flatzinc, decoder.map(|decoder| Box::new(decoder.into())))
+            let request = minizinc::Request::new(model)
+                .unique(purpose.task == Task::Classes)
+                .name_every_variable(purpose.prints_names)
+                .flattening(purpose.flattening.cloned().unwrap_or_default());
+            let request = data.iter().fold(request, minizinc::Request::data);
+            let request = definitions.iter().fold(request, minizinc::Request::define);
+            let request = purpose.by.into_iter().fold(request, minizinc::Request::expression);
+            let minizinc = request.load(session.interrupt.cancel())?;
+            minizinc.warnings().iter().for_each(note);
+            Source::MiniZinc(Box::new(minizinc))
         }
     };
-    if let Source::FlatZinc(flatzinc, _) = &source
+    if let Source::FlatZinc(flatzinc) = &source
         && let Some(fault) = flatzinc.symmetry_fault().filter(|_| purpose.task == Task::Classes)
     {
         return Err(Failure::Input(format!("--unique: {fault}")));

@@ -1,4 +1,4 @@
-//! Readers of whole models: CLP(FD) text and FlatZinc.
+//! Readers of whole models: CLP(FD) text, FlatZinc and MiniZinc.
 
 pub mod child;
 pub mod clpfd;
@@ -7,6 +7,7 @@ mod error;
 #[doc(hidden)]
 pub mod file;
 pub mod flatzinc;
+pub mod minizinc;
 
 pub use child::LoadError;
 pub use decode::decode;

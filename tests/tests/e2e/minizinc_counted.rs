@@ -1,7 +1,7 @@
 //! A MiniZinc count is over what the user meant, or says that it may not be.
 
 use std::fs;
-use tallyfd_tests::{Outcome, Scratch, has_tool, shell, tallyfd};
+use tallyfd_tests::{Outcome, Scratch, has_tool, shell, tallyfd, tallyfd_with_input};
 
 fn on_model(model: impl AsRef<[u8]>, arguments: &[&str]) -> Outcome {
     let scratch = Scratch::new();
@@ -15,6 +15,9 @@ fn check(cases: &[(usize, &str)]) {
     }
     for &(count, model) in cases {
         assert_eq!(on_model(model, &["count"]).success(), format!("{count}\n"), "{model}");
+        let shown = on_model(model, &["show"]).success();
+        let read_back = tallyfd_with_input(&["count", "-"], shown).success();
+        assert_eq!(read_back, format!("{count}\n"), "{model}");
         let listed = on_model(model, &["solve", "--all"]);
         let mut lines: Vec<_> = listed.stdout.lines().collect();
         assert_eq!((lines.len(), &*listed.stderr), (count, ""), "{model}");
@@ -141,16 +144,12 @@ fn a_count_that_may_not_be_what_was_meant_has_a_warning() {
     for (model, command, warning) in [
         ("", "count", "no variable to count"),
         ("var 1..3: x ::no_output;", "solve", "no variable to count"),
-        (
-            "var 1..3: x; int: z ::add_to_output ::output_only = fix(x) div 2;",
-            "count",
-            "`z` cannot",
-        ),
-        (SUM, "show", "may count other variables"),
     ] {
         let outcome = on_model(model, &[command]);
         assert!(outcome.status == Some(0) && outcome.stderr.contains(warning), "{outcome:?}");
     }
+    let late = "var 1..3: x; int: z ::add_to_output ::output_only = fix(x) div 2;";
+    assert!(on_model(late, &["count"]).refusal().contains("`z` cannot"));
     for model in ["var 2..2: x;", "var 1..3: x; constraint x > 3;"] {
         assert!(!on_model(model, &["count"]).stderr.contains("to count"), "{model}");
     }

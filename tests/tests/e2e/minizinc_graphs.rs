@@ -16,21 +16,20 @@ fn model(first: i64, constraint: &str) -> String {
     )
 }
 
-/// Checks that the model keeps `name` whole and has the solutions of the decomposition, which is
-/// what `show` still prints.
+/// Checks that the model keeps `name` whole and has the solutions of the decomposition.
 fn check(name: &str, model: &str) {
     if !has_tool("minizinc") {
         return;
     }
     let scratch = Scratch::new();
     let file = scratch.write("model.mzn", model);
-    tallyfd(&["minizinc", "install", "--dir", &scratch.path("")]).success();
+    let plain = r#"{"id": "plain", "name": "plain", "version": "1", "executable": "fzn-tallyfd"}"#;
     let mut command = program("minizinc");
-    command.args(["-c", "--solver", &scratch.path("tallyfd.msc"), "--output-mode", "dzn"]);
-    command.args(["--no-output-ozn", "--fzn", &scratch.path("whole.fzn"), &file]);
+    command.args(["-c", "--solver", &scratch.write("plain.msc", plain), "--output-mode", "dzn"]);
+    command.args(["--no-output-ozn", "--fzn", &scratch.path("decomposed.fzn"), &file]);
     assert_eq!(finish(command, "").status, Some(0), "{model}");
-    let whole = tallyfd(&["show", &scratch.path("whole.fzn")]).success();
-    let decomposed = tallyfd(&["show", &file]).success();
+    let whole = tallyfd(&["show", &file]).success();
+    let decomposed = tallyfd(&["show", &scratch.path("decomposed.fzn")]).success();
     let goal = format!("\n{name}(");
     assert!(whole.contains(&goal) && !decomposed.contains(&goal), "{model}");
     let [whole, decomposed] = [whole, decomposed].map(|text| {
@@ -41,7 +40,7 @@ fn check(name: &str, model: &str) {
     });
     assert!(whole.len() > 10, "{model}");
     assert_eq!(whole, decomposed, "{model}");
-    let count = tallyfd(&["count", &scratch.path("whole.fzn")]).success();
+    let count = tallyfd(&["count", &file]).success();
     assert_eq!(count, format!("{}\n", whole.len()), "{model}");
 }
 

@@ -1,4 +1,4 @@
-//! What depends on how MiniZinc flattens: `show`, logs and shards.
+//! What depends on how MiniZinc flattens: logs and shards.
 #![cfg(unix)]
 
 use std::fs;
@@ -13,7 +13,7 @@ fn released(name: &str) -> String {
 }
 
 #[test]
-fn show_and_a_released_log_keep_the_released_flattening() {
+fn a_released_log_keeps_the_released_flattening() {
     if !has_tool("minizinc") {
         return;
     }
@@ -31,7 +31,7 @@ fn show_and_a_released_log_keep_the_released_flattening() {
     }
     assert_eq!((&*resumed.stdout, &*resumed.stderr), ("13\n", ""));
     assert!(fs::read_to_string(&old).unwrap().starts_with(&released("model.log")));
-    assert_eq!(tallyfd(&["show", &model]).success(), released("shown.pl"));
+    assert_eq!(tallyfd(&["count", &format!("{RELEASED}/shown.pl")]).success(), "13\n");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::alternatives::Alternative;
 use crate::failure::{Failure, Result};
-use crate::minizinc;
+use crate::source::Source;
 use cp_core::Count;
 use cp_formats::clpfd;
 use std::collections::BTreeMap;
@@ -11,13 +11,13 @@ use std::collections::BTreeMap;
 pub(super) fn count(
     all: &[Alternative],
     expression: &str,
-    is_minizinc: bool,
+    source: &Source,
 ) -> Result<BTreeMap<i64, Count>> {
     let mut counts = BTreeMap::<_, Count>::new();
     for (place, Alternative { model, solver }) in (1..).zip(all) {
-        let expr = match is_minizinc {
-            true => Ok(minizinc::statistic(model)),
-            false => clpfd::read_expression(expression, model),
+        let expr = match source {
+            Source::MiniZinc(minizinc) => Ok(minizinc.expressions()[0].clone()),
+            _ => clpfd::read_expression(expression, model),
         };
         match expr {
             Ok(expr) => {

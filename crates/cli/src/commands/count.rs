@@ -5,12 +5,11 @@ use crate::alternatives::{self, Alternative};
 use crate::args::{self, ModelChoice};
 use crate::failure::{Failure, Result};
 use crate::json::Object;
-use crate::minizinc::Flattening;
 use crate::output::{self, note};
 use crate::progress::{self, Progress};
 use crate::session::Session;
-use crate::source::{self, Loaded, Purpose};
-use cp_core::{Count, Estimate, Model};
+use crate::source::{self, Loaded, Purpose, Source};
+use cp_core::{Count, Estimate};
 use cp_models::Task;
 use cp_output::log::{self, Checkpoint, Shard};
 use std::collections::BTreeMap;
@@ -38,11 +37,8 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
         (false, optimal) if optimal || options.by.is_some() => Task::Other,
         (false, _) => Task::Count,
     };
-    let flattening = if options.checkpoint.as_deref().is_some_and(log::lacks_minizinc) {
-        Flattening::Released
-    } else {
-        Flattening::Current
-    };
+    let flattening = options.checkpoint.as_deref().and_then(log::flattening_of);
+    let flattening = flattening.as_ref();
     let purpose = Purpose { flattening, by: options.by.as_deref(), ..Purpose::new(task) };
     if let Some(sequence) = &options.sequence {
         for value in sequence.values.clone() {
@@ -50,7 +46,7 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
             let started = begin_term(options, value, session)?;
             let term = || match source::load(&choice, purpose, session)? {
                 Loaded::One(source) => {
-                    count_one(options, source.models(), purpose, Some(value), started, session)
+                    count_one(options, &source, purpose, Some(value), started, session)
                 }
                 Loaded::Sweep(_) => Err(Failure::Input(
                     "--for and a range of sizes do not combine: give one size".into(),
@@ -67,7 +63,7 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
                 session.advise("With --checkpoint LOG, a count keeps its work and can be resumed.");
             }
             // Freeing the model would only delay the exit.
-            count_one(options, Box::leak(source).models(), purpose, None, session.started, session)
+            count_one(options, Box::leak(source), purpose, None, session.started, session)
         }
         Loaded::Sweep(_) if options.checkpoint.is_some() => {
             Err(Failure::Input("a log holds one count: give --checkpoint one size".into()))
@@ -79,7 +75,7 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
                 begin_term(options, size, session)?;
                 count_one(
                     options,
-                    std::slice::from_ref(instance.model()),
+                    &Source::BuiltIn(instance),
                     purpose,
                     Some(size),
                     started,
@@ -106,14 +102,14 @@ fn begin_term(options: &args::Count, size: i64, session: &Session) -> Result<Ins
 
 fn count_one(
     options: &args::Count,
-    models: &[Model],
+    source: &Source,
     purpose: Purpose,
     size: Option<i64>,
     started: Instant,
     session: &Session,
 ) -> Result<()> {
     let args::Count { common, solving, order, .. } = options;
-    let progress = Progress::new();
+    let (models, progress) = (source.models(), Progress::new());
     let mut places = 0..;
     let all = alternatives::of(models, |model| {
         let solver = order.apply(solving.apply(common.solver(model, session))?);
@@ -122,7 +118,7 @@ fn count_one(
     let is_minizinc = matches!(common.model, ModelChoice::MiniZinc { .. });
     let counted = || match (&options.by, &options.at_most) {
         (Some(expression), _) => {
-            let counts = by::count(&all, expression, is_minizinc)?;
+            let counts = by::count(&all, expression, source)?;
             Ok(Answer::By(counts, common.json.then(|| alternatives::count(&all)).transpose()?))
         }
         (None, Some(limit)) => alternatives::count_up_to(&all, limit).map(Answer::Total),
@@ -134,8 +130,8 @@ fn count_one(
         Some(log) => {
             let shard = options.shard.unwrap_or(Shard::WHOLE);
             let mut checkpoint = Checkpoint::new(log).about(common.model.about()).shard(shard);
-            if is_minizinc && purpose.flattening == Flattening::Current {
-                checkpoint = checkpoint.minizinc(crate::minizinc::version());
+            if is_minizinc && purpose.flattening.is_none_or(|old| !old.counts_flat_outputs) {
+                checkpoint = checkpoint.minizinc(cp_formats::minizinc::version());
             }
             let count = checkpoint::count(checkpoint, &all, session, &progress)?;
             Ok::<_, Failure>(match shard {

@@ -4,7 +4,6 @@ use crate::alternatives::{self, Alternative};
 use crate::args::{Common, Show, Tree, TreeFormat};
 use crate::failure::Result;
 use crate::json::{self, Object};
-use crate::minizinc::Flattening;
 use crate::output::{self, note};
 use crate::session::Session;
 use crate::source::{self, Purpose, Source};
@@ -16,7 +15,6 @@ use cp_output::draw;
 /// JSON has the same `members`, all null.
 fn inspect(
     common: &Common,
-    flattening: Flattening,
     members: &[&str],
     session: &Session,
     configure: impl Fn(Solver<'static>) -> Solver<'static>,
@@ -27,7 +25,7 @@ fn inspect(
             members.iter().fold(Object::new(), |object, name| object.with_json(name, "null"));
         output::if_stopped(unknown.with("complete", false).line())?;
     }
-    let purpose = Purpose { flattening, explains: true, ..Purpose::new(Task::Other) };
+    let purpose = Purpose { explains: true, ..Purpose::new(Task::Other) };
     let source = source::load_one(&common.model, purpose, session)?;
     let all =
         alternatives::of(source.models(), |model| Ok(configure(common.solver(model, session))))?;
@@ -62,7 +60,7 @@ pub(super) fn show(options: &Show, session: &Session) -> Result<()> {
         let text = headed(all.iter().map(text).collect::<Result<_>>()?, all.len());
         Ok(if options.common.json { complete(Object::new().with("text", text)) } else { text })
     };
-    inspect(&options.common, Flattening::Released, &["text"], session, |solver| solver, answer)
+    inspect(&options.common, &["text"], session, |solver| solver, answer)
 }
 
 pub(super) fn why(options: &Common, session: &Session) -> Result<()> {
@@ -89,14 +87,7 @@ pub(super) fn why(options: &Common, session: &Session) -> Result<()> {
             (false, false) => text,
         })
     };
-    inspect(
-        options,
-        Flattening::Current,
-        &["satisfiable", "conflict"],
-        session,
-        |solver| solver,
-        answer,
-    )
+    inspect(options, &["satisfiable", "conflict"], session, |solver| solver, answer)
 }
 
 pub(super) fn tree(options: &Tree, session: &Session) -> Result<()> {
@@ -130,14 +121,7 @@ pub(super) fn tree(options: &Tree, session: &Session) -> Result<()> {
             TreeFormat::Svg => draw::tree_svg(&tree, &describe),
         })
     };
-    inspect(
-        common,
-        Flattening::Current,
-        &["nodes", "truncated"],
-        session,
-        |solver| order.apply(solver),
-        answer,
-    )
+    inspect(common, &["nodes", "truncated"], session, |solver| order.apply(solver), answer)
 }
 
 /// The tree of each alternative, while nodes are left.

@@ -3,14 +3,15 @@
 use crate::args::{Common, SolutionFormat};
 use crate::failure::{Failure, Result};
 use crate::json::{self, Object};
-use crate::minizinc::Assignments;
 use crate::output;
 use crate::prolog::Shown;
 use crate::source::Source;
 use cp_core::{Binding, Solution};
+use cp_formats::minizinc::Assignments;
 use cp_models::{Picture, Value};
 use cp_output::draw;
 use std::fmt::Write;
+use std::sync::Once;
 
 /// One SVG document holds every picture, so they are all kept in memory.
 const MOST_PICTURES: usize = 10_000;
@@ -88,8 +89,17 @@ impl<'s> Listing<'s> {
 
     /// The solution in a MiniZinc model's own variables, if that is what it solves.
     fn decoded(&self, solution: &Solution) -> Option<Assignments> {
-        let Source::FlatZinc(flatzinc, Some(decoder)) = self.source else { return None };
-        decoder.borrow_mut().decode(flatzinc.solution(|var| solution.value(var)))
+        static WARNING: Once = Once::new();
+        let Source::MiniZinc(minizinc) = self.source else { return None };
+        // A solution in flattened names is better than none.
+        let warn = |cause: &_| {
+            WARNING.call_once(|| {
+                output::note(format_args!(
+                    "warning: the flattened variables are shown, as {cause}"
+                ));
+            });
+        };
+        minizinc.decode(solution).inspect_err(warn).ok()
     }
 
     /// The goal's variables, if it is a Prolog program's.
@@ -127,8 +137,9 @@ impl<'s> Listing<'s> {
             let add = |object: Object, var: &Shown| object.with_json(&var.name, var.json(solution));
             return shown.iter().fold(Object::new(), add);
         }
-        if let Some(Assignments(values)) = self.decoded(solution) {
-            return values
+        if let Some(assignments) = self.decoded(solution) {
+            return assignments
+                .values()
                 .iter()
                 .fold(Object::new(), |object, (name, value)| object.with(name, value));
         }

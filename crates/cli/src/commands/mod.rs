@@ -4,6 +4,7 @@ mod by;
 mod checkpoint;
 mod count;
 mod inspect;
+mod install;
 mod listing;
 mod marginals;
 mod merge;
@@ -14,9 +15,8 @@ mod stats;
 
 use crate::args::{self, Command, Minizinc};
 use crate::failure::Result;
+use crate::output;
 use crate::session::Session;
-use crate::{minizinc, output};
-use std::path::Path;
 
 pub(crate) fn run(command: &Command, session: &Session) -> Result<()> {
     match command {
@@ -28,20 +28,7 @@ pub(crate) fn run(command: &Command, session: &Session) -> Result<()> {
         Command::Why(options) => inspect::why(options, session),
         Command::Tree(options) => inspect::tree(options, session),
         Command::Merge(options) => merge::merge(options),
-        Command::Minizinc(Minizinc::Install { dir }) => install(dir.as_deref()),
+        Command::Minizinc(Minizinc::Install { dir }) => install::install(dir.as_deref()),
         Command::Completions { shell } => output::conclude(&args::completions(*shell)),
     }
-}
-
-fn install(folder: Option<&Path>) -> Result<()> {
-    let configuration = minizinc::install(folder)?;
-    let condition = match folder {
-        Some(folder) => format!("With {} in MZN_SOLVER_PATH, run", folder.display()),
-        None => "Run".into(),
-    };
-    output::note(format_args!(
-        "Wrote {}\n{condition}: minizinc --solver tallyfd MODEL.mzn",
-        configuration.display()
-    ));
-    Ok(())
 }

@@ -37,7 +37,7 @@ pub(super) fn solve(options: &Solve, session: &Session) -> Result<()> {
     };
     let limit = if options.all { usize::MAX } else { options.limit.unwrap_or(1) };
     let source =
-        source::load_one(&common.model, Purpose { enough: limit, ..printing(task) }, session)?;
+        source::load_one(&common.model, Purpose { enough: limit, ..Purpose::new(task) }, session)?;
     order.check_strategy(source.has_objective(), "a model with an objective")?;
     let mut listing = Listing::new(source, options.format, common.json)?;
     let all = alternatives::of(source.models(), |model| {
@@ -78,7 +78,7 @@ pub(super) fn sample(options: &Sample, session: &Session) -> Result<()> {
     common.check_format(options.format == SolutionFormat::List)?;
     prepare_to_stop(common)?;
     let task = if solving.optimal { Task::Other } else { Task::Count };
-    let source = source::load_one(&common.model, printing(task), session)?;
+    let source = source::load_one(&common.model, Purpose::new(task), session)?;
     let listing = Listing::new(source, options.format, common.json)?;
     // Short enough to type, and for any JSON reader to hold exactly.
     let seed = options.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
@@ -100,10 +100,6 @@ pub(super) fn sample(options: &Sample, session: &Session) -> Result<()> {
             session,
         )
     })
-}
-
-fn printing(task: Task) -> Purpose<'static> {
-    Purpose { prints_solutions: true, ..Purpose::new(task) }
 }
 
 fn list(

@@ -67,8 +67,8 @@ impl FlatZinc {
         &self.unbounded
     }
 
-    /// Why the model declares no symmetry although the file does. Only its classes depend on that.
-    #[doc(hidden)]
+    /// Why the file's symmetry annotations could not be put in the model, if so. Only a count of
+    /// [classes](cp_core::Solver::unique) needs them, and should then be refused.
     pub fn symmetry_fault(&self) -> Option<&str> {
         self.symmetry_fault
     }

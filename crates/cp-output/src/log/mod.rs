@@ -28,7 +28,7 @@ mod version1;
 
 pub use merge::{Gaps, Merged, merge};
 pub use shard::Shard;
-pub use version1::lacks_minizinc;
+pub use version1::flattening_of;
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -2,6 +2,7 @@
 
 use super::read::Log;
 use super::record::Header;
+use cp_formats::minizinc::Flattening;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
@@ -9,9 +10,16 @@ use std::path::Path;
 /// Far longer than any header.
 const OPENING_BYTES: u64 = 1 << 16;
 
-/// Whether there is a log at `path` that names no MiniZinc, as none of release 0.1 does.
-pub fn lacks_minizinc(path: &Path) -> bool {
-    header(path).is_some_and(|header| header.minizinc.is_none())
+/// The flattening that the log at `path` was begun with, if that is not today's.
+pub fn flattening_of(path: &Path) -> Option<Flattening> {
+    if header(path)?.minizinc.is_some() {
+        return None;
+    }
+    // Release 0.1 left these to MiniZinc's decompositions.
+    let graphs = ["connected", "path", "reachable", "steiner", "subcircuit", "tree"];
+    let mut library = Flattening::default().library;
+    library.retain(|name, _| !graphs.iter().any(|graph| name.contains(graph)));
+    Some(Flattening { library, flags: vec!["--output-mode", "dzn"], counts_flat_outputs: true })
 }
 
 /// Whatever is wrong with the file is reported when it is opened in earnest.

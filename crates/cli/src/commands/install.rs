@@ -1,23 +1,31 @@
-//! Registering the solver with MiniZinc.
+//! `tallyfd minizinc install`
 
-use super::{Flattening, library, minizinc};
 use crate::failure::{Failure, Result};
 use crate::output::{cause, note};
+use cp_formats::minizinc;
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 
-/// Installs into `folder`, or else the user's solver folder, and gives the configuration's path.
-pub(crate) fn install(folder: Option<&Path>) -> Result<PathBuf> {
+/// Installs into `folder`, or else the user's solver folder.
+pub(super) fn install(folder: Option<&Path>) -> Result<()> {
     let executable = solver_executable()?;
     let executable = executable.to_str().ok_or_else(|| {
         let path = executable.display();
         Failure::Other(format!("MiniZinc cannot run {path}, since its path is not UTF-8"))
     })?;
     let target = folder.map_or_else(user_folder, |folder| Ok(folder.to_owned()))?;
-    library::write(&target, Flattening::Current, executable).map_err(|error| {
+    let configuration = minizinc::install(&target, executable).map_err(|error| {
         Failure::Other(format!("cannot install into {}: {}", target.display(), cause(&error)))
-    })
+    })?;
+    let condition = match folder {
+        Some(folder) => format!("With {} in MZN_SOLVER_PATH, run", folder.display()),
+        None => "Run".into(),
+    };
+    note(format_args!(
+        "Wrote {}\n{condition}: minizinc --solver tallyfd MODEL.mzn",
+        configuration.display()
+    ));
+    Ok(())
 }
 
 /// The `fzn-tallyfd` beside this program, which is of the same release, or else one on the PATH.
@@ -36,14 +44,10 @@ fn solver_executable() -> Result<PathBuf> {
 }
 
 fn user_folder() -> Result<PathBuf> {
-    let answer = minizinc().arg("--config-dirs").stdin(Stdio::null()).output();
-    if answer.is_err() {
+    let reported = minizinc::user_folder();
+    if reported.is_none() && minizinc::version() == "unknown" {
         note("warning: `minizinc` is not on the PATH; install it to use the solver");
     }
-    let reported = answer.ok().and_then(|answer| {
-        let folders: serde_json::Value = serde_json::from_slice(&answer.stdout).ok()?;
-        folders["userSolverConfigDir"].as_str().filter(|path| !path.is_empty()).map(PathBuf::from)
-    });
     reported
         .or_else(|| Some(env::home_dir()?.join(".minizinc").join("solvers")))
         .ok_or_else(|| Failure::Input("there is no home folder: name a folder with --dir".into()))

@@ -1,11 +1,13 @@
 //! Running the `minizinc` on the PATH.
 
-use super::{Flattening, cannot_start, library, minizinc, no_scratch_space};
-use crate::failure::{Failure, Result};
-use crate::input;
+use super::Result;
+use super::{Flattening, cannot_start, library, minizinc};
+use crate::LoadError;
+use crate::child::no_scratch_space;
+use crate::child::{private_folder, wait};
+use crate::file;
+use crate::flatzinc;
 use cp_core::Cancel;
-use cp_formats::child::{private_folder, wait};
-use cp_formats::flatzinc;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::ffi::OsString;
@@ -33,11 +35,15 @@ pub(super) struct Compiled {
 
 impl<'a> Compiler<'a> {
     /// `model` is for messages: the files to compile are still to be [added](Self::add).
-    pub(super) fn new(model: &'a Path, flattening: Flattening, cancel: &'a Cancel) -> Result<Self> {
+    pub(super) fn new(
+        model: &'a Path,
+        flattening: &Flattening,
+        cancel: &'a Cancel,
+    ) -> Result<Self> {
         let folder = private_folder()?;
-        let solver = library::write(folder.path(), flattening, "fzn-tallyfd");
+        let solver = library::write(folder.path(), &flattening.library, "fzn-tallyfd");
         let mut arguments = vec!["--solver".into(), solver.map_err(no_scratch_space)?.into()];
-        arguments.extend(flattening.flags().iter().map(OsString::from));
+        arguments.extend(flattening.flags.iter().map(OsString::from));
         Ok(Self { folder, model, arguments, cancel })
     }
 
@@ -82,7 +88,7 @@ impl<'a> Compiler<'a> {
             Interface::deserialize(&mut serde_json::Deserializer::from_str(text)).ok()
         });
         found.map(|interface| interface.output).ok_or_else(|| {
-            Failure::Other(format!("minizinc did not list the model's outputs:\n{answer}"))
+            LoadError::Other(format!("minizinc did not list the model's outputs:\n{answer}"))
         })
     }
 
@@ -100,22 +106,24 @@ impl<'a> Compiler<'a> {
         let messages = messages.trim().replace(&*self.copies().to_string_lossy(), "");
         match status.code() {
             Some(0) => Ok(messages),
-            Some(_) => Err(Failure::Input(format!("minizinc cannot compile {model}:\n{messages}"))),
+            Some(_) => {
+                Err(LoadError::Input(format!("minizinc cannot compile {model}:\n{messages}")))
+            }
             None => {
-                Err(Failure::Other(format!("minizinc failed on {model} ({status})\n{messages}")))
+                Err(LoadError::Other(format!("minizinc failed on {model} ({status})\n{messages}")))
             }
         }
     }
 }
 
 fn read(path: &Path) -> Result<String> {
-    let bytes = input::read(path, flatzinc::MAX_BYTES as u64)?;
+    let bytes = file::read(path, flatzinc::MAX_BYTES as u64).map_err(LoadError::Input)?;
     Ok(String::from_utf8(bytes)
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
 }
 
-/// MiniZinc's version, such as `2.6.4`, or `unknown`.
-pub(crate) fn version() -> String {
+/// The version of the `minizinc` on the `PATH`, such as `2.6.4`, or `unknown`.
+pub fn version() -> String {
     let answer = minizinc().arg("--version").stdin(Stdio::null()).output();
     let text = answer.map(|answer| answer.stdout).unwrap_or_default();
     let text = String::from_utf8_lossy(&text);

@@ -1,11 +1,13 @@
 //! The user's files of a model, with those that they include.
 
+use super::Result;
 use super::compiler::Compiler;
-use super::{no_scratch_space, syntax};
-use crate::failure::{Failure, Result};
-use crate::input;
-use crate::output::cause;
-use cp_formats::flatzinc::MAX_BYTES;
+use super::syntax;
+use crate::LoadError;
+use crate::child::no_scratch_space;
+use crate::file;
+use crate::file::cause;
+use crate::flatzinc::MAX_BYTES;
 use std::fs;
 use std::path::{self, Component, Path, PathBuf};
 
@@ -24,9 +26,9 @@ struct Source {
 
 impl Source {
     fn read(path: &Path) -> Result<Self> {
-        let bytes = input::read(path, MAX_BYTES as u64)?;
-        let text = cp_formats::decode(&bytes)
-            .map_err(|error| Failure::Input(error.render(&input::name(path), "")))?;
+        let bytes = file::read(path, MAX_BYTES as u64).map_err(LoadError::Input)?;
+        let text = crate::decode(&bytes)
+            .map_err(|error| LoadError::Input(error.render(&file::name(path), "")))?;
         // MiniZinc takes any bytes in comments and strings, and CRLF.
         let saved = bytes.iter().copied().filter(|&byte| byte != b'\r' && byte.is_ascii());
         let is_recoded = bytes.starts_with("\u{feff}".as_bytes())
@@ -123,7 +125,7 @@ fn kind(path: &Path) -> Option<&'static str> {
 
 /// A readable file's path in a form that MiniZinc cannot take for an option.
 fn file_argument(path: &Path) -> Result<PathBuf> {
-    let refuse = |why: &str| Failure::Input(format!("cannot read {}: {why}", path.display()));
+    let refuse = |why: &str| LoadError::Input(format!("cannot read {}: {why}", path.display()));
     if kind(path).is_none() {
         return Err(refuse("MiniZinc takes only files that end in .mzn, .dzn or .json"));
     }

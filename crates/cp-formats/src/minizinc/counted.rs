@@ -5,10 +5,10 @@
 //! outputs the operands. And it overlooks a `_` that is not directly in an array literal. Such a
 //! model is flattened again, with a constraint for each variable that says it is counted.
 
+use super::Result;
 use super::compiler::Compiler;
 use super::syntax::{self, Declaration};
-use crate::failure::Result;
-use crate::output::note;
+use crate::LoadError;
 use serde::Deserialize;
 use std::fmt::Write;
 
@@ -100,12 +100,12 @@ struct Type {
     optional: bool,
 }
 
-/// Adds the constraints to the model. False, with a warning, if an output cannot be counted.
+/// Adds the constraints to the model. An output that cannot be counted is refused.
 pub(super) fn declare(
     compiler: &mut Compiler<'_>,
     model: &[Declaration<'_, '_>],
     anonymous: &[&str],
-) -> Result<bool> {
+) -> Result<()> {
     const FILE: &str = "counted.mzn";
     let mut text = String::from("include \"tallyfd_counted.mzn\";\n");
     for name in anonymous {
@@ -126,15 +126,11 @@ pub(super) fn declare(
             Some(constraint) => text += &constraint,
             None if !is_late && declared.is_some_and(is_constant) => {}
             None => {
-                note(format_args!(
-                    "warning: the values of `{name}` cannot be counted, so the count is over the \
-                     variables from which MiniZinc computes the output"
-                ));
-                return compiler.write(FILE, "").map(|_| false);
+                return Err(LoadError::Input(format!("the values of `{name}` cannot be counted")));
             }
         }
     }
-    compiler.write(FILE, &text).map(|_| true)
+    compiler.write(FILE, &text).map(drop)
 }
 
 fn is_constant(declared: &Declaration<'_, '_>) -> bool {

@@ -3,9 +3,10 @@
 //! Flattening turns sets into Booleans and enums into integers, and drops the variables that it
 //! can fix. Only MiniZinc knows the way back, so one process is kept to translate each solution.
 
-use super::{cannot_start, counted, minizinc, no_scratch_space};
-use crate::failure::{Failure, Result};
-use crate::output::note;
+use super::Result;
+use super::{cannot_start, counted, minizinc};
+use crate::LoadError;
+use crate::child::no_scratch_space;
 use serde_json::{Map, Value};
 use std::fmt::{self, Display};
 use std::fs::File;
@@ -15,13 +16,16 @@ use tempfile::NamedTempFile;
 
 const SEPARATOR: &str = "----------";
 
-pub(crate) struct Decoder {
+#[derive(Debug)]
+pub(super) struct Decoder {
     /// The `.ozn` file that flattening wrote.
     specification: String,
     translator: Option<Translator>,
-    has_failed: bool,
+    /// Why MiniZinc could not translate. It is not asked again.
+    failure: Option<LoadError>,
 }
 
+#[derive(Debug)]
 struct Translator {
     process: Child,
     input: ChildStdin,
@@ -33,7 +37,8 @@ struct Translator {
 
 /// A solution in the model's own variables, as MiniZinc's JSON with each array made flat.
 /// It prints as `X = 1, S = {1, 3}, C = [red, blue]`.
-pub(crate) struct Assignments(pub(crate) Map<String, Value>);
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Assignments(Map<String, Value>);
 
 impl Decoder {
     pub(super) fn new(specification: &str) -> Self {
@@ -41,21 +46,15 @@ impl Decoder {
         let specification = specification.replace("++'\\", "++'_");
         // It also tests whether an option occurs with a builtin that it cannot evaluate.
         let specification = specification.replace("= int_ne(", "= '!='(");
-        Self { specification, translator: None, has_failed: false }
+        Self { specification, translator: None, failure: None }
     }
 
-    /// Translates what [`FlatZinc::solution`](cp_formats::flatzinc::FlatZinc::solution) prints.
-    /// If MiniZinc cannot, it warns once: a solution in flattened names is better than none.
-    pub(crate) fn decode(&mut self, solution: impl Display) -> Option<Assignments> {
-        if self.has_failed {
-            return None;
+    /// Translates what [`FlatZinc::solution`](crate::flatzinc::FlatZinc::solution) prints.
+    pub(super) fn decode(&mut self, solution: impl Display) -> Result<Assignments> {
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone());
         }
-        let translated = self.translate(solution);
-        if let Err(Failure::Input(cause) | Failure::Other(cause)) = &translated {
-            note(format_args!("warning: solutions show the flattened variables, as {cause}"));
-            self.has_failed = true;
-        }
-        translated.ok()
+        self.translate(solution).inspect_err(|failure| self.failure = Some(failure.clone()))
     }
 
     fn translate(&mut self, solution: impl Display) -> Result<Assignments> {
@@ -67,7 +66,7 @@ impl Decoder {
         translator.specification = None;
         let answer = answer.map_err(|_| translator.failure())?;
         let values = serde_json::from_str(&answer).map_err(|error| {
-            Failure::Other(format!("minizinc printed a solution that is not JSON: {error}"))
+            LoadError::Other(format!("minizinc printed a solution that is not JSON: {error}"))
         })?;
         Ok(Assignments::new(values))
     }
@@ -109,10 +108,10 @@ impl Translator {
         }
     }
 
-    fn failure(&mut self) -> Failure {
+    fn failure(&mut self) -> LoadError {
         let mut messages = String::new();
         let _ = self.messages.rewind().and_then(|()| self.messages.read_to_string(&mut messages));
-        Failure::Other(format!("minizinc cannot print them:\n{}", messages.trim()))
+        LoadError::Other(format!("minizinc cannot print the solutions:\n{}", messages.trim()))
     }
 }
 
@@ -123,6 +122,11 @@ impl Drop for Translator {
 }
 
 impl Assignments {
+    /// The value of each variable, by name, in order of declaration.
+    pub fn values(&self) -> &Map<String, Value> {
+        &self.0
+    }
+
     /// Names become Prolog variables, as in `show`.
     fn new(values: Map<String, Value>) -> Self {
         let mut named = Map::new();

@@ -6,7 +6,6 @@
 //! and `value and occurs` is output in its place.
 
 use super::version;
-use crate::output::note;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
 
@@ -19,24 +18,25 @@ pub(super) const ABSENT_ZERO: &str = "mzn_absent_zero";
 /// The first version of MiniZinc known to have none of these faults.
 const MENDED: [u32; 2] = [2, 10];
 
-/// Warns if the model, of these tokens, may be one that this MiniZinc flattens wrongly.
+/// A warning if the model, of these tokens, may be one that this MiniZinc flattens wrongly.
 ///
 /// When it meets a test such as `occurs(e)` for a second time, and it does make such tests
 /// itself, it requires `e` to be defined throughout the model.
-pub(super) fn warn_of_faults(model: &[&str], fzn: &str) {
+pub(super) fn fault(model: &[&str], fzn: &str) -> Option<String> {
     let partial = ["_element(", "int_div(", "int_mod("];
     if !model.contains(&"opt") || !partial.iter().any(|name| fzn.contains(name)) {
-        return;
+        return None;
     }
     let version = version();
     if version.split('.').map_while(|part| part.parse::<u32>().ok()).lt(MENDED) {
         let [major, minor] = MENDED;
-        note(format_args!(
+        return Some(format!(
             "warning: MiniZinc {version} may lose solutions where an optional (`opt`) expression can \
              be undefined, as in `absent(a[i])` with `i` out of range. MiniZinc {major}.{minor} \
              mends this."
         ));
     }
+    None
 }
 
 /// The FlatZinc with an optional objective tied to its output, if it needs to be.

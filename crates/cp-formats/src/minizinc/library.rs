@@ -1,8 +1,10 @@
 //! The solver library and its configuration, which tell MiniZinc what to leave to tallyfd.
 
-use super::Flattening;
+use super::{Flattening, minizinc};
 use serde_json::json;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use std::{fs, io};
 
 const CONFIGURATION: &str = "tallyfd.msc";
@@ -11,15 +13,27 @@ const FOLDER: &str = "tallyfd-mznlib";
 /// The first line of each library file as written, by which a later release knows its own.
 const MARK: &str = "% Part of tallyfd's solver library. Installing again replaces it.\n";
 
+/// Registers tallyfd as a solver in `folder`, and gives the path of its configuration.
+/// `executable` is the path of `fzn-tallyfd`.
+pub fn install(folder: &Path, executable: &str) -> io::Result<PathBuf> {
+    write(folder, &Flattening::default().library, executable)
+}
+
+/// The folder in which the `minizinc` on the `PATH` looks for its user's solvers.
+pub fn user_folder() -> Option<PathBuf> {
+    let answer = minizinc().arg("--config-dirs").stdin(Stdio::null()).output().ok()?;
+    let folders: serde_json::Value = serde_json::from_slice(&answer.stdout).ok()?;
+    folders["userSolverConfigDir"].as_str().filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
 /// Writes the library and a configuration for it into `folder`, and gives the latter's path.
 pub(super) fn write(
     folder: &Path,
-    flattening: Flattening,
+    files: &BTreeMap<&str, &str>,
     executable: &str,
 ) -> io::Result<PathBuf> {
     let library = folder.join(FOLDER);
     fs::create_dir_all(&library)?;
-    let files = flattening.library();
     remove_outdated(&library, |path| files.keys().any(|name| path.ends_with(name)))?;
     for (name, text) in files {
         fs::write(library.join(name), format!("{MARK}{text}"))?;
@@ -61,20 +75,19 @@ mod tests {
     #[test]
     fn writing_again_drops_outdated_files_and_keeps_the_users() {
         let folder = tempfile::tempdir().unwrap();
-        write(folder.path(), Flattening::Current, "fzn-tallyfd").unwrap();
+        install(folder.path(), "fzn-tallyfd").unwrap();
         let [old, own] =
             ["fzn_old.mzn", "fzn_own.mzn"].map(|name| folder.path().join(FOLDER).join(name));
         fs::write(&old, format!("{MARK}predicate fzn_old();")).unwrap();
         fs::write(&own, "predicate fzn_own();").unwrap();
-        write(folder.path(), Flattening::Current, "fzn-tallyfd").unwrap();
+        install(folder.path(), "fzn-tallyfd").unwrap();
         assert_eq!((old.exists(), own.exists()), (false, true));
     }
 
     #[test]
     fn an_awkward_path_stays_one_json_string() {
         let (folder, executable) = (tempfile::tempdir().unwrap(), r#"/a "b"\c/é", "id": "x"#);
-        let text =
-            fs::read(write(folder.path(), Flattening::Current, executable).unwrap()).unwrap();
+        let text = fs::read(install(folder.path(), executable).unwrap()).unwrap();
         let configuration: serde_json::Value = serde_json::from_slice(&text).unwrap();
         assert_eq!(configuration["executable"], executable);
     }
