@@ -255,7 +255,7 @@ pub(crate) struct Tree {
     #[arg(long)]
     pub(crate) plain: bool,
     /// Draw at most K nodes
-    #[arg(long, alias = "max-nodes", value_name = "K", default_value_t = 500)]
+    #[arg(long, value_name = "K", default_value_t = 500)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     pub(crate) limit: u32,
     #[command(flatten)]

@@ -53,10 +53,6 @@ pub(crate) enum Definition {
     Element(Expr, Vec<Expr>),
 }
 
-// `Expr` was released with these. A closure inside is only called by a model, which has neither.
-impl std::panic::UnwindSafe for Definition {}
-impl std::panic::RefUnwindSafe for Definition {}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Sign {
     Plus,

@@ -1,6 +1,6 @@
 //! Models as CLP(FD) text that SWI-Prolog runs and our reader reads back.
 //!
-//! Users keep this text in snapshots, so it depends only on what was posted and never changes.
+//! Users keep this text in snapshots, so it depends only on what was posted.
 
 mod constraints;
 mod entailed;
