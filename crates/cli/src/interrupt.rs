@@ -1,9 +1,9 @@
-//! Stopping on SIGINT, on SIGTERM and at the time limit.
+//! Stopping on a signal and at the time limit.
 
 use crate::failure::{Failure, Result};
 use crate::output::cause;
+use crate::signals;
 use cp_core::Cancel;
-use signal_hook::consts::{SIGABRT, SIGINT, SIGTERM};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
@@ -34,18 +34,12 @@ impl Interrupt {
         let deadline = time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let failed = |error| Failure::Other(format!("cannot watch for signals: {}", cause(&error)));
         let (flag, signal) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicUsize::new(0)));
-        for number in [SIGINT, SIGTERM] {
+        for (number, _) in signals::stops() {
             signal_hook::flag::register_usize(number, signal.clone(), number as usize)
                 .and_then(|_| signal_hook::flag::register(number, flag.clone()))
                 .map_err(failed)?;
         }
-        // With a handler, a write past `ulimit -f` fails as on a full disk, and does not kill.
-        #[cfg(unix)]
-        signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())
-            .map_err(failed)?;
-        // A failed allocation says so and aborts. It should end as other failures do, with no core.
-        signal_hook::flag::register_conditional_shutdown(SIGABRT, 1, Arc::new(true.into()))
-            .map_err(failed)?;
+        signals::catch_failures().map_err(failed)?;
 
         let interrupt = Self { cancel: flag.into(), signal };
         if time_limit == Some(Duration::ZERO) {
@@ -78,10 +72,12 @@ impl Interrupt {
 
     /// What asked it to stop.
     pub(crate) fn reason(&self) -> &'static str {
-        match self.signal.load(Ordering::SeqCst) as i32 {
-            SIGINT => "SIGINT",
-            SIGTERM => "SIGTERM",
-            _ => "the time limit",
+        let received = self.signal.load(Ordering::SeqCst);
+        match signals::stops().into_iter().find(|stop| stop.0 as usize == received) {
+            Some((_, name)) => name,
+            None if self.cancel.is_cancelled() => "the time limit",
+            // An outside program has a clock of its own under `ulimit -t`.
+            None => "the limit on processor time",
         }
     }
 }

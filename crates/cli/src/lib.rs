@@ -15,6 +15,7 @@ mod output;
 mod progress;
 mod prolog;
 mod session;
+mod signals;
 mod source;
 
 use failure::Failure;

@@ -1,10 +1,7 @@
 //! The memory budget, within what the system lets this process have.
 
-use rustix::process::{Resource, getrlimit};
-use std::os::unix::process::CommandExt;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
 
 const DEFAULT: usize = 768 << 20;
 /// Tables take up to twice their budget while they grow, and the model needs room too.
@@ -15,22 +12,40 @@ const SHARE_OF_ADDRESSES: u64 = 6;
 /// Under a limit on addresses, starts this program afresh with one heap for all threads. glibc
 /// would reserve 64 MB for each, and reads the setting only at start-up.
 pub(crate) fn share_one_heap() {
-    const SETTING: &str = "MALLOC_ARENA_MAX";
-    if getrlimit(Resource::As).current.is_some()
-        && env::var_os(SETTING).is_none()
-        && let Ok(program) = env::current_exe()
+    #[cfg(unix)]
     {
-        _ = Command::new(program).args(env::args_os().skip(1)).env(SETTING, "1").exec();
+        use rustix::process::{Resource, getrlimit};
+        use std::os::unix::process::CommandExt;
+        use std::{env, process::Command};
+
+        const SETTING: &str = "MALLOC_ARENA_MAX";
+        if getrlimit(Resource::As).current.is_some()
+            && env::var_os(SETTING).is_none()
+            && let Ok(program) = env::current_exe()
+        {
+            _ = Command::new(program).args(env::args_os().skip(1)).env(SETTING, "1").exec();
+        }
     }
+}
+
+/// The least of this process's limits on addresses and on data.
+#[cfg(unix)]
+fn address_limit() -> Option<u64> {
+    use rustix::process::{Resource, getrlimit};
+    [Resource::As, Resource::Data].into_iter().filter_map(|limit| getrlimit(limit).current).min()
+}
+
+#[cfg(not(unix))]
+fn address_limit() -> Option<u64> {
+    None
 }
 
 /// The bytes that were asked for, or the default, but no more than the limits leave.
 pub(crate) fn budget(wanted: Option<usize>) -> usize {
-    let own = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
-    let own = own.into_iter().flatten().map(|limit| limit / SHARE_OF_ADDRESSES);
+    let own = address_limit().map(|limit| limit / SHARE_OF_ADDRESSES);
     let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     let shared = container_limit(&groups, Path::new("/sys/fs/cgroup"));
-    let limits = own.chain(shared.map(|limit| limit / SHARE_OF_A_CONTAINER));
+    let limits = own.into_iter().chain(shared.map(|limit| limit / SHARE_OF_A_CONTAINER));
     limits.filter_map(|limit| limit.try_into().ok()).fold(wanted.unwrap_or(DEFAULT), usize::min)
 }
 

@@ -37,7 +37,7 @@ impl Session {
         let interrupt = Interrupt::watch(time_limit, move |interrupt| {
             let _ = thread::Builder::new().spawn(|| {
                 thread::sleep(LAST_WORDS);
-                process::exit(Failure::Stopped.status().into());
+                exit(Failure::Stopped.status());
             });
             watched.exit(Err(Failure::Stopped), interrupt);
         })?;
@@ -62,6 +62,12 @@ impl Session {
     }
 }
 
+/// Other threads may still be at work, and will not get to remove their temporary folders.
+fn exit(status: u8) -> ! {
+    cp_formats::child::remove_private_folders();
+    process::exit(status.into())
+}
+
 impl Parting {
     fn exit(&self, result: Result<()>, interrupt: &Interrupt) {
         self.said.call_once(|| {
@@ -73,7 +79,7 @@ impl Parting {
                 },
                 Err(failure) => output::cut_short(false).and(Err(failure)),
             };
-            process::exit(failure::report(result).into());
+            exit(failure::report(result));
         });
     }
 

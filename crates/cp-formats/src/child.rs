@@ -2,12 +2,16 @@
 
 use crate::file::cause;
 use cp_core::Cancel;
+use std::path::PathBuf;
 use std::process::{Child, ExitStatus};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
-use std::{io, thread};
+use std::{fs, io, thread};
 use tempfile::TempDir;
 
 const POLL: Duration = Duration::from_millis(2);
+
+static FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// Why a model could not be loaded through an outside program, such as `swipl` or `minizinc`.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -38,7 +42,19 @@ pub fn private_folder() -> Result<TempDir, LoadError> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("tallyfd").tempdir().map_err(no_scratch_space)
+    let mut folders = FOLDERS.lock().unwrap_or_else(PoisonError::into_inner);
+    let folder = builder.prefix("tallyfd").tempdir().map_err(no_scratch_space)?;
+    folders.retain(|earlier| earlier.exists());
+    folders.push(folder.path().to_owned());
+    Ok(folder)
+}
+
+/// Removes every [`private_folder`] that is still there. Call it before a process exits while
+/// another thread may be loading a model, since that thread will drop nothing.
+pub fn remove_private_folders() {
+    for folder in FOLDERS.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+        _ = fs::remove_dir_all(folder);
+    }
 }
 
 /// Waits for the child to end, or ends it if the run is stopped first.
@@ -50,6 +66,13 @@ pub fn wait(mut child: Child, cancel: &Cancel) -> Result<ExitStatus, LoadError> 
             break LoadError::Stopped;
         }
         match status {
+            #[cfg(unix)]
+            Ok(Some(status))
+                if std::os::unix::process::ExitStatusExt::signal(&status)
+                    == Some(libc::SIGXCPU) =>
+            {
+                break LoadError::Stopped;
+            }
             Ok(Some(status)) => return Ok(status),
             Ok(None) => thread::sleep(POLL),
             Err(error) => break LoadError::Other(format!("cannot wait: {}", cause(&error))),

@@ -5,7 +5,7 @@ use serde_json::json;
 use std::io::{BufRead, BufReader, Read};
 use std::process::Stdio;
 use tallyfd_tests::{
-    Outcome, Scratch, finish, has_tool, program, run, signal, start, tallyfd_with_input,
+    Outcome, Scratch, finish, has_tool, program, run, signal, start, tallyfd_with_input, wait_for,
 };
 
 /// Pigeons in one hole too few, for so many that no search ends.
@@ -43,7 +43,7 @@ fn a_limit_that_is_not_reached_changes_nothing() {
 
 #[test]
 fn a_signal_stops_a_sweep_and_keeps_its_finished_sizes() {
-    for name in ["INT", "TERM"] {
+    for name in ["INT", "TERM", "HUP", "XCPU"] {
         let mut child = start(&["count", "queens", "8..40", "--json", "--threads", "1"]);
         let (mut lines, mut output) = (String::new(), BufReader::new(child.stdout.take().unwrap()));
         output.read_line(&mut lines).unwrap();
@@ -148,4 +148,64 @@ fn running_out_of_memory_ends_with_a_message_and_status_1() {
     let outcome = tallyfd_tests::shell("ulimit -v 150000; tallyfd show queens 1500 --pairwise");
     assert_eq!((outcome.status, &*outcome.stdout), (Some(1), ""), "{outcome:?}");
     assert!(outcome.stderr.starts_with("memory allocation of"), "{outcome:?}");
+}
+
+#[test]
+fn an_abort_does_not_pass_for_exhausted_memory() {
+    let script = "ulimit -c 0; tallyfd count queens 8..40 --time-limit 1m > sizes &
+        until [ -s sizes ]; do sleep 0.01; done; kill -s ABRT $!; wait $!; kill -l $?";
+    assert_eq!(Scratch::new().shell(script).success(), "ABRT\n");
+}
+
+#[test]
+fn a_hangup_under_nohup_stops_nothing() {
+    let script = "nohup tallyfd count queens 8..40 --time-limit 1s > sizes &
+        until [ -s sizes ]; do sleep 0.01; done; kill -s HUP $!; wait $!";
+    let outcome = Scratch::new().shell(script);
+    assert!(outcome.stderr.starts_with("Stopped by the time limit."), "{outcome:?}");
+}
+
+/// A goal that writes the id of its process to `pid`, and never ends.
+const SPINNING: &str = "spin(_) :- current_prolog_flag(pid, Id), open(pid, write, Out), \
+    writeln(Out, Id), close(Out), repeat, fail.";
+
+#[test]
+fn a_signal_leaves_no_folder_and_no_child() {
+    if !has_tool("swipl") {
+        return;
+    }
+    for name in ["HUP", "XCPU", "TERM"] {
+        let (scratch, temporary) = (Scratch::new(), Scratch::new());
+        let mut command = program("tallyfd");
+        command.args(["count", &scratch.write("p.pl", SPINNING), "--goal", "spin(X)"]);
+        command.arg("--time-limit=1m").env("TMPDIR", temporary.path("")).stderr(Stdio::null());
+        let mut parent = command.current_dir(scratch.path("")).spawn().unwrap();
+        let child = || std::fs::read_to_string(scratch.path("pid")).unwrap_or_default();
+        wait_for(|| child().ends_with('\n'));
+        assert_eq!(temporary.shell("find . -mindepth 1 -maxdepth 1 ! -perm 700").success(), "");
+        signal(&parent, name);
+        assert_eq!(parent.wait().unwrap().code(), Some(3), "{name}");
+        assert_eq!(temporary.shell("ls -A").success(), "", "{name}");
+        assert_ne!(scratch.shell("kill -0 $(cat pid)").status, Some(0), "{name}");
+    }
+}
+
+#[test]
+fn a_child_that_runs_out_of_processor_time_is_a_stop() {
+    if !has_tool("swipl") {
+        return;
+    }
+    let scratch = Scratch::new();
+    scratch.write("p.pl", SPINNING);
+    let outcome =
+        scratch.shell("ulimit -S -c 0 -t 1; tallyfd count p.pl --goal 'spin(X)' --time-limit 1m");
+    assert_eq!(outcome.status, Some(3), "{outcome:?}");
+    assert!(outcome.stderr.contains("Stopped by the limit on processor time."), "{outcome:?}");
+}
+
+#[test]
+fn an_estimate_that_samples_no_solution_gives_no_number() {
+    let model = pigeons(30, "Spare #= 1 #==> P0 #= P0*P1 + Spare, label(Ps)");
+    let text = tallyfd_with_input(&["count", "-", "--estimate"], model).success();
+    assert!(text.starts_with("estimated count: unknown"), "{text}");
 }

@@ -181,8 +181,11 @@ impl Answer {
                 json(size, total.as_ref()).with_json("by", marginals::counts(counts))
             }
             Self::Estimate(estimate) => {
-                let guess =
-                    Object::new().with("count", estimate.count).with("seconds", estimate.seconds);
+                let is_known = estimate.exact.is_some() || estimate.count > 0.0;
+                let guess = Object::new()
+                    .with("count", is_known.then_some(estimate.count))
+                    .with("seconds", estimate.seconds)
+                    .with("found", estimate.count > 0.0);
                 json(size, estimate.exact.as_ref()).with_json("estimate", guess)
             }
             Self::Part(shard, count) => {
@@ -200,7 +203,8 @@ impl Answer {
             Self::Estimate(estimate) => {
                 let count = match (&estimate.exact, estimate.count) {
                     (Some(exact), _) => format!("exactly {exact}"),
-                    (None, count @ ..1e3) => format!("about {count:.0}"),
+                    (None, 0.0) => "unknown, since no sample held a solution".into(),
+                    (None, count @ ..1e3) => format!("about {:.0}", count.max(1.0)),
                     (None, count) if count.is_finite() => format!("about {count:.2e}"),
                     (None, _) => "more than 1e308".into(),
                 };

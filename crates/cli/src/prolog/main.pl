@@ -18,6 +18,8 @@
 user:message_hook(_, error, _) :- loading, assertz(load_failed), fail.
 
 main :-
+    % As an exception, the limit on processor time could be caught by the program.
+    catch(on_signal(xcpu, _, default), _, true),
     current_prolog_flag(argv, Words),
     once(append(_, [run, Folder, Program, DeadEnds, Enough|Setting], Words)),
     set_prolog_flag(argv, [swipl]),

@@ -21,7 +21,8 @@ const TOP_TASKS: usize = 512;
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Estimate {
-    /// The predicted count, which is infinite beyond the range of `f64`.
+    /// The predicted count, which is infinite beyond the range of `f64`. Unless it is exact, 0 means
+    /// only that no sample held a solution.
     pub count: f64,
     /// The predicted time on the solver's threads.
     pub seconds: f64,
