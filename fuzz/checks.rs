@@ -1,7 +1,7 @@
 //! What must hold for any bytes that a reader is given. The fuzz targets call these, and so do
 //! the ordinary tests, on the files in `regressions/`.
 
-use cp_core::{Error, Model};
+use cp_core::{Cancel, Error, Model};
 use cp_formats::{ReadError, clpfd, decode, flatzinc};
 use cp_models::{Request, Task};
 use cp_output::log::merge;
@@ -68,9 +68,9 @@ pub fn log(bytes: &[u8]) {
     // Hardly any mutation would get past a checksum, so try again with those put right.
     let resealed: String = bytes.split(|&byte| byte == b'\n').map(resealed).collect();
     for bytes in [bytes, resealed.as_bytes()] {
-        let file = temporary_file(bytes);
-        if let Ok(alone) = merge([&file]) {
-            assert_eq!(merge([&file, &file]), Ok(alone));
+        let (file, cancel) = (temporary_file(bytes), Cancel::new());
+        if let Ok(alone) = merge([&file], &cancel) {
+            assert_eq!(merge([&file, &file], &cancel), Ok(alone));
         }
     }
 }

@@ -8,11 +8,11 @@ use crate::prolog::{self, Program};
 use crate::session::Session;
 use cp_core::Model;
 use cp_formats::flatzinc::FlatZinc;
-use cp_formats::minizinc::{self, Flattening, MiniZinc};
+use cp_formats::minizinc::{self, MiniZinc};
 use cp_formats::{clpfd, file};
 use cp_models::{Instance, Instances, Request, Task, registry};
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::slice;
 
 /// A model, with whatever its source knows about presenting it.
@@ -22,6 +22,8 @@ pub(crate) enum Source {
     Prolog(Program),
     FlatZinc(FlatZinc),
     MiniZinc(Box<MiniZinc>),
+    /// What a log was begun with, which an upgrade has since changed.
+    Logged(Vec<Model>),
 }
 
 impl Source {
@@ -33,6 +35,7 @@ impl Source {
             Self::Prolog(program) => &program.models,
             Self::FlatZinc(flatzinc) => slice::from_ref(flatzinc.model()),
             Self::MiniZinc(minizinc) => slice::from_ref(minizinc.model()),
+            Self::Logged(models) => models,
         }
     }
 
@@ -51,8 +54,6 @@ impl Source {
 #[derive(Clone, Copy)]
 pub(crate) struct Purpose<'a> {
     pub(crate) task: Task,
-    /// How a log of an earlier release had a MiniZinc model flattened.
-    pub(crate) flattening: Option<&'a Flattening>,
     /// Whether the constraints matter even where Prolog finds that they cannot hold.
     pub(crate) explains: bool,
     /// The solutions that Prolog lists by itself are not needed beyond so many.
@@ -65,14 +66,7 @@ pub(crate) struct Purpose<'a> {
 
 impl Purpose<'_> {
     pub(crate) fn new(task: Task) -> Self {
-        Self {
-            task,
-            flattening: None,
-            explains: false,
-            enough: usize::MAX,
-            by: None,
-            prints_names: false,
-        }
+        Self { task, explains: false, enough: usize::MAX, by: None, prints_names: false }
     }
 }
 
@@ -129,12 +123,9 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
             Source::FlatZinc(flatzinc)
         }
         ModelChoice::MiniZinc { model, data, definitions } => {
-            let request = minizinc::Request::new(model)
+            let request = minizinc_request(model, data, definitions)
                 .unique(purpose.task == Task::Classes)
-                .name_every_variable(purpose.prints_names)
-                .flattening(purpose.flattening.cloned().unwrap_or_default());
-            let request = data.iter().fold(request, minizinc::Request::data);
-            let request = definitions.iter().fold(request, minizinc::Request::define);
+                .name_every_variable(purpose.prints_names);
             let request = purpose.by.into_iter().fold(request, minizinc::Request::expression);
             let minizinc = request.load(session.interrupt.cancel())?;
             minizinc.warnings().iter().for_each(note);
@@ -149,6 +140,15 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
     source.models().iter().try_for_each(Model::validate)?;
     session.interrupt.check()?;
     Ok(Loaded::One(Box::new(source)))
+}
+
+pub(crate) fn minizinc_request(
+    model: &Path,
+    data: &[PathBuf],
+    definitions: &[String],
+) -> minizinc::Request {
+    let request = data.iter().fold(minizinc::Request::new(model), minizinc::Request::data);
+    definitions.iter().fold(request, minizinc::Request::define)
 }
 
 /// A hint for a file that was read as CLP(FD) text only because nothing said otherwise.

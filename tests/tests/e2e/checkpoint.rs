@@ -184,9 +184,10 @@ fn a_wrong_log_is_refused_and_left_as_it_was() {
     let cases = [
         (good.replacen("\"count\":\"", "\"count\":\"1", 1), corrupt.as_str()),
         (good.clone() + &changed(last, "count", json!("999")), "disagree"),
-        (good.replace(header, &changed(header, "version", json!(2))), "newer"),
+        (good.replace(header, &changed(header, "version", json!(3))), "newer"),
+        (good.replace(header, &changed(header, "denominator", json!("3"))), "weighted"),
         (
-            good.replace(lines[1], &changed(lines[1], "where", json!([["Nobody", [[1, 1]]]])))
+            good.replace(lines[2], &changed(lines[2], "where", json!([["Nobody", [[1, 1]]]])))
                 .split_inclusive('\n')
                 .take(first_done - 1)
                 .collect(),
@@ -214,6 +215,60 @@ fn a_log_belongs_to_what_its_model_says_and_not_to_its_file() {
     assert_refused_untouched(&format!("{model} --optimal"), &log, "without --optimal");
     scratch.write("m.pl", "[X, Y] ins 1..9, X #=< Y, labeling([min(X)], [X, Y]).");
     assert_refused_untouched(&model, &log, "has changed");
+}
+
+/// The log as another release might have begun it: its model in other words, and no unit done.
+fn reworded(log: &str, from: &str, to: &str) {
+    let whole = text(log);
+    let lines: Vec<_> = whole.split_inclusive('\n').filter(|l| !l.starts_with("{\"done")).collect();
+    let stored: Value = serde_json::from_str(lines[1]).unwrap();
+    let stored = stored["text"].as_str().unwrap();
+    assert!(stored.contains(from), "{stored}");
+    let header = changed(lines[0], "model", json!("0"));
+    let model = changed(lines[1], "text", json!(stored.replace(from, to)));
+    fs::write(log, [header, model, lines[2..].concat()].concat()).unwrap();
+}
+
+#[test]
+fn a_log_outlives_a_change_in_how_its_model_is_built_or_printed() {
+    let scratch = Scratch::new();
+    let (log, board) = (scratch.path("log"), scratch.write("board", "1111\n1111\n1111\n1111\n"));
+    let model = format!("queens --board {board}");
+    count(&model, &log).success();
+    reworded(&log, "all_different", "all_distinct");
+    assert_eq!(count(&model, &log).success(), "2\n");
+    scratch.write("board", "1011\n1111\n1111\n1111\n");
+    assert_refused_untouched(&model, &log, "has changed");
+
+    // Standard input has no digest, but the stored text still prints as the model does.
+    let piped =
+        |text: &str| scratch.shell(&format!("echo '{text}' | tallyfd count - --checkpoint piped"));
+    piped("X in 1..9, X #> 2.").success();
+    reworded(&scratch.path("piped"), "X #> 2", "(X #> 2)");
+    assert!(piped("X in 1..9, X #> 3.").refusal().contains("another model"));
+    assert_eq!(piped("X in 1..9, X #> 2.").success(), "7\n");
+}
+
+#[test]
+fn a_program_that_gives_another_model_resumes_only_after_an_upgrade() {
+    if !has_tool("swipl") {
+        return;
+    }
+    let scratch = Scratch::new();
+    scratch.write(
+        "p.pl",
+        ":- use_module(library(clpfd)).
+         p(X) :- getenv('MOST', Text), atom_number(Text, N), X in 1..N, label([X]).",
+    );
+    let count = |most: u32| {
+        scratch.shell(&format!("MOST={most} tallyfd count p.pl --goal 'p(X)' --checkpoint log"))
+    };
+    assert_eq!(count(5).success(), "5\n");
+    assert!(count(6).refusal().contains("another model"));
+    let whole = text(&scratch.path("log"));
+    let (header, rest) = whole.split_once('\n').unwrap();
+    scratch.write("log", changed(header, "interpreter", json!("SWI-Prolog 8")) + rest);
+    assert_eq!(count(6).success(), "5\n");
 }
 
 #[test]

@@ -1,12 +1,83 @@
 //! `tallyfd count --checkpoint`
 
 use crate::alternatives::Alternative;
-use crate::failure::Result;
+use crate::args::ModelChoice;
+use crate::failure::{Failure, Result};
 use crate::output::note;
 use crate::progress::Progress;
 use crate::session::Session;
+use crate::source::{self, Loaded, Purpose, Source};
 use cp_core::Count;
-use cp_output::log::{Checkpoint, Event};
+use cp_output::log::{Checkpoint, Event, Inputs};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+/// The log, and what to count into it: the model, or the one that the log was begun with.
+pub(super) fn load(
+    log: &Path,
+    choice: &ModelChoice,
+    purpose: Purpose,
+    session: &Session,
+) -> Result<(Checkpoint, &'static Source)> {
+    let mut checkpoint = Checkpoint::new(log).about(choice.about());
+    if let Some(inputs) = inputs(choice) {
+        checkpoint = checkpoint.inputs(inputs);
+    }
+    if let ModelChoice::MiniZinc { model, data, definitions } = choice {
+        checkpoint = checkpoint.minizinc(source::minizinc_request(model, data, definitions));
+    }
+    let loaded = match source::load(choice, purpose, session) {
+        Ok(Loaded::Sweep(_)) => {
+            return Err(Failure::Input("a log holds one count: give --checkpoint one size".into()));
+        }
+        Ok(Loaded::One(source)) => Ok(source),
+        Err(failure) => Err(failure),
+    };
+    let current = match &loaded {
+        Ok(source) => Ok(source.models()),
+        Err(Failure::Input(cause) | Failure::Other(cause)) => Err(cause.as_str()),
+        Err(stop) => return Err(stop.clone()),
+    };
+    let source = match checkpoint.earlier_models(current, session.interrupt.cancel())? {
+        Some(earlier) => {
+            earlier.warning.iter().for_each(|warning| note(format_args!("warning: {warning}")));
+            Box::new(Source::Logged(earlier.models))
+        }
+        None => loaded?,
+    };
+    // Freeing the model would only delay the exit.
+    Ok((checkpoint, Box::leak(source)))
+}
+
+/// All that the model depends on, if that is known.
+fn inputs(choice: &ModelChoice) -> Option<Inputs> {
+    Some(match choice {
+        ModelChoice::BuiltIn { recipe, values } => {
+            let add = |inputs: Inputs, (argument, value): &(&cp_models::Argument, _)| {
+                let inputs = inputs.word(argument.name);
+                if argument.value_name == "FILE" { inputs.file(value) } else { inputs.word(value) }
+            };
+            values.iter().fold(Inputs::new(recipe.name), add)
+        }
+        ModelChoice::Text(path) => Inputs::new("text").file(path),
+        ModelChoice::FlatZinc(path) => Inputs::new("FlatZinc").file(path),
+        ModelChoice::Prolog(query) => Inputs::new("Prolog")
+            .code_file(&query.program)
+            .code(&query.goal)
+            .run_by(swipl_version()),
+        ModelChoice::MiniZinc { model, data, definitions } => {
+            let inputs =
+                data.iter().fold(Inputs::new("MiniZinc").code_file(model), Inputs::code_file);
+            definitions.iter().fold(inputs, Inputs::word)
+        }
+    })
+}
+
+/// What `swipl --version` prints, which is nothing if there is no `swipl`.
+fn swipl_version() -> String {
+    let answer = Command::new("swipl").arg("--version").stdin(Stdio::null()).output();
+    String::from_utf8_lossy(&answer.map(|answer| answer.stdout).unwrap_or_default()).trim().into()
+}
 
 /// Counts into the log, and keeps the progress line and the advice on a stop up to date.
 pub(super) fn count(

@@ -2,7 +2,7 @@
 
 use super::{by, checkpoint, marginals};
 use crate::alternatives::{self, Alternative};
-use crate::args::{self, ModelChoice};
+use crate::args;
 use crate::failure::{Failure, Result};
 use crate::json::Object;
 use crate::output::{self, note};
@@ -11,7 +11,7 @@ use crate::session::Session;
 use crate::source::{self, Loaded, Purpose, Source};
 use cp_core::{Count, Estimate};
 use cp_models::Task;
-use cp_output::log::{self, Checkpoint, Shard};
+use cp_output::log::{Checkpoint, Shard};
 use std::collections::BTreeMap;
 use std::time::Instant;
 
@@ -37,16 +37,14 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
         (false, optimal) if optimal || options.by.is_some() => Task::Other,
         (false, _) => Task::Count,
     };
-    let flattening = options.checkpoint.as_deref().and_then(log::flattening_of);
-    let flattening = flattening.as_ref();
-    let purpose = Purpose { flattening, by: options.by.as_deref(), ..Purpose::new(task) };
+    let purpose = Purpose { by: options.by.as_deref(), ..Purpose::new(task) };
     if let Some(sequence) = &options.sequence {
         for value in sequence.values.clone() {
             let choice = sequence.set(&common.model, value).map_err(Failure::Input)?;
             let started = begin_term(options, value, session)?;
             let term = || match source::load(&choice, purpose, session)? {
                 Loaded::One(source) => {
-                    count_one(options, &source, purpose, Some(value), started, session)
+                    count_one(options, &source, None, Some(value), started, session)
                 }
                 Loaded::Sweep(_) => Err(Failure::Input(
                     "--for and a range of sizes do not combine: give one size".into(),
@@ -56,31 +54,25 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
         }
         return output::conclude("");
     }
+    if let Some(log) = &options.checkpoint {
+        let (checkpoint, source) = checkpoint::load(log, &common.model, purpose, session)?;
+        return count_one(options, source, Some(checkpoint), None, session.started, session);
+    }
     match source::load(&common.model, purpose, session)? {
         Loaded::One(source) => {
             let is_plain = options.by.is_none() && options.at_most.is_none();
-            if is_plain && options.checkpoint.is_none() && !options.estimate && !options.unique {
+            if is_plain && !options.estimate && !options.unique {
                 session.advise("With --checkpoint LOG, a count keeps its work and can be resumed.");
             }
             // Freeing the model would only delay the exit.
-            count_one(options, Box::leak(source), purpose, None, session.started, session)
-        }
-        Loaded::Sweep(_) if options.checkpoint.is_some() => {
-            Err(Failure::Input("a log holds one count: give --checkpoint one size".into()))
+            count_one(options, Box::leak(source), None, None, session.started, session)
         }
         Loaded::Sweep(instances) => {
             let mut started = session.started;
             for instance in instances {
                 let size = instance.size().unwrap_or(0) as i64;
                 begin_term(options, size, session)?;
-                count_one(
-                    options,
-                    &Source::BuiltIn(instance),
-                    purpose,
-                    Some(size),
-                    started,
-                    session,
-                )?;
+                count_one(options, &Source::BuiltIn(instance), None, Some(size), started, session)?;
                 started = Instant::now();
             }
             output::conclude("")
@@ -103,7 +95,7 @@ fn begin_term(options: &args::Count, size: i64, session: &Session) -> Result<Ins
 fn count_one(
     options: &args::Count,
     source: &Source,
-    purpose: Purpose,
+    checkpoint: Option<Checkpoint>,
     size: Option<i64>,
     started: Instant,
     session: &Session,
@@ -115,7 +107,6 @@ fn count_one(
         let solver = order.apply(solving.apply(common.solver(model, session))?);
         Ok(progress.follow(solver.unique(options.unique), places.next().unwrap_or(0), models.len()))
     })?;
-    let is_minizinc = matches!(common.model, ModelChoice::MiniZinc { .. });
     let counted = || match (&options.by, &options.at_most) {
         (Some(expression), _) => {
             let counts = by::count(&all, expression, source)?;
@@ -124,16 +115,12 @@ fn count_one(
         (None, Some(limit)) => alternatives::count_up_to(&all, limit).map(Answer::Total),
         (None, None) => alternatives::count(&all).map(Answer::Total),
     };
-    let answer = || match &options.checkpoint {
+    let answer = || match checkpoint {
         None if options.estimate => Ok(Answer::Estimate(estimate(&all)?)),
         None => progress.during(counted),
-        Some(log) => {
+        Some(checkpoint) => {
             let shard = options.shard.unwrap_or(Shard::WHOLE);
-            let mut checkpoint = Checkpoint::new(log).about(common.model.about()).shard(shard);
-            if is_minizinc && purpose.flattening.is_none_or(|old| !old.counts_flat_outputs) {
-                checkpoint = checkpoint.minizinc(cp_formats::minizinc::version());
-            }
-            let count = checkpoint::count(checkpoint, &all, session, &progress)?;
+            let count = checkpoint::count(checkpoint.shard(shard), &all, session, &progress)?;
             Ok::<_, Failure>(match shard {
                 Shard::WHOLE => Answer::Total(count),
                 _ => Answer::Part(shard, count),

@@ -2,17 +2,20 @@
 
 use super::count::json;
 use crate::failure::{Failure, Result};
+use crate::session::Session;
 use crate::{args, output};
-use cp_output::log::{self, Gaps, Merged};
+use cp_output::log::{self, Gaps};
 
-pub(super) fn merge(options: &args::Merge) -> Result<()> {
+pub(super) fn merge(options: &args::Merge, session: &Session) -> Result<()> {
     if options.json {
         output::if_stopped(json(None, None).line())?;
     }
-    match log::merge(&options.logs)? {
-        Merged::Total(count) if options.json => output::conclude(&json(None, Some(&count)).line()),
-        Merged::Total(count) => output::conclude(&format!("{count}\n")),
-        Merged::Incomplete(gaps) => {
+    let merged = log::merge(&options.logs, session.interrupt.cancel())?;
+    merged.warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
+    match merged.total {
+        Ok(count) if options.json => output::conclude(&json(None, Some(&count)).line()),
+        Ok(count) => output::conclude(&format!("{count}\n")),
+        Err(gaps) => {
             if options.json {
                 let object = json(None, None).with("shards", gaps.shards);
                 let object =

@@ -27,7 +27,7 @@ pub(crate) fn run(command: &Command, session: &Session) -> Result<()> {
         Command::Show(options) => inspect::show(options, session),
         Command::Why(options) => inspect::why(options, session),
         Command::Tree(options) => inspect::tree(options, session),
-        Command::Merge(options) => merge::merge(options),
+        Command::Merge(options) => merge::merge(options, session),
         Command::Minizinc(Minizinc::Install { dir }) => install::install(dir.as_deref()),
         Command::Completions { shell } => output::conclude(&args::completions(*shell)),
     }

@@ -12,8 +12,8 @@ pub struct Flattening {
     pub library: BTreeMap<&'static str, &'static str>,
     /// The options of `minizinc`.
     pub flags: Vec<&'static str>,
-    /// Whether the FlatZinc's outputs are counted as they stand. A model whose own outputs would
-    /// count differently is then refused, where otherwise it is flattened again.
+    /// Whether the FlatZinc's outputs are counted as they stand. Otherwise a model whose own
+    /// outputs would count differently is flattened again.
     pub counts_flat_outputs: bool,
 }
 

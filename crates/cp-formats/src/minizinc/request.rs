@@ -106,12 +106,7 @@ impl Request {
             || !anonymous.is_empty()
             || sources.mention(optional::ABSENT_ZERO)
             || self.definitions.iter().any(|data| data.contains(optional::ABSENT_ZERO));
-        if self.flattening.counts_flat_outputs {
-            if is_misleading {
-                let cause = "the FlatZinc's outputs are other variables than the model's";
-                return Err(LoadError::Input(cause.into()));
-            }
-        } else if is_misleading {
+        if is_misleading && !self.flattening.counts_flat_outputs {
             counted::declare(&mut compiler, &model, &anonymous)?;
             compiled = compiler.compile()?;
         }

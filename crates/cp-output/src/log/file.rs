@@ -1,7 +1,6 @@
 //! A log on disk, locked for one process to append to.
 
-use super::read::MAX_BYTES;
-use super::{Error, Event, Observer, Result};
+use super::{Error, Event, MAX_BYTES, Observer, Result};
 use cp_formats::file::{cause, read_open};
 use std::fs::{File, TryLockError};
 use std::io::{self, Write};

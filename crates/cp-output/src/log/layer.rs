@@ -1,6 +1,7 @@
 //! The file beside a log that holds a sweep's latest layer, since a sweep is one long unit.
 //!
-//! It is only a head start. One that is damaged, or that another build wrote, is passed over.
+//! It is only a head start. One that is damaged, or that another build wrote, is passed over. The
+//! bytes themselves say which sweep they are a layer of, and the engine checks that.
 
 use super::{Event, Observer};
 use cp_core::Snapshots;
@@ -45,7 +46,9 @@ impl LayerFile {
     fn stamp(&self) -> Option<&[u8]> {
         let stamp = self.stamp.get_or_init(|| {
             let program = env::current_exe().and_then(fs::read).ok()?;
-            Some(Sha256::new().chain_update(program).chain_update(&self.owner).finalize().to_vec())
+            // The program may be an interpreter, which stays the same when this library changes.
+            let build = Sha256::new().chain_update(program).chain_update(super::RELEASE);
+            Some(build.chain_update(&self.owner).finalize().to_vec())
         });
         stamp.as_deref()
     }
@@ -65,7 +68,9 @@ impl Snapshots for LayerFile {
     fn load(&self) -> Option<Vec<u8>> {
         let mut bytes = fs::read(&self.path).ok()?;
         let (sum, layer) = bytes.strip_prefix(self.stamp()?)?.split_first_chunk()?;
-        (u32::from_le_bytes(*sum) == crc32fast::hash(layer)).then_some(())?;
+        if u32::from_le_bytes(*sum) != crc32fast::hash(layer) {
+            return None;
+        }
         bytes.drain(..bytes.len() - layer.len());
         Some(bytes)
     }

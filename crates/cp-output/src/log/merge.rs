@@ -1,20 +1,21 @@
 //! Adding up the logs of a count's shards.
 
-use super::read::{Log, MAX_BYTES};
+use super::read::Log;
 use super::record::Header;
-use super::{Error, Result, Shard, version1};
-use cp_core::Count;
+use super::{Error, MAX_BYTES, Result, Shard, identity, version1};
+use cp_core::{Cancel, Count};
 use cp_formats::file;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// What some logs come to.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Merged {
-    /// The count, since every unit is there.
-    Total(Count),
-    /// Some units are still to be counted.
-    Incomplete(Gaps),
+#[non_exhaustive]
+pub struct Merged {
+    /// The count, if every unit is there.
+    pub total: Result<Count, Gaps>,
+    /// What the user should know about that total.
+    pub warnings: Vec<String>,
 }
 
 /// The shards, by number, that hold the units still to be counted.
@@ -34,16 +35,29 @@ pub struct Gaps {
 }
 
 /// Adds up the logs of one count. They may overlap, and may still be growing.
-pub fn merge(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Merged> {
-    let mut merger = Merger::default();
+///
+/// It needs no model. But releases 0.1 and 0.2 miscounted some MiniZinc models, so the model of
+/// such a log is checked if its files are at hand. `cancel` stops that.
+pub fn merge(paths: impl IntoIterator<Item: AsRef<Path>>, cancel: &Cancel) -> Result<Merged> {
+    let (mut merger, mut oldest) = (Merger::default(), None);
     for path in paths {
         let path = path.as_ref();
         let bytes = file::read(path, MAX_BYTES).map_err(Error::Refused)?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         let log = Log::of_file(path, text.as_bytes())?;
+        if let Some(header) = log.header.as_ref().filter(|header| header.version == 1) {
+            oldest.get_or_insert((path.to_owned(), header.clone()));
+        }
         merger.add(file::name(path), log).map_err(Error::Refused)?;
     }
-    Ok(merger.finish())
+    let total = merger.finish();
+    let warning = match oldest {
+        Some((path, header)) if total.is_ok() => {
+            version1::check_named_model(&path, &header, cancel)?
+        }
+        _ => None,
+    };
+    Ok(Merged { total, warnings: warning.into_iter().collect() })
 }
 
 #[derive(Default)]
@@ -63,7 +77,7 @@ impl Merger {
         let difference = if first.model != header.model {
             let (one, other) = (first.about.escape_debug(), header.about.escape_debug());
             let (was, is) = (first.minizinc.as_deref(), header.minizinc.as_deref());
-            let cause = match version1::upgrade(was, is) {
+            let cause = match identity::upgrade(was, is) {
                 Some(upgrade) => format!("; {upgrade}"),
                 None if was != is && first.about == header.about => {
                     "; begin every shard with the same release".into()
@@ -103,12 +117,12 @@ impl Merger {
         Ok(())
     }
 
-    fn finish(self) -> Merged {
+    fn finish(self) -> Result<Count, Gaps> {
         let Some(Header { units, .. }) = self.header else {
-            return Merged::Incomplete(Gaps::default());
+            return Err(Gaps::default());
         };
         if self.done.len() == units {
-            return Merged::Total(self.done.into_values().map(|(count, _)| count).sum());
+            return Ok(self.done.into_values().map(|(count, _)| count).sum());
         }
         // Logs may share the units out in different ways. The finest leaves the least to redo.
         let of = self.shards.iter().map(|shard| shard.of).max().unwrap_or(1);
@@ -117,12 +131,6 @@ impl Merger {
                 Shard { number, of }.units(units).any(|u| !self.done.contains_key(&u))
             })
             .partition(|&number| self.shards.contains(&Shard { number, of }));
-        Merged::Incomplete(Gaps {
-            shards: of,
-            missing,
-            unfinished,
-            units,
-            units_done: self.done.len(),
-        })
+        Err(Gaps { shards: of, missing, unfinished, units, units_done: self.done.len() })
     }
 }

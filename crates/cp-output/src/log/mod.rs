@@ -2,7 +2,7 @@
 //! runs describes the log's format.
 //!
 //! ```
-//! use cp_output::log::{Checkpoint, Merged, merge};
+//! use cp_output::log::{Checkpoint, merge};
 //!
 //! let model = cp_models::Queens::new(8).model();
 //! let folder = tempfile::tempdir()?;
@@ -11,11 +11,13 @@
 //!     // If the log is there already, this goes on from where it stopped.
 //!     Checkpoint::new(log).about("queens 8").shard(shard.parse()?).count([&model.solver()])?;
 //! }
-//! assert_eq!(merge(&logs)?, Merged::Total(92_u32.into()));
+//! assert_eq!(merge(&logs, &cp_core::Cancel::new())?.total, Ok(92_u32.into()));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod file;
+mod identity;
+mod inputs;
 mod layer;
 mod line;
 mod merge;
@@ -26,12 +28,17 @@ mod resume;
 mod shard;
 mod version1;
 
+pub use identity::Earlier;
+pub use inputs::Inputs;
 pub use merge::{Gaps, Merged, merge};
 pub use shard::Shard;
-pub use version1::flattening_of;
 
+use cp_formats::minizinc::Request;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+const MAX_BYTES: u64 = 1 << 30;
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 /// Why a log was not finished or merged.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -74,7 +81,8 @@ type Observer = Arc<dyn Fn(Event) + Send + Sync>;
 pub struct Checkpoint {
     path: PathBuf,
     about: String,
-    minizinc: Option<String>,
+    inputs: Option<Inputs>,
+    minizinc: Option<Request>,
     shard: Shard,
     observer: Observer,
 }
@@ -83,7 +91,14 @@ impl Checkpoint {
     /// The whole count, in the log at `path`, which need not exist yet.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         let (about, observer) = (String::new(), Arc::new(|_| {}));
-        Self { path: path.into(), about, minizinc: None, shard: Shard::WHOLE, observer }
+        Self {
+            path: path.into(),
+            about,
+            inputs: None,
+            minizinc: None,
+            shard: Shard::WHOLE,
+            observer,
+        }
     }
 
     /// Names the model, for people who read the log and for messages.
@@ -91,9 +106,16 @@ impl Checkpoint {
         Self { about: about.into(), ..self }
     }
 
-    /// Records the version of the MiniZinc that flattened the model.
-    pub fn minizinc(self, version: impl Into<String>) -> Self {
-        Self { minizinc: Some(version.into()), ..self }
+    /// Records what the model was made from, so that [`Checkpoint::earlier_models`] knows the count
+    /// again after an upgrade.
+    pub fn inputs(self, inputs: Inputs) -> Self {
+        Self { inputs: Some(inputs), ..self }
+    }
+
+    /// Says that the model came from MiniZinc. The log records its version, and a log of release
+    /// 0.1 or 0.2 needs the model flattened again.
+    pub fn minizinc(self, request: Request) -> Self {
+        Self { minizinc: Some(request), ..self }
     }
 
     /// Counts only this share of the units, for [`merge`] to add up.

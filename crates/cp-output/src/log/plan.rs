@@ -1,7 +1,8 @@
-//! Between a model and its log: the fingerprint, and units spelled out by variable name.
+//! Between a model and its log: the header, and units spelled out by variable name.
 
+use super::read::Log;
 use super::record::{FORMAT, Header, Restriction, Unit, VERSION};
-use super::{Checkpoint, Error, Result, version1};
+use super::{Checkpoint, Error, Inputs, RELEASE, Result, identity};
 use cp_core::{Count, Domain, Model, Solver, Var, WorkUnit};
 use sha2::{Digest, Sha256};
 use std::borrow::Cow;
@@ -14,21 +15,6 @@ const MOST_DIVIDED: usize = 64;
 
 /// A unit, and the place of its alternative.
 pub(super) type Placed = (usize, WorkUnit);
-
-/// The SHA-256 of the model's text, which no release changes, less the comment lines that cannot
-/// change a count: symmetries, search options and redundant bounds.
-pub(super) fn fingerprint(alternatives: &[&Solver<'_>]) -> String {
-    let mut hash = Sha256::new();
-    let text: String = alternatives.iter().map(|each| each.model().to_string()).collect();
-    let is_objective =
-        |line: &str| line.starts_with("%! minimize(") || line.starts_with("%! maximize(");
-    for line in text.split_inclusive('\n') {
-        if !line.starts_with('%') || is_objective(line) {
-            hash.update(line);
-        }
-    }
-    format!("{:x}", hash.finalize())
-}
 
 /// The variables that a unit may restrict. A counted auxiliary is known by its place: `#3`.
 fn names(model: &Model) -> impl Iterator<Item = (Var, Cow<'_, str>)> {
@@ -43,9 +29,21 @@ pub(super) struct Job<'a> {
     pub(super) checkpoint: &'a Checkpoint,
     /// The solvers whose counts are added up.
     pub(super) alternatives: Vec<&'a Solver<'a>>,
+    /// Their models, printed.
+    pub(super) texts: Vec<String>,
+    pub(super) fingerprint: String,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    pub(super) fn new(checkpoint: &'a Checkpoint, alternatives: Vec<&'a Solver<'a>>) -> Self {
+        let texts: Vec<_> = alternatives.iter().map(|each| each.model().to_string()).collect();
+        Self { checkpoint, alternatives, fingerprint: identity::fingerprint(&texts), texts }
+    }
+
+    fn minizinc(&self) -> Option<String> {
+        self.checkpoint.minizinc.as_ref().map(|_| cp_formats::minizinc::version())
+    }
+
     fn is_optimal(&self) -> bool {
         self.alternatives.iter().any(|solver| solver.is_optimal())
     }
@@ -64,7 +62,8 @@ impl Job<'_> {
     }
 
     /// The opening of a new log, given the units of all the shards.
-    pub(super) fn spell(&self, model: String, all: &[Placed]) -> Result<(Header, Vec<Unit>)> {
+    pub(super) fn spell(&self, all: &[Placed]) -> Result<(Header, Vec<Unit>)> {
+        let (model, inputs) = (self.fingerprint.clone(), self.checkpoint.inputs.as_ref());
         let names: HashMap<_, _> =
             self.names().map(|(place, var, name)| ((place, var.id()), name)).collect();
         let spell = |place, (var, domain): &(Var, Domain)| -> Result<Restriction> {
@@ -99,9 +98,14 @@ impl Job<'_> {
             version: VERSION,
             about: self.checkpoint.about.clone(),
             model,
-            minizinc: self.checkpoint.minizinc.clone(),
+            inputs: inputs.and_then(Inputs::digest),
+            release: Some(RELEASE.into()),
+            interpreter: inputs.and_then(|inputs| inputs.interpreter.clone()),
+            minizinc: self.minizinc(),
             optimal: self.is_optimal(),
+            denominator: Count::ONE,
             shard: self.checkpoint.shard,
+            texts: self.texts.len(),
             units: all.len(),
             plan,
         };
@@ -113,29 +117,12 @@ impl Job<'_> {
         all.flat_map(|(place, each)| names(each.model()).map(move |(var, name)| (place, var, name)))
     }
 
-    /// Why a log with this header is not this job's, if it is not.
-    pub(super) fn mismatch(&self, fingerprint: &str, header: &Header) -> Option<String> {
-        if header.model != fingerprint {
-            let (about, is_namesake) =
-                (header.about.escape_debug(), header.about == self.checkpoint.about);
-            let changed = if is_namesake { " has changed since it was begun" } else { "" };
-            let cause = match version1::upgrade(
-                header.minizinc.as_deref(),
-                self.checkpoint.minizinc.as_deref(),
-            ) {
-                Some(upgrade) => {
-                    format!(", or else {upgrade}: finish it with the earlier MiniZinc")
-                }
-                None if is_namesake
-                    && header.minizinc.is_none()
-                    && self.checkpoint.minizinc.is_some() =>
-                {
-                    ", or else MiniZinc has been upgraded or flattens it differently each time"
-                        .into()
-                }
-                None => String::new(),
-            };
-            Some(format!("is the log of another model: {about}{changed}{cause}"))
+    /// Why the log is not this job's, if it is not.
+    pub(super) fn mismatch(&self, log: &Log) -> Option<String> {
+        let header = log.header.as_ref()?;
+        if !log.is_of(&self.fingerprint) {
+            let about = header.about.escape_debug();
+            Some(format!("is the log of another model: {about}{}", self.change(header)))
         } else if header.optimal != self.is_optimal() {
             let with = if header.optimal { "with" } else { "without" };
             Some(format!("is the log of a count {with} --optimal"))
@@ -147,6 +134,24 @@ impl Job<'_> {
         } else {
             None
         }
+    }
+
+    /// What may have made the log's model another than this one.
+    fn change(&self, header: &Header) -> String {
+        if header.about != self.checkpoint.about {
+            return String::new();
+        }
+        let upgrade = identity::upgrade(header.minizinc.as_deref(), self.minizinc().as_deref());
+        let other_cause = match upgrade {
+            _ if header.inputs.is_some() => String::new(),
+            Some(upgrade) => format!(", or else {upgrade}: finish it with the earlier MiniZinc"),
+            None if header.version > 1 => String::new(),
+            None if self.checkpoint.minizinc.is_some() => {
+                ", or else MiniZinc has been upgraded or flattens it differently each time".into()
+            }
+            None => ", or else the release that began it misread the model".into(),
+        };
+        format!(" has changed since it was begun{other_cause}")
     }
 
     /// A log's units, for the solver. The error is a name that the model lacks.

@@ -1,14 +1,17 @@
 //! Reading a log: what it holds, and how much of it a crash has torn.
 
-use super::record::{Done, FORMAT, Header, OPENING, Unit, VERSION};
+use super::record::{Done, FORMAT, Header, OPENING, Text, Unit, VERSION};
 use super::{Error, line};
 use cp_core::Count;
 use encoding_rs::Encoding;
 use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
-pub(super) const MAX_BYTES: u64 = 1 << 30;
+/// Far longer than any header.
+const OPENING_BYTES: u64 = 1 << 16;
 
 const NO_LOG: &str = "this is not a tallyfd log";
 const REWRITTEN: &str = "the log is corrupt, or another program has laid out its JSON anew";
@@ -17,6 +20,7 @@ const REWRITTEN: &str = "the log is corrupt, or another program has laid out its
 pub(super) struct Log {
     /// `None` if the file is empty, or ends within its first line.
     pub(super) header: Option<Header>,
+    pub(super) texts: Vec<String>,
     pub(super) units: Vec<Unit>,
     /// The count of each finished unit, by index.
     pub(super) done: BTreeMap<usize, Count>,
@@ -59,7 +63,11 @@ fn parse_header(text: &[u8]) -> Result<Header, String> {
              use a newer tallyfd"
         ));
     }
-    parse(text, "a header")
+    let header: Header = parse(text, "a header")?;
+    if header.denominator != 1 {
+        return Err("the log is of a weighted count: use a newer tallyfd".into());
+    }
+    Ok(header)
 }
 
 impl Log {
@@ -68,6 +76,17 @@ impl Log {
         Self::read(bytes).map_err(|Fault { line, cause }| {
             Error::Refused(format!("{}:{line}: {cause}", cp_formats::file::name(path)))
         })
+    }
+
+    /// The header alone. Whatever is wrong with the file is reported when it is read in earnest.
+    pub(super) fn header_of(path: &Path) -> Option<Header> {
+        if !path.is_file() {
+            return None;
+        }
+        let mut opening = Vec::new();
+        File::open(path).ok()?.take(OPENING_BYTES).read_to_end(&mut opening).ok()?;
+        let mut lines = opening.split(|byte| b"\r\n".contains(byte));
+        lines.find_map(|line| Self::read(line).ok()?.header)
     }
 
     pub(super) fn read(bytes: &[u8]) -> Result<Self, Fault> {
@@ -120,6 +139,12 @@ impl Log {
         let same_plan = |plan: &str| {
             if plan == header.plan { Ok(()) } else { Err("the line belongs to another log") }
         };
+        if self.texts.len() < header.texts {
+            let Text { text, plan } = parse(text, "the model's text")?;
+            same_plan(&plan)?;
+            self.texts.push(text);
+            return Ok(());
+        }
         if let Some(next) = header.shard.units(header.units).nth(self.units.len()) {
             let unit: Unit = parse(text, &format!("unit {next}"))?;
             same_plan(&unit.plan)?;
@@ -142,9 +167,12 @@ impl Log {
         }
     }
 
-    /// The header, if it and all its units were written.
+    /// The header, if it and all its texts and units were written.
     pub(super) fn planned(&self) -> Option<&Header> {
-        self.header.as_ref().filter(|h| h.shard.units(h.units).len() == self.units.len())
+        self.header.as_ref().filter(|header| {
+            header.texts == self.texts.len()
+                && header.shard.units(header.units).len() == self.units.len()
+        })
     }
 }
 
@@ -156,19 +184,25 @@ mod tests {
         line::seal(&Done { done: index, count: count.into(), plan: plan.into() })
     }
 
-    /// Shard 2/2 of five units: a header, units 1 and 3, and their counts, 10 and 7.
+    /// Shard 2/2 of five units: a header, a text, units 1 and 3, and their counts, 10 and 7.
     fn sample() -> String {
         let mut text = line::seal(&Header {
             format: FORMAT.into(),
             version: VERSION,
             about: "süß \"x\".pl".into(),
             model: "00".into(),
+            inputs: None,
+            release: None,
+            interpreter: None,
             minizinc: None,
+            denominator: Count::ONE,
+            texts: 1,
             optimal: false,
             shard: "2/2".parse().unwrap(),
             units: 5,
             plan: "p".into(),
         });
+        text += &line::seal(&Text { text: "X in -1..3.\n".into(), plan: "p".into() });
         for unit in [1, 3] {
             let restrictions = vec![("X".into(), vec![(-1, unit as i64)])];
             text += &line::seal(&Unit { unit, weight: Count::ONE, restrictions, plan: "p".into() });
@@ -193,8 +227,8 @@ mod tests {
             let ends: Vec<_> = ends.collect();
             for zeros in [0, 100] {
                 let log = Log::read(&[&text[..cut], &vec![0; zeros]].concat()).unwrap();
-                assert_eq!(log.planned().is_some(), ends.len() >= 3);
-                assert_eq!(log.done.len(), ends.len().saturating_sub(3));
+                assert_eq!(log.planned().is_some(), ends.len() >= 4);
+                assert_eq!(log.done.len(), ends.len().saturating_sub(4));
                 assert_eq!(log.sound_length, ends.last().map_or(0, |end| cut.min(end + 1)));
             }
         }
@@ -231,19 +265,21 @@ mod tests {
         assert_eq!(total(sample() + &done(3, 7, "p")), 17);
         assert_eq!(
             fault(sample() + &done(3, 8, "p")),
-            "6: unit 3 has two counts that disagree: 7 and 8"
+            "7: unit 3 has two counts that disagree: 7 and 8"
         );
     }
 
     #[test]
     fn stray_and_lost_lines_are_refused() {
-        assert_eq!(fault(sample() + &done(3, 7, "q")), "6: the line belongs to another log");
-        assert_eq!(fault(sample() + &done(2, 7, "p")), "6: unit 2 is not in this log's shard, 2/2");
-        assert!(fault(sample().repeat(2)).starts_with("6: a second log"));
+        assert_eq!(fault(sample() + &done(3, 7, "q")), "7: the line belongs to another log");
+        assert_eq!(fault(sample() + &done(2, 7, "p")), "7: unit 2 is not in this log's shard, 2/2");
+        assert!(fault(sample().repeat(2)).starts_with("7: a second log"));
         let text = sample();
         let mut lines: Vec<_> = text.split_inclusive('\n').collect();
+        lines.remove(2);
+        assert_eq!(fault(lines.concat()), "3: expected unit 1, but this is unit 3");
         lines.remove(1);
-        assert_eq!(fault(lines.concat()), "2: expected unit 1, but this is unit 3");
+        assert!(fault(lines.concat()).starts_with("2: expected the model's text"));
     }
 
     #[test]
@@ -253,6 +289,6 @@ mod tests {
         }
         assert!(fault(sample().replace("\":", "\": ")).ends_with(REWRITTEN));
         assert!(fault(sample().replace('\n', " ")).contains("corrupt"));
-        assert!(fault(sample().replace("\"version\":1", "\"version\":2")).contains("newer"));
+        assert!(fault(sample().replace("\"version\":2", "\"version\":3")).contains("newer"));
     }
 }

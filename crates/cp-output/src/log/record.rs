@@ -5,7 +5,7 @@ use cp_core::Count;
 use serde::{Deserialize, Serialize};
 
 pub(super) const FORMAT: &str = "tallyfd-log";
-pub(super) const VERSION: u64 = 1;
+pub(super) const VERSION: u64 = 2;
 
 /// How the first line of every version starts.
 pub(super) const OPENING: &str = r#"{"format":"tallyfd-log","version":"#;
@@ -19,21 +19,47 @@ pub(super) struct Header {
     pub(super) about: String,
     /// The fingerprint of the model.
     pub(super) model: String,
+    /// The digest of the model's [inputs](super::Inputs), if they are known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) inputs: Option<String>,
+    /// The release that began the log, by which a later one can tell if it had a fault.
+    #[serde(default)]
+    pub(super) release: Option<String>,
+    /// The version of the interpreter that ran the model's program.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) interpreter: Option<String>,
     /// The version of the MiniZinc that flattened the model. Release 0.1 left it out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) minizinc: Option<String>,
     pub(super) optimal: bool,
+    /// What the sum of all the units' counts is divided by.
+    #[serde(with = "decimal", default = "one")]
+    pub(super) denominator: Count,
     pub(super) shard: Shard,
+    /// How many [`Text`] lines follow. Version 1 has none.
+    #[serde(default)]
+    pub(super) texts: usize,
     /// How many units all the shards have together.
     pub(super) units: usize,
     /// A digest of the model and all its units. Every line has it, so that none can stray.
     pub(super) plan: String,
 }
 
+fn one() -> Count {
+    Count::ONE
+}
+
+/// The model, or one of its alternatives, as `show` prints it.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Text {
+    pub(super) text: String,
+    pub(super) plan: String,
+}
+
 /// A variable's name, and the ranges of values that a unit leaves it.
 pub(super) type Restriction = (String, Vec<(i64, i64)>);
 
-/// A unit of this log's shard. These lines follow the header, in order.
+/// A unit of this log's shard. These lines follow the texts, in order.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Unit {
     pub(super) unit: usize,

@@ -2,10 +2,10 @@
 
 use super::file::LogFile;
 use super::layer::LayerFile;
-use super::plan::{Job, fingerprint};
+use super::plan::Job;
 use super::read::Log;
-use super::record::{Done, Header};
-use super::{Checkpoint, Error, Event, Result, line};
+use super::record::{Done, Header, Text, Unit};
+use super::{Checkpoint, Error, Event, MAX_BYTES, Result, line};
 use crate::ticker;
 use cp_core::{Count, Solver};
 use encoding_rs::{Encoding, UTF_8};
@@ -22,16 +22,15 @@ impl Checkpoint {
     /// A solver that is stopped loses only the units in flight. If the log cannot be written, the
     /// solvers are cancelled.
     pub fn count<'a>(&self, solvers: impl IntoIterator<Item = &'a Solver<'a>>) -> Result<Count> {
-        count(&Job { checkpoint: self, alternatives: solvers.into_iter().collect() })
+        count(&Job::new(self, solvers.into_iter().collect()))
     }
 }
 
 fn count(job: &Job) -> Result<Count> {
     let Checkpoint { path, observer, .. } = job.checkpoint;
     let name = path.display();
-    let fingerprint = fingerprint(&job.alternatives);
     // A model that cannot be planned should leave no file behind.
-    let early_plan = if path.exists() { None } else { Some(job.work_units()?) };
+    let early_plan = if path.exists() { None } else { Some(Opening::of(job)?) };
     let (file, bytes) = LogFile::open(path, observer)?;
     if Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != UTF_8) {
         return Err(Error::Refused(format!(
@@ -39,16 +38,16 @@ fn count(job: &Job) -> Result<Count> {
         )));
     }
     let mut log = Log::of_file(path, &bytes)?;
-    if let Some(mismatch) = log.header.as_ref().and_then(|h| job.mismatch(&fingerprint, h)) {
+    if let Some(mismatch) = job.mismatch(&log) {
         return Err(Error::Refused(format!("{name} {mismatch}")));
     }
     let header = match log.planned() {
         Some(header) => header.clone(),
         None => {
-            let all = early_plan.map_or_else(|| job.work_units(), Ok)?;
-            let (header, units) = job.spell(fingerprint, &all)?;
+            let Opening { header, units, lines } =
+                early_plan.map_or_else(|| Opening::of(job), Ok)?;
             file.keep(&[])?;
-            file.append(&units.iter().fold(line::seal(&header), |text, u| text + &line::seal(u)))?;
+            file.append(&lines)?;
             log = Log { units, ..Log::default() };
             header
         }
@@ -73,7 +72,7 @@ fn count(job: &Job) -> Result<Count> {
             before += run.len();
             let own: Vec<_> = run.iter().map(|(_, unit)| unit.clone()).collect();
             let record = |index: usize, count: &Count| recorder.record(logged[index].unit, count);
-            let owner = format!("{} {}", recorder.header.plan, logged[0].unit);
+            let owner = format!("{} {} {}", job.fingerprint, recorder.header.plan, logged[0].unit);
             let layer = Arc::new(LayerFile::new(path, owner, observer.clone()));
             let solver = job.alternatives[run[0].0];
             solver.count_units_with(&own, Some(layer.clone()), record).map(|()| layer.remove())
@@ -88,6 +87,31 @@ fn count(job: &Job) -> Result<Count> {
         return Err(Error::Unrecorded(format!("{name}: some units were not counted")));
     }
     Ok(tally.count)
+}
+
+/// All that a new log holds before its first unit is counted.
+struct Opening {
+    header: Header,
+    units: Vec<Unit>,
+    lines: String,
+}
+
+impl Opening {
+    fn of(job: &Job) -> Result<Self> {
+        let (header, units) = job.spell(&job.work_units()?)?;
+        let mut lines = line::seal(&header);
+        let text = |text: &String| Text { text: text.clone(), plan: header.plan.clone() };
+        lines.extend(job.texts.iter().map(text).map(|text| line::seal(&text)));
+        lines.extend(units.iter().map(line::seal));
+        // The other half is for the finished units.
+        if lines.len() as u64 > MAX_BYTES / 2 {
+            return Err(Error::Refused(format!(
+                "the model is too large for a log: its text and its units are past {} MiB",
+                MAX_BYTES >> 21
+            )));
+        }
+        Ok(Self { header, units, lines })
+    }
 }
 
 /// What the log holds.
