@@ -64,6 +64,7 @@ const MOST_BOUNDING_ROUNDS: usize = 8;
 
 pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Problem> {
     model.validate()?;
+    model.check_counted()?;
     let mut domains: Vec<_> = model.variables.iter().map(|var| var.domain.clone()).collect();
     let mut lowered = None;
     if domains.iter().all(Domain::is_bounded) {

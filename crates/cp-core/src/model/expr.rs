@@ -108,7 +108,7 @@ impl Expr {
         Self::nested(wrap(Box::new(self)), depth)
     }
 
-    fn binary(self, operator: Operator, right: Self) -> Self {
+    pub(super) fn binary(self, operator: Operator, right: Self) -> Self {
         let depth = self.depth.max(right.depth) + 1;
         Self::nested(Term::Binary(operator, Box::new([self, right])), depth)
     }

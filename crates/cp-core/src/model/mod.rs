@@ -95,6 +95,8 @@ pub(crate) enum Declaration {
 pub(crate) struct Posted {
     pub(crate) constraint: Constraint,
     pub(crate) redundant: bool,
+    /// Whether it only says that an objective is defined, which the objective prints for it.
+    pub(crate) of_objective: bool,
 }
 
 /// One labeling goal.
@@ -222,7 +224,8 @@ impl Model {
         self.add_phase(Phase { vars: handles(vars), labeling, counts: false });
     }
 
-    /// Prefers solutions with a lower `expr`. Several objectives rank in the order given.
+    /// Prefers solutions with a lower `expr`. Several objectives rank in the order given. An
+    /// assignment under which one is undefined is no solution.
     pub fn minimize(&mut self, expr: impl Into<Expr>) {
         self.add_objective(Objective { expr: expr.into(), maximize: false });
     }
@@ -276,6 +279,19 @@ impl Model {
         let labelled =
             self.phases.iter().filter(|phase| phase.counts).flat_map(|phase| &phase.vars);
         labelled.copied().filter(|var| !std::mem::replace(&mut seen[var.id()], true)).collect()
+    }
+
+    /// Refuses a model that would count as 1 or 0 only because all its variables are hidden.
+    pub(crate) fn check_counted(&self) -> Result<()> {
+        let is_said = self.phases.iter().any(|phase| phase.counts);
+        if is_said || self.variables.is_empty() || self.variables.iter().any(|v| v.name.is_some()) {
+            return Ok(());
+        }
+        Err(Error::Invalid(
+            "the model has variables, but none is counted, since all are hidden: label those that \
+             tell solutions apart, or label none to ask only whether there is a solution"
+                .into(),
+        ))
     }
 
     /// Whether the model minimises or maximises anything.
@@ -384,7 +400,7 @@ impl Model {
             Some(cause) => {
                 self.refuse(format!("constraint {}: {cause}", self.constraints.len() + 1))
             }
-            None => self.constraints.push(Posted { constraint, redundant }),
+            None => self.constraints.push(Posted { constraint, redundant, of_objective: false }),
         }
     }
 
@@ -400,7 +416,13 @@ impl Model {
         objective.expr.walk(&mut |term| flaw = flaw.or_else(|| self.flaw_of(term)));
         match flaw {
             Some(cause) => self.refuse(format!("objective {}: {cause}", self.objectives.len() + 1)),
-            None => self.objectives.push(objective),
+            None => {
+                for constraint in self.conditions_of(&objective.expr) {
+                    let posted = Posted { constraint, redundant: false, of_objective: true };
+                    self.constraints.push(posted);
+                }
+                self.objectives.push(objective);
+            }
         }
     }
 }

@@ -7,7 +7,7 @@
 use super::narrow::Bounds;
 use super::{Constraint, Definition, Expr, Goal, Junction, Model, Term, Var};
 use super::{automaton, element, max, min};
-use crate::base::Interval;
+use crate::base::{Interval, Operator};
 use crate::{Domain, Failed};
 
 /// Where a constraint stands.
@@ -104,6 +104,28 @@ impl Model {
                 }
             }
         }
+    }
+
+    /// What must hold for the expression to be defined, where the domains leave that in doubt.
+    pub(super) fn conditions_of(&self, expr: &Expr) -> Vec<Constraint> {
+        let mut conditions = Vec::new();
+        expr.walk(&mut |term| {
+            let Term::Binary(operator, sides) = term else { return };
+            let [left, right] = &**sides;
+            if Declared(self).range(left).is_total(*operator, Declared(self).range(right)) {
+                return;
+            }
+            conditions.push(match operator {
+                Operator::Quotient | Operator::FloorQuotient | Operator::Rem | Operator::Mod => {
+                    right.clone().ne(0)
+                }
+                _ => {
+                    let whole = left.clone().binary(*operator, right.clone());
+                    whole.clone().eq(whole)
+                }
+            });
+        });
+        conditions
     }
 
     fn truth_of(&mut self, constraint: Constraint) -> Var {

@@ -78,7 +78,8 @@ impl<'m> Printer<'m> {
     fn whole_model(mut self) -> String {
         let model = self.model;
         model.declarations.iter().for_each(|declaration| self.declaration(declaration));
-        model.constraints.iter().for_each(|posted| self.posted(posted));
+        let written = model.constraints.iter().filter(|posted| !posted.of_objective);
+        written.for_each(|posted| self.posted(posted));
         self.labeling();
         self.runnable = false;
         model.symmetries.iter().for_each(|symmetry| self.symmetry(symmetry));

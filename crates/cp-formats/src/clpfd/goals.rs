@@ -84,6 +84,7 @@ pub(super) fn build(Parsed { mut terms, goal, directives }: Parsed<'_>) -> Readi
         let bound = start..unifier.bound.len() as u32;
         goals.push(Goal::Unified { at: call.at(), bound, succeeded });
     }
+    let start = calls.first().map_or(0, |call| call.at());
     check_expansion(&terms, calls.into_iter().chain(directives.iter().copied()))?;
 
     let mut builder = Builder::new(&terms);
@@ -99,7 +100,7 @@ pub(super) fn build(Parsed { mut terms, goal, directives }: Parsed<'_>) -> Readi
             }
         }
     }
-    builder.finish(&directives)
+    builder.finish(&directives, start)
 }
 
 const VARIABLE_GOAL: &str = "a variable is no goal; to make a 0/1 variable true, write `B #= 1`";
@@ -212,14 +213,14 @@ impl<'t> Builder<'t> {
         })
     }
 
-    fn finish(mut self, directives: &[Term]) -> Reading<Model> {
+    fn finish(mut self, directives: &[Term], start: u32) -> Reading<Model> {
         self.goal_is_read = true;
         for &directive in directives {
             self.directive(directive)?;
             self.check(directive.at())?;
         }
         if self.labelings.is_empty() {
-            self.count_by_name();
+            self.count_by_name(start)?;
         }
         for (labeling, vars) in self.labelings {
             self.model.labeling(labeling, vars);

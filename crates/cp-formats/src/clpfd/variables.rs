@@ -5,6 +5,10 @@ use super::terms::Term;
 use super::{Reading, fault};
 use cp_core::{Domain, Expr, Var};
 
+const NOTHING_COUNTED: &str = "the goal has variables, but none is counted, since all their names \
+    start with `_`. Rename or label those that tell solutions apart. To ask only whether there is a \
+    solution, add `label([])`.";
+
 /// What is known of one Prolog variable.
 #[derive(Default, Clone)]
 pub(super) struct Slot {
@@ -106,15 +110,19 @@ impl Builder<'_> {
     }
 
     /// With no labeling goal: the variables with no `_` in front, and the members of named lists.
-    pub(super) fn count_by_name(&mut self) {
+    pub(super) fn count_by_name(&mut self, at: u32) -> Reading<()> {
         let is_public = |name: &str| !name.starts_with('_');
         let mut counted: Vec<Var> = (self.slots.iter().zip(&self.terms.variables))
             .filter(|(slot, variable)| slot.in_named_list || variable.name.is_some_and(is_public))
             .filter_map(|(slot, _)| slot.var)
             .collect();
+        if counted.is_empty() && self.model.variables().len() > 0 {
+            return fault(at, NOTHING_COUNTED);
+        }
         counted.sort_unstable_by_key(|var| var.id());
         if !counted.iter().map(|var| var.id()).eq(self.model.counted().iter().map(|var| var.id())) {
             self.model.label(counted);
         }
+        Ok(())
     }
 }

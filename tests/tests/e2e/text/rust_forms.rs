@@ -60,7 +60,7 @@ fn an_index_out_of_range_leaves_an_element_undefined() {
     let mut model = Model::new();
     let x = model.var("X", 0..=3);
     model.maximize(element_of(x, [7, 9]));
-    assert_eq!(model.count().unwrap(), 4);
+    assert_eq!(model.count().unwrap(), 2);
     assert_eq!(model.optimize().unwrap().best.unwrap()[x], 2);
 }
 

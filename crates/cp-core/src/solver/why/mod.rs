@@ -142,6 +142,7 @@ impl<'m> Oracle<'m> {
         let mut subset = model.clone();
         subset.objectives.clear();
         subset.phases.clear();
+        subset.label(subset.counted());
         Self {
             model,
             settings: solver.settings.clone(),
@@ -223,7 +224,7 @@ impl<'m> Oracle<'m> {
         let posted = self.model.constraints.iter().zip(&standings);
         self.subset.constraints = posted
             .filter(|(_, standing)| **standing != Standing::Dropped)
-            .map(|(posted, _)| Posted { constraint: posted.constraint.clone(), redundant: false })
+            .map(|(posted, _)| Posted { redundant: false, ..posted.clone() })
             .collect();
         let verdict = self.decide()?;
         if let Verdict::Conflict = verdict {
