@@ -4,11 +4,12 @@ use crate::args::ModelChoice;
 use crate::failure::{Failure, Result};
 use crate::input;
 use crate::output::note;
-use crate::prolog::{self, Program};
+use crate::prolog;
 use crate::session::Session;
 use cp_core::Model;
 use cp_formats::flatzinc::FlatZinc;
 use cp_formats::minizinc::{self, MiniZinc};
+use cp_formats::prolog::Program;
 use cp_formats::{clpfd, file};
 use cp_models::{Instance, Instances, Request, Task, registry};
 use std::ffi::OsStr;
@@ -32,7 +33,7 @@ impl Source {
         match self {
             Self::BuiltIn(instance) => slice::from_ref(instance.model()),
             Self::Text(model) => slice::from_ref(model),
-            Self::Prolog(program) => &program.models,
+            Self::Prolog(program) => program.models(),
             Self::FlatZinc(flatzinc) => slice::from_ref(flatzinc.model()),
             Self::MiniZinc(minizinc) => slice::from_ref(minizinc.model()),
             Self::Logged(models) => models,
@@ -41,7 +42,7 @@ impl Source {
 
     pub(crate) fn has_objective(&self) -> bool {
         match self {
-            Self::Prolog(program) => !program.maximizes.is_empty(),
+            Self::Prolog(program) => program.has_objective(),
             _ => self.models()[0].has_objective(),
         }
     }

@@ -58,11 +58,18 @@ pub fn remove_private_folders() {
 }
 
 /// Waits for the child to end, or ends it if the run is stopped first.
-pub fn wait(mut child: Child, cancel: &Cancel) -> Result<ExitStatus, LoadError> {
+pub fn wait(child: Child, cancel: &Cancel) -> Result<ExitStatus, LoadError> {
+    wait_unless(child, || cancel.is_cancelled())
+}
+
+pub(crate) fn wait_unless(
+    mut child: Child,
+    is_stopped: impl Fn() -> bool,
+) -> Result<ExitStatus, LoadError> {
     let outcome = loop {
         let status = child.try_wait();
         // Ctrl-C reaches the child too, and its death is then no failure of its own.
-        if cancel.is_cancelled() {
+        if is_stopped() {
             break LoadError::Stopped;
         }
         match status {

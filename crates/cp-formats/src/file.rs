@@ -1,7 +1,6 @@
 //! Loading a file within a limit on its size. The path `-` is standard input.
 //!
-//! This serves the other tallyfd crates, and is no part of the public interface. Each error is a
-//! whole message that names the file.
+//! Each error is a whole message that names the file.
 
 use crate::{ReadError, decode};
 use std::fs::File;

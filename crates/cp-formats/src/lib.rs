@@ -1,13 +1,13 @@
-//! Readers of whole models: CLP(FD) text, FlatZinc and MiniZinc.
+//! Readers of whole models: CLP(FD) text, Prolog programs, FlatZinc and MiniZinc.
 
 pub mod child;
 pub mod clpfd;
 mod decode;
 mod error;
-#[doc(hidden)]
 pub mod file;
 pub mod flatzinc;
 pub mod minizinc;
+pub mod prolog;
 
 pub use child::LoadError;
 pub use decode::decode;

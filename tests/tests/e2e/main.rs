@@ -14,6 +14,7 @@ mod minizinc_symmetry;
 mod models;
 mod programs;
 mod questions;
+mod scripts;
 mod sequences;
 mod solving;
 mod stopping;

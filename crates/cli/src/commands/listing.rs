@@ -4,7 +4,7 @@ use crate::args::{Common, SolutionFormat};
 use crate::failure::{Failure, Result};
 use crate::json::{self, Object};
 use crate::output;
-use crate::prolog::Shown;
+use crate::prolog;
 use crate::source::Source;
 use cp_core::{Binding, Solution};
 use cp_formats::minizinc::Assignments;
@@ -103,9 +103,9 @@ impl<'s> Listing<'s> {
     }
 
     /// The goal's variables, if it is a Prolog program's.
-    fn shown(&self) -> Option<&[Shown]> {
+    fn shown(&self, solution: &Solution) -> Option<Vec<(&str, String)>> {
         if let Source::Prolog(program) = self.source {
-            Some(&program.shown[self.place])
+            Some(program.bindings(self.place, solution))
         } else {
             None
         }
@@ -116,8 +116,8 @@ impl<'s> Listing<'s> {
     }
 
     fn bindings(&self, solution: &Solution) -> String {
-        if let Some(shown) = self.shown() {
-            let each = shown.iter().map(|var| format!("{} = {}", var.name, var.text(solution)));
+        if let Some(shown) = self.shown(solution) {
+            let each = shown.iter().map(|(name, term)| format!("{name} = {term}"));
             return if shown.is_empty() {
                 "true".into()
             } else {
@@ -133,9 +133,9 @@ impl<'s> Listing<'s> {
     }
 
     fn object(&self, solution: &Solution) -> Object {
-        if let Some(shown) = self.shown() {
-            let add = |object: Object, var: &Shown| object.with_json(&var.name, var.json(solution));
-            return shown.iter().fold(Object::new(), add);
+        if let Some(shown) = self.shown(solution) {
+            let add = |object: Object, (name, term)| object.with_json(name, prolog::json(term));
+            return shown.into_iter().fold(Object::new(), add);
         }
         if let Some(assignments) = self.decoded(solution) {
             return assignments

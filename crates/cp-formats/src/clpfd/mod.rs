@@ -44,7 +44,13 @@ pub fn read(text: &str) -> Result<Model, ReadError> {
 }
 
 /// An expression over the names that `model` prints, with `sum(List)`.
-#[doc(hidden)]
+///
+/// ```
+/// let model = cp_formats::clpfd::read("length(Xs, 2), Xs ins 0..1.")?;
+/// let total = cp_formats::clpfd::read_expression("sum(Xs)", &model)?;
+/// assert_eq!(model.count_by(total)?.len(), 3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn read_expression(text: &str, model: &Model) -> Result<Expr, ReadError> {
     let text = &format!("{text} .");
     let expr = parser::parse(text).and_then(|parsed| statistic::build(parsed, model));

@@ -1,38 +1,40 @@
 /*  Loads a program and reports the alternatives of a goal.
 
-    swipl main.pl -- run FOLDER PROGRAM DEAD_ENDS ENOUGH [NAME VALUE]
+    swipl main.pl -- run FOLDER PROGRAM DEAD_ENDS ENOUGH [NAME VALUE]...
 
-    The goal is in FOLDER/goal. The run may end after ENOUGH answers that Prolog has labelled.
+    The goal is in FOLDER/goal. The run may end after ENOUGH answers that are single solutions.
 */
 :- module(tallyfd_main, []).
 :- set_module(base(system)).
 :- use_module(library(lists)).
+:- use_module(channel).
+:- use_module(dialects, []).
 :- use_module(interpreter).
+:- use_module(labeling).
 :- use_module(record).
 :- use_module(report).
-
-:- dynamic loading/0, load_failed/0.
-:- multifile user:message_hook/3.
-
-% Prolog prints the error with its place, and would go on without that clause.
-user:message_hook(_, error, _) :- loading, assertz(load_failed), fail.
+:- use_module(script).
 
 main :-
     % As an exception, the limit on processor time could be caught by the program.
     catch(on_signal(xcpu, _, default), _, true),
     current_prolog_flag(argv, Words),
-    once(append(_, [run, Folder, Program, DeadEnds, Enough|Setting], Words)),
+    once(append(_, [run, Folder, Program, DeadEnds, Enough|Settings], Words)),
     set_prolog_flag(argv, [swipl]),
-    start_report(Folder, DeadEnds),
+    open_channel,
+    start_report(DeadEnds),
     atom_number(Enough, Rows),
-    catch(report(Folder, Program, Rows, Setting), Error, report_error(Error)),
-    halt.
+    catch(report(Folder, Program, Rows, Settings), Error, report_error(Error)),
+    halt(0).
 
-report(Folder, Program, Enough, Setting) :-
+report(Folder, Program, Enough, Settings) :-
     start_recording,
-    load(Program),
+    start_labeling,
+    tallyfd_dialects:offer_dialects,
+    load_program(Program),
     read_goal(Folder, Goal, Variables),
-    set_variable(Setting, Variables, Bindings),
+    tallyfd_dialects:settle_dialect(Goal),
+    set_variables(Settings, Variables, Bindings),
     (   alternative(Goal, Bindings, Answer),
         surely(report_answer(Answer)),
         rows_reported(Rows), Rows >= Enough
@@ -41,23 +43,14 @@ report(Folder, Program, Enough, Setting) :-
     ),
     surely(end_report).
 
-load(Program) :-
-    % Expansion would turn the constraints into calls of the library's inner predicates.
-    set_prolog_flag(clpfd_goal_expansion, false),
-    set_prolog_flag(encoding, utf8),
-    setup_call_cleanup(assertz(loading), load_files(user:Program, []), retractall(loading)),
-    (   load_failed -> throw(refused('Prolog cannot load ~w', [Program])) ; true ),
-    % The goal may use the library even if the program is a module that keeps it to itself.
-    set_prolog_flag(warn_override_implicit_import, false),
-    use_module(user:library(clpfd)).
-
 read_goal(Folder, Goal, Variables) :-
     atom_concat(Folder, '/goal', Path),
     open(Path, read, Stream, [encoding(utf8)]),
     read_string(Stream, _, Text),
     close(Stream),
+    (   tallyfd_dialects:strings_are_chars -> Quoted = [double_quotes(chars)] ; Quoted = [] ),
     catch(term_string(Read, Text, [ variable_names(Variables), subterm_positions(Position),
-                                    module(user) ]),
+                                    module(user)|Quoted ]),
           Error, throw(at(Error, true, goal))),
     (   Read == end_of_file -> throw(refused('--goal is empty', [])) ; true ),
     arg(2, Position, End),
@@ -69,12 +62,12 @@ read_goal(Folder, Goal, Variables) :-
     (   nonvar(Read), Read = (?- Goal) -> true ; Goal = Read ).
 
 % `--for n=1..8` sets N.
-set_variable([], Bindings, Bindings).
-set_variable([Given, Text], Variables, Bindings) :-
+set_variables([], Bindings, Bindings).
+set_variables([Given, Text|Settings], Variables, Bindings) :-
     atom_number(Text, Value),
     sub_atom(Given, 0, 1, _, First), sub_atom(Given, 1, _, 0, Rest),
     upcase_atom(First, Capital), atom_concat(Capital, Rest, Name),
-    (   selectchk(Name = Value, Variables, Bindings)
-    ->  true
+    (   selectchk(Name = Value, Variables, Others)
+    ->  set_variables(Settings, Others, Bindings)
     ;   throw(refused('--goal has no variable ~w', [Name]))
     ).

@@ -1,21 +1,19 @@
-/*  Writes what tallyfd reads, into files of the folder that it names. `answers.rs` has the format.
+/*  Tells tallyfd the answers of the goal, or why there are none to tell.
 */
 :- module(tallyfd_report,
-          [ start_report/2, report_answer/1, report_dead_end/3, report_slow/1, report_error/1,
+          [ start_report/1, report_answer/1, report_dead_end/3, report_slow/1, report_error/1,
             end_report/0, rows_reported/1, surely/1 ]).
 :- set_module(base(system)).
 :- use_module(library(apply)).
 :- use_module(library(clpfd)).
 :- use_module(library(lists)).
+:- use_module(channel).
 :- use_module(messages).
 
 :- meta_predicate report_dead_end(-, -, 0), surely(0).
-:- dynamic folder/1, wants_dead_ends/0, dead_end/2, table_shape/2, table_row/1, was_slow/0.
+:- dynamic wants_dead_ends/0, dead_end/2, table_shape/2, table_row/1, was_slow/0.
 
-% Versions of Prolog differ on its priority, so it is written as a function.
-:- op(0, yfx, xor).
-
-% A table holds at most this many of the answers that Prolog has labelled itself.
+% A table holds at most this many of the answers that are single solutions.
 most_rows(4096).
 
 % These end a goal that has answers without end.
@@ -26,19 +24,9 @@ most_megabytes(128).
 surely(Goal) :-
     ( Goal -> true ; throw(refused('tallyfd cannot state an answer of this goal', [])) ).
 
-start_report(Folder, DeadEnds) :-
-    assertz(folder(Folder)),
+start_report(DeadEnds) :-
     (   DeadEnds == true -> assertz(wants_dead_ends) ; true ),
-    open_file(answers, [alias(tallyfd_answers)], _),
-    line(start, []),
-    flush_output(tallyfd_answers).
-
-open_file(Name, Options, Stream) :-
-    folder(Folder),
-    atomic_list_concat([Folder, Name], /, Path),
-    open(Path, write, Stream, [encoding(utf8), newline(posix)|Options]).
-
-line(Format, Arguments) :- format(tallyfd_answers, Format, Arguments), nl(tallyfd_answers).
+    say(start).
 
 rows_reported(Rows) :- flag(tallyfd_rows, Rows, Rows).
 
@@ -58,8 +46,8 @@ add(row(Shape, Links)) :-
     assertz(table_row([Number|Values])).
 add(model(Shape, Goals, Senses, Agreement)) :-
     end_table,
-    forall(member(Sense, Senses), line('~w', [Sense])),
-    (   Agreement == unsure -> line(unlabelled, []) ; true ),
+    forall(member(Sense, Senses), say(Sense)),
+    (   Agreement == unsure -> say(unlabelled) ; true ),
     write_model(Shape, Goals).
 
 link(Var = Value, Var, Value).
@@ -81,7 +69,6 @@ end_table.
 column_domain(Var, Values, Var in Least..Most) :- min_list(Values, Least), max_list(Values, Most).
 
 write_model(shape(Shown, Names, Lists), Constraints) :-
-    check_limits,
     append(Lists, Constraints, Goals),
     maplist(mark_name, Names),
     term_variables(Goals, Vars),
@@ -89,12 +76,14 @@ write_model(shape(Shown, Names, Lists), Constraints) :-
     foldl(number_variable, Nameless, Numbered, 1, _),
     append(Names, Numbered, All),
     maplist(write_shown, Shown),
-    copy_term_nat(Goals-All, Plain-PlainNames),
-    write_line('model\t', Plain, [variable_names(PlainNames), module(tallyfd_report)]).
+    goals_text(Goals, All, Text),
+    check_limits(Text),
+    say(model, '~w', [Text]).
 
-check_limits :-
+check_limits(Text) :-
     flag(tallyfd_models, Models, Models + 1),
-    byte_count(tallyfd_answers, Bytes),
+    string_length(Text, Length),
+    flag(tallyfd_bytes, Bytes, Bytes + Length),
     most_models(Most),
     most_megabytes(Megabytes),
     (   Models < Most, Bytes < Megabytes << 20
@@ -116,14 +105,11 @@ write_shown(shown(Name, Template0, Vars)) :-
     term_variables(Hole-Template, [_|Free]),
     maplist(link, Anonymous, Underscores, Free),
     maplist(=('_'), Underscores),
-    format(atom(Start), 'shown\t~w\t~w\t', [Name, Holes]),
-    write_line(Start, Template,
-               [variable_names(['_Hole_of_tallyfd' = Hole|Anonymous]), priority(699)]).
+    term_text(Template, [variable_names(['_Hole_of_tallyfd' = Hole|Anonymous]), priority(699)],
+              Text),
+    say(shown, '~w\t~w\t~w', [Name, Holes, Text]).
 
 marked_name(Var, Name) :- get_attr(Var, tallyfd_report, Name).
-
-write_line(Start, Term, Options) :-
-    line('~w~W', [Start, Term, [quoted(true), spacing(next_argument)|Options]]).
 
 %!  report_dead_end(-Size, -Answer, :Goal) is det.
 %
@@ -135,20 +121,19 @@ report_dead_end(Size, Answer, Goal) :-
 
 end_report :-
     end_table,
-    forall(dead_end(_, Answer), ( line(failed, []), add(Answer) )),
-    line(end, []),
-    close(tallyfd_answers).
+    forall(dead_end(_, Answer), ( say(failed), add(Answer) )),
+    say(end).
 
 %!  report_slow(+Cause) is det.
 %
-%   Says why Prolog does a labeling itself, the first time that it does.
+%   Says why a labeling is not deferred, the first time that one is not.
 report_slow(_) :- was_slow, !.
 report_slow(Cause) :- assertz(was_slow), write_message(slow, slow(Cause)).
 
 report_error(Error) :- write_message(error, error(Error)).
 
-write_message(File, Message) :-
+write_message(Word, Message) :-
     with_output_to(string(Text), once(message(Message))),
-    open_file(File, [], Stream),
-    write(Stream, Text),
-    close(Stream).
+    split_string(Text, "\n", "", Lines),
+    atomic_list_concat(Lines, '\t', Line),
+    say(Word, '~w', [Line]).

@@ -5,8 +5,9 @@
     backtracking forgets it, and findall/3 and copy_term/2 copy it along with its propagators.
 */
 :- module(tallyfd_record,
-          [ start_recording/0, constraint/1, constraints_on/2, is_recorded/1,
-            clock/1, tick/0, has_labelled/0, note_labeling/0, label_list/2 ]).
+          [ start_recording/0, constraint/1, constraints_on/2, constraints_on/3, is_recorded/1,
+            running/1, within/2, clock/1, tick/0, has_labelled/0, note_labeling/0,
+            label_list/2 ]).
 :- set_module(base(system)).
 :- use_module(library(apply)).
 :- use_module(library(clpfd)).
@@ -14,6 +15,7 @@
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
 :- use_module(library(prolog_wrap)).
+:- use_module(repairs).
 
 :- dynamic bypassed/0.
 
@@ -23,6 +25,7 @@ constraint(Module:Goal) :-
     functor(Goal, Name, Arity).
 
 constraints(dif, [dif/2]).
+constraints(tallyfd_graphs, [connected/2, tree/2, path/4, subcircuit/1]).
 constraints(clpfd,
             [ (#=)/2, (#\=)/2, (#<)/2, (#=<)/2, (#>)/2, (#>=)/2, (in)/2, (ins)/2, (in_set)/2,
               (#\)/1, (#\)/2, (#/\)/2, (#\/)/2, (#==>)/2, (#<==)/2, (#<==>)/2,
@@ -33,7 +36,6 @@ constraints(clpfd,
 
 start_recording :-
     forall(constraint(Module:Goal), wrap(Module:Goal, Real, post(Goal, Real))),
-    wrap(clpfd:labeling(Options, Vars), Label, label(Options, Vars, Label)),
     % What the library posts for its own ends follows from what is recorded. Its work may wake the
     % program's coroutines, and the program's unifications may wake the library's.
     wrap('$attvar':uhook(Owner, _, _), Hook, wake(Owner, Hook)),
@@ -73,20 +75,20 @@ has_labelled :- nb_current(tallyfd_labelled, true).
 
 note_labeling :- b_setval(tallyfd_labelled, true).
 
-label(Options, Nested, Real) :-
-    label_list(Nested, Vars),
-    (   Vars == Nested -> note_labeling, within(library, Real) ; labeling(Options, Vars) ).
-
 label_list(Nested, Vars) :- ( is_list(Nested) -> flatten(Nested, Vars) ; Vars = Nested ).
 
 post(_, Real) :- running(library), !, call(Real).
 post(Goal, Real) :-
-    within(library, Real),
+    (   repaired(Goal, Safe) -> within(library, Safe) ; within(library, Real) ),
     essence(Goal, Kept),
     (   ground(Kept)
     ->  true
-    ;   tick, clock(Time), attach(posted(Time, Kept, _Seen), Kept)
+    ;   tick, clock(Time), attach(posted(Time, Kept, unvisited), Kept),
+        everything(Earlier), b_setval(tallyfd_everything, [Kept|Earlier])
     ).
+
+% All that is posted, since a variable that the goal cannot reach still needs a value.
+everything(Goals) :- ( nb_current(tallyfd_everything, Posted) -> Goals = Posted ; Goals = [] ).
 
 % Leaves out the variables that stand for no integer, since they may be bound to anything later.
 essence(cumulative(Tasks0), cumulative(Tasks)) :- !, maplist(nameless, Tasks0, Tasks).
@@ -115,26 +117,39 @@ attr_unify_hook(Posts, Value) :- tick, attach(Posts, Value).
 attribute_goals(_) --> [].
 
 %!  constraints_on(+Term, -Goals) is det.
+%!  constraints_on(+Term, -Goals, -Others) is det.
 %
-%   The constraints that are connected to the variables of Term, in the order posted. It uses the
-%   record up, until backtracking restores it.
-constraints_on(Term, Goals) :-
+%   The constraints that are connected to the variables of Term, in the order posted, and the rest.
+constraints_on(Term, Goals) :- new_walk(Walk), walk(Walk, Term, Goals).
+
+constraints_on(Term, Goals, Others) :-
+    new_walk(Walk), walk(Walk, Term, Goals), everything(All), walk(Walk, All, Others).
+
+% A walk marks what it has visited with its own number.
+new_walk(Walk) :- flag(tallyfd_walks, Walk, Walk + 1).
+
+walk(Walk, Term, Goals) :-
     term_variables(Term, Vars),
-    phrase(reach(Vars), Timed),
+    phrase(reach(Vars, Walk), Timed),
     keysort(Timed, Ordered),
     pairs_values(Ordered, Goals).
 
-reach([]) --> [].
-reach([Next|Waiting]) --> visit(Next, More), { append(More, Waiting, All) }, reach(All).
+reach([], _) --> [].
+reach([Next|Waiting], Walk) -->
+    visit(Next, Walk, More), { append(More, Waiting, All) }, reach(All, Walk).
 
-visit(Var, Posts) --> { var(Var) }, !,
-    { get_attr(Var, tallyfd_record, Posts) -> del_attr(Var, tallyfd_record) ; Posts = [] }.
-visit(posted(Time, Goal, Seen), Vars) --> !,
-    (   { var(Seen) }
-    ->  { Seen = true, term_variables(Goal, Vars) }, [Time-Goal]
-    ;   { Vars = [] }
+visit(Var, Walk, Posts) --> { var(Var) }, !,
+    {   get_attr(Var, tallyfd_record, Posts), Posts \= [visited(Walk)|_]
+    ->  put_attr(Var, tallyfd_record, [visited(Walk)|Posts])
+    ;   Posts = []
+    }.
+visit(visited(_), _, []) --> !.
+visit(Post, Walk, Vars) --> { Post = posted(Time, Goal, Last) }, !,
+    (   { Last == Walk }
+    ->  { Vars = [] }
+    ;   { setarg(3, Post, Walk), term_variables(Goal, Vars) }, [Time-Goal]
     ).
-visit(Posts, Posts) --> [].
+visit(Posts, _, Posts) --> [].
 
 %!  is_recorded(+Term) is semidet.
 %
@@ -149,7 +164,8 @@ has_foreign(att(Module, Value, Rest)) :- ( is_foreign(Module, Value) -> true ; h
 
 is_foreign(freeze, '$and'(First, Second)) :- !,
     ( is_foreign(freeze, First) ; is_foreign(freeze, Second) ).
-is_foreign(freeze, Goal) :- !, Goal \= clpfd:lex_le(_, _), Goal \= clpfd:zcompare_(_, _, _).
+is_foreign(freeze, Goal) :- !,
+    \+ memberchk(Goal, [clpfd:lex_le(_, _), clpfd:zcompare_(_, _, _), tallyfd_graphs:watch(_)]).
 is_foreign(Module, _) :-
     \+ is_clpfd(Module),
     \+ memberchk(Module, [dif, tallyfd_record]),

@@ -4,26 +4,34 @@
     follows it. That rest is tried with the labeling deferred. Unifications and constraints commute
     with labeling, plain arithmetic on labelled variables becomes constraints, and printing is
     skipped. Anything else that could tell the difference, such as a cut, a side effect or another
-    look at a constrained variable, ends the attempt. Prolog then does that labeling itself, as it
-    does any within findall/3, a condition or the like. Either way, the alternatives' counts add up
-    to the number of answers that Prolog would give.
+    look at a constrained variable, ends the attempt. The engine then lists that labeling's
+    solutions for Prolog to go on from, as it does within findall/3, a condition or the like: see
+    `labeling.pl`. Either way, the alternatives' counts add up to the same number.
 */
 :- module(tallyfd_interpreter, [alternative/3]).
 :- set_module(base(system)).
 :- use_module(library(apply)).
 :- use_module(library(clpfd)).
 :- use_module(library(lists)).
+:- use_module(library(occurs)).
+:- use_module(library(prolog_wrap)).
 :- use_module(answer).
 :- use_module(predicates).
 :- use_module(record).
 :- use_module(report).
+:- use_module(stated).
 
 %!  alternative(+Goal, +Bindings, -Answer) is nondet.
 %
 %   Errors are thrown as at(Error, Goal, Clause).
 alternative(Goal, Bindings, Answer) :-
     b_setval(tallyfd_deferred, []),
-    b_setval(tallyfd_goal, Goal-Bindings),
+    term_variables(Goal, Vars),
+    b_setval(tallyfd_goal, Vars-Bindings),
+    (   current_predicate(clpb:labeling/1)
+    ->  wrap_predicate(clpb:labeling(_), tallyfd, Real, (tallyfd_record:note_labeling, Real))
+    ;   true
+    ),
     run([call(Goal)-frame(user, no_cut, goal)|finish], Answer).
 
 % A frame(Module, Cut, Clause) says where a goal stands. Clause is the program's nearest one.
@@ -34,6 +42,11 @@ run(label_rest, Answer) :- label_rest(Next), run(Next, Answer).
 run(done(Answer), Answer).
 
 deferring :- b_getval(tallyfd_deferred, [_|_]).
+
+skips_printing :-
+    (   deferring -> true
+    ;   has_labelled, current_output(Stream), stream_property(Stream, alias(user_error))
+    ).
 
 give_up(Goal, frame(_, _, Clause)) :- throw(at(needs_values, Goal, Clause)).
 
@@ -48,7 +61,7 @@ step(!, Frame, Rest, Rest) :- !,
     Frame = frame(_, cut(Choice, Time), _),
     commit(Time, !, Frame),
     prolog_cut_to(Choice).
-step(Goal, frame(Module, _, _), Rest, Rest) :- deferring, only_prints(Goal, Module), !.
+step(Goal, frame(Module, _, _), Rest, Rest) :- skips_printing, only_prints(Goal, Module), !.
 step((Left ; Right), Frame, Rest, Next) :- !,
     (   subsumes_term((_ -> _), Left)
     ->  Left = (If -> Then),
@@ -166,21 +179,13 @@ attempt(Labeling, Frame, Rest, Answers) :-
     (   Outcome == inference_limit_exceeded -> throw(over_budget) ; true ).
 
 defer(Labeling, Frame) :-
-    (   is_deferrable(Labeling) -> true ; give_up(Labeling, Frame) ),
+    (   is_plain(Labeling) -> true ; give_up(Labeling, Frame) ),
     Labeling = labeling(Options, _),
     maplist(define, Options),
     b_getval(tallyfd_deferred, Earlier),
     b_setval(tallyfd_deferred, [Labeling|Earlier]),
     note_labeling,
     tick.
-
-is_deferrable(labeling(Options, Vars)) :-
-    is_list(Options),
-    is_list(Vars),
-    maplist(is_finite, Vars),
-    exclude(is_objective, Options, Plain),
-    \+ ( member(Option, Plain), functor(Option, Name, _), sub_atom(Name, 0, _, _, upto) ),
-    labeling(Plain, []).
 
 % Prolog drops the solutions in which an objective is undefined.
 define(Option) :-
@@ -191,7 +196,18 @@ define(Option) :-
 
 % A goal that has labelled nothing has its constrained variables labelled now.
 finish(Next) :-
-    (   has_labelled -> conclude(Next) ; note_labeling, Next = label_rest ).
+    (   has_labelled -> conclude(Next) ; check_counted, note_labeling, Next = label_rest ).
+
+% A goal that hides all its variables would count as 1, which is seldom what was meant.
+check_counted :-
+    b_getval(tallyfd_goal, Values-_),
+    (   acyclic_term(Values),
+        \+ ( sub_term(Term, Values), is_leaf(Term) ),
+        constraints_on([], _, Hidden),
+        catch(stated(Hidden, [_|_]), unrecorded, true)
+    ->  throw(nothing_counted)
+    ;   true
+    ).
 
 % Some variables get a finite domain only when others have values.
 label_rest(Next) :-
@@ -199,12 +215,25 @@ label_rest(Next) :-
     term_variables(Goal, Vars),
     include(fd_var, Vars, Constrained),
     include(is_finite, Constrained, Finite),
-    (   ( deferring ; Constrained == [] )
+    include(is_boolean, Vars, Booleans),
+    (   deferring
+    ->  conclude(Next)
+    ;   Booleans \== []
+    ->  Next = [labeling(Booleans)-frame(clpb, no_cut, goal)|label_rest]
+    ;   member(Var, Vars), other_solver(Var, Module)
+    ->  name_of(Var, Bindings, Name), throw(other_solver(Name, Module))
+    ;   Constrained == []
     ->  conclude(Next)
     ;   Finite == []
     ->  Constrained = [Var|_], name_of(Var, Bindings, Name), throw(unbounded(Name))
     ;   Next = [label(Finite)-frame(clpfd, no_cut, goal)|label_rest]
     ).
+
+is_boolean(Var) :- get_attr(Var, clpb, _).
+
+other_solver(Var, Library) :-
+    member(Module-Library, [bounds-'library(bounds)', clpqr_itf-'library(clpr) or library(clpq)']),
+    get_attr(Var, Module, _).
 
 name_of(Var, Bindings, Name) :-
     (   member(Name = Value, Bindings), sub_var(Var, Value) -> true ; Name = '_' ).
@@ -213,7 +242,7 @@ conclude(done(Answer)) :-
     b_getval(tallyfd_goal, _-Bindings),
     b_getval(tallyfd_deferred, Latest),
     reverse(Latest, Labelings),
-    surely(answer(Bindings, Labelings, Answer)).
+    answer(Bindings, Labelings, Answer).
 
 dead_end(Goal) :-
     b_getval(tallyfd_goal, _-Bindings),

@@ -2,13 +2,14 @@
 
     Prolog counts an answer if propagation does not fail, and tallyfd only if these variables have
     values that satisfy every constraint. The two agree where the labelled variables determine the
-    rest. No count rests on this analysis, which only decides who labels and whether to warn.
+    rest. No count rests on this analysis, which only decides whether to defer and to warn.
 */
-:- module(tallyfd_unlabelled, [undetermined/4, is_domain/1]).
+:- module(tallyfd_unlabelled, [undetermined/4]).
 :- set_module(base(system)).
 :- use_module(library(apply)).
 :- use_module(library(clpfd)).
 :- use_module(library(lists)).
+:- use_module(stated).
 
 %!  undetermined(+Labelled, +Goals, -Vars, -Agreement) is det.
 %
@@ -24,9 +25,6 @@ undetermined(Labelled, Goals, Vars, Agreement) :-
     (   Alone == Scopes -> Agreement = sure ; Agreement = unsure ).
 
 singleton(Var, [Var]).
-
-is_domain(_ in _).
-is_domain(_ ins _).
 
 learn(Term) :- term_variables(Term, Vars), maplist(mark, Vars).
 

@@ -6,9 +6,9 @@ use cp_core::{Solution, Var};
 const HOLE: &str = "_Hole_of_tallyfd";
 
 /// A variable's name, and its value as Prolog writes it, with holes that a solution fills.
-#[derive(Clone)]
-pub(crate) struct Shown {
-    pub(crate) name: String,
+#[derive(Debug, Clone)]
+pub(super) struct Shown {
+    pub(super) name: String,
     term: String,
     /// A variable that no constraint mentions is not in the model.
     holes: Vec<Option<Var>>,
@@ -19,7 +19,7 @@ impl Shown {
         Self { name: name.into(), term: term.into(), holes: holes.collect() }
     }
 
-    pub(crate) fn text(&self, solution: &Solution) -> String {
+    pub(super) fn text(&self, solution: &Solution) -> String {
         let mut pieces = self.term.split(HOLE);
         let mut text = pieces.next().unwrap_or_default().to_owned();
         for (piece, hole) in pieces.zip(&self.holes) {
@@ -32,15 +32,5 @@ impl Shown {
             text.extend([&value, piece]);
         }
         text
-    }
-
-    /// Integers and lists of them are JSON as they stand. Any other term is a string.
-    pub(crate) fn json(&self, solution: &Solution) -> String {
-        let text = self.text(solution);
-        let is_numeric = text.chars().all(|c| c.is_ascii_digit() || "-[], ".contains(c));
-        if is_numeric && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok() {
-            return text.replace(' ', "");
-        }
-        serde_json::Value::from(text).to_string()
     }
 }

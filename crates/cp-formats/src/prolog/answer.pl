@@ -4,29 +4,37 @@
     Each integer or constrained variable within a goal's variable is a named variable of the model:
     X itself, Q2 in Qs, or Row2_3 in Rows. Even a fixed one is, so that alternatives agree on names.
 */
-:- module(tallyfd_answer, [answer/3, failed_answer/4, is_finite/1, is_objective/1]).
+:- module(tallyfd_answer, [answer/3, failed_answer/4]).
 :- set_module(base(system)).
 :- use_module(library(apply)).
 :- use_module(library(clpfd)).
 :- use_module(library(lists)).
+:- use_module(engine).
 :- use_module(record).
+:- use_module(report).
+:- use_module(stated).
 :- use_module(unlabelled).
 
-is_finite(Var) :- ( var(Var) -> fd_size(Var, Size), integer(Size) ; integer(Var) ).
-
-is_objective(Option) :- nonvar(Option), ( Option = min(_) -> true ; Option = max(_) ).
-
-%!  answer(+Bindings, +Labelings, -Answer) is det.
+%!  answer(+Bindings, +Labelings, -Answer) is semidet.
 %
 %   With no labeling left to do, Answer is row(Shape, Values): one solution. Otherwise it is
 %   model(Shape, Goals, Senses, Agreement). A Shape is shape(Shown, Names, Lists).
+%   It fails if a row leaves variables that can have no values.
 answer(Bindings, [], row(Shape, Links)) :- !,
+    constraints_on(Bindings, Near, Apart),
+    append(Near, Apart, Posted),
+    has_witness(Posted),
     copy_term_nat(Bindings, Plain),
-    shape(Plain, Shape, Links, _).
+    surely(shape(Plain, Shape, Links, _)).
 answer(Bindings, Labelings, Answer) :-
     goal_variables(Bindings, Free),
-    constraints_on(Labelings-Free, Posted),
-    foldl(stated, Posted, Goals, []),
+    constraints_on(Labelings-Free, Near, Apart),
+    % Constraints that stand apart are left out of the model, unless they are why it has no solution.
+    (   has_witness(Apart) -> Posted = Near ; append(Near, Apart, Posted) ),
+    surely(deferred(Bindings, Posted, Labelings, Answer)).
+
+deferred(Bindings, Posted, Labelings, Answer) :-
+    stated(Posted, Goals),
     maplist(arg(2), Labelings, Labelled),
     undetermined(Labelled, Goals, Open, Agreement),
     (   maplist(is_finite, Open) -> true ; throw(unbounded_witness) ),
@@ -34,27 +42,12 @@ answer(Bindings, Labelings, Answer) :-
     bounds(Goals, Labelled-Open-Repeated, Bounded),
     model(Bindings, Bounded, Labelings, Agreement, Answer).
 
-% Prolog may have derived a finite domain where tallyfd would not, so that is stated too.
-bounds(Goals, Needed, Bounded) :-
-    include(gives_bounds, Goals, Domains),
-    term_variables(Domains, Given),
-    term_variables(Given-Needed, All),
-    append(Given, Derived, All),
-    convlist(current_domain, Derived, Extra),
-    append(Goals, Extra, Bounded).
-
-gives_bounds(Goal) :-
-    is_domain(Goal), arg(2, Goal, Domain), \+ ( sub_term(End, Domain), memberchk(End, [inf, sup]) ).
-
 % Bounds alone say little about a variable that stands twice in an equation.
 repeated(Goal, Vars) :-
     (   Goal = (_ #= _)
     ->  term_singletons(Goal, Once), term_variables(Once-Goal, All), append(Once, Vars, All)
     ;   Vars = []
     ).
-
-current_domain(Var, Var in Least..Most) :-
-    fd_inf(Var, Least), fd_sup(Var, Most), maplist(is_leaf, [Least, Most]).
 
 %!  failed_answer(+Bindings, +Goal, -Size, -Answer) is det.
 %
@@ -64,26 +57,12 @@ failed_answer(Bindings, Goal, Size, Answer) :-
     goal_variables(Bindings, Free),
     is_recorded(Goal-Free),
     constraints_on(Goal-Free, Posted),
-    foldl(stated, Posted, Goals, [Goal]),
+    stated(Posted, Earlier),
+    append(Earlier, [Goal], Goals),
     (   ground(Goal) -> Size = 0 ; length(Goals, Size) ),
     model(Bindings, Goals, [labeling([], Free)], sure, Answer).
 
 goal_variables(Bindings, Free) :- term_variables(Bindings, Vars), include(is_finite, Vars, Free).
-
-% What is left to say of a constraint, now that some of its variables have values.
-stated(Goal) --> { ground(Goal) }, !.
-stated(Left #= Right) --> { Left == Right, var(Left) }, !.
-stated(Items ins Domain) --> !, { include(var, Items, Vars) }, [Vars ins Domain].
-stated(Var in_set Set) --> !, { fdset_to_range(Set, Domain) }, [Var in Domain].
-stated(zcompare(Order, _, _)) --> { var(Order) }, !, { throw(unrecorded) }.
-stated(dif(Left, Right)) --> !,
-    (   { unifiable(Left, Right, Pairs), maplist(integer_pair, Pairs, Lefts, Rights) }
-    ->  ( { Pairs = [One = Other] } -> [dif(One, Other)] ; [dif(Lefts, Rights)] )
-    ;   []
-    ).
-stated(Goal) --> [Goal].
-
-integer_pair(Left = Right, Left, Right) :- fd_var(Left), ( fd_var(Right) -> true ; integer(Right) ).
 
 model(Bindings, Constraints, Labelings, Agreement, model(Shape, Goals, Senses, Agreement)) :-
     copy_term_nat(Bindings-Constraints-Labelings, Plain-Stated-Deferred),
@@ -130,8 +109,6 @@ shape(Bindings, shape(Shown, Names, Lists), Links, Members) :-
 is_private(Name = _) :- sub_atom(Name, 0, _, _, '_').
 
 shown(Name = _, Template, Vars, shown(Name, Template, Vars)).
-
-is_leaf(Term) :- ( var(Term) -> attvar(Term) ; integer(Term), abs(Term) < 1 << 63 ).
 
 % The value with a hole for each leaf, and each leaf with the path to it.
 template(_ = Value, Hole-Template, Leaves) :-

@@ -31,7 +31,7 @@ classify(Home, _, Name/Arity, Kind) :-
 classify(Home, Head, _, clauses(Home, Owner, Modes)) :-
     module_property(Home, class(Class)),
     (   Class == user -> Owner = program
-    ;   memberchk(Home, [apply, yall]) -> Owner = caller
+    ;   memberchk(Home, [apply, yall, tallyfd_dialects]) -> Owner = caller
     ;   Class == library, Owner = library
     ),
     \+ ( member(Property, [foreign, tabled, ssu, det, wrapped(_)]),
@@ -48,6 +48,8 @@ listed(output, [ write/1, writeln/1, writeq/1, print/1, write_canonical/1, write
                  tab/1, put_char/1, format/1, format/2, portray_clause/1, flush_output/0 ]).
 listed(stream, [ write/2, writeln/2, writeq/2, nl/1, tab/2, put_char/2, format/3,
                  flush_output/1 ]).
+% These measure the run, and have no effect on it.
+listed(clock, [statistics/2, get_time/1]).
 % These give the same answers whether a constrained variable gets its value before or after.
 listed(pure, [true/0, fail/0, false/0, (=)/2, flatten/2, transpose/2]).
 % These look no deeper than the top of each argument, or the spine of a list.
@@ -67,6 +69,7 @@ listed(function, [ (is)/2, (=:=)/2, (=\=)/2, (<)/2, (=<)/2, (>)/2, (>=)/2, (@<)/
 %
 %   Goal may run before a labeling that stands in front of it.
 ignores_labeling(pure, _).
+ignores_labeling(clock, Goal) :- ignores_labeling(function, Goal).
 ignores_labeling(shallow, Goal) :- \+ ( arg(_, Goal, Argument), attvar(Argument) ).
 ignores_labeling(comparison, Goal) :-
     Goal =.. [_, Left, Right],

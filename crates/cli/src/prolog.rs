@@ -1,0 +1,87 @@
+//! `--goal`: loading a Prolog program, and telling the user what its run has to say.
+
+use crate::alternatives;
+use crate::failure::{Failure, Result};
+use crate::output::note;
+use crate::session::Session;
+use crate::source::Purpose;
+use cp_formats::prolog::{self, Program, Warning};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+/// How long Prolog may take solutions one by one before the user is told why it does.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// What the command line asks of a program.
+#[derive(Clone)]
+pub(crate) struct Query {
+    pub(crate) program: PathBuf,
+    pub(crate) goal: String,
+    /// The variable of the goal that `--for` sets, and its value.
+    pub(crate) setting: Option<(String, i64)>,
+    /// Whether only optimal solutions are wanted, and so only the alternatives that have them.
+    pub(crate) optimal: bool,
+}
+
+pub(crate) fn load(asked: &Query, purpose: Purpose, session: &Session) -> Result<Program> {
+    let mut query = prolog::Query::new(&asked.program, &asked.goal)
+        .enough(purpose.enough)
+        .keep_failure(purpose.explains)
+        .cancel_with(session.interrupt.cancel());
+    if let Some((name, value)) = &asked.setting {
+        query = query.set(name, *value);
+    }
+    let (slow, mut is_explained) = (OnceLock::new(), false);
+    let explain = || {
+        if !is_explained && let Some(warning) = slow.get() {
+            note(format_args!("warning: {warning}"));
+            is_explained = true;
+        }
+    };
+    let warn = |warning: &Warning| match warning {
+        Warning::Slow(_) => drop(slow.set(warning.clone())),
+        Warning::Failed => note(warning),
+        _ => note(format_args!("warning: {warning}")),
+    };
+    let loaded = cp_output::every(PATIENCE, explain, || query.load_with(warn));
+    let mut program = loaded.inspect_err(|_| {
+        session.advise(
+            "Prolog was still running the goal. It takes the solutions of a labeling one by one \
+             within findall, once or a condition, so give the goal that they call.",
+        );
+    })?;
+    let has_answer = program.models().iter().any(|model| model.variables().len() > 0);
+    if asked.optimal && has_answer {
+        keep_best(&mut program, session)?;
+    }
+    Ok(program)
+}
+
+fn keep_best(program: &mut Program, session: &Session) -> Result<()> {
+    if !program.has_objective() {
+        return Err(Failure::Input(
+            "--optimal needs the same min(E) and max(E) options in every alternative of the goal, \
+             in a labeling that nothing cuts or tests afterwards"
+                .into(),
+        ));
+    }
+    if program.models().len() > 1 {
+        let cancel = session.interrupt.cancel();
+        let all =
+            alternatives::of(program.models(), |model| Ok(model.solver().cancel_with(cancel)))?;
+        let best = alternatives::best(&all, |solution| program.rank(solution))?;
+        drop(all);
+        program.select(&best);
+    }
+    Ok(())
+}
+
+/// Integers and lists of them are JSON as they stand. Any other term is a string.
+pub(crate) fn json(term: String) -> String {
+    let is_numeric = term.chars().all(|c| c.is_ascii_digit() || "-[], ".contains(c));
+    if is_numeric && serde_json::from_str::<serde::de::IgnoredAny>(&term).is_ok() {
+        return term.replace(' ', "");
+    }
+    serde_json::Value::from(term).to_string()
+}
