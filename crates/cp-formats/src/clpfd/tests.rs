@@ -64,7 +64,7 @@ fn every_spelling_gives_its_count() {
         ("true.", "1"),
         ("X in 1..3, (true, false).", "0"),
         ("X in 1..3, _Y in 1..3, _ in 1..3.", "3"),
-        ("_Ys = [_A, _], _Ys ins 1..3.", "1"),
+        ("_Ys = [_A, _], _Ys ins 1..3, X in 1..2.", "2"),
         ("Ys = [_A, _], Ys ins 1..3.", "9"),
         ("[X, Y] ins 1..3, label([]).", "1"),
         ("[X, Y] ins 1..3, indomain(X).", "3"),
