@@ -16,7 +16,7 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this package is in the workspace")
 }
 
-/// The folder that holds `tallyfd` and `fzn-tallyfd`, freshly built.
+/// The folder that holds `tallyfd`, `fzn-tallyfd` and `examples/superqueens`, freshly built.
 ///
 /// Cargo builds no binaries for another package's tests, so the first call asks it to.
 pub fn binaries() -> &'static Path {
@@ -26,7 +26,8 @@ pub fn binaries() -> &'static Path {
         let profile = folder.file_name().filter(|&name| name != "debug");
         // With `--workspace`, features are as in `cargo test`, so no library is built twice.
         let build = Command::new(env!("CARGO"))
-            .args(["build", "--quiet", "--offline", "--workspace", "--bins", "--profile"])
+            .args(["build", "--quiet", "--offline", "--workspace", "--bins"])
+            .args(["--example", "superqueens", "--profile"])
             .arg(profile.unwrap_or("dev".as_ref()))
             .arg("--target-dir")
             .arg(folder.parent().expect("the profile's folder is in the target folder"))
@@ -44,7 +45,8 @@ fn search_path() -> Vec<PathBuf> {
 }
 
 fn path_with_binaries() -> OsString {
-    let folders = std::iter::once(binaries().to_owned()).chain(search_path());
+    let folders =
+        [binaries().to_owned(), binaries().join("examples")].into_iter().chain(search_path());
     env::join_paths(folders).expect("the folders can be on the PATH")
 }
 

@@ -57,6 +57,12 @@ impl From<LoadError> for Failure {
     }
 }
 
+impl From<cp_output::draw::TooLarge> for Failure {
+    fn from(error: cp_output::draw::TooLarge) -> Self {
+        Self::Input(format!("{error}: use --format list"))
+    }
+}
+
 /// Prints the failure's message, if it has one, and gives the status.
 pub(crate) fn report(result: Result<()>) -> u8 {
     let Err(failure) = result else { return 0 };

@@ -1,6 +1,7 @@
-//! The code behind the `tallyfd` and `fzn-tallyfd` commands. It is not a public API: programs
-//! should use `tallyfd-core`, `tallyfd-formats` and `tallyfd-models`.
-#![doc(hidden)]
+//! The `tallyfd` command, for a program that adds models of its own: see [`main_with`].
+//!
+//! To count, read, log or draw without a command line, use `tallyfd-core`, `tallyfd-formats`,
+//! `tallyfd-models` and `tallyfd-output`.
 
 mod alternatives;
 mod args;
@@ -14,6 +15,7 @@ mod memory;
 mod output;
 mod progress;
 mod prolog;
+mod recipes;
 mod session;
 mod signals;
 mod source;
@@ -25,14 +27,29 @@ use std::process::ExitCode;
 
 /// Runs `tallyfd`.
 pub fn main() -> ExitCode {
+    main_with(&[])
+}
+
+/// Runs `tallyfd` with these models beside the built-in ones. Each has every command and option.
+/// Call it from `main`: it reads the process's arguments, handles its signals and ends it.
+///
+/// ```no_run
+#[doc = include_str!("../examples/superqueens.rs")]
+/// ```
+pub fn main_with(models: &[cp_models::Recipe]) -> ExitCode {
     memory::share_one_heap();
+    recipes::offer(models);
+    if let Some(fault) = args::fault_of_own_models() {
+        return failure::report(Err(Failure::Other(fault))).into();
+    }
     let command = args::parse();
     match Session::start(command.time_limit()) {
         Ok(session) => {
             let result =
                 panic::catch_unwind(AssertUnwindSafe(|| commands::run(&command, &session)));
+            let culprit = if models.is_empty() { "tallyfd" } else { "the program" };
             let fault =
-                |_| Err(Failure::Other("this is a fault in tallyfd, not in its input".into()));
+                |_| Err(Failure::Other(format!("this is a fault in {culprit}, not in its input")));
             session.exit(result.unwrap_or_else(fault))
         }
         Err(failure) => failure::report(Err(failure)).into(),

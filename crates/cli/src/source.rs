@@ -5,13 +5,14 @@ use crate::failure::{Failure, Result};
 use crate::input;
 use crate::output::note;
 use crate::prolog;
+use crate::recipes;
 use crate::session::Session;
 use cp_core::Model;
 use cp_formats::flatzinc::FlatZinc;
 use cp_formats::minizinc::{self, MiniZinc};
 use cp_formats::prolog::Program;
 use cp_formats::{clpfd, file};
-use cp_models::{Instance, Instances, Request, Task, registry};
+use cp_models::{Instance, Instances, Request, Task};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::slice;
@@ -158,7 +159,7 @@ fn other_readers(path: &Path) -> String {
     if path == Path::new("-") || path.extension().is_some_and(is_known) {
         return String::new();
     }
-    let names: Vec<_> = registry().iter().map(|recipe| recipe.name).collect();
+    let names: Vec<_> = recipes::all().map(|recipe| recipe.name).collect();
     format!(
         "\nThe file was read as CLP(FD) text. If it is data for a built-in model, name that \
          first: {}.",

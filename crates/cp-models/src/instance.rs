@@ -32,6 +32,12 @@ pub struct Instance {
     wording: Option<Wording>,
 }
 
+impl From<Model> for Instance {
+    fn from(model: Model) -> Self {
+        Self::new(model)
+    }
+}
+
 impl Instance {
     pub(crate) fn new(model: Model) -> Self {
         Self {
@@ -47,7 +53,8 @@ impl Instance {
         }
     }
 
-    pub(crate) fn with_warnings(self, warnings: Vec<String>) -> Self {
+    /// Sets its [warnings](Self::warnings).
+    pub fn with_warnings(self, warnings: Vec<String>) -> Self {
         Self { warnings, ..self }
     }
 
@@ -55,14 +62,16 @@ impl Instance {
         Self { decimals, ..self }
     }
 
-    pub(crate) fn with_details(
+    /// Sets the [details](Self::details) that are printed after each solution.
+    pub fn with_details(
         self,
         details: impl Fn(&Solution) -> Details + Send + Sync + 'static,
     ) -> Self {
         Self { details: Some(Box::new(details)), ..self }
     }
 
-    pub(crate) fn with_picture(
+    /// Sets its [picture](Self::picture), in place of the one that any model has.
+    pub fn with_picture(
         self,
         picture: impl Fn(&Solution) -> Picture + Send + Sync + 'static,
     ) -> Self {
@@ -74,7 +83,7 @@ impl Instance {
     }
 
     /// Shapes the tree as a textbook does. The guide is given each variable's value, if fixed.
-    pub(crate) fn with_guide(
+    pub fn with_guide(
         self,
         guide: impl Fn(&[Option<i64>]) -> Outlook + Send + Sync + 'static,
     ) -> Self {
@@ -146,8 +155,9 @@ pub struct Instances {
 }
 
 impl Instances {
-    pub(crate) fn one(instance: Instance) -> Self {
-        Self { rest: Box::new(std::iter::once(instance)), is_sweep: false }
+    /// Just this [`Instance`] or [`Model`].
+    pub fn one(instance: impl Into<Instance>) -> Self {
+        Self { rest: Box::new(std::iter::once(instance.into())), is_sweep: false }
     }
 
     pub(crate) fn sweep(

@@ -1,6 +1,6 @@
 //! How a model describes its arguments, and how it is given them.
 
-use crate::Instances;
+use crate::{Instance, Instances};
 use std::ffi::{OsStr, OsString};
 use std::num::IntErrorKind;
 
@@ -21,6 +21,16 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// A model of your own, for `tallyfd::main_with`. `build` is given the values of `arguments`.
+    pub const fn new(
+        name: &'static str,
+        about: &'static str,
+        arguments: &'static [Argument],
+        build: fn(&Request) -> Result<Instances, Error>,
+    ) -> Self {
+        Self { name, aliases: &[], about, examples: &[], arguments, build }
+    }
+
     /// Checks the request and reads the files that it names, where `-` is standard input.
     pub fn instances(&self, request: &Request) -> Result<Instances, Error> {
         let is_known = |name: &str| self.arguments.iter().any(|argument| argument.name == name);
@@ -48,7 +58,16 @@ pub struct Argument {
 }
 
 impl Argument {
-    pub(crate) const fn new(
+    /// A size or a range of sizes, which [`Request::each_size`] reads.
+    pub const SIZE: Self = Self::new(
+        ArgumentKind::Positional,
+        "size",
+        "N",
+        "The size, or a range of sizes such as 4..10",
+    );
+
+    /// `--for` can set one that is named or positional, unless its `value_name` is `FILE`.
+    pub const fn new(
         kind: ArgumentKind,
         name: &'static str,
         value_name: &'static str,
@@ -63,7 +82,7 @@ impl Argument {
     }
 
     /// The file that holds the instance.
-    pub(crate) const fn file(help: &'static str) -> Self {
+    pub const fn file(help: &'static str) -> Self {
         Self::new(ArgumentKind::Positional, "file", "FILE", help)
     }
 }
@@ -123,16 +142,40 @@ impl Request {
         self
     }
 
-    pub(crate) fn all(&self, name: &str) -> impl Iterator<Item = &OsStr> {
+    /// What the model is wanted for.
+    pub fn task(&self) -> Task {
+        self.task
+    }
+
+    /// Every value of the argument `name`.
+    pub fn all(&self, name: &str) -> impl Iterator<Item = &OsStr> {
         self.values.iter().filter(move |given| given.0 == name).map(|given| given.1.as_os_str())
     }
 
-    pub(crate) fn get(&self, name: &str) -> Option<&OsStr> {
+    /// The value of the argument `name`, if it was given. That of a flag is empty.
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
         self.all(name).last()
     }
 
-    /// The value of [`Argument::file`].
-    pub(crate) fn file(&self, content: &str) -> Result<&OsStr, Error> {
+    /// The value of the argument `name`, which must be a whole number from 0 to `most`.
+    pub fn number(&self, name: &str, most: usize) -> Result<Option<usize>, Error> {
+        self.get(name).map(|text| bounded(&text.to_string_lossy(), name, most)).transpose()
+    }
+
+    /// What `build` makes of the value of [`Argument::SIZE`], or of each size if that is a range.
+    /// It gives a [`Model`](cp_core::Model) or an [`Instance`]. A size past `most` is refused.
+    pub fn each_size<T: Into<Instance>>(
+        &self,
+        most: usize,
+        build: impl Fn(usize) -> T + Send + 'static,
+    ) -> Result<Instances, Error> {
+        let text =
+            self.get("size").ok_or_else(|| Error::new("give a size, or a range such as 4..10"))?;
+        Ok(Sizes::read(&text.to_string_lossy(), most)?.build(move |size| build(size).into()))
+    }
+
+    /// The value of [`Argument::file`]. The error asks for a file that holds `content`.
+    pub fn file(&self, content: &str) -> Result<&OsStr, Error> {
         self.get("file").ok_or_else(|| {
             Error::new(format!("give the FILE that holds {content}, or - for standard input"))
         })
@@ -143,6 +186,34 @@ impl Request {
         self.get("colours")
             .map(|text| bounded(&text.to_string_lossy(), "--colours", most))
             .transpose()
+    }
+}
+
+/// One size, or a range of them.
+pub(crate) struct Sizes {
+    /// `None` if it is no range.
+    first: Option<usize>,
+    pub(crate) last: usize,
+}
+
+impl Sizes {
+    pub(crate) fn read(text: &str, most: usize) -> Result<Self, Error> {
+        let size = |text: &str| bounded(text, "the size", most);
+        let Some((first, last)) = text.split_once("..") else {
+            return Ok(Self { first: None, last: size(text)? });
+        };
+        let (first, last) = (size(first)?, size(last.trim_start_matches('='))?);
+        if first > last {
+            return Err(Error::new(format!("{text} is empty: write {last}..{first}")));
+        }
+        Ok(Self { first: Some(first), last })
+    }
+
+    pub(crate) fn build(self, build: impl Fn(usize) -> Instance + Send + 'static) -> Instances {
+        match self.first {
+            None => Instances::one(build(self.last)),
+            Some(first) => Instances::sweep(first..=self.last, build),
+        }
     }
 }
 
@@ -168,7 +239,8 @@ pub(crate) fn at_most(number: usize, what: &str, most: usize) -> Result<usize, E
 pub struct Error(String);
 
 impl Error {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
+    /// An error that prints this message.
+    pub fn new(message: impl Into<String>) -> Self {
         Self(message.into())
     }
 }

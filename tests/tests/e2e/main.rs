@@ -12,6 +12,8 @@ mod minizinc_library;
 mod minizinc_logs;
 mod minizinc_symmetry;
 mod models;
+mod own_models;
+mod pictures;
 mod programs;
 mod questions;
 mod scripts;

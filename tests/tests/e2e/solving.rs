@@ -84,7 +84,7 @@ fn a_decimal_objective_keeps_its_digits() {
 }
 
 #[test]
-fn solutions_are_drawn_where_the_model_has_a_picture() {
+fn built_in_models_have_pictures_of_their_own() {
     let boards = run("solve queens 4 --all --format board").success();
     assert_eq!(boards.split("\n\n").map(|board| board.lines().count()).collect::<Vec<_>>(), [4, 4]);
     assert_eq!(
@@ -92,7 +92,6 @@ fn solutions_are_drawn_where_the_model_has_a_picture() {
         1
     );
     assert!(run("solve tsp examples/cities.tsp --format svg").success().ends_with("</svg>\n"));
-    assert!(solve(PRODUCT, &["--format", "board"]).refusal().contains("no picture"));
 }
 
 #[test]

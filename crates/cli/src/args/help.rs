@@ -1,10 +1,11 @@
 //! Parsing the command line, and what is said when it asks for help or is wrong.
 
-use super::model::{HEADING, is_option, recipe_called};
+use super::model::{HEADING, recipe_called};
 use super::{Arguments, Command};
+use crate::recipes::{self, is_option};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches};
-use cp_models::{ArgumentKind, Recipe, registry};
+use cp_models::{ArgumentKind, Recipe};
 use std::ffi::OsString;
 
 /// The first of each command's examples is in the general help too.
@@ -60,12 +61,40 @@ pub(crate) fn parse() -> Command {
     }
 }
 
+/// What the user calls this program.
+fn program() -> String {
+    let path = std::env::args_os().next().filter(|_| !recipes::own().is_empty());
+    let stem = path.as_ref().and_then(|path| std::path::Path::new(path).file_stem());
+    stem.map_or("tallyfd".into(), |stem| stem.to_string_lossy().into_owned())
+}
+
+/// Why the program's own models cannot be offered, if they cannot.
+pub(crate) fn fault_of_own_models() -> Option<String> {
+    let own = recipes::own();
+    if let Some(clash) =
+        cp_core::pairs(own.len()).find_map(|(a, b)| recipes::clash(&own[a], &own[b]))
+    {
+        return Some(clash);
+    }
+    let options = own.iter().flat_map(|recipe| recipe.arguments).filter(|a| is_option(a));
+    let mut names = options.map(|option| option.name);
+    names.find_map(|name| {
+        let is_called = |arg: &&clap::Arg| arg.get_long() == Some(name) || arg.get_id() == name;
+        let grammar = Arguments::command();
+        let mut commands = grammar.get_subcommands();
+        let is_taken =
+            commands.any(|command| command.get_arguments().filter(is_called).count() > 1);
+        (is_taken || name == "help")
+            .then(|| format!("no model can have --{name}, which a command has"))
+    })
+}
+
 fn takes_model(command: &clap::Command) -> bool {
     command.get_arguments().any(|argument| argument.get_id() == "MODEL")
 }
 
 fn examples<'a>(lines: impl Iterator<Item = &'a &'a str>) -> String {
-    let lines: String = lines.map(|line| format!("\n  tallyfd {line}")).collect();
+    let lines: String = lines.map(|line| format!("\n  {} {line}", program())).collect();
     if lines.is_empty() { lines } else { format!("Examples:{lines}") }
 }
 
@@ -74,11 +103,15 @@ fn examples_of(command: &str) -> impl Iterator<Item = &'static &'static str> {
 }
 
 fn models() -> String {
-    let built_in = registry().iter().map(|recipe| (recipe.name, recipe.about));
+    let built_in = recipes::all().map(|recipe| (recipe.name, recipe.about));
     let rows =
-        built_in.chain(FILES.iter().copied()).map(|(name, about)| format!("  {name:13}{about}\n"));
+        built_in.chain(FILES.iter().copied()).map(|(name, about)| format!("  {name:12} {about}\n"));
     let rows: String = rows.collect();
-    format!("Models:\n{rows}\nFor a model's own arguments, name it: tallyfd count queens --help")
+    let first = recipes::all().next().map_or("", |recipe| recipe.name);
+    format!(
+        "Models:\n{rows}\nFor a model's own arguments, name it: {} count {first} --help",
+        program()
+    )
 }
 
 fn with_help(words: &[OsString]) -> clap::Command {
@@ -100,7 +133,7 @@ fn with_help(words: &[OsString]) -> clap::Command {
 
 /// The command, with help that speaks of this model alone.
 fn about_one_model(mut command: clap::Command, recipe: &Recipe) -> clap::Command {
-    let mut usage = format!("tallyfd {} {} [OPTIONS]", command.get_name(), recipe.name);
+    let mut usage = format!("{} {} {} [OPTIONS]", program(), command.get_name(), recipe.name);
     command = command.mut_args(|arg| {
         let hidden = arg.is_positional() || arg.get_help_heading() == Some(HEADING);
         arg.hide(hidden)
@@ -145,7 +178,8 @@ fn advised(error: clap::Error, words: &[OsString]) -> clap::Error {
                     format!("{option} is no option of {given}; it is one of {}", owners.join(", "))
                 }
                 None => format!(
-                    "{option} must come after the command: tallyfd {} {option} ...",
+                    "{option} must come after the command: {} {} {option} ...",
+                    program(),
                     owners[0]
                 ),
             }
@@ -153,7 +187,7 @@ fn advised(error: clap::Error, words: &[OsString]) -> clap::Error {
         ErrorKind::InvalidSubcommand
             if recipe_called(given.as_ref().as_ref()).is_some() || given.contains('.') =>
         {
-            format!("a command must come before the model: tallyfd count {given} ...")
+            format!("a command must come before the model: {} count {given} ...", program())
         }
         _ => return error,
     };
@@ -171,7 +205,7 @@ pub(crate) fn completions(shell: clap_complete::Shell) -> String {
             return command;
         }
         // A shell offers subcommands beside files, which is how a MODEL should complete.
-        let models = registry().iter().map(|recipe| {
+        let models = recipes::all().map(|recipe| {
             let shared =
                 command.get_arguments().filter(|arg| arg.get_help_heading() != Some(HEADING));
             let own = recipe.arguments.iter().filter_map(|argument| {
@@ -184,6 +218,6 @@ pub(crate) fn completions(shell: clap_complete::Shell) -> String {
         command.clone().subcommands(models).disable_help_subcommand(true)
     });
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut grammar, "tallyfd", &mut script);
+    clap_complete::generate(shell, &mut grammar, program(), &mut script);
     String::from_utf8_lossy(&script).into_owned()
 }

@@ -5,7 +5,7 @@ mod model;
 mod sequence;
 mod values;
 
-pub(crate) use help::{completions, parse};
+pub(crate) use help::{completions, fault_of_own_models, parse};
 pub(crate) use model::ModelChoice;
 pub(crate) use sequence::Sequence;
 

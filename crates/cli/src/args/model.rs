@@ -4,9 +4,10 @@
 //! anywhere. Those that the chosen model lacks are refused afterwards.
 
 use crate::prolog::Query;
+use crate::recipes::{self, is_option};
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint, value_parser};
-use cp_models::{Argument, ArgumentKind, Recipe, registry};
+use cp_models::{Argument, ArgumentKind, Recipe};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
@@ -25,19 +26,13 @@ pub(crate) enum ModelChoice {
 }
 
 pub(super) fn recipe_called(word: &OsStr) -> Option<&'static Recipe> {
-    registry()
-        .iter()
-        .find(|recipe| recipe.name == word || recipe.aliases.iter().any(|a| *a == word))
-}
-
-pub(super) fn is_option(argument: &Argument) -> bool {
-    matches!(argument.kind, ArgumentKind::Flag | ArgumentKind::Named)
+    recipes::all().find(|recipe| recipe.name == word || recipe.aliases.iter().any(|a| *a == word))
 }
 
 /// The options of all models, each once.
 fn options() -> Vec<&'static Argument> {
     let mut options: Vec<_> =
-        registry().iter().flat_map(|recipe| recipe.arguments).filter(|a| is_option(a)).collect();
+        recipes::all().flat_map(|recipe| recipe.arguments).filter(|a| is_option(a)).collect();
     options.sort_by_key(|option| option.name);
     options.dedup_by_key(|option| option.name);
     options
@@ -196,14 +191,14 @@ fn option_of(recipe: &Recipe, name: &str) -> Option<&'static Argument> {
 }
 
 fn foreign_option(option: &str, model: &str) -> String {
-    let owners = registry().iter().filter(|recipe| option_of(recipe, option).is_some());
+    let owners = recipes::all().filter(|recipe| option_of(recipe, option).is_some());
     let owners: Vec<_> = owners.map(|recipe| recipe.name).collect();
     format!("--{option} is an option of {}, not of {model}", owners.join(" and "))
 }
 
 fn unknown_model(word: &OsStr) -> String {
     let word = word.to_string_lossy();
-    let names: Vec<_> = registry().iter().map(|recipe| recipe.name).collect();
+    let names: Vec<_> = recipes::all().map(|recipe| recipe.name).collect();
     let near =
         names.iter().find(|name| strsim::damerau_levenshtein(name, &word.to_lowercase()) <= 2);
     let advice = match near {

@@ -5,6 +5,7 @@ use crate::args::ModelChoice;
 use crate::failure::{Failure, Result};
 use crate::output::note;
 use crate::progress::Progress;
+use crate::recipes;
 use crate::session::Session;
 use crate::source::{self, Loaded, Purpose, Source};
 use cp_core::Count;
@@ -52,6 +53,8 @@ pub(super) fn load(
 /// All that the model depends on, if that is known.
 fn inputs(choice: &ModelChoice) -> Option<Inputs> {
     Some(match choice {
+        // The code of a program's own model may have changed.
+        ModelChoice::BuiltIn { recipe, .. } if !recipes::is_built_in(recipe) => return None,
         ModelChoice::BuiltIn { recipe, values } => {
             let add = |inputs: Inputs, (argument, value): &(&cp_models::Argument, _)| {
                 let inputs = inputs.word(argument.name);

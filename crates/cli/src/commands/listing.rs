@@ -8,8 +8,8 @@ use crate::prolog;
 use crate::source::Source;
 use cp_core::{Binding, Solution};
 use cp_formats::minizinc::Assignments;
-use cp_models::{Picture, Value};
-use cp_output::draw;
+use cp_models::Value;
+use cp_output::draw::{self, Drawing};
 use std::fmt::Write;
 use std::sync::Once;
 
@@ -31,7 +31,7 @@ pub(super) struct Listing<'s> {
     /// The place of the alternative that the next solution is of.
     pub(super) place: usize,
     pub(super) length: usize,
-    pictures: Vec<Picture>,
+    pictures: Vec<Drawing>,
 }
 
 /// What `--json` prints if the run is stopped before it has a solution.
@@ -41,13 +41,9 @@ pub(super) fn prepare_to_stop(common: &Common) -> Result<()> {
 }
 
 impl<'s> Listing<'s> {
-    pub(super) fn new(source: &'s Source, format: SolutionFormat, json: bool) -> Result<Self> {
-        let has_pictures = source.instance().is_some_and(|instance| instance.has_pictures());
-        if format != SolutionFormat::List && !has_pictures {
-            return Err(Failure::Input("this model has no picture: use --format list".into()));
-        }
+    pub(super) fn new(source: &'s Source, format: SolutionFormat, json: bool) -> Self {
         let form = if json { Form::Json } else { Form::Drawn(format) };
-        Ok(Self { source, form, place: 0, length: 0, pictures: Vec::new() })
+        Self { source, form, place: 0, length: 0, pictures: Vec::new() }
     }
 
     /// Prints a solution. From then on, JSON is closed properly however the run ends.
@@ -62,8 +58,6 @@ impl<'s> Listing<'s> {
 
     /// The text that adds a solution to the listing.
     pub(super) fn add(&mut self, solution: &Solution) -> Result<String> {
-        let instance = self.source.instance();
-        let picture = || instance.and_then(|instance| instance.picture(solution));
         let is_first = self.length == 0;
         self.length += 1;
         Ok(match self.form {
@@ -72,7 +66,7 @@ impl<'s> Listing<'s> {
             }
             Form::Drawn(SolutionFormat::List) => self.bindings(solution) + "\n",
             Form::Drawn(SolutionFormat::Board) => {
-                let board = picture().map(|picture| draw::text(&picture)).unwrap_or_default();
+                let board = self.drawing(solution)?.text();
                 if is_first { board } else { format!("\n{board}") }
             }
             Form::Drawn(SolutionFormat::Svg) if self.length > MOST_PICTURES => {
@@ -81,7 +75,7 @@ impl<'s> Listing<'s> {
                 )));
             }
             Form::Drawn(SolutionFormat::Svg) => {
-                self.pictures.extend(picture());
+                self.pictures.push(self.drawing(solution)?);
                 String::new()
             }
         })
@@ -108,6 +102,13 @@ impl<'s> Listing<'s> {
             Some(program.bindings(self.place, solution))
         } else {
             None
+        }
+    }
+
+    fn drawing(&self, solution: &Solution) -> Result<Drawing> {
+        match self.source.instance().and_then(|instance| instance.picture(solution)) {
+            Some(picture) => Ok(picture.into()),
+            None => Ok(Drawing::of(&self.source.models()[self.place], solution)?),
         }
     }
 

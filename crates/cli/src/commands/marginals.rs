@@ -3,7 +3,7 @@
 use super::count::json;
 use crate::alternatives::{self, Alternative};
 use crate::args::{self, SolutionFormat};
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 use crate::json::Object;
 use crate::output;
 use crate::progress::Progress;
@@ -11,7 +11,6 @@ use crate::session::Session;
 use crate::source::{self, Purpose};
 use cp_core::Count;
 use cp_models::Task;
-use cp_output::draw;
 use cp_output::draw::{HeatMap, Row};
 use std::collections::{BTreeMap, HashMap};
 
@@ -31,7 +30,7 @@ pub(super) fn marginals(options: &args::Marginals, session: &Session) -> Result<
         let (total, rows) = progress.during(|| sum(&all))?;
         let maps = || match source.instance().and_then(|instance| instance.board()) {
             Some(board) => Ok(HeatMap::of_board(board, &rows, &total)),
-            None => HeatMap::of_values(&rows, &total).map(|map| vec![map]).map_err(Failure::Input),
+            None => HeatMap::of_rows(models, &rows, &total),
         };
         output::conclude(&match format {
             SolutionFormat::List if common.json => {
@@ -42,8 +41,8 @@ pub(super) fn marginals(options: &args::Marginals, session: &Session) -> Result<
             SolutionFormat::List => {
                 rows.iter().map(|row| lines(&format!("{} ", row.name), &row.counts)).collect()
             }
-            SolutionFormat::Board => draw::heat_text(&maps()?),
-            SolutionFormat::Svg => draw::heat_svg(&maps()?),
+            SolutionFormat::Board => maps()?.text(),
+            SolutionFormat::Svg => maps()?.svg(),
         })
     })
 }

@@ -36,10 +36,10 @@ pub(super) fn solve(options: &Solve, session: &Session) -> Result<()> {
         Task::Other
     };
     let limit = if options.all { usize::MAX } else { options.limit.unwrap_or(1) };
-    let source =
-        source::load_one(&common.model, Purpose { enough: limit, ..Purpose::new(task) }, session)?;
+    let purpose = Purpose { enough: limit, ..drawing(task, options.format) };
+    let source = source::load_one(&common.model, purpose, session)?;
     order.check_strategy(source.has_objective(), "a model with an objective")?;
-    let mut listing = Listing::new(source, options.format, common.json)?;
+    let mut listing = Listing::new(source, options.format, common.json);
     let all = alternatives::of(source.models(), |model| {
         Ok(order.apply(solving.apply(common.solver(model, session))?).unique(options.unique))
     })?;
@@ -78,8 +78,8 @@ pub(super) fn sample(options: &Sample, session: &Session) -> Result<()> {
     common.check_format(options.format == SolutionFormat::List)?;
     prepare_to_stop(common)?;
     let task = if solving.optimal { Task::Other } else { Task::Count };
-    let source = source::load_one(&common.model, Purpose::new(task), session)?;
-    let listing = Listing::new(source, options.format, common.json)?;
+    let source = source::load_one(&common.model, drawing(task, options.format), session)?;
+    let listing = Listing::new(source, options.format, common.json);
     // Short enough to type, and for any JSON reader to hold exactly.
     let seed = options.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
     if common.stats {
@@ -100,6 +100,11 @@ pub(super) fn sample(options: &Sample, session: &Session) -> Result<()> {
             session,
         )
     })
+}
+
+/// A picture is labelled with the names of the model's variables.
+fn drawing(task: Task, format: SolutionFormat) -> Purpose<'static> {
+    Purpose { prints_names: format != SolutionFormat::List, ..Purpose::new(task) }
 }
 
 fn list(

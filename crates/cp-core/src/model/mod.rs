@@ -7,6 +7,7 @@ mod expr;
 mod globals;
 mod graphs;
 mod grid;
+mod lists;
 mod names;
 pub(crate) mod narrow;
 mod owners;
@@ -28,6 +29,7 @@ pub use globals::{
 pub(crate) use graphs::{Demand, Subgraph, is_subcircuit};
 pub use graphs::{connected, path, subcircuit, tree};
 pub use grid::Grid;
+pub use lists::List;
 pub(crate) use owners::Owners;
 pub use sequence::sequence;
 pub(crate) use symmetry::Mapping;
@@ -60,6 +62,8 @@ pub struct Model {
     pub(crate) symmetries: Vec<Symmetry>,
     pub(crate) suggestion: Vec<(Var, i64)>,
     pub(crate) names: foldhash::HashSet<Arc<str>>,
+    /// The indices of each list that was declared with some, by its name.
+    shapes: foldhash::HashMap<String, Vec<std::ops::RangeInclusive<i64>>>,
     /// How many names have been made from each stem, such as `_B`.
     auxiliaries: foldhash::HashMap<&'static str, usize>,
     mistake: Option<Error>,
@@ -147,6 +151,7 @@ impl Model {
     ) -> Grid {
         let places =
             (1..=height).flat_map(|row| (1..=width).map(move |column| format!("{row}_{column}")));
+        self.set_shape(name, vec![1..=height as i64, 1..=width as i64]);
         Grid { cells: self.add_array(name, places, &domain.into()), height, width }
     }
 

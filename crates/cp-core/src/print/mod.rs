@@ -210,17 +210,6 @@ impl Model {
         self.one_line(|printer| printer.var(var))
     }
 
-    /// The members of the list that is printed under this name.
-    pub fn list_called(&self, wanted: &str) -> Option<Vec<Expr>> {
-        self.declarations.iter().find_map(|declaration| match declaration {
-            Declaration::Array { name, members } if **name == *wanted => {
-                Some(members.iter().map(|&var| var.into()).collect())
-            }
-            Declaration::List { name, members } if **name == *wanted => Some(members.clone()),
-            _ => None,
-        })
-    }
-
     /// A whole goal: the domains of the variables that these constraints mention, and then them.
     pub(crate) fn excerpt(&self, indices: &[usize]) -> String {
         let constraints = || indices.iter().map(|&index| &self.constraints[index].constraint);

@@ -14,6 +14,7 @@ mod lexer;
 mod operators;
 mod parser;
 mod search;
+mod shapes;
 mod statistic;
 mod terms;
 #[cfg(test)]

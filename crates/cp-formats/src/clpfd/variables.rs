@@ -91,7 +91,7 @@ impl Builder<'_> {
         if !is_table && leaves.iter().all(|&leaf| self.terms.functor(leaf).is_none()) {
             let members = leaves.iter().map(|&leaf| self.expr(leaf));
             let members: Vec<Expr> = members.collect::<Reading<_>>()?;
-            self.model.list(name, members);
+            self.model.array(name, self.index_sets(value, &members), members);
         }
         Ok(())
     }

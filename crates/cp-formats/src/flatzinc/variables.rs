@@ -128,7 +128,7 @@ impl<'t> Variables<'t> {
         for (array, name) in arrays.iter().zip(&list_names) {
             let members = array.members.iter().filter_map(Value::term);
             let members: Vec<_> = members.map(|term| self.expr(term)).collect();
-            self.model.list(name, members);
+            self.model.array(name, array.index_sets.clone(), members);
         }
         for (alias, original) in std::mem::take(&mut self.waiting_aliases) {
             self.model.post(self.expr(alias).eq(self.expr(original)));

@@ -4,7 +4,7 @@ mod board;
 mod param;
 
 use crate::instance::model_of;
-use crate::recipe::{at_most, bounded};
+use crate::recipe::{Sizes, at_most};
 use crate::{
     Argument, ArgumentKind, Board, Error, Instance, Instances, Picture, Recipe, Request, Task,
 };
@@ -57,20 +57,13 @@ fn build(request: &Request) -> Result<Instances, Error> {
     let (pairwise, task) = (request.get("pairwise").is_some(), request.task);
     let open = move |size| Queens::new(size).colours(colours).pairwise(pairwise);
     let size = request.get("size").map(|size| size.to_string_lossy());
-    let read_size = |text: &str| bounded(text, "the size", MOST_ROWS);
     let board = match (size, request.get("board")) {
         (None, None) => return Err(Error::new("give a size, as in `queens 8`, or --board FILE")),
-        (Some(size), None) => match size.split_once("..") {
-            None => open(read_size(&size)?),
-            Some((first, last)) => {
-                let (first, last) = (read_size(first)?, read_size(last.trim_start_matches('='))?);
-                if first > last {
-                    return Err(Error::new(format!("{size} is empty: write {last}..{first}")));
-                }
-                open(last).check()?;
-                return Ok(Instances::sweep(first..=last, move |size| open(size).instance(task)));
-            }
-        },
+        (Some(size), None) => {
+            let sizes = Sizes::read(&size, MOST_ROWS)?;
+            open(sizes.last).check()?;
+            return Ok(sizes.build(move |size| open(size).instance(task)));
+        }
         (size, Some(path)) => {
             let (board, _) = crate::read::load(path, |text, _| {
                 if param::is_like(text) { param::read(text) } else { board::read(text) }
@@ -127,6 +120,8 @@ impl Queens {
     }
 
     /// The model. Its variables are the column, from 1, of each row's queen, colour after colour.
+    /// [`Model::vars_called`] finds them as `Qs`; two colours are `Ws` and `Bs`, and more are `Q1s`,
+    /// `Q2s` and so on.
     pub fn model(&self) -> Model {
         model_of(self.check().map(|()| self.instance(Task::Other)))
     }

@@ -34,6 +34,13 @@ pub(super) fn text_width(text: &str, size: f64) -> f64 {
     text.chars().map(|c| if c >= '\u{2e80}' { 1.0 } else { 0.62 }).sum::<f64>() * size
 }
 
+pub(super) fn shortened(text: &str, longest: usize) -> String {
+    match text.char_indices().nth(longest) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
+}
+
 /// A length with at most one decimal.
 pub(super) struct Short(pub(super) f64);
 
@@ -85,17 +92,47 @@ impl Canvas {
 
     /// The panels in rows, a little wider than tall.
     pub(super) fn tiled(panels: &[Self]) -> Self {
+        Self::in_columns(panels, (panels.len() * 2).isqrt().max(1))
+    }
+
+    pub(super) fn in_columns(panels: &[Self], columns: usize) -> Self {
         let width = panels.iter().map(|panel| panel.width).fold(0.0, f64::max);
         let height = panels.iter().map(|panel| panel.height).fold(0.0, f64::max);
-        let columns = (panels.len() * 2).isqrt().max(1);
         let rows = panels.len().div_ceil(columns);
         let mut sheet = Self::new(width * columns as f64, height * rows as f64);
         for (index, panel) in panels.iter().enumerate() {
             let (x, y) = (width * (index % columns) as f64, height * (index / columns) as f64);
-            let (x, y) = (Short(x), Short(y));
-            sheet.add(format_args!("<g transform=\"translate({x} {y})\">\n{}</g>", panel.body));
+            sheet.put(panel, (x, y));
         }
         sheet
+    }
+
+    /// The panels from the top down, centred.
+    pub(super) fn stacked(mut panels: Vec<Self>) -> Self {
+        if panels.len() == 1 {
+            return panels.remove(0);
+        }
+        let mut sheet = Self::new(panels.iter().map(|panel| panel.width).fold(0.0, f64::max), 0.0);
+        for panel in &panels {
+            sheet.put(panel, ((sheet.width - panel.width) / 2.0, sheet.height));
+            sheet.height += panel.height;
+        }
+        sheet
+    }
+
+    /// With a line of text above it, unless that is empty.
+    pub(super) fn titled(self, title: &str) -> Self {
+        if title.is_empty() {
+            return self;
+        }
+        let mut heading = Self::new(text_width(title, 15.0), 26.0);
+        heading.text((heading.width / 2.0, 18.0), 15.0, INK, title);
+        Self::stacked(vec![heading, self])
+    }
+
+    fn put(&mut self, panel: &Self, (x, y): Point) {
+        let (x, y) = (Short(x), Short(y));
+        self.add(format_args!("<g transform=\"translate({x} {y})\">\n{}</g>", panel.body));
     }
 
     /// Adds a line of markup, in which any user's text is already [`Escaped`].

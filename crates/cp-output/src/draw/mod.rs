@@ -1,47 +1,49 @@
 //! Pictures of solutions, marginals and search trees, as text, DOT and SVG. All end in a newline.
+//!
+//! ```
+//! use cp_output::draw::{Drawing, HeatMap, svg};
+//!
+//! let mut model = cp_core::Model::new();
+//! let grid = model.grid("Xs", 2, 2, 0..=1);
+//! model.post(grid[(0, 0)].lt(grid[(1, 1)]));
+//! let solution = model.solutions()?.next().unwrap()?;
+//! let drawing = Drawing::of(&model, &solution)?;
+//! assert_eq!(drawing.text(), "0 0\n0 1\n");
+//! assert!(svg(&[drawing]).starts_with("<svg"));
+//! assert_eq!(HeatMap::of(&model, &model.marginals()?)?.text(), "  .  50\n 50 100\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod board;
 mod canvas;
 mod heat;
 mod layout;
 mod network;
+mod planes;
+mod solution;
+mod table;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod tree_svg;
 
-pub use heat::{HeatMap, Row, heat_svg, heat_text};
+pub use heat::{HeatMap, Row};
+pub use solution::Drawing;
 pub use tree::{Describe, tree_dot, tree_text};
 pub use tree_svg::tree_svg;
 
 use canvas::Canvas;
-use cp_models::Picture;
 
-const UNKNOWN: &str = "this version cannot draw that kind of picture";
-
-/// A solution for the terminal.
-pub fn text(picture: &Picture) -> String {
-    match picture {
-        Picture::Board(board) => board::text(board),
-        Picture::Network(network) => network::text(network),
-        _ => format!("{UNKNOWN}\n"),
-    }
-}
+/// A picture would have more cells than the limit, which its message gives.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct TooLarge(String);
 
 /// One document that shows every solution, side by side in rows.
-pub fn svg(pictures: &[Picture]) -> String {
-    // The solutions of one instance share their graph, so its layout is worked out once.
+pub fn svg(drawings: &[Drawing]) -> String {
     let mut places = None;
-    let panel = |picture: &Picture| match picture {
-        Picture::Board(board) => board::panel(board),
-        Picture::Network(network) => {
-            network::panel(network, places.get_or_insert_with(|| layout::place(network)))
-        }
-        _ => Canvas::note(UNKNOWN),
-    };
-    let panels: Vec<_> = pictures.iter().map(panel).collect();
+    let panels: Vec<_> = drawings.iter().map(|drawing| drawing.panel(&mut places)).collect();
     let sheet =
         if panels.is_empty() { Canvas::note("no solution") } else { Canvas::tiled(&panels) };
-    let has_boards = pictures.iter().any(|picture| matches!(picture, Picture::Board(_)));
-    sheet.document(if has_boards { board::DEFINITIONS } else { "" })
+    sheet.document(if drawings.iter().any(Drawing::has_board) { board::DEFINITIONS } else { "" })
 }

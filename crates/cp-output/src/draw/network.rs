@@ -1,6 +1,6 @@
 //! Draws a coloured graph or a tour.
 
-use super::canvas::{Canvas, FAINT, INK, Point, colour, printable, text_width};
+use super::canvas::{Canvas, FAINT, INK, Point, colour, printable, shortened, text_width};
 use super::layout::{distance, extent, spread};
 use cp_models::Network;
 
@@ -30,7 +30,8 @@ pub(super) fn text(network: &Network) -> String {
 /// `places` lie in the unit square.
 pub(super) fn panel(network: &Network, places: &[Point]) -> Canvas {
     let is_labelled = places.len() <= MOST_LABELLED;
-    let labels: Vec<_> = network.labels.iter().map(|label| shortened(label)).collect();
+    let labels: Vec<_> =
+        network.labels.iter().map(|label| shortened(label, LONGEST_LABEL)).collect();
     let radius = if is_labelled { RADIUS } else { 3.5 };
     let width_of = |label: &String| {
         if is_labelled { (text_width(label, FONT) + 8.0).max(2.0 * radius) } else { 2.0 * radius }
@@ -80,13 +81,6 @@ pub(super) fn panel(network: &Network, places: &[Point]) -> Canvas {
         }
     }
     canvas
-}
-
-fn shortened(label: &str) -> String {
-    match label.char_indices().nth(LONGEST_LABEL) {
-        Some((end, _)) => format!("{}…", &label[..end]),
-        None => label.into(),
-    }
 }
 
 /// A side that puts the closest vertices `gap` apart, within reason.

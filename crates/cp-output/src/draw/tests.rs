@@ -1,6 +1,6 @@
 use super::*;
 use cp_core::pairs;
-use cp_models::{Board, Network};
+use cp_models::{Board, Network, Picture};
 
 fn network(size: usize, edges: impl IntoIterator<Item = (usize, usize)>) -> Network {
     let mut network = Network::default();
@@ -15,7 +15,7 @@ fn a_board_shows_its_colours_and_blocked_cells() {
     (board.size, board.blocked) = (2, vec![(0, 1)]);
     let mut drawn = |layers: &[(usize, usize)]| {
         board.layers = layers.iter().map(|&cell| vec![cell]).collect();
-        text(&Picture::Board(board.clone()))
+        Drawing::from(Picture::Board(board.clone())).text()
     };
     assert_eq!(drawn(&[(1, 0)]), ". x\nQ .\n");
     assert_eq!(drawn(&[(1, 0), (0, 0)]), "B x\nW .\n");
@@ -26,8 +26,8 @@ fn a_board_shows_its_colours_and_blocked_cells() {
 fn names_stay_text() {
     let mut network = network(2, [(0, 1)]);
     (network.labels[0], network.colours) = ("<b>&\"\x1b".into(), vec![1, 0]);
-    let picture = Picture::Network(network);
-    assert_eq!(text(&picture), "colour 1: 2\ncolour 2: <b>&\"\u{fffd}\n");
+    let picture = Drawing::from(Picture::Network(network));
+    assert_eq!(picture.text(), "colour 1: 2\ncolour 2: <b>&\"\u{fffd}\n");
     assert!(svg(&[picture]).contains(">&lt;b&gt;&amp;&quot;\u{fffd}</text>"));
 }
 
@@ -61,7 +61,7 @@ fn degenerate_graphs_have_finite_coordinates() {
         networks[3].distances = (0..size * size).map(|at| -(at as f64)).collect();
         for mut network in networks {
             (network.tour, network.directed) = ((0..size).collect(), true);
-            let drawn = svg(&[Picture::Network(network)]);
+            let drawn = svg(&[Picture::Network(network).into()]);
             assert!(!drawn.contains("NaN") && !drawn.contains("inf"), "{drawn}");
         }
     }

@@ -11,3 +11,10 @@ fn the_program_gives_the_output_on_the_page() -> cp_core::Result<()> {
     assert!(include_str!("../../../../docs/tutorial.md").replace('\r', "").contains(&output));
     Ok(())
 }
+
+#[test]
+fn the_last_program_is_the_example() {
+    let example = include_str!("../../../../crates/cli/examples/superqueens.rs");
+    let (_, code) = example.split_once("use ").unwrap();
+    assert!(include_str!("../../../../docs/tutorial.md").contains(code));
+}
