@@ -79,6 +79,8 @@ fn prolog_goes_on_from_each_solution_in_its_own_order() {
             ("board(8, Rs), once(labeling([down], Rs)), Rs = [8, 4, 1, 3, 6, 2, 7, 5]", 1),
             ("board(8, Rs), labeling([ff], Rs), !, Rs = [1, 5, 8, 6, 3, 7, 2, 4]", 1),
             ("board(6, [A, B|Rs]), S #= A + B, labeling([max(S)], [A, B|Rs]), !, S == 9", 1),
+            ("X ^ (Y + 1) #= 1024, X = 2, Y == 9", 1),
+            ("Y in -2..2, -1 ^ Y #= Y, between(-2, 2, Y)", 1),
             ("board(6, Rs), catch(call_with_time_limit(99, label(Rs)), _, fail)", 1),
         ],
     );
