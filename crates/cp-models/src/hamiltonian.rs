@@ -17,7 +17,8 @@ pub(crate) const RECIPE: Recipe = Recipe {
 };
 
 fn build(request: &Request) -> Result<Instances, Error> {
-    let (graph, warnings) = Graph::load(request)?;
+    // No cycle through three or more vertices takes a loop.
+    let (graph, warnings) = Graph::load(request, true)?;
     Ok(Instances::one(instance(graph).with_warnings(warnings)))
 }
 

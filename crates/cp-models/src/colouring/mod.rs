@@ -23,13 +23,14 @@ pub(crate) const RECIPE: Recipe = Recipe {
     arguments: &[
         graph::FILE,
         Argument::colours("Use the colours 1 to K [default: as few as possible]"),
+        graph::IGNORE_LOOPS,
     ],
     build,
 };
 
 fn build(request: &Request) -> Result<Instances, Error> {
     let colours = request.colours(MOST_COLOURS)?;
-    let (graph, warnings) = Graph::load(request)?;
+    let (graph, warnings) = Graph::load(request, request.get(graph::IGNORE_LOOPS.name).is_some())?;
     if colours.is_none() && request.task.is_counting() {
         return Err(Error::new(
             "say how many colours with --colours K, or use --optimal for as few as possible",

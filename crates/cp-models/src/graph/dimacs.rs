@@ -1,27 +1,33 @@
-//! Reads DIMACS `.col`: `c` comments, one `p edge N M` line, and `e U V` lines.
+//! Reads DIMACS `.col`: `c` comments, one `p edge N M` line, and `e U V` lines. Matrix Market's
+//! coordinate format differs only in its header.
 
-use super::{Graph, MOST_VERTICES, warn_of_loops};
-use crate::read::{Decimal, Fault, Reading, Row, node, quoted, refuse, several, whole};
+use super::{Found, MOST_VERTICES};
+use crate::read::{Decimal, Fault, Reading, Row, disagree, node, quoted, refuse, several, whole};
 
 fn kind(row: &Row) -> Option<char> {
     let mut letters = row.fields[0].chars();
     letters.next().filter(|_| letters.next().is_none()).map(|letter| letter.to_ascii_lowercase())
 }
 
-pub(super) fn is_like(rows: &[Row]) -> bool {
-    rows.iter().any(|row| match (kind(row), &row.fields[1..]) {
-        (Some('p'), [format, ..]) if ["edge", "edges", "col"].contains(format) => true,
-        (Some('p'), [_, size, _]) => size.starts_with(|c: char| !c.is_alphabetic()),
-        (Some('e'), [from, to, ..]) => Decimal::is_like(from) && Decimal::is_like(to),
-        _ => false,
-    })
+fn is_matrix_market(text: &str) -> bool {
+    text.trim_start().starts_with("%%MatrixMarket")
+}
+
+pub(super) fn is_like(text: &str, rows: &[Row]) -> bool {
+    is_matrix_market(text)
+        || rows.iter().any(|row| match (kind(row), &row.fields[1..]) {
+            (Some('p'), [format, ..]) if ["edge", "edges", "col"].contains(format) => true,
+            (Some('p'), [_, size, _]) => size.starts_with(|c: char| !c.is_alphabetic()),
+            (Some('e'), [from, to, ..]) => Decimal::is_like(from) && Decimal::is_like(to),
+            _ => false,
+        })
 }
 
 pub(super) fn read<'a>(
     text: &'a str,
     rows: &[Row<'a>],
     warnings: &mut Vec<Fault<'a>>,
-) -> Reading<'a, Graph> {
+) -> Reading<'a, Found<'a>> {
     let is_comment = |row: &Row| row.fields[0].starts_with(['c', 'C']);
     let is_other = |row: &Row| !matches!(kind(row), Some('p' | 'e'));
     // Edges follow the `p` line, so nothing above it can be one.
@@ -29,16 +35,24 @@ pub(super) fn read<'a>(
     let mut rows = rows.skip_while(|row| row.has_words() && is_other(row));
     let expected = "expected the line `p edge VERTICES EDGES`";
     let header = rows.next().ok_or_else(|| Fault::after(text, expected))?;
-    let (Some('p'), &[_, format, size, total]) = (kind(header), &header.fields[..]) else {
-        return refuse(header.text, format!("{expected} here"));
+    let (size, total) = match (kind(header), &header.fields[..]) {
+        (_, &[size, width, total]) if is_matrix_market(text) && size == width => (size, total),
+        _ if is_matrix_market(text) => {
+            return refuse(header.text, "a graph is a square matrix in the coordinate format");
+        }
+        (Some('p'), &[_, format, size, total]) => {
+            if !["edge", "edges", "col", "tw"].contains(&format.to_lowercase().as_str()) {
+                let cause = format!("{} is no graph to colour: {expected}", quoted(format));
+                return refuse(format, cause);
+            }
+            (size, total)
+        }
+        _ => return refuse(header.text, format!("{expected} here")),
     };
-    if !["edge", "edges", "col", "tw"].iter().any(|known| format.eq_ignore_ascii_case(known)) {
-        return refuse(format, format!("{} is no graph to colour: {expected}", quoted(format)));
-    }
     let size = whole(size, "the number of vertices", MOST_VERTICES)?;
     let stated = whole(total, "the number of edges", usize::MAX)?;
 
-    let (mut edges, mut loops, mut weight) = (Vec::new(), Vec::new(), None);
+    let (mut edges, mut weight) = (Vec::new(), None);
     for row in rows {
         let fields = match kind(row) {
             Some('e') => &row.fields[1..],
@@ -67,27 +81,13 @@ pub(super) fn read<'a>(
                 );
             }
         };
-        let (from, to) = (node(from, size)?, node(to, size)?);
-        if from == to {
-            loops.push(row.text);
-        }
-        edges.push((from, to));
+        edges.push((node(from, size)?, node(to, size)?, row.text));
     }
 
-    let lines = edges.len();
-    let graph = Graph::new(size, edges);
-    let distinct = graph.edges().count();
-    // Published files count lines, distinct edges, or each edge from both ends.
-    if ![lines, distinct, 2 * distinct].contains(&stated) {
-        let found = several(lines, "edge");
-        let cause = format!("the header says {stated} edges, but the file has {found}");
-        warnings.push(Fault::new(total, cause));
-    } else if stated > lines {
-        let cause =
-            format!("the header counts each of the {distinct} edges twice, or half are missing");
-        warnings.push(Fault::new(total, cause));
+    let found = Found::new(size, &edges, header.text);
+    if !found.edge_totals().contains(&stated) {
+        return disagree(total, "edges", found.written);
     }
-    warn_of_loops(loops.into_iter(), warnings);
     warnings.extend(weight.map(|place| Fault::new(place, "weights are ignored")));
-    Ok(graph)
+    Ok(found)
 }

@@ -1,13 +1,16 @@
 //! Reads an edge list: on each line two vertices, and perhaps a weight, a note or attributes.
 
-use super::headings::{Heading, Names, is_heading, is_usual_heading};
-use super::vertices::{from_ends, starts_with_totals};
-use super::{Graph, MOST_VERTICES, SIZE_KEYS};
+use super::headings::{Heading, is_lettered_heading};
+use super::vertices::{check_connected, from_ends, starts_with_totals};
+use super::{Found, MOST_VERTICES, SIZE_KEYS};
 use crate::read::{
-    DELIMITERS, Decimal, Fault, Kind, Reading, Row, check_one_list, offset, quoted, refuse,
-    rows_below, several, split_titles, warn_of_titles, whole,
+    DELIMITERS, Decimal, Fault, Kind, Reading, Row, check_one_list, counts_up, is_sum, offset,
+    quoted, refuse, rows_below, several, split_titles, whole,
 };
 use std::collections::HashSet;
+
+/// How the heading of a third column starts, if the first two are surely the ends.
+const WEIGHT_HEADINGS: [&str; 6] = ["weight", "cost", "dist", "len", "km", "cap"];
 
 /// The two numbers of `1-2`.
 fn joined(field: &str) -> Option<[&str; 2]> {
@@ -16,7 +19,7 @@ fn joined(field: &str) -> Option<[&str; 2]> {
 }
 
 /// The fields of an edge, which may be written `1 -- 2` or `1-2`.
-pub(super) fn edge_fields<'a>(row: &Row<'a>) -> Vec<&'a str> {
+fn edge_fields<'a>(row: &Row<'a>) -> Vec<&'a str> {
     match row.fields[..] {
         [only] if !Decimal::is_like(only) => only.split('-').filter(|f| !f.is_empty()).collect(),
         _ => row.fields.iter().copied().filter(|&field| field != "--" && field != "-").collect(),
@@ -24,7 +27,7 @@ pub(super) fn edge_fields<'a>(row: &Row<'a>) -> Vec<&'a str> {
 }
 
 /// Whether the fields are two ends and at most a weight.
-pub(super) fn is_bare(fields: &[&str]) -> bool {
+fn is_bare(fields: &[&str]) -> bool {
     matches!(fields, [_, _]) || matches!(fields, [_, _, weight] if Decimal::is_like(weight))
 }
 
@@ -40,7 +43,7 @@ pub(super) fn read<'a>(
     rows: &[Row<'a>],
     listed: &[&'a str],
     warnings: &mut Vec<Fault<'a>>,
-) -> Reading<'a, Graph> {
+) -> Reading<'a, Found<'a>> {
     let heading = Heading::find(text, rows);
     let (above, below) = rows.split_at(heading.as_ref().map_or(0, |heading| heading.at + 1));
     let picked = match &heading {
@@ -59,14 +62,6 @@ pub(super) fn read<'a>(
         if numbered { among_numbers(row, below) } else { among_names(row, below, &mut is_headed) }
     })?;
     let titles = [above, titles].concat();
-    let looks_like_edge = |row: &&Row| {
-        let has_words = edge_fields(row).len() > 1 || row.text.contains(char::is_whitespace);
-        let is_above_heading = above.iter().any(|title| std::ptr::eq(title.text, row.text));
-        row.setting(&SIZE_KEYS).is_none()
-            && (row.has_number() && !is_usual_heading(row)
-                || !numbered && has_words && !is_usual_heading(row) && !is_above_heading)
-    };
-    warn_of_titles(titles.iter().filter(looks_like_edge), warnings);
     check_one_list(rows)?;
 
     // A line with the number of vertices, and perhaps one with the number of edges.
@@ -88,25 +83,22 @@ pub(super) fn read<'a>(
         check_ends_filled(text, rows, columns)?;
     }
     let mut ends = ends(text, rows, numbered, columns, warnings)?;
-    let may_be_totals = numbered && size.is_none() && heading.is_none() && rows[0].name().is_none();
-    if may_be_totals && starts_with_totals(&ends, warnings)? {
-        size = Some(whole(ends[0], "the number of vertices", MOST_VERTICES)?);
-        ends.drain(..2);
-    }
-    let is_first_alone = |ends: &[&str]| ends[2..].iter().all(|end| !ends[..2].contains(end));
-    if !numbered
-        && heading.is_none()
-        && rows.len() > 1
-        && rows[0].list.is_none()
-        && is_first_alone(&ends)
+    if let [others @ .., label, number] = &ends[..]
+        && is_sum(label)
+        && Decimal::is_like(number)
+        && !others.contains(label)
     {
-        let cause = "if it is a title, start it with #";
-        if !is_bare(&edge_fields(&rows[0])) {
-            let cause =
-                format!("this line is ambiguous: {cause}; if not, put `from,to,note` above it");
-            return refuse(rows[0].text, cause);
+        return refuse(label, "this may be a total, and no edge: remove it, or swap its ends");
+    }
+    let is_plain = !is_headed && rows.first().is_some_and(|row| row.name().is_none());
+    if is_plain && numbered {
+        check_third_column(titles.last(), rows)?;
+        if size.is_none() && starts_with_totals(&ends)? {
+            size = Some(whole(ends[0], "the number of vertices", MOST_VERTICES)?);
+            ends.drain(..2);
         }
-        warnings.push(Fault::new(ends[0], format!("this line is read as an edge; {cause}")));
+    } else if is_plain && rows[0].list.is_none() {
+        check_connected(&ends, 2, "put `from,to` above it")?;
     }
     ends.extend(listed.iter().flat_map(|&vertex| [vertex, vertex]));
     from_ends(&ends, numbered, &titles, size, warnings)
@@ -136,22 +128,51 @@ fn among_names(row: &Row, below: &[Row], is_headed: &mut bool) -> Kind {
     if fields.len() > 1 && (*is_headed || row.name().is_some()) {
         return Kind::Data;
     }
-    if is_bare(&fields) {
-        *is_headed = is_heading(row, below);
+    if is_lettered_heading(row, below) {
+        *is_headed = true;
+        return Kind::Title;
+    } else if is_bare(&fields) {
+        return Kind::Data;
+    }
+    let names: HashSet<_> = below.iter().flat_map(|row| &row.fields).collect();
+    let is_name = |word: &&str| names.contains(word);
+    if fields.len() > 2 && row.delimiter_of_cells().is_some() {
+        // Words above the weights head their column.
+        let is_weighted =
+            |row: &Row| row.fields.get(2).is_some_and(|third| Decimal::is_like(third));
+        *is_headed = fields.len() == 3
+            && below.last().is_some_and(is_weighted)
+            && !fields.iter().any(is_name)
+            && !row.has_number();
         return if *is_headed { Kind::Title } else { Kind::Data };
     }
-    let names = Names::of(below);
-    let [from, to, ..] = fields[..] else {
-        let words = row.text.split_whitespace().take(2);
-        return Kind::doubtful_if(words.filter(|word| names.has(word)).count() == 2);
+    // `Bonn Jena ferry` could be an edge, but the `A` of `A small graph` is an article.
+    let words = Vec::from_iter(row.text.split_whitespace());
+    let articles = usize::from(matches!(words[..], ["A", next, ..] if next.len() > 1));
+    Kind::doubtful_if(words.len() > 1 && words[articles..].iter().any(is_name))
+}
+
+/// Refuses rows of whole numbers, under no known heading, whose ends may not be their first two.
+fn check_third_column<'a>(title: Option<&Row<'a>>, rows: &[Row<'a>]) -> Reading<'a, ()> {
+    let is_whole = |field: &&str| field.parse::<u64>().is_ok();
+    let is_triple = |row: &&Row| row.fields.len() > 2 && row.fields[..3].iter().all(is_whole);
+    let Some(triple) = rows.iter().find(is_triple) else { return Ok(()) };
+    let headings = title.map(|title| title.cells(triple.delimiter())).unwrap_or_default();
+    let is_doubtful = if headings.len() == triple.fields.len() {
+        let third = headings[2].to_lowercase();
+        third != "w" && !WEIGHT_HEADINGS.iter().any(|word| third.starts_with(word))
+    } else {
+        // The rows are numbered, unless they follow a path; or some list more neighbours.
+        let column = |at| Vec::from_iter(rows.iter().filter_map(|row| row.fields.get(at).copied()));
+        let is_path = column(0)[1..].iter().zip(column(1)).all(|(&next, to)| next == to);
+        counts_up(&column(0)) && !is_path || rows.iter().any(|row| row.fields.len() == 2)
     };
-    let is_shaped = names.resemble(from) && names.resemble(to);
-    let could_be_edge = match row.delimiter_of_cells() {
-        _ if names.has(from) && names.has(to) => true,
-        Some(_) => names.has(from) || names.has(to) || is_shaped && !names.are_weighted,
-        None => is_shaped && fields.iter().any(|field| names.has(field)),
-    };
-    if could_be_edge && !is_heading(row, below) { Kind::Data } else { Kind::Title }
+    if is_doubtful {
+        let cause = "which numbers are the ends? Head the columns, as in `from,to,weight` or \
+                     `id,from,to`, or write a vertex and its neighbours as `1: 2 3`";
+        return refuse(triple.text, cause);
+    }
+    Ok(())
 }
 
 /// Refuses an empty cell among the ends, into whose place a weight or a note would slip.
@@ -180,8 +201,6 @@ fn ends<'a>(
     columns: usize,
     warnings: &mut Vec<Fault<'a>>,
 ) -> Reading<'a, Vec<&'a str>> {
-    let has_notes = !numbered && !rows.iter().all(|row| is_bare(&edge_fields(row)));
-    let names = Names::of(if has_notes { rows } else { &[] });
     let (mut ends, mut weight, mut note) = (Vec::new(), None, None);
     for row in rows {
         let fields = edge_fields(row);
@@ -191,6 +210,10 @@ fn ends<'a>(
         };
         if fields.first().is_some_and(|from| from.ends_with(':')) {
             return refuse(row.text, "this is a list of neighbours, among lines that are edges");
+        }
+        let joints = row.fields.iter().filter(|&&field| field == "--" || field == "-").count();
+        if joints > 1 || row.fields.len() == 1 && fields.len() > 2 {
+            return refuse(row.text, "this is a chain of edges: give each a line of its own");
         }
         let [from, to, ref extras @ ..] = fields[..] else {
             let is_cut = row.line(text).contains(['#', '%']);
@@ -208,7 +231,7 @@ fn ends<'a>(
             [] => {}
             _ if !to.contains(char::is_alphanumeric) => return wrong_length(""),
             [extra] if Decimal::is_like(extra) => weight = weight.or(Some(*extra)),
-            _ if fields.len() > columns && !is_note(row, &fields, numbered, &names) => {
+            _ if fields.len() > columns && !is_note(row, extras, numbered) => {
                 return wrong_length(": if the rest is a note, use commas, under `from,to,note`");
             }
             [extra, ..] => note = note.or(Some(*extra)),
@@ -223,8 +246,7 @@ fn ends<'a>(
 }
 
 /// Whether what follows the first two fields cannot be more of the graph.
-fn is_note(row: &Row, fields: &[&str], numbered: bool, names: &Names) -> bool {
-    let (ends, extras) = fields.split_at(2);
+fn is_note(row: &Row, extras: &[&str], numbered: bool) -> bool {
     if row.gaps().any(|gap| gap.contains([')', ']', '}']) && gap.contains(['(', '[', '{'])) {
         return false;
     }
@@ -232,13 +254,9 @@ fn is_note(row: &Row, fields: &[&str], numbered: bool, names: &Names) -> bool {
         let has_pair = extras.windows(2).any(|pair| pair.iter().all(|f| Decimal::is_like(f)));
         return !has_pair && extras.iter().all(|field| joined(field).is_none());
     }
-    // It might be a list of neighbours, `Ann knows Bob`, or `Ulm New York`.
-    let is_neighbour = |field: &&str| names.has(field) || names.are_ragged && names.resemble(field);
-    !extras.iter().any(is_neighbour)
-        && !names.share_second
-        && (row.delimiter_of_cells().is_some()
-            || row.text.ends_with(['"', ')'])
-            || ends.iter().all(|end| names.is_sure(end)))
+    // A word might be another neighbour, or a part of a name.
+    let is_amount = extras[0].split(' ').next().is_some_and(Decimal::is_like);
+    row.list.is_none() && (is_amount || extras[0].contains('='))
 }
 
 /// The rows cut at their tabs, semicolons or commas alone, if that is how they separate names.

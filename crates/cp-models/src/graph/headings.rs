@@ -1,7 +1,6 @@
 //! Tells the headings of an edge list from its edges.
 
-use super::edges::{edge_fields, is_bare};
-use crate::read::{Decimal, Reading, Row, quoted, refuse};
+use crate::read::{Reading, Row, quoted, refuse};
 use std::collections::HashSet;
 
 /// What the two columns of an edge list are commonly headed, without digits.
@@ -29,7 +28,7 @@ fn end_columns(cells: &[&str]) -> Option<[usize; 2]> {
     Some([first.min(second), first.max(second)])
 }
 
-pub(super) fn is_usual_heading(row: &Row) -> bool {
+fn is_usual_heading(row: &Row) -> bool {
     end_columns(&row.cells(row.delimiter())).is_some()
 }
 
@@ -99,69 +98,12 @@ impl<'a> Heading<'a> {
     }
 }
 
-/// Whether a row with unusual words heads the columns of the rows `below`.
-pub(super) fn is_heading(row: &Row, below: &[Row]) -> bool {
-    let ends = &row.fields[..row.fields.len().min(2)];
-    let names = || below.iter().flat_map(|row| &row.fields);
-    // `City A,City B` and `Node 1,Node 2`, unless the vertices are named that way too.
-    let stem = [(" A", " B"), (" 1", " 2")].into_iter().find_map(|(first, second)| {
-        ends[0]
-            .strip_suffix(first)
-            .filter(|&stem| ends.last().and_then(|end| end.strip_suffix(second)) == Some(stem))
+/// Whether the row is like `City A,City B`, above vertices that are not named that way.
+pub(super) fn is_lettered_heading(row: &Row, below: &[Row]) -> bool {
+    let [first, second, ..] = row.fields[..] else { return false };
+    let stem = [(" A", " B"), (" 1", " 2")].into_iter().find_map(|(a, b)| {
+        first.strip_suffix(a).filter(|&stem| second.strip_suffix(b) == Some(stem))
     });
-    match stem {
-        Some(stem) => !below.is_empty() && !names().any(|name| name.starts_with(stem)),
-        None => {
-            starts_with_any(ends[0], &FIRST_HEADINGS) && !names().any(|name| ends.contains(name))
-        }
-    }
-}
-
-/// What some rows show of their vertices' names.
-#[derive(Default)]
-pub(super) struct Names<'a> {
-    all: HashSet<&'a str>,
-    /// Those on lines with no note.
-    sure: HashSet<&'a str>,
-    shapes: HashSet<[bool; 3]>,
-    pub(super) are_weighted: bool,
-    /// Whether the rows differ in length.
-    pub(super) are_ragged: bool,
-    /// Whether several rows all have the same second field.
-    pub(super) share_second: bool,
-}
-
-fn shape(name: &str) -> [bool; 3] {
-    let has_digit = name.contains(|c: char| c.is_ascii_digit());
-    [name.starts_with(char::is_uppercase), name.chars().count() == 1, has_digit]
-}
-
-impl<'a> Names<'a> {
-    pub(super) fn of(rows: &[Row<'a>]) -> Self {
-        let rows: Vec<_> = rows.iter().map(edge_fields).filter(|row| row.len() > 1).collect();
-        let ends = |row: &Vec<&'a str>| [row[0], row[1]];
-        let all: HashSet<_> = rows.iter().flat_map(ends).collect();
-        Self {
-            sure: rows.iter().filter(|row| is_bare(row)).flat_map(ends).collect(),
-            shapes: all.iter().map(|name| shape(name)).collect(),
-            all,
-            are_weighted: rows.iter().any(|row| row.get(2).is_some_and(|f| Decimal::is_like(f))),
-            are_ragged: rows.iter().any(|row| row.len() != rows[0].len()),
-            share_second: rows.len() > 1 && rows.iter().all(|row| row[1] == rows[0][1]),
-        }
-    }
-
-    pub(super) fn has(&self, word: &str) -> bool {
-        self.all.contains(word)
-    }
-
-    /// Whether a line with no note has it, if there are such lines.
-    pub(super) fn is_sure(&self, word: &str) -> bool {
-        self.sure.is_empty() || self.sure.contains(word)
-    }
-
-    /// Whether it is written as some name is: with a capital or not, as one letter or more.
-    pub(super) fn resemble(&self, word: &str) -> bool {
-        self.shapes.contains(&shape(word))
-    }
+    let mut names = below.iter().flat_map(|row| &row.fields);
+    stem.is_some_and(|stem| !below.is_empty() && !names.any(|name| name.starts_with(stem)))
 }

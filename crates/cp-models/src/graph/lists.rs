@@ -1,10 +1,9 @@
 //! Reads adjacency lists: on each line a vertex, a colon, and its neighbours.
 
-use super::vertices::from_ends;
-use super::{Graph, MOST_VERTICES, SIZE_KEYS};
+use super::vertices::{check_connected, from_ends};
+use super::{Found, MOST_VERTICES, SIZE_KEYS};
 use crate::read::{
-    Decimal, Fault, Kind, Reading, Row, check_one_list, quoted, refuse, split_titles,
-    warn_of_titles, whole,
+    Decimal, Fault, Kind, Reading, Row, check_one_list, quoted, refuse, split_titles, whole,
 };
 use std::collections::HashSet;
 
@@ -39,7 +38,7 @@ pub(super) fn is_like(rows: &[Row]) -> bool {
     !is_matrix && (rows.last().and_then(list).is_some() || 2 * lists.len() > rows.len())
 }
 
-pub(super) fn read<'a>(all: &[Row<'a>], warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Graph> {
+pub(super) fn read<'a>(all: &[Row<'a>], warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Found<'a>> {
     let numbered = all.iter().rev().find_map(list).is_some_and(|list| Decimal::is_like(list.0));
     let (titles, mut rows) = split_titles(all, |_, row| match list(row) {
         Some((vertex, _)) if numbered && Decimal::is_like(vertex) => Kind::Data,
@@ -47,10 +46,6 @@ pub(super) fn read<'a>(all: &[Row<'a>], warnings: &mut Vec<Fault<'a>>) -> Readin
         // `1 2 3` without its colon, or `Vertex 1: 2 3`.
         _ => Kind::doubtful_if(numbered && row.longest_run() > 1),
     })?;
-    let looks_like_list = |row: &&Row| {
-        row.setting(&SIZE_KEYS).is_none() && (row.has_number() || !numbered && row.fields.len() > 1)
-    };
-    warn_of_titles(titles.iter().filter(looks_like_list), warnings);
     check_one_list(rows)?;
     let mut size = None;
     if let [first, rest @ ..] = rows
@@ -102,5 +97,22 @@ pub(super) fn read<'a>(all: &[Row<'a>], warnings: &mut Vec<Fault<'a>>) -> Readin
             ends.extend([vertex, cell]);
         }
     }
+    if !numbered && lists[0].1.is_some() {
+        let own = 2 * ends.chunks(2).take_while(|pair| std::ptr::eq(pair[0], ends[0])).count();
+        check_connected(&ends, own, "give its neighbours their own lines")?;
+    }
+    check_complete(&ends, &vertices)?;
     from_ends(&ends, numbered, titles, size, warnings)
+}
+
+/// Lists that give each edge from both ends have a line for every vertex, unless they are cut short.
+fn check_complete<'a>(ends: &[&'a str], listed: &HashSet<&str>) -> Reading<'a, ()> {
+    let Some(unlisted) = ends.iter().find(|end| !listed.contains(*end)) else { return Ok(()) };
+    let pairs = ends.chunks(2).map(|pair| (pair[0], pair[1]));
+    let among: HashSet<_> = pairs.filter(|(from, to)| from != to && listed.contains(to)).collect();
+    if among.is_empty() || among.iter().any(|&(from, to)| !among.contains(&(to, from))) {
+        return Ok(());
+    }
+    let line = quoted(&format!("{unlisted}:"));
+    refuse(unlisted, format!("this vertex has no line: is the file cut short? If not, add {line}"))
 }

@@ -9,16 +9,23 @@ mod plain;
 mod tests;
 mod vertices;
 
-use crate::read::{Fault, Reading, Row, Tsplib, edge_list, lines, refuse, regrouped};
+use crate::read::{Fault, Reading, Row, Tsplib, check_total, edge_list, lines, refuse, regrouped};
 use crate::recipe::at_most;
-use crate::{Argument, Error, Network, Request, Value};
+use crate::{Argument, ArgumentKind, Error, Network, Request, Value};
 
 const MOST_VERTICES: usize = 1_000_000;
 /// What a title such as `n=5` may call the number of vertices.
-const SIZE_KEYS: [&str; 3] = ["n", "vertices", "nodes"];
+const SIZE_KEYS: [&str; 3] = ["vertices", "nodes", "n"];
 
 pub(crate) const FILE: Argument =
     Argument::file("A graph: DIMACS .col, an edge list, adjacency lists or a matrix");
+
+pub(crate) const IGNORE_LOOPS: Argument = Argument::new(
+    ArgumentKind::Flag,
+    "ignore-loops",
+    "",
+    "Drop each edge from a vertex to itself, which is otherwise refused",
+);
 
 /// A graph with no loops and no repeated edges, whose vertices are numbered from 0.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -54,8 +61,13 @@ impl Graph {
     }
 
     /// The graph in the request's file, and the warnings about it.
-    pub(crate) fn load(request: &Request) -> Result<(Self, Vec<String>), Error> {
-        crate::read::load(request.file("the graph")?, read)
+    pub(crate) fn load(
+        request: &Request,
+        ignore_loops: bool,
+    ) -> Result<(Self, Vec<String>), Error> {
+        crate::read::load(request.file("the graph")?, |text, warnings| {
+            read(text, ignore_loops, warnings)
+        })
     }
 
     pub(crate) fn size(&self) -> usize {
@@ -93,35 +105,73 @@ pub(crate) fn check_edges(size: usize, edges: &[(usize, usize)]) -> Result<(), E
     }
 }
 
-fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Graph> {
-    let lines = lines(text)?;
-    if dimacs::is_like(&lines) {
-        return dimacs::read(text, &lines, warnings);
-    } else if Tsplib::is_like(&lines) {
-        return read_hcp(text, lines, warnings);
+/// A graph as a reader finds it.
+struct Found<'a> {
+    graph: Graph,
+    /// The first datum, above which a title or a comment may give totals.
+    start: &'a str,
+    /// How many edges are written, with loops and repeats.
+    written: usize,
+    first_loop: Option<&'a str>,
+}
+
+impl<'a> Found<'a> {
+    /// From the ends of each edge, and its place.
+    fn new(size: usize, edges: &[(usize, usize, &'a str)], start: &'a str) -> Self {
+        let graph = Graph::new(size, edges.iter().map(|&(a, b, _)| (a, b)));
+        let first_loop = edges.iter().find(|(a, b, _)| a == b).map(|edge| edge.2);
+        Self { graph, start, written: edges.len(), first_loop }
     }
-    let rows = regrouped(text, lines)?;
-    let graph = if lists::is_like(&rows) {
-        lists::read(&rows, warnings)?
+
+    /// What a file may give as its number of edges: some list each edge from both ends.
+    fn edge_totals(&self) -> [usize; 2] {
+        [self.written, self.graph.edges().count()]
+    }
+}
+
+fn read<'a>(
+    text: &'a str,
+    ignore_loops: bool,
+    warnings: &mut Vec<Fault<'a>>,
+) -> Reading<'a, Graph> {
+    let lines = lines(text)?;
+    let found = if dimacs::is_like(text, &lines) {
+        dimacs::read(text, &lines, warnings)?
+    } else if Tsplib::is_like(&lines) {
+        read_hcp(text, lines, warnings)?
     } else {
-        plain::read(text, rows, warnings)?
+        let rows = regrouped(text, lines)?;
+        let found = match lists::is_like(&rows) {
+            true => lists::read(&rows, warnings)?,
+            false => plain::read(text, rows, warnings)?,
+        };
+        vertices::check_comments(text, &found.graph)?;
+        check_total(text, found.start, &SIZE_KEYS, &[found.graph.size()])?;
+        check_total(text, found.start, &["edges", "m"], &found.edge_totals())?;
+        found
     };
-    vertices::warn_of_marks(text, &graph, warnings);
-    vertices::check_comments(text, &graph).map(|()| graph)
+    match found.first_loop {
+        Some(place) if !ignore_loops => refuse(
+            place,
+            "this edge joins a vertex to itself, so there is no colouring: remove it, or drop all \
+             such edges with --ignore-loops",
+        ),
+        _ => Ok(found.graph),
+    }
 }
 
 fn read_hcp<'a>(
     text: &'a str,
     lines: Vec<Row<'a>>,
     warnings: &mut Vec<Fault<'a>>,
-) -> Reading<'a, Graph> {
+) -> Reading<'a, Found<'a>> {
     let file = Tsplib::read(text, lines, &["EDGE_DATA_SECTION", "FIXED_EDGES_SECTION"], warnings)?;
     file.choice("TYPE", &[("HCP", ())])?;
     let size = file.dimension(MOST_VERTICES)?;
     let (place, edges) = (file.required("EDGE_DATA_SECTION")?.place, file.edge_data(size)?);
-    let edges = edges.unwrap_or_default();
-    warn_of_loops(edges.iter().filter(|(a, b)| a == b).map(|_| place), warnings);
-    let mut graph = Graph::new(size, edges);
+    let edges = Vec::from_iter(edges.into_iter().flatten().map(|(a, b)| (a, b, place)));
+    let mut found = Found::new(size, &edges, place);
+    let graph = &mut found.graph;
     if let Some(part) = file.part("FIXED_EDGES_SECTION") {
         graph.fixed = edge_list(part, size)?;
         if let Some((a, b)) = graph.fixed.iter().find(|(a, b)| !graph.neighbours[*a].contains(b)) {
@@ -129,15 +179,5 @@ fn read_hcp<'a>(
             return refuse(part.place, cause);
         }
     }
-    Ok(graph)
-}
-
-/// One warning for all the loops, at the first.
-fn warn_of_loops<'a>(mut places: impl Iterator<Item = &'a str>, warnings: &mut Vec<Fault<'a>>) {
-    if let Some(first) = places.next() {
-        warnings.push(match places.count() {
-            0 => Fault::new(first, "dropped a self-loop"),
-            more => Fault::new(first, format!("dropped a self-loop here, and {more} more")),
-        });
-    }
+    Ok(found)
 }

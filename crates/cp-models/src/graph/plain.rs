@@ -2,7 +2,7 @@
 
 use super::edges::{self, without_attributes};
 use super::headings::Heading;
-use super::{Graph, MOST_VERTICES, warn_of_loops};
+use super::{Found, MOST_VERTICES};
 use crate::Value;
 use crate::read::{Decimal, Fault, Matrix, Reading, Row, quoted, refuse};
 
@@ -21,7 +21,7 @@ pub(super) fn read<'a>(
     text: &'a str,
     rows: Vec<Row<'a>>,
     warnings: &mut Vec<Fault<'a>>,
-) -> Reading<'a, Graph> {
+) -> Reading<'a, Found<'a>> {
     let is_vertex_list = |name: &str| VERTEX_LISTS.contains(&name.to_lowercase().as_str());
     let (listed, mut rows): (Vec<_>, Vec<_>) =
         rows.into_iter().partition(|row| row.name().is_some_and(is_vertex_list));
@@ -46,7 +46,7 @@ pub(super) fn read<'a>(
             }
             _ => row.clone(),
         };
-        return adjacency(matrix(text, &Vec::from_iter(rows.iter().map(spread)))?, warnings);
+        return adjacency(matrix(text, &Vec::from_iter(rows.iter().map(spread)))?);
     }
     // An edge has two ends and perhaps a weight, so only short rows leave a doubt.
     let lengths = || rows.iter().map(Row::longest_run);
@@ -60,10 +60,10 @@ pub(super) fn read<'a>(
                 || matrix.cells.iter().all(is_bit)
                     && (matrix.size > 1 || matrix.names.is_empty()) =>
         {
-            adjacency(matrix, warnings)
+            adjacency(matrix)
         }
         Ok(Matrix { size: 3, cells, .. }) if cells.iter().step_by(4).all(|&cell| cell == "0") => {
-            adjacency(Matrix { size: 3, cells, names: Vec::new() }, warnings)
+            adjacency(Matrix { size: 3, cells, names: Vec::new() })
         }
         Err(fault)
             if is_wide
@@ -81,7 +81,7 @@ fn matrix<'a>(text: &'a str, rows: &[Row<'a>]) -> Reading<'a, Matrix<'a>> {
     Matrix::read(text, rows, "the number of vertices", MOST_VERTICES)
 }
 
-fn adjacency<'a>(matrix: Matrix<'a>, warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Graph> {
+fn adjacency<'a>(matrix: Matrix<'a>) -> Reading<'a, Found<'a>> {
     let Matrix { size, cells, names } = matrix;
     if let Some(cell) = cells.iter().find(|cell| !is_bit(cell)) {
         return refuse(
@@ -100,8 +100,8 @@ fn adjacency<'a>(matrix: Matrix<'a>, warnings: &mut Vec<Fault<'a>>) -> Reading<'
         );
         return refuse(cells[a * size + b], cause);
     }
-    let loops = edges.iter().filter(|(a, b)| a == b).map(|&(a, b)| cells[a * size + b]);
-    warn_of_loops(loops, warnings);
-    let names = names.into_iter().map(Value::named).collect();
-    Ok(Graph { names, ..Graph::new(size, edges) })
+    let edges = Vec::from_iter(edges.into_iter().map(|(a, b)| (a, b, cells[a * size + b])));
+    let mut found = Found::new(size, &edges, cells[0]);
+    found.graph.names = names.into_iter().map(Value::named).collect();
+    Ok(found)
 }

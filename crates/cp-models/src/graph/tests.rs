@@ -4,7 +4,8 @@ use crate::read::assert_refusals;
 /// The graph, and the warnings with their lines.
 fn graph(text: &str) -> (Graph, Vec<String>) {
     let mut warnings = Vec::new();
-    let graph = read(text, &mut warnings).unwrap_or_else(|fault| panic!("{text:?}: {fault:?}"));
+    let graph =
+        read(text, false, &mut warnings).unwrap_or_else(|fault| panic!("{text:?}: {fault:?}"));
     (graph, warnings.into_iter().map(|warning| warning.locate(text).to_string()).collect())
 }
 
@@ -16,6 +17,13 @@ fn every_format_gives_the_same_graph() {
         "A kite\np col 4 5\n\ne 1 2\ne 2 1\nc later\ne\t1\t3\nE 2 3\ne 4 3",
         "p tw 4 4\n1 2\n1 3\n2 3\n3 4\n",
         "1 2\n1 3\n2 3\n3 4\n",
+        "4 4\n1 2\n1 3\n2 3\n3 4\n",
+        "# Nodes: 4 Edges: 4\nWeek 12\n1 2\n1 3\n2 3\n3 4\n",
+        "%%MatrixMarket matrix coordinate pattern symmetric\n4 4 4\n2 1\n3 1\n3 2\n4 3\n",
+        "p edge 4 8\ne 1 2\ne 2 1\ne 1 3\ne 3 1\ne 2 3\ne 3 2\ne 3 4\ne 4 3\n",
+        "p edge 4 4\ne 1 2\ne 2 1\ne 1 3\ne 3 1\ne 2 3\ne 3 2\ne 3 4\ne 4 3\n",
+        "A small graph\nA B\nA C\nB C\nC D\n",
+        "City A,City B\na,Le Mans\na,c\nLe\u{a0}Mans,c\nc,d\n",
         "# from zero\n0 1 {}\n0 2 {}\n1 2 {}\n2 3 {}\n",
         "My kite\nsource,target\n1,2\n1,3\n2,3\n3,4\n",
         "4\n1-2\n1 -- 3\n2 - 3\n(3, 4)\n",
@@ -68,9 +76,9 @@ fn what_follows_an_edge_is_ignored_with_a_warning() {
         "0 1 {'weight': 7, 'lanes': 2}\n1 2 {'weight': 4, 'lanes': 1}\n2 0 {}",
         "[(0, 1, {'w': 7}), (1, 2, {'w': 4}), (2, 0, {'w': 1})]",
         "a b {'weight': 7, 'lanes': 2}\nb c {'weight': 4, 'lanes': 1}\nc a {}",
-        "Bonn Ulm ferry\nUlm Kiel\nKiel Bonn",
-        "Bonn Ulm ferry\nUlm Kiel toll road\nKiel Bonn rail",
-        "Bonn,Ulm,ferry\nUlm,Kiel,toll road\nKiel,Bonn,",
+        "Bonn,Ulm,5 km\nUlm,Kiel,7 km\nKiel,Bonn,",
+        "Von,Nach,Strecke\nBonn,Ulm,5\nUlm,Kiel,7\nKiel,Bonn,2",
+        "u v w\n1 2 3\n2 3 1\n3 1 2",
         "from,to,note\nBonn,Ulm,Kiel\nUlm,Kiel,\"shut,\nfor, now\"\nKiel,Bonn,",
         "from,to,km,year\n1,2,5,2020\n2,3,,2021\n3,1,7,2022",
     ] {
@@ -117,29 +125,29 @@ fn vertices_keep_their_names() {
 }
 
 #[test]
-fn what_is_dropped_or_guessed_gets_a_warning() {
+fn a_loop_is_refused_unless_it_is_to_be_ignored() {
+    let path = Graph::new(3, [(0, 1), (1, 2)]);
+    for text in [
+        "p edge 3 3\ne 1 2\ne 2 3\ne 3 3",
+        "1 2\n2 3\n3 3",
+        "a,b\nb,c\nc,c",
+        "1: 2\n2: 3\n3: 3",
+        "0 1 0\n1 0 1\n0 1 1",
+        "DIMENSION: 3\nEDGE_DATA_SECTION\n1 2\n2 3\n3 3\n-1",
+    ] {
+        let refusal = read(text, false, &mut Vec::new()).unwrap_err().locate(text);
+        assert!(refusal.cause().contains("--ignore-loops"), "{text:?}: {refusal}");
+        assert_eq!(read(text, true, &mut Vec::new()).unwrap().neighbours, path.neighbours);
+    }
+}
+
+#[test]
+fn a_rule_that_may_surprise_gets_a_warning() {
     let cases = [
-        (
-            "p edge 2 3\ne 1 2\ne 2 2\ne 1 1",
-            "line 3, column 1: dropped a self-loop here, and 1 more",
-        ),
-        ("p edge 3 7\ne 1 2", "the header says 7 edges, but the file has 1 edge"),
         ("p edge 2 1\nn 1 5\ne 1 2", "line 2, column 1: weights are ignored"),
         ("1 2 0.5\n2 3 0.7", "weights are ignored"),
-        ("Hall,Team #red\nHall,Team #blue", "`Team #blue` is read as a name"),
-        ("Hall,Sale % off\nHall,Sale % on", "what follows `Sale` is read as a comment"),
-        ("Week 12\n1,2", "line 1, column 1: this line is skipped as a title"),
-        ("A small graph\nA B\nB C", "line 1, column 1: this line is skipped as a title"),
-        ("city1,city2,note\nUlm,Bonn,", "skipped as a title"),
         ("Bonn,Ulm\nUlm,bonn", "`bonn` and `Bonn` differ only in case"),
-        ("Le Mans,Ulm\nUlm,Le\u{a0}Mans", "read as one vertex"),
-        ("Origin,Boston\nUlm,Bonn", "skipped as a title"),
-        ("City A,City B\nUlm,Bonn", "skipped as a title"),
-        ("1: 1 2\n2: 1", "self-loop"),
         ("1 2\n2 4", "no edge has the vertex 3"),
-        ("3 3\n1 2\n2 3\n3 1", "3 vertices and 3 edges"),
-        ("My graph\na b\nb c", "if it is a title"),
-        ("1 1 0\n1 0 1\n0 1 0", "self-loop"),
     ];
     for (text, words) in cases {
         let warnings = graph(text).1;
@@ -150,11 +158,34 @@ fn what_is_dropped_or_guessed_gets_a_warning() {
 #[test]
 fn a_bad_graph_gets_its_line_and_cause() {
     assert_refusals(
-        read,
+        |text, warnings| read(text, false, warnings),
         &[
             ("", 1, "there is no graph"),
-            ("Room #east wing,Hall\nHall,Lab\nLab,Shed", 1, "a comment or an edge"),
-            ("Hall,Lab\nRoom #east wing,Hall\nLab,Shed", 2, "put the name in quotes"),
+            ("Room # east wing,Hall\nHall,Lab\nLab,Shed", 1, "a comment or a part of the name"),
+            ("p edge 3 7\ne 1 2", 1, "says 7 edges, but the file has 1"),
+            ("p edge 3 2\ne 1 2", 1, "says 2 edges, but the file has 1"),
+            ("n=4\nm=5\n1 2\n2 3\n3 4", 2, "says 5 edges"),
+            ("# Nodes: 4 Edges: 2\n1 2\n2 3", 1, "says 4 vertices"),
+            ("% 3 vertices, 3 edges\na,b\nb,c", 1, "says 3 edges"),
+            ("*Vertices 4\n*Edges\n1 2\n2 3", 1, "says 4 vertices"),
+            ("num_edges = 3\n1 2\n2 3", 1, "says 3 edges"),
+            ("1 2\n2 3\n# 5 edges", 3, "says 5 edges"),
+            ("from,to\na,b\nb,c\nTotal,2", 4, "may be a total"),
+            ("{\"nodes\": [1, 2, 3, 4], \"edges\": [[1, 2]]}", 1, "an edge has two ends"),
+            ("4 6\n1 2\n1 3\n1 4", 1, "ambiguous"),
+            ("1: 2 3\n2: 1 3", 1, "cut short"),
+            ("%%MatrixMarket matrix coordinate\n3 3 2\n2 1", 2, "says 2 edges"),
+            ("%%MatrixMarket matrix array real general\n1 1\n0", 2, "coordinate format"),
+            ("1 -- 2 -- 3\n3 -- 4", 1, "a chain"),
+            ("1-2\n2-3-4", 2, "a chain"),
+            ("1 2 3\n2 3\n3 4", 1, "which numbers are the ends"),
+            ("1 4 2\n2 4 3\n3 1 4\n4 1 2", 1, "which numbers are the ends"),
+            ("km,von,nach\n7,1,2\n9,2,3", 2, "which numbers are the ends"),
+            ("My graph\na b\nb c", 1, "data or a title"),
+            ("Origin,Boston\nUlm,Bonn", 1, "data or a title"),
+            ("Graph: kite\na: b\nb: c", 1, "data or a title"),
+            ("Bonn Jena ferry\nUlm Kiel\nKiel Bonn", 1, "data or a title"),
+            ("Bonn,Ulm,Jena\nUlm,Kiel", 1, "under `from,to,note`"),
             ("p edge 1000000000 1\ne 1 2", 1, "past the limit"),
             ("p edge 99999999999999999999999 1", 1, "past the limit"),
             ("1000000000\n1 2", 1, "past the limit"),
@@ -180,13 +211,13 @@ fn a_bad_graph_gets_its_line_and_cause() {
             ("from,to\nabout 1,2\n1,2", 2, "data or a title"),
             ("Edges:1 2\n2 3\n3 1", 1, "data or a title"),
             ("1-2 ferry\n2-3", 1, "data or a title"),
-            ("New York Boston\nBoston Ulm", 1, "an edge has two ends"),
+            ("New York Boston\nBoston Ulm", 1, "data or a title"),
             ("edge(1,2).\nedge(2,3).", 1, "no word before the bracket"),
             ("a,b,c\nb,d", 1, "an edge has two ends"),
-            ("Ann knows Bob\nAnn knows Cy", 1, "an edge has two ends"),
+            ("Ann knows Bob\nAnn knows Cy", 1, "data or a title"),
             ("1 2\n2 3 and 3 4", 2, "an edge has two ends"),
             ("(0, 0), (0, 1)\n(0, 1), (0, 2)", 2, "too few rows"),
-            ("Von,Nach,Art\nUlm,Bonn,road\nBonn,Kiel,rail", 1, "ambiguous"),
+            ("Von,Nach,Art\nUlm,Bonn,road\nBonn,Kiel,rail", 1, "under `from,to,note`"),
             ("from,to,note\na,b,road\n,b,rail", 3, "a cell is empty"),
             ("id,from,to\n1,a,b\n2,,c", 3, "this row has no `from`"),
             ("Hall,Lab\n#1,Hall", 2, "a comment or an edge"),

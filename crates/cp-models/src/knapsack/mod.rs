@@ -68,7 +68,8 @@ impl Knapsack {
 }
 
 fn build(request: &Request) -> Result<Instances, Error> {
-    let (knapsack, warnings) = crate::read::load(request.file("the items")?, read::read)?;
+    let (knapsack, warnings) =
+        crate::read::load(request.file("the items")?, |text, _| read::read(text))?;
     Ok(Instances::one(instance(knapsack, request.task).with_warnings(warnings)))
 }
 

@@ -3,13 +3,13 @@
 
 use super::{Item, Knapsack, MOST_ITEMS};
 use crate::read::{
-    Decimal, Fault, Kind, Reading, Row, check_decimal_marks, common_scale, counts_up, quoted,
-    refuse, rows, several, split_titles, whole,
+    Decimal, Fault, Kind, Reading, Row, check_decimal_marks, common_scale, counts_up, disagree,
+    offset, quoted, refuse, rows, several, split_titles, whole,
 };
 
 const CAPACITY_KEYS: [&str; 7] = ["capacity", "cap", "c", "w", "limit", "max_weight", "max weight"];
 
-pub(super) fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<'a, Knapsack> {
+pub(super) fn read<'a>(text: &'a str) -> Reading<'a, Knapsack> {
     let rows = rows(text)?;
     if rows.iter().filter_map(Row::name).any(|name| leaning(name) > 0) {
         return named_lists(text, &rows);
@@ -21,6 +21,7 @@ pub(super) fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<
     };
     let (titles, rows) = split_titles(&rows, kind)?;
     rows.iter().filter(|row| !row.has_words()).try_for_each(Row::check_filled)?;
+    let width = rows.get(1).map_or(2, |row| row.fields.len());
     let (count, capacity, rows) = match rows {
         [] => return Err(Fault::after(text, "there is no knapsack: expected `n capacity`")),
         [first, ..] if first.name().is_some() && first.fields.len() == 2 => {
@@ -52,7 +53,22 @@ pub(super) fn read<'a>(text: &'a str, warnings: &mut Vec<Fault<'a>>) -> Reading<
     let kind =
         |at, row: &Row| if is_short && row.longest_run() > 1 { Kind::Data } else { kind(at, row) };
     let (headings, rows) = split_titles(&rows, kind)?;
-    let weight_first = is_weight_first(titles, headings, warnings);
+    if let Some(row) = titles.last().filter(|row| {
+        width == 3
+            && headings.is_empty()
+            && !row.has_number()
+            && row.cells(row.delimiter()).len() == 3
+            && !matches!(leanings(row.text)[..], [1 | 2, -2])
+    }) {
+        return refuse(
+            row.text,
+            "numbered items are `id value weight`: head them so, or start a title with #",
+        );
+    }
+    let weight_first = match rows.first() {
+        Some(item) => is_weight_first(text, titles, headings, item)?,
+        None => false,
+    };
     let (mut values, mut weights) = (Vec::new(), Vec::new());
     for row in rows.iter().take(count) {
         let [mut value, mut weight] = row.fields[..] else {
@@ -88,6 +104,7 @@ fn are_numbered(rows: &[Row]) -> bool {
 /// `values = [...]`, `weights = [...]` and `capacity = 50`, in any order.
 fn named_lists<'a>(text: &'a str, rows: &[Row<'a>]) -> Reading<'a, Knapsack> {
     let (mut lists, mut names, mut capacity) = ([Vec::new(), Vec::new()], [None, None], None);
+    let mut stated = None;
     for row in rows {
         if let Some(name) = row.name() {
             let side = usize::from(leaning(name) < 0);
@@ -105,7 +122,9 @@ fn named_lists<'a>(text: &'a str, rows: &[Row<'a>]) -> Reading<'a, Knapsack> {
         } else if let Some(field) = row.setting(&CAPACITY_KEYS).filter(|_| capacity.is_none()) {
             let rest = row.labelled().filter(|(_, rest)| rest.fields.len() > 1);
             capacity = Some(amount(rest.map_or(field, |(_, rest)| rest.text), "the capacity")?);
-        } else if row.has_number() && row.setting(&["n", "items"]).is_none() {
+        } else if let Some(field) = row.setting(&["n", "items"]).filter(|_| stated.is_none()) {
+            stated = Some(field);
+        } else if row.has_number() {
             return refuse(row.text, "expected just the two lists, and one `capacity = NUMBER`");
         }
     }
@@ -115,6 +134,8 @@ fn named_lists<'a>(text: &'a str, rows: &[Row<'a>]) -> Reading<'a, Knapsack> {
     } else if values.len() != weights.len() {
         let (values, weights) = (several(values.len(), "value"), several(weights.len(), "weight"));
         return Err(Fault::after(text, format!("the lists have {values} but {weights}")));
+    } else if let Some(field) = stated.filter(|field| field.parse() != Ok(values.len())) {
+        return disagree(field, "items", values.len());
     }
     let capacity = capacity.ok_or_else(|| Fault::after(text, "there is no `capacity = NUMBER`"))?;
     assembled(&values, &weights, capacity)
@@ -139,8 +160,8 @@ fn assembled<'a>(
 fn leaning(heading: &str) -> i8 {
     let of_word = |word: &str| match word.strip_suffix('s').unwrap_or(word) {
         "w" | "wt" | "size" | "mas" | "volume" => Some(-2),
-        "v" | "p" | "val" | "worth" | "benefit" => Some(2),
-        // Beside a value, a price is what the budget limits.
+        "v" | "p" | "val" | "worth" | "benefit" | "gain" => Some(2),
+        // A price is the value only beside a weight.
         "price" => Some(1),
         _ if word.starts_with("weight") => Some(-2),
         _ if word.starts_with("value") || word.starts_with("profit") => Some(2),
@@ -149,43 +170,60 @@ fn leaning(heading: &str) -> i8 {
     heading.to_lowercase().split(|c: char| !c.is_alphabetic()).find_map(of_word).unwrap_or(0)
 }
 
-/// Whether the weight comes before the value, by the `headings` just above the items, or else by
-/// the `titles` at the top of the file.
+/// The leanings of the words of a line that have one.
+fn leanings(line: &str) -> Vec<i8> {
+    let words = line.split(|c: char| !c.is_alphabetic());
+    words.map(leaning).filter(|&leaning| leaning != 0).collect()
+}
+
+/// Whether the weight comes before the value, by the `headings` just above the first `item`, or
+/// else by the `titles` at the top of the file.
 fn is_weight_first<'a>(
+    text: &'a str,
     titles: &[Row<'a>],
     headings: &[Row<'a>],
-    warnings: &mut Vec<Fault<'a>>,
-) -> bool {
-    let pair = |row: &Row| {
-        let text = row.text.to_lowercase();
-        let is_about_capacity = text.contains("limit") || text.contains("capacity");
-        match row.cells(row.delimiter())[..] {
-            [first, second] if !is_about_capacity => Some((leaning(first), leaning(second))),
-            _ => None,
+    item: &Row<'a>,
+) -> Reading<'a, bool> {
+    let advice = "head the columns `value` and `weight`, in their order, just above the items";
+    let is_about_capacity = |line: &str| {
+        ["limit", "capacity", "max"].iter().any(|word| line.to_lowercase().contains(word))
+    };
+    // `Best value` is a phrase, and no pair of headings.
+    let is_pair = |row: &&Row| match row.cells(row.delimiter())[..] {
+        [first, _] if row.has_number() || first.eq_ignore_ascii_case("n") => false,
+        [_, _] if row.delimiter().is_some() => true,
+        [first, second] => {
+            let is_phrase =
+                first.starts_with(char::is_uppercase) && second.starts_with(char::is_lowercase);
+            !is_phrase
+                && item.delimiter().is_none()
+                && !row.text.to_lowercase().contains("knapsack")
         }
+        _ => false,
     };
-    let in_words = |row: &Row| {
-        let known = row.fields.iter().map(|field| leaning(field)).filter(|&leaning| leaning != 0);
-        <[i8; 2]>::try_from(Vec::from_iter(known)).ok().map(<(i8, i8)>::from)
-    };
-    let below =
-        headings.iter().rev().filter_map(|row| Some((row, pair(row).or_else(|| in_words(row))?)));
-    // A title such as `Best value` is no pair of headings.
-    let above =
-        titles.iter().rev().filter_map(|row| Some((row, pair(row)?))).filter(|&(row, (a, b))| {
-            a * b != 0 || a < b && (row.delimiter().is_some() || row.text.starts_with(['w', 'W']))
-        });
-    let known = below.chain(above).find(|(_, (a, b))| a != b);
-    let Some((row, (first, second))) = known.or(headings.last().map(|row| (row, (0, 0)))) else {
-        return false;
-    };
-    if first * second >= 0 {
-        let order = if first < second { "weight, then value" } else { "value, then weight" };
-        let cause =
-            format!("these headings are not `value` and `weight`: the columns are read as {order}");
-        warnings.push(Fault::new(row.text, cause));
+    let mut rows =
+        titles.iter().filter(is_pair).chain(headings.iter().filter(|row| row.fields.len() > 1));
+    if let Some(row) = rows.rfind(|row| !is_about_capacity(row.text)) {
+        let is_sure = row.delimiter().is_some() || !headings.is_empty();
+        let cells = Vec::from_iter(row.cells(row.delimiter()).into_iter().map(leaning));
+        return match (&leanings(row.text)[..], &cells[..]) {
+            (&[first, second], _) if first * second < 0 => Ok(first < 0),
+            (_, [-2, 0] | [0, 2]) if is_sure => Ok(true),
+            (_, [0, -2] | [2, 0]) if is_sure => Ok(false),
+            _ => refuse(
+                row.text,
+                format!("which column is the weight? Start a title with #, or {advice}"),
+            ),
+        };
     }
-    first < second
+    let is_swapped =
+        |line: &&str| matches!(leanings(line)[..], [-2, 1 | 2]) && !is_about_capacity(line);
+    match text[..offset(text, item.text)].lines().find(is_swapped) {
+        Some(line) => {
+            refuse(line, format!("a title or a comment cannot reorder the columns: {advice}"))
+        }
+        None => Ok(false),
+    }
 }
 
 fn amount<'a>(field: &'a str, what: &str) -> Reading<'a, Decimal<'a>> {
@@ -238,37 +276,41 @@ mod tests {
             "3 5\nitems = [(1.5, 2), (0.25, 3.5), (0, 0)]",
             "weights = [2, 3.5,\n 0]\nvalues = [1.5, 0.25, 0]\ncapacity = 5",
         ] {
-            assert_eq!(read(text, &mut Vec::new()).unwrap(), expected, "{text:?}");
+            assert_eq!(read(text).unwrap(), expected, "{text:?}");
         }
     }
 
     #[test]
     fn headings_give_the_order_of_the_columns() {
-        for (head, value, warned) in [
-            ("1 10\nsize,price", 4, 0),
-            ("1 10\nItem weight (kg);Item value", 4, 0),
-            ("1 10\nweight in kg  profit in EUR", 4, 0),
-            ("size,price\n1 10", 4, 0),
-            ("1 10\nhours,profit", 4, 1),
-            ("1 10\nprice,value", 4, 1),
-            ("1 10\nvalue,price", 5, 1),
-            ("1 10\nfoo,bar", 5, 1),
-            ("1 10\nprice,size", 5, 0),
-            ("Best value\nsize,capacity\n1 10", 5, 0),
-            ("Weight training\n1 10\nv w", 5, 0),
+        for (head, value) in [
+            ("1 10\nsize,price", 4),
+            ("1 10\nItem weight (kg);Item value", 4),
+            ("1 10\nweight in kg  profit in EUR", 4),
+            ("size,price\n1 10", 4),
+            ("1 10\nhours,profit", 4),
+            ("1 10\ncost gain", 4),
+            ("1 10\nprice,size", 5),
+            ("1 10\n# value weight", 5),
+            ("Best value\nsize,capacity\n1 10", 5),
+            ("Weight training\n1 10\nv w", 5),
         ] {
-            let (text, mut warnings) = (format!("{head}\n5,4"), Vec::new());
-            let items = read(&text, &mut warnings).unwrap().items;
-            assert_eq!((items[0].value, warnings.len()), (value, warned), "{head:?}");
+            assert_eq!(read(&format!("{head}\n5 4")).unwrap().items[0].value, value, "{head:?}");
         }
     }
 
     #[test]
     fn a_bad_knapsack_gets_its_line_and_cause() {
         assert_refusals(
-            read,
+            |text, _| read(text),
             &[
                 ("", 1, "there is no knapsack"),
+                ("1 10\nprice,value\n5,4", 2, "which column"),
+                ("1 10\nfoo,bar\n5,4", 2, "which column"),
+                ("Gewicht,Wert\n1 10\n5 4", 1, "which column"),
+                ("Nr Gewicht Wert\n1\n1 5 4\n10", 1, "`id value weight`"),
+                ("Gewicht Wert\n1 10\n5 4", 1, "which column"),
+                ("1 10\n# weight value\n5 4", 2, "a comment cannot reorder"),
+                ("n = 3\nv = [5, 3]\nw = [4, 3]\ncapacity = 5", 1, "says 3 items"),
                 ("2\n1 1\n1 1", 1, "expected two numbers"),
                 ("1000000000 5\n1 1", 1, "past the limit"),
                 ("values = [1, 2]\nweights = [1]\ncapacity = 2", 3, "2 values but 1 weight"),

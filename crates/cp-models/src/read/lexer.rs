@@ -4,7 +4,7 @@ use super::rows::is_failed_cell;
 use super::{DELIMITERS, Decimal, Reading, Row, is_missing, offset, quoted, refuse};
 use csv_core::ReadFieldResult;
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 /// In characters, on each side of a mark that may be within it.
 const LONGEST_NAME: usize = 200;
@@ -73,7 +73,8 @@ struct Table<'a> {
     /// Whether most lines have a delimiter, and whether most have a colon.
     is_delimited: bool,
     has_colons: bool,
-    cells: HashSet<&'a str>,
+    /// For each cell's text up to its mark, up to three of the ways in which such cells go on.
+    tags: HashMap<&'a str, Vec<&'a str>>,
 }
 
 fn ends_cell(c: char) -> bool {
@@ -86,8 +87,17 @@ impl<'a> Table<'a> {
         let most = |marks: &[char]| {
             2 * lines().filter(|line| line.contains(marks)).count() > lines().count()
         };
-        let cells = text.split(ends_cell).map(|cell| cell.trim().trim_matches('"')).collect();
-        Self { is_delimited: most(&DELIMITERS), has_colons: most(&[':']), cells }
+        let mut tags = HashMap::<_, Vec<_>>::new();
+        for cell in text.split(ends_cell).map(|cell| cell.trim().trim_matches('"')) {
+            let marks = cell.match_indices(char::is_whitespace).map(|(at, _)| cell.split_at(at));
+            let mut marks = marks.filter(|(_, tag)| tag.get(1..).and_then(mark).is_some());
+            let (stem, tag) = marks.next().unwrap_or((cell, ""));
+            let known = tags.entry(stem.trim_end()).or_default();
+            if known.len() < 3 && !known.contains(&tag) {
+                known.push(tag);
+            }
+        }
+        Self { is_delimited: most(&DELIMITERS), has_colons: most(&[':']), tags }
     }
 }
 
@@ -141,8 +151,8 @@ impl<'a> Lexer<'a> {
         (end > 1 && text[..end].ends_with(quote)).then_some(end)
     }
 
-    /// Whether a comment starts at `rest`. In a table, `Room #1` and `Team #red` are names, unless
-    /// `Room` or `Team` is a cell too.
+    /// Whether a comment starts at `rest`. In a table, `Room #1` is a name. Any other mark after a
+    /// name is refused if the two readings could tell different cells apart.
     fn is_comment(&self, before: &'a str, rest: &'a str) -> Reading<'a, bool> {
         let Some(after) = mark(rest) else { return Ok(false) };
         if !before.chars().next_back().is_none_or(char::is_whitespace)
@@ -157,33 +167,37 @@ impl<'a> Lexer<'a> {
             &after[..after.char_indices().nth(LONGEST_NAME).map_or(after.len(), |(at, _)| at)];
         let stem = before.rsplit(ends_cell).next().unwrap_or(before).trim();
         let word = stem.rsplit(' ').next().unwrap_or(stem);
-        let tag = after.split(ends_cell).next().unwrap_or(after);
-        let tag = tag.split(" #").next().unwrap_or(tag).trim_end();
-        let is_number =
-            tag.starts_with(|c: char| c.is_ascii_digit()) || Decimal::is_like(tag.trim());
-        let is_name = word.ends_with(char::is_alphanumeric)
-            && !(Decimal::is_like(stem) || is_missing(word) || word == "Q")
-            && stem.contains(char::is_alphabetic)
-            && (is_number || !tag.contains(' '));
-        if !is_name {
+        if !word.ends_with(char::is_alphanumeric)
+            || !stem.contains(char::is_alphabetic)
+            || Decimal::is_like(stem)
+            || is_missing(word)
+            || word == "Q"
+        {
             return Ok(true);
         }
+        let (tag, more) = after.split_at(after.find(ends_cell).unwrap_or(after.len()));
+        let is_number =
+            tag.starts_with(|c: char| c.is_ascii_digit()) || Decimal::is_like(tag.trim());
         let table = self.table.get_or_init(|| Table::of(self.text));
         if !(table.is_delimited || table.has_colons && is_number) {
             return Ok(true);
         }
-        if !table.cells.contains(stem) {
+        let tags = table.tags.get(stem).map_or(&[][..], Vec::as_slice);
+        let is_bare = tags.contains(&"");
+        let is_only = tags.len() <= 1 + usize::from(is_bare);
+        let is_set_off = tag.starts_with(' ') && !is_number;
+        let is_first_cell = !before.contains(ends_cell) && more.starts_with(DELIMITERS);
+        if is_set_off && is_only && !is_first_cell {
+            return Ok(true);
+        } else if !is_set_off && !is_bare && (is_number || is_only) {
             return Ok(false);
         }
-        if is_number || (1..3).contains(&tag.len()) {
-            let cause = format!(
-                "this may be a comment or a part of the name, since {} is also a name: put the \
-                 whole name in quotes, or the comment on a line of its own",
-                quoted(stem)
-            );
-            return refuse(rest, cause);
-        }
-        Ok(true)
+        let cause = format!(
+            "this may be a comment or a part of the name {}: put the whole name in quotes, or the \
+             comment on a line of its own",
+            quoted(stem)
+        );
+        refuse(rest, cause)
     }
 }
 
@@ -226,17 +240,25 @@ mod tests {
     fn a_mark_within_a_name_starts_no_comment() {
         for (text, first) in [
             ("Hall,Room #1", "Hall,Room #1"),
-            ("Room # 1;Team #red # first", "Room # 1;Team #red"),
+            ("Room # 1;Team #red", "Room # 1;Team #red"),
             ("Milk 2 %,Hall", "Milk 2 %,Hall"),
             ("Hall: Room #1", "Hall: Room #1"),
             ("Hall,Lab # main", "Hall,Lab"),
-            ("Hall,Lab #main corridor", "Hall,Lab"),
-            ("Hall,Lab #main\nLab,Room", "Hall,Lab"),
+            ("Hall,Lab # main\nLab,Room", "Hall,Lab"),
             ("Hall Lab #1", "Hall Lab"),
             ("1,2 #1", "1,2"),
         ] {
             assert_eq!(lines(text).unwrap()[0].text, first);
         }
-        assert!(lines("Hall,Room #1\nRoom,Lab").is_err());
+        for text in [
+            "Hall,Room #1\nRoom,Lab",
+            "Hall,Lab #main\nLab,Room",
+            "Hall,Team # red\nHall,Team # blue",
+            "Hall,Team #red\nHall,Team #blue",
+            "Hall,Sale % off\nHall,Sale % on",
+            "Team # red,Hall\nHall,Lab",
+        ] {
+            assert!(lines(text).unwrap_err().cause.contains("a comment or a part"), "{text:?}");
+        }
     }
 }

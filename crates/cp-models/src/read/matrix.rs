@@ -1,8 +1,8 @@
 //! A square matrix, with whatever a spreadsheet puts around it: a title, a size, headings.
 
 use super::{
-    Decimal, Fault, Kind, Reading, Row, check_one_list, quoted, refuse, several, split_titles,
-    titled_size, whole,
+    Decimal, Fault, Kind, Reading, Row, check_one_list, is_sum, quoted, refuse, several,
+    split_titles, titled_size, whole,
 };
 
 const SIZE_KEYS: [&str; 5] = ["n", "dimension", "cities", "vertices", "nodes"];
@@ -92,6 +92,9 @@ impl<'a> Matrix<'a> {
             None => square(text, rows, &lines, stated)?,
         };
         let mut names: Vec<_> = lines.iter().map(|line| line.0).filter(|n| !n.is_empty()).collect();
+        if let Some(name) = names.iter().find(|name| is_sum(name)) {
+            return refuse(name, "a matrix has no totals: remove this row and its column");
+        }
         if let Some(headings) = headings {
             let cells = headings.cells(headings.delimiter());
             let columns = if cells.len() < size { &headings.fields } else { &cells };
@@ -118,7 +121,8 @@ impl<'a> Matrix<'a> {
 
 /// Whether the fields are 0, 1, 2... or 1, 2, 3...
 pub(crate) fn counts_up(fields: &[&str]) -> bool {
-    (0_usize..2).any(|first| (first..).zip(fields).all(|(n, field)| field.parse() == Ok(n)))
+    let number = |field: &str| field.trim_end_matches('.').parse();
+    (0_usize..2).any(|first| (first..).zip(fields).all(|(n, field)| number(field) == Ok(n)))
 }
 
 /// Removes a first line of column numbers, and the same numbers from the start of the rows.

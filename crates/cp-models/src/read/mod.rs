@@ -1,4 +1,7 @@
 //! What every reader shares: opening a file, cutting it into fields, and placing a fault.
+//!
+//! Where a file has two readings with different answers, a reader refuses it, and says how to write
+//! each. A warning is only for what cannot change the answer, or for a documented rule.
 
 mod brackets;
 mod lexer;
@@ -6,6 +9,7 @@ mod matrix;
 mod number;
 mod rows;
 mod titles;
+mod totals;
 mod tsplib;
 
 pub(crate) use brackets::{check_one_list, regrouped};
@@ -13,7 +17,8 @@ pub(crate) use lexer::lines;
 pub(crate) use matrix::{Matrix, counts_up, is_missing};
 pub(crate) use number::{Decimal, check_decimal_marks, common_scale, whole};
 pub(crate) use rows::{DELIMITERS, Row};
-pub(crate) use titles::{Kind, rows_below, split_titles, titled_size, warn_of_titles};
+pub(crate) use titles::{Kind, rows_below, split_titles, titled_size};
+pub(crate) use totals::{check_total, disagree, is_sum};
 pub(crate) use tsplib::{Part, Tsplib, edge_list, node};
 
 use crate::Error;

@@ -2,7 +2,7 @@
 //! refused, and only one that cannot is a title.
 
 use super::rows::is_failed_cell;
-use super::{Decimal, Fault, Reading, Row, refuse, whole};
+use super::{Decimal, Reading, Row, refuse, whole};
 
 /// What a reader makes of a line with words in it.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,20 +45,6 @@ pub(crate) fn rows_below<'r, 'a>(rows: &'r [Row<'a>], at: usize) -> &'r [Row<'a>
     const FEW: usize = 16;
     let start = if at < FEW { 0 } else { rows.len().saturating_sub(FEW) };
     &rows[start.max(at + 1)..]
-}
-
-/// Says that these titles are skipped, for a reader in which nothing checks the number of rows.
-pub(crate) fn warn_of_titles<'r, 'a: 'r>(
-    mut titles: impl DoubleEndedIterator<Item = &'r Row<'a>>,
-    warnings: &mut Vec<Fault<'a>>,
-) {
-    if let Some(row) = titles.next_back() {
-        let more = match titles.count() {
-            0 => String::new(),
-            more => format!(", with {more} more above it"),
-        };
-        warnings.push(Fault::new(row.text, format!("this line is skipped as a title{more}")));
-    }
 }
 
 /// The size that a title such as `n=5` gives, which must agree with any that is `stated` below it.

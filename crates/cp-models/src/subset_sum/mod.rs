@@ -66,7 +66,7 @@ fn build(request: &Request) -> Result<Instances, Error> {
         (Some(_), false) => {
             return Err(Error::new("give the weights or --file FILE, but not both"));
         }
-        (Some(path), true) => load(path, |text, warnings| scaled(&read(text, warnings)?, target))?,
+        (Some(path), true) => load(path, |text, _| scaled(&read(text)?, target))?,
         (None, false) => {
             let fields = given.iter().flat_map(|list| list.split([',', ' ', '\t', '\n', ';']));
             let fields = fields.filter(|field| !field.is_empty());

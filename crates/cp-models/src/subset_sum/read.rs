@@ -2,13 +2,15 @@
 
 use super::{MOST_WEIGHTS, SubsetSum};
 use crate::read::{
-    Decimal, Fault, Kind, Reading, Row, check_decimal_marks, check_one_list, common_scale,
-    counts_up, quoted, refuse, rows, rows_below, several, split_titles, warn_of_titles,
+    Decimal, Fault, Kind, Reading, Row, check_decimal_marks, check_one_list, check_total,
+    common_scale, counts_up, is_sum, quoted, refuse, rows, rows_below, several, split_titles,
 };
 
 /// Headings of columns that stand beside the weights.
 const LABELS: [&str; 8] = ["id", "item", "name", "no", "nr", "index", "label", "value"];
 const UNITS: [&str; 8] = ["kg", "g", "t", "lb", "lbs", "grams", "in kg", "in grams"];
+/// Labels of a table's rows that are no items.
+const SUMMARIES: [&str; 4] = ["average", "mean", "target", "capacity"];
 /// What lines such as `target = 20` are about, which are no weights.
 const SETTINGS: [&str; 9] =
     ["n", "count", "items", "size", "target", "t", "sum", "total", "capacity"];
@@ -72,34 +74,89 @@ fn weight_column<'a>(text: &'a str, rows: &[Row<'a>]) -> Reading<'a, Option<Vec<
             }
             Decimal::read(cells[column])
         };
-        return body.iter().map(weight).collect::<Reading<_>>().map(Some);
+        let weights = body.iter().map(weight).collect::<Reading<_>>()?;
+        return without_total(body, weights).map(Some);
     }
     Ok(None)
 }
 
-/// Refuses or warns of rows that look like a table, not all of whose columns may be weights.
-fn check_columns<'a>(
-    title: Option<&Row<'a>>,
+/// Whether the last of several weights is the sum of the others.
+fn ends_with_sum(weights: &[Decimal], least: usize) -> bool {
+    let decimals = common_scale(weights.iter().copied());
+    let scaled = |weight: &Decimal| weight.scaled(decimals).ok().map(i128::from);
+    matches!(weights, [others @ .., last] if others.len() >= least
+        && scaled(last) == others.iter().map(scaled).sum())
+}
+
+const MAY_BE_TOTAL: &str =
+    "this may be a total, and no weight: remove it, or else rename it and move it up";
+
+/// The weights of a table's rows, but for a last one that is called their total, and is.
+fn without_total<'a>(
     rows: &[Row<'a>],
-    warnings: &mut Vec<Fault<'a>>,
-) -> Reading<'a, ()> {
-    let width = rows[0].fields.len();
-    let heading = title.filter(|row| width > 1 && row.cells(row.delimiter()).len() == width);
-    if let Some(row) = heading
-        && row.delimiter().is_some_and(|delimiter| rows[0].is_cut_by(delimiter))
-        && (rows.len() > 1 || row.fields.iter().any(|field| is_among(field, &LABELS)))
-    {
-        let cause = "which column has the weights? Head just that one `weight`, \
-                     or remove this line if all of them do";
-        return refuse(row.text, cause);
+    mut weights: Vec<Decimal<'a>>,
+) -> Reading<'a, Vec<Decimal<'a>>> {
+    let has_label = |row: &Row, is_label: fn(&str) -> bool| {
+        row.cells(row.delimiter()).into_iter().any(is_label)
+    };
+    let last = &rows[rows.len() - 1];
+    if has_label(last, is_sum) && ends_with_sum(&weights, 1) {
+        weights.pop();
+    } else if ends_with_sum(&weights, 2) && last.has_words() {
+        return refuse(last.text, MAY_BE_TOTAL);
     }
-    let is_numbered = counts_up(&Vec::from_iter(rows.iter().map(|row| row.fields[0])));
-    let is_table = width > 1 && rows.len() > 1 && rows.iter().all(|row| row.fields.len() == width);
-    if is_table && (heading.is_some() || is_numbered) {
-        let cause = "every column is read as weights; to take one, head them as in `id,weight`";
-        warnings.push(Fault::new(rows[0].text, cause));
-    } else if let Some(row) = title.filter(|row| is_among(row.text, &["id", "no", "nr", "index"])) {
-        warnings.push(Fault::new(row.text, "this column is read as weights: is another missing?"));
+    let is_summary = |cell: &str| is_sum(cell) || is_among(cell, &SUMMARIES);
+    match rows[..weights.len()].iter().find(|row| has_label(row, is_summary)) {
+        Some(row) => refuse(row.text, MAY_BE_TOTAL),
+        None => Ok(weights),
+    }
+}
+
+/// Refuses rows that look like a table, not all of whose numbers may be weights.
+fn check_columns<'a>(title: Option<&Row<'a>>, rows: &[Row<'a>]) -> Reading<'a, ()> {
+    let width = rows[0].fields.len();
+    let is_table = width > 1 && rows.iter().all(|row| row.fields.len() == width);
+    let is_heading = |row: &&Row| {
+        let has_label = row.fields.iter().any(|field| is_among(field, &LABELS[..6]));
+        row.cells(rows[0].delimiter()).len() == width
+            && (is_table && rows.len() > 1
+                || has_label && (is_table || width == 1) && !is_weight_heading(row.text))
+    };
+    let steps = |fields: &[&str]| {
+        let numbers = fields.iter().map(|field| field.parse::<u64>().ok());
+        let first = numbers.clone().next().flatten().filter(|_| fields.len() > 2);
+        counts_up(fields)
+            || first
+                .is_some_and(|first| numbers.eq((first..=u64::MAX).map(Some).take(fields.len())))
+    };
+    let is_numbered = is_table
+        && rows.len() > 1
+        && (0..width).any(|at| steps(&Vec::from_iter(rows.iter().map(|row| row.fields[at]))));
+    let is_numbered_across = is_table
+        && width > 2
+        && rows.len() == 2
+        && counts_up(&rows[0].fields)
+        && rows[1].fields[0].parse() != Ok(width + 1);
+    match title.filter(is_heading).or(rows.first().filter(|_| is_numbered || is_numbered_across)) {
+        Some(row) => refuse(
+            row.text,
+            "which column has the weights? Head just that one `weight`, as in `id,weight`, or put \
+             all the weights on one line",
+        ),
+        None => Ok(()),
+    }
+}
+
+/// Refuses a first or last number that may be about the others.
+fn check_ends<'a>(is_headed: bool, rows: &[Row<'a>], weights: &[Decimal<'a>]) -> Reading<'a, ()> {
+    let (first, last) = (&rows[0], &rows[rows.len() - 1]);
+    let width = first.fields.len();
+    let is_apart = rows.len() > 1 && (width == 1 || width == 2 && rows[1].fields.len() != 2);
+    if is_apart && !is_headed && first.fields[0].parse() == Ok(weights.len() - width) {
+        let cause = "this may be the number of weights: remove the line, or put `weight` above it";
+        return refuse(first.text, cause);
+    } else if rows.len() == weights.len() && ends_with_sum(weights, 3) {
+        return refuse(last.text, MAY_BE_TOTAL);
     }
     Ok(())
 }
@@ -128,14 +185,15 @@ fn kind(row: &Row) -> Kind {
     if starts_as_weight || row.name().is_some() && row.has_number() || after_label(row).is_some() {
         return Kind::Data;
     }
-    // `5 apples`, `5oz` and `Price: 5`, but not `Week 12`, `2024 orders`, `3rd try` or `1. Exercise`.
-    let first = row.labelled().map_or(row.fields[0], |(_, rest)| rest.fields[0]);
-    let number = first.trim_matches(|c: char| !c.is_ascii_digit());
-    let is_amount = Decimal::is_like(number)
-        && !first.starts_with(char::is_alphabetic)
-        && !matches!(first.parse(), Ok(2001..2100))
-        && !["st", "nd", "rd", "th", "."].iter().any(|ending| first.ends_with(ending));
-    Kind::doubtful_if(is_amount || row.longest_run() > 1)
+    // `5 apples`, `5oz` and `first 5`, but not `2024 orders`, `3rd try` or `1. Exercise`.
+    let is_amount = |field: &&str| {
+        Decimal::is_like(field.trim_matches(|c: char| !c.is_ascii_digit()))
+            && !field.starts_with(char::is_alphabetic)
+            && !matches!(field.parse(), Ok(2001..2100))
+            && !["st", "nd", "rd", "th", "."].iter().any(|ending| field.ends_with(ending))
+    };
+    let rest = row.labelled().map_or_else(|| row.clone(), |(_, rest)| rest);
+    Kind::doubtful_if(rest.fields.iter().any(is_amount) || row.longest_run() > 1)
 }
 
 /// The number and the unit of `5kg`, or of `5`, which has none.
@@ -171,30 +229,39 @@ fn without_units(mut rows: Vec<Row<'_>>) -> Reading<'_, Vec<Row<'_>>> {
 }
 
 /// The column that is headed as the weights, or else every number in the file after any title.
-pub(super) fn read<'a>(
-    text: &'a str,
-    warnings: &mut Vec<Fault<'a>>,
-) -> Reading<'a, Vec<Decimal<'a>>> {
-    let mut all = rows(text)?;
-    if let Some(weights) = weight_column(text, &all)? {
-        return Ok(weights);
-    }
+pub(super) fn read(text: &str) -> Reading<'_, Vec<Decimal<'_>>> {
+    let rows = rows(text)?;
+    let weights = match weight_column(text, &rows)? {
+        Some(weights) => weights,
+        None => all_numbers(text, rows)?,
+    };
+    check_total(
+        text,
+        weights[0].field,
+        &["weights", "n", "count", "items", "size"],
+        &[weights.len()],
+    )?;
+    Ok(weights)
+}
+
+fn all_numbers<'a>(text: &'a str, mut all: Vec<Row<'a>>) -> Reading<'a, Vec<Decimal<'a>>> {
     let is_setting = |row: &Row| row.setting(&SETTINGS).is_some() && row.longest_run() == 1;
-    let mut skipped = Vec::new();
     if all.iter().any(|row| row.name().is_some()) {
-        (skipped, all) = all.into_iter().partition(is_setting);
+        all.retain(|row| !is_setting(row));
     }
     let (titles, rows) =
         split_titles(&all, |_, row| if is_setting(row) { Kind::Title } else { kind(row) })?;
-    let has_digit =
-        |row: &&Row| row.fields.iter().any(|f| f.starts_with(|c: char| c.is_ascii_digit()));
-    warn_of_titles(titles.iter().chain(&skipped).filter(has_digit), warnings);
     check_one_list(rows)?;
+    let is_headed = titles
+        .last()
+        .into_iter()
+        .chain(rows.first())
+        .any(|row| is_weight_heading(row.text) || row.name().is_some());
     let mut rows = rows.to_vec();
     if let Some(rest) = rows.first().and_then(after_label) {
-        if !is_weight_heading(rows[0].text) {
-            let cause = "this line is read as weights; if it is a title, start it with #";
-            warnings.push(Fault::new(rows[0].text, cause));
+        if rows.len() > 1 && !is_weight_heading(rows[0].text) {
+            let cause = "this line may be data or a title: start it with `Weights:`, or with #";
+            return refuse(rows[0].text, cause);
         }
         rows[0] = rest;
     }
@@ -203,7 +270,6 @@ pub(super) fn read<'a>(
     if rows.is_empty() {
         return Err(Fault::after(text, "there are no weights"));
     }
-    check_columns(titles.last(), rows, warnings)?;
     let is_one_number = |row: &Row| row.fields.len() == 2 && Decimal::is_like(row.text);
     // A column of numbers is told from rows of them by the lines that hold just one.
     let is_column = rows.iter().rev().skip(1).any(|row| row.fields.len() == 1)
@@ -219,7 +285,11 @@ pub(super) fn read<'a>(
             return refuse(row.text, cause);
         }
     }
-    rows.iter().flat_map(|row| &row.fields).map(|field| Decimal::read(field)).collect()
+    let fields = rows.iter().flat_map(|row| &row.fields);
+    let weights = fields.map(|field| Decimal::read(field)).collect::<Reading<Vec<_>>>()?;
+    check_columns(titles.last(), rows)?;
+    check_ends(is_headed, rows, &weights)?;
+    Ok(weights)
 }
 
 #[cfg(test)]
@@ -228,7 +298,7 @@ mod tests {
     use crate::read::assert_refusals;
 
     fn sum(text: &str) -> Reading<'_, SubsetSum> {
-        scaled(&read(text, &mut Vec::new())?, Decimal::read("3").unwrap())
+        scaled(&read(text)?, Decimal::read("3").unwrap())
     }
 
     #[test]
@@ -248,15 +318,13 @@ mod tests {
             "Parcels\nWeight (kg),id\n5,1\n7,2\n4,3",
             "id weight\n1 5\n2 7\n3 4",
             "name;weight\nbig box;5,0\nbag;7\ntin 2;4",
+            "item,weight\na,5\nb,7\nc,4\nTotal,16",
+            "# 3 items\nweight\n5\n7\n4",
             "w1,w2,w3\n5,7,4",
             "Item weights\n5 7\n4",
         ] {
             assert_eq!(sum(text).unwrap().weights, [5, 7, 4], "{text:?}");
         }
-        let mut warnings = Vec::new();
-        assert_eq!(read("1;5\n2;7", &mut warnings).unwrap().len(), 4);
-        assert_eq!(read("id\n1\n2", &mut warnings).unwrap().len(), 2);
-        assert_eq!(warnings.len(), 2);
     }
 
     #[test]
@@ -266,12 +334,12 @@ mod tests {
             "n = 3\nw = [5,7,4];\ntarget = 9",
             "Weights: 5 7\n4",
             "Weights:5\n7\n4",
-            "Set 1 = 5, 7\n4",
+            "Set 1 = 5, 7, 4",
             "weights,5,7,4",
             "{\"weights\": [5, 7, 4]}",
             "5 kg\n7 kg\n4 kg",
             "5kg\n7\n4",
-            "2024 orders\nWeek 12\nMay 3, 2024\n5 7 4",
+            "2024 orders\n3rd try\n5 7 4",
         ] {
             assert_eq!(sum(text).unwrap().weights, [5, 7, 4], "{text:?}");
         }
@@ -284,6 +352,22 @@ mod tests {
             &[
                 ("Weights\n", 1, "there are no weights"),
                 ("5 apples\n7\n4", 1, "data or a title"),
+                ("first 9\n4\n5", 1, "data or a title"),
+                ("Set 1 = 5, 7\n4", 1, "data or a title"),
+                ("n = 5\n9 4 5", 1, "says 5 weights, but the file has 3"),
+                ("# 4 items\nid,weight\n1,9\n2,4", 1, "says 4 weights"),
+                ("3\n9 4 5", 1, "the number of weights"),
+                ("3 9\n9\n4\n5", 1, "the number of weights"),
+                ("nr gewicht\n7 9\n2 4\n3 5", 1, "which column"),
+                ("1;5\n2;7", 1, "which column"),
+                ("9 101\n4 102\n5 103", 1, "which column"),
+                ("1 2 3\n9 4 5", 1, "which column"),
+                ("w = [4, 5, 9]\nn = 4", 2, "says 4 weights"),
+                ("id\n1\n2", 1, "which column"),
+                ("item,weight\na,5\nb,7\nTotal,13", 4, "may be a total"),
+                ("item,weight\na,5\nb,7\nSumme,12", 4, "may be a total"),
+                ("item,weight\na,5\nSubtotal,5\nb,7", 3, "may be a total"),
+                ("weight\n5\n7\n4\n16", 5, "may be a total"),
                 ("5oz\n7", 1, "data or a title"),
                 ("Price: 5\n7", 1, "data or a title"),
                 ("Prices 5 7\n4", 1, "data or a title"),

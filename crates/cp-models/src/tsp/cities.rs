@@ -2,8 +2,8 @@
 
 use crate::Value;
 use crate::read::{
-    Decimal, Fault, Matrix, Reading, Row, check_decimal_marks, common_scale, is_missing, quoted,
-    refuse,
+    Decimal, Fault, Matrix, Reading, Row, check_decimal_marks, check_total, common_scale,
+    counts_up, is_missing, quoted, refuse,
 };
 use cp_core::pairs;
 
@@ -65,8 +65,25 @@ impl Cities {
         if size == 0 {
             return Err(Fault::after(text, "a tour needs at least one city"));
         }
+        check_total(text, cells[0], &["cities", "nodes", "vertices", "n"], &[size])?;
+        let first_column = Vec::from_iter(cells.iter().copied().step_by(size));
+        if counts_up(&first_column) && cells.iter().step_by(size + 1).any(|&cell| cell != cells[0])
+        {
+            let cause = "this may be a numbered table, and no matrix: give coordinates in TSPLIB's \
+                         format, or put zeros on the diagonal";
+            return refuse(cells[0], cause);
+        }
         let names = names.into_iter().map(Value::named).collect();
-        Ok(Self { names, ..Self::from_cells(size, &cells)? })
+        let cities = Self { names, ..Self::from_cells(size, &cells)? };
+        let is_blank = |from, to| cities.distance(from, to) == Some(0);
+        let is_triangle =
+            pairs(size).all(|(a, b)| is_blank(a, b)) || pairs(size).all(|(a, b)| is_blank(b, a));
+        if size > 2 && is_triangle && !cities.symmetric {
+            let cause = "one triangle of this matrix is all zeros: leave them out if the distances \
+                         are symmetric, or else use TSPLIB's ATSP";
+            return refuse(cells[0], cause);
+        }
+        Ok(cities)
     }
 
     pub(super) fn distance(&self, from: usize, to: usize) -> Option<i64> {

@@ -71,8 +71,8 @@ pub(super) fn read<'a>(
         None => explicit(&file, count)?,
     };
     if is_atsp == Some(false) && !cities.symmetric {
-        let cause = "the distances are not symmetric, so this is read as ATSP";
-        warnings.push(Fault::new(file.required("TYPE")?.place, cause));
+        let cause = "the distances are not symmetric, as this says: correct them, or write ATSP";
+        return refuse(file.required("TYPE")?.place, cause);
     }
     if let Some(part) = file.part("DISPLAY_DATA_SECTION") {
         cities.positions = points(part, count, 2)?.iter().map(|&[x, y, _]| (x, y)).collect();
