@@ -108,9 +108,10 @@ fn scripts_load_as_they_are_posted() {
     let set_up = ":- dynamic size/1.\nsized(Rs) :- size(N), board(N, Rs).\n";
     for (head, tail, goal) in [
         ("", "", "board(6, Rs)"),
-        (":- use_module(library(clpz)).\n:- use_module(library(dcgs)).\n", "", "board(6, Rs)"),
+        (":- use_module(library(clpz)).\n:- use_module(library(reif)).\n", "", "board(6, Rs)"),
         (":- module(queens, [board/2]).\n", "", "board(6, Rs)"),
         (":- initialization(main).\n", "main :- board(99, Rs), label(Rs), halt.", "board(6, Rs)"),
+        ("", "?- board(99, Rs), label(Rs), halt.", "board(6, Rs)"),
         (":- initialization(main, main).\n", "main :- halt(1).", "board(6, Rs)"),
         (IMPORT, "ask :- repeat, read(N), board(N, _), fail.\n:- ask.\n:- halt.", "board(6, Rs)"),
         (set_up, "main :- assertz(size(6)), halt.\n:- initialization(main).", "sized(Rs)"),

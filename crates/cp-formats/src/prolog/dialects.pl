@@ -41,7 +41,8 @@ connectives(Term, Ours) :-
     ;   Ours = Term
     ).
 
-% Scryer Prolog and Trealla. SWI-Prolog has most of these libraries' predicates built in.
+% Scryer Prolog and Trealla. SWI-Prolog has many of these libraries' predicates built in, and a
+% call of any other is an error.
 
 user:prolog_load_file(Module:library(Name), _) :-
     atom(Name),
@@ -51,7 +52,7 @@ user:prolog_load_file(Module:library(Name), _) :-
         op(150, fx, Module:(#)),
         set_prolog_flag(Module:double_quotes, chars),
         assertz(strings_are_chars)
-    ;   memberchk(Name, [between, charsio, dcgs, format, iso_ext, si]),
+    ;   memberchk(Name, [between, charsio, dcgs, format, freeze, iso_ext, lambda, reif, si]),
         \+ exists_source(library(Name))
     ).
 

@@ -40,8 +40,9 @@ ends_directive(Message) :-
     ;   asks_for_input(Error), assertz(unfinished)
     ), !.
 
-system:term_expansion((:- Directive), (:- Guarded)) :-
+system:term_expansion(Term, (:- Guarded)) :-
     loading,
+    ( Term = (:- Directive) -> true ; Term = (?- Directive) ),
     callable(Directive),
     Directive \= _:_,
     prolog_load_context(module, Module),
