@@ -42,8 +42,8 @@ mod solver;
 pub mod testing;
 
 pub use base::{
-    Branching, Cancel, Count, Domain, Error, Labeling, Method, Relation, Result, Selection, Simd,
-    Snapshots, Stats, Strategy, ValueOrder, pairs,
+    Branching, Cancel, Count, Domain, Error, Fraction, Labeling, Method, Relation, Result,
+    Selection, Simd, Snapshots, Stats, Strategy, ValueOrder, pairs,
 };
 pub use model::{
     Automaton, Constraint, Domains, Expr, Grid, List, MAX_NESTING, Model, Propagator, Status,

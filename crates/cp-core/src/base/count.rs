@@ -50,6 +50,11 @@ impl Count {
         self.clone().into_big().to_bytes_le()
     }
 
+    /// The count with these bytes, least significant first.
+    pub fn from_bytes_le(bytes: &[u8]) -> Self {
+        Self::from_big(BigUint::from_bytes_le(bytes))
+    }
+
     pub(crate) fn from_big(value: BigUint) -> Self {
         Self(value.to_u128().map_or(Size::Big(value), Size::Small))
     }

@@ -14,6 +14,7 @@ mod owners;
 mod resolve;
 mod sequence;
 mod symmetry;
+mod weights;
 
 pub(crate) use constraint::{Connective, Goal, Junction};
 pub use constraint::{Constraint, all, any};
@@ -34,6 +35,7 @@ pub(crate) use owners::Owners;
 pub use sequence::sequence;
 pub(crate) use symmetry::Mapping;
 pub use symmetry::Symmetry;
+pub(crate) use weights::Factor;
 
 use crate::{Domain, Error, Labeling, Result};
 use resolve::Standing;
@@ -57,6 +59,7 @@ pub struct Model {
     pub(crate) variables: Vec<Variable>,
     pub(crate) declarations: Vec<Declaration>,
     pub(crate) constraints: Vec<Posted>,
+    pub(crate) factors: Vec<Factor>,
     pub(crate) phases: Vec<Phase>,
     pub(crate) objectives: Vec<Objective>,
     pub(crate) symmetries: Vec<Symmetry>,

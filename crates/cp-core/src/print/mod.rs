@@ -14,7 +14,7 @@ mod terms;
 mod tests;
 
 use crate::base::Stop;
-use crate::model::{Declaration, Posted};
+use crate::model::{Declaration, Factor, Posted};
 use crate::{Domain, Expr, Model, Var};
 use std::fmt;
 use terms::ListNames;
@@ -80,6 +80,7 @@ impl<'m> Printer<'m> {
         model.declarations.iter().for_each(|declaration| self.declaration(declaration));
         let written = model.constraints.iter().filter(|posted| !posted.of_objective);
         written.for_each(|posted| self.posted(posted));
+        model.factors.iter().for_each(|factor| self.factor(factor));
         self.labeling();
         self.runnable = false;
         model.symmetries.iter().for_each(|symmetry| self.symmetry(symmetry));
@@ -151,6 +152,19 @@ impl<'m> Printer<'m> {
         self.goal(&posted.constraint);
         self.end_line(if posted.redundant { "" } else { "," });
         self.runnable = true;
+    }
+
+    fn factor(&mut self, factor: &Factor) {
+        self.put("weight(");
+        self.list(&factor.items);
+        self.put(", ");
+        self.bracketed(factor.rows.iter(), |printer, (values, weight)| {
+            printer.put("[");
+            values.iter().for_each(|value| printer.show(format_args!("{value}, ")));
+            printer.show(format_args!("{weight}]"));
+        });
+        self.put(")");
+        self.end_goal();
     }
 }
 

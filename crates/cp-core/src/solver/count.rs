@@ -96,6 +96,9 @@ impl Solver<'_> {
     /// A count of this model. `None` if propagation alone shows that there is no solution.
     pub(super) fn job(&self, purpose: Purpose, settings: Settings) -> Result<Option<Job<'_>>> {
         Planner::check(&settings)?;
+        if self.model.has_weights() {
+            return Err(Error::Unsupported("a model with weights has no plain count".into()));
+        }
         let stop = settings.stop();
         stop.check()?;
         let engine = Engine::new(self.problem(purpose, &stop)?, &stop);
