@@ -35,7 +35,15 @@ mod search;
 
 mod symmetry;
 
-mod count;
+mod structure;
+
+mod kernel;
+
+mod methods;
+
+mod planner;
+
+mod run;
 
 mod solver;
 

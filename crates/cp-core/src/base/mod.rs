@@ -3,6 +3,7 @@
 mod bitwise;
 mod cliques;
 mod combinations;
+pub(crate) mod costs;
 mod count;
 mod domain;
 mod error;

@@ -2,12 +2,12 @@
 
 use super::classes::count_classes;
 use crate::base::Settings;
+use crate::base::costs::{FIRST_SEEKING_NANOS, FIRST_SEEKING_NANOS_PER_CONSTRAINT};
 use crate::compile::Purpose;
-use crate::count::capped::Seeker;
-use crate::count::costs::{FIRST_SEEKING_NANOS, FIRST_SEEKING_NANOS_PER_CONSTRAINT};
-use crate::count::job::Job;
-use crate::count::plan::Planner;
 use crate::engine::Engine;
+use crate::planner::Planner;
+use crate::run::capped::Seeker;
+use crate::run::job::Job;
 use crate::{Count, Error, Model, Result, Solver};
 
 impl Model {

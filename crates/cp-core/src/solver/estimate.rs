@@ -1,12 +1,12 @@
 //! Predicting a count and its running time from random subtrees, each counted exactly.
 
+use crate::base::costs::SUBTREE_NANOS;
 use crate::compile::Purpose;
-use crate::count::costs::SUBTREE_NANOS;
-use crate::count::job::Job;
-use crate::count::method::Parts;
-use crate::count::plan::{Piece, Request};
-use crate::count::probe::probe;
-use crate::count::tasks::{Task, divide};
+use crate::methods::bid::Parts;
+use crate::planner::{Piece, Request};
+use crate::run::job::Job;
+use crate::structure::probe::probe;
+use crate::structure::tasks::{Task, divide};
 use crate::{Count, Error, Result, Solver};
 use std::time::{Duration, Instant};
 

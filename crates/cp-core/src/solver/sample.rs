@@ -2,10 +2,10 @@
 
 use crate::base::Settings;
 use crate::compile::Purpose;
-use crate::count::branching::{middle, pick};
-use crate::count::plan::{Piece, Request};
 use crate::engine::Engine;
+use crate::planner::{Piece, Request};
 use crate::search::{SolutionLayout, find_witness};
+use crate::structure::branching::{middle, pick};
 use crate::{Count, Error, Result, Simd, Solution, Solver};
 use fastrand::Rng;
 use std::sync::Arc;

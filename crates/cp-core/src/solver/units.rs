@@ -1,15 +1,15 @@
 //! Work units: parts of a count that can be done apart, at other times and on other machines.
 
 use crate::base::Settings;
+use crate::base::costs::{LONG_UNIT_NANOS, SHORT_UNIT_NANOS};
 use crate::compile::Purpose;
-use crate::count::costs::{LONG_UNIT_NANOS, SHORT_UNIT_NANOS};
-use crate::count::job::Job;
-use crate::count::method::Parts;
-use crate::count::plan::Request;
-use crate::count::run::run;
-use crate::count::tasks::{Task, divide};
 use crate::engine::Engine;
+use crate::methods::bid::Parts;
+use crate::planner::Request;
+use crate::run::job::Job;
+use crate::run::threads::run;
 use crate::store::{VarId, View};
+use crate::structure::tasks::{Task, divide};
 use crate::{Count, Domain, Error, Method, Result, Simd, Snapshots, Solver, Stats, Var};
 use foldhash::{HashMap, HashSet};
 use std::sync::Arc;

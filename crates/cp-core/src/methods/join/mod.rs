@@ -1,0 +1,296 @@
+//! Counting loosely coupled blocks: list each block's solutions once, index them by (variable,
+//! value) pair, and count the compatible combinations with bit sets. Two long lists go through
+//! a [`sieve`] first.
+
+mod blocks;
+mod bundles;
+mod conflicts;
+mod rows;
+mod sieve;
+mod tally;
+mod total;
+
+use crate::base::costs::vector_factor;
+use crate::base::{Settings, Stop};
+use crate::engine::{Engine, Form};
+use crate::kernel::{self, Tile};
+use crate::methods::bid::{Bid, Forecast, Parts, Plan, Tender, Worker};
+use crate::store::{VarId, ones};
+use crate::structure::graph::Graph;
+use crate::structure::tasks::Task;
+use crate::{Count, Method, Simd, Stats};
+use conflicts::Conflicts;
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+/// So many rows meet each tile in turn, while they stay in the second-level cache.
+const ROWS_AT_ONCE: usize = 4096;
+const TASKS_PER_THREAD: usize = 16;
+
+/// It serves every state at or below the one that it was made at.
+struct Join {
+    vars: Vec<VarId>,
+    conflicts: Conflicts,
+    blocks: Vec<Block>,
+    simd: Simd,
+    /// The variables of the shortest list, which restrict the work best, and then the others.
+    order: Vec<VarId>,
+}
+
+struct Block {
+    members: Vec<usize>,
+    /// The solutions, each the pairs that it holds.
+    rows: Vec<u16>,
+    /// By tile, then by pair. For a pair of this block, the rows that hold it. For any other, the
+    /// rows that it excludes. A sieve does without.
+    sets: OnceLock<Vec<Tile>>,
+}
+
+/// The rows of a block that are still possible.
+struct Alive<'j> {
+    block: &'j Block,
+    tiles: Vec<Tile>,
+    rows: u64,
+}
+
+/// Lists the blocks, if they fit in memory and promise to beat the rival.
+pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
+    let Tender { engine, graph, settings, simd, .. } = &*tender;
+    let conflicts = Conflicts::new(engine, graph, tender.allowance())?;
+    let row_bytes = |block: &Vec<usize>| 4 * block.len() + conflicts.pair_count() / 8;
+    // Listing is the kernel's work, and combining gains about half as much from vectors.
+    let factor = vector_factor(tender.assumed_simd);
+    let combining = |division: &blocks::Division| division.combining * factor.sqrt();
+    let share = tender.workload.share * tender.share;
+    let cost =
+        |division: &blocks::Division| division.listing * factor + combining(division) * share;
+    let fits = |division: &blocks::Division| {
+        let lists = division.blocks.iter().zip(&division.rows);
+        lists.map(|(block, rows)| row_bytes(block) as f64 * rows).sum::<f64>()
+            < 2.0 * settings.memory as f64
+    };
+    let divisions = blocks::divisions(&conflicts).into_iter().filter(fits);
+    let mut division = divisions
+        .min_by(|a, b| cost(a).total_cmp(&cost(b)))
+        .ok_or("the variables form no blocks whose lists fit in memory")?;
+    if cost(&division) >= tender.rival {
+        return Err("listing and combining its blocks would take longer");
+    }
+    if let [first, second] = &mut division.blocks[..] {
+        // A sieve then reads only the start of a row.
+        second.sort_by_cached_key(|&b| {
+            first.iter().position(|&a| conflicts.tightness(a, b) > 0.0).unwrap_or(usize::MAX)
+        });
+    }
+    let (mut room, mut blocks) = (settings.memory, Vec::new());
+    for members in &division.blocks {
+        let rows = list(engine, graph, &conflicts, members, room / row_bytes(members))
+            .ok_or("a block does not fit the kernel, or its list the memory")?;
+        room -= rows.len() / members.len() * row_bytes(members);
+        blocks.push(Block::new(members, rows));
+    }
+    let shortest = blocks.iter().min_by_key(|block| block.len());
+    let members = shortest.into_iter().chain(&blocks).flat_map(|block| &block.members);
+    let order = members.map(|&member| graph.vars[member]).collect();
+    let join = Join { vars: graph.vars.clone(), conflicts, blocks, simd: *simd, order };
+    Ok(Bid::new(join, Forecast::Firm(combining(&division))))
+}
+
+impl Plan for Join {
+    fn parts(&self) -> Parts {
+        Parts::Apart(TASKS_PER_THREAD)
+    }
+
+    fn order(&self) -> &[VarId] {
+        &self.order
+    }
+
+    fn worker<'p>(&'p self, _: &'p Graph, _: &'p Settings) -> Box<dyn Worker + 'p> {
+        Box::new(self)
+    }
+
+    fn total(&self, engine: &mut Engine, tasks: &[Task], settings: &Settings) -> Option<Count> {
+        let total = self.sift(engine, tasks, settings)?;
+        settings.record(&self.stats());
+        Some(total)
+    }
+
+    fn marginals(
+        &self,
+        _: &Graph,
+        settings: &Settings,
+        engine: &Engine,
+    ) -> Option<BTreeMap<(VarId, i64), Count>> {
+        settings.record(&self.stats());
+        Some(self.tally_pairs(engine))
+    }
+
+    fn distribution(
+        &self,
+        _: &Graph,
+        settings: &Settings,
+        engine: &Engine,
+        terms: &[(i64, VarId)],
+    ) -> Option<BTreeMap<i128, Count>> {
+        settings.record(&self.stats());
+        self.tally_totals(engine, terms)
+    }
+
+    /// With two blocks, the variables of the shorter list. Restricting both would save nothing,
+    /// since a row meets whole tiles of the other list.
+    fn symmetric_vars(&self) -> Option<Vec<VarId>> {
+        let shortest = self.blocks.iter().min_by_key(|block| block.len())?;
+        (self.blocks.len() == 2).then(|| self.order[..shortest.members.len()].to_vec())
+    }
+}
+
+impl Worker for &Join {
+    fn count(&mut self, engine: &mut Engine, _: &[VarId]) -> Count {
+        self.combine(self.alive(engine), &engine.store.stop).into()
+    }
+
+    fn stats(&self) -> Stats {
+        Stats { simd: Some(self.simd), ..Stats::of(Method::Join) }
+    }
+}
+
+impl Join {
+    /// The rows of each block that the engine's state allows.
+    fn alive(&self, engine: &Engine) -> Vec<Alive<'_>> {
+        let alive = self.blocks.iter().map(|block| {
+            let removed = self.removed(engine, block).map(|pair| pair as u16);
+            self.narrowed(&Alive::all(block), &removed.collect::<Vec<_>>())
+        });
+        alive.collect()
+    }
+
+    /// The pairs of a block that the engine's state has lost.
+    fn removed(&self, engine: &Engine, block: &Block) -> impl Iterator<Item = usize> {
+        block.members.iter().flat_map(move |&member| {
+            let bits = self.conflicts.domains[member] & !engine.store.bits(self.vars[member]);
+            ones(bits).map(move |bit| self.conflicts.pair(member, bit))
+        })
+    }
+
+    fn sets<'j>(&self, block: &'j Block) -> impl Iterator<Item = &'j [Tile]> + use<'j> {
+        let (members, pairs) = (&block.members, self.conflicts.pair_count());
+        let build = || {
+            let others = (0..self.vars.len()).filter(|other| !members.contains(other));
+            let clashes = self.conflicts.clashes(members, &others.collect::<Vec<_>>());
+            let tiles = block.rows.chunks(Tile::BITS * members.len());
+            let mut sets = vec![Tile::default(); tiles.len() * pairs];
+            for (rows, sets) in tiles.zip(sets.chunks_exact_mut(pairs)) {
+                index(rows.chunks_exact(members.len()), &clashes, sets);
+            }
+            sets
+        };
+        block.sets.get_or_init(build).chunks_exact(pairs)
+    }
+
+    fn narrowed<'j>(&self, alive: &Alive<'j>, pairs: &[u16]) -> Alive<'j> {
+        let tiles = alive.tiles.iter().zip(self.sets(alive.block));
+        let tiles: Vec<_> = tiles.map(|(tile, sets)| tile.without(sets, pairs)).collect();
+        Alive { block: alive.block, rows: tiles.iter().map(Tile::count).sum(), tiles }
+    }
+
+    /// Each sum grows by less than 64 bits at a time, so no run lives to overflow it.
+    fn combine(&self, mut alive: Vec<Alive<'_>>, stop: &Stop) -> u128 {
+        alive.sort_by_key(|alive| alive.rows);
+        match &alive[..] {
+            [] => 1,
+            [only] => only.rows.into(),
+            [outer, inner] => self.count_pairs(outer, inner, stop),
+            [outer, rest @ ..] => (outer.rows().take_while(|_| !stop.poll()))
+                .map(|row| {
+                    self.combine(rest.iter().map(|other| self.narrowed(other, row)).collect(), stop)
+                })
+                .sum(),
+        }
+    }
+
+    fn count_pairs(&self, outer: &Alive<'_>, inner: &Alive<'_>, stop: &Stop) -> u128 {
+        let (width, mut rows) = (outer.block.members.len(), outer.rows());
+        let (mut total, mut batch) = (0, Vec::new());
+        loop {
+            batch.clear();
+            rows.by_ref().take(ROWS_AT_ONCE).for_each(|row| batch.extend(row));
+            if batch.is_empty() {
+                return total;
+            }
+            for (at, (tile, sets)) in inner.tiles.iter().zip(self.sets(inner.block)).enumerate() {
+                if at % 64 == 1 && stop.poll() {
+                    return total;
+                }
+                if tile.0 != Tile::default().0 {
+                    let rows = batch.chunks_exact(width);
+                    total += u128::from(kernel::count_left(self.simd, tile, sets, rows));
+                }
+            }
+        }
+    }
+}
+
+/// The solutions of one block, unless there are more than `most`.
+fn list(
+    engine: &Engine,
+    graph: &Graph,
+    conflicts: &Conflicts,
+    members: &[usize],
+    most: usize,
+) -> Option<Vec<u16>> {
+    let vars: Vec<_> = members.iter().map(|&member| graph.vars[member]).collect();
+    let problem = &engine.problem;
+    let is_coupling = |constraint: u32| {
+        let outside = |var: &VarId| !engine.store.is_fixed(*var) && !vars.contains(var);
+        !matches!(engine.form(constraint), Form::AllDifferent(_))
+            && problem.scopes[constraint as usize].iter().any(outside)
+    };
+    let mut rows = Vec::new();
+    let by_bit = |&member: &usize| std::array::from_fn(|bit| conflicts.pair(member, bit) as u16);
+    let pairs: Vec<[u16; 64]> = members.iter().map(by_bit).collect();
+    let fits = |rows: &Vec<u16>| rows.len() <= most.saturating_mul(members.len());
+    kernel::list(engine, &vars, is_coupling, |bits| {
+        rows.extend(pairs.iter().zip(bits).map(|(pairs, &bit)| pairs[usize::from(bit % 64)]));
+        fits(&rows)
+    })?;
+    (fits(&rows) && engine.store.stop.result().is_ok()).then_some(rows)
+}
+
+/// Fills one tile's empty `sets`, as [`Block::sets`] has them.
+fn index<'r>(rows: impl Iterator<Item = &'r [u16]>, clashes: &[(usize, usize)], sets: &mut [Tile]) {
+    for (at, row) in rows.enumerate() {
+        row.iter().for_each(|&pair| sets[usize::from(pair)].insert(at));
+    }
+    for &(own, other) in clashes {
+        sets[other] = sets[other] | sets[own];
+    }
+}
+
+impl Block {
+    fn new(members: &[usize], rows: Vec<u16>) -> Self {
+        Self { members: members.to_vec(), rows, sets: OnceLock::new() }
+    }
+
+    fn len(&self) -> usize {
+        self.rows.len() / self.members.len()
+    }
+}
+
+impl<'j> Alive<'j> {
+    fn all(block: &'j Block) -> Self {
+        let tiles = (0..block.len()).step_by(Tile::BITS);
+        let tiles = tiles.map(|first| Tile::first(block.len() - first));
+        Self { block, tiles: tiles.collect(), rows: block.len() as u64 }
+    }
+
+    fn rows(&self) -> impl Iterator<Item = &'j [u16]> {
+        self.numbered_rows().map(|(_, row)| row)
+    }
+
+    fn numbered_rows(&self) -> impl Iterator<Item = (usize, &'j [u16])> {
+        let (block, width) = (self.block, self.block.members.len());
+        let words = self.tiles.iter().flat_map(|tile| tile.0).enumerate();
+        let rows = words.flat_map(|(at, word)| ones(word).map(move |bit| 64 * at + bit));
+        rows.map(move |row| (row, &block.rows[row * width..][..width]))
+    }
+}

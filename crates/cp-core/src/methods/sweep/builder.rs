@@ -1,0 +1,365 @@
+//! States each form as the variables and rules of a [`Network`].
+
+use super::connectivity::{self, Item};
+use super::diagram;
+use super::extract::{MOST_POINTS, SMALL, clashes};
+use super::images::Image;
+use super::linear::{Linear, System};
+use super::network::{Network, Point, Reader, Refusal, Rule, Source, Sum};
+use crate::Relation;
+use crate::engine::{self, Connectivity, Flat, Form, Memory, Reading};
+use crate::store::{Store, VarId, View};
+use crate::structure::graph::Graph;
+use foldhash::{HashMap, HashSet};
+
+/// The most terms of all sums, over all options.
+const MOST_WEIGHTS: usize = 1 << 24;
+/// The most assignments that are tried to list the rows of an opaque constraint.
+const MOST_ROWS: u64 = 1 << 20;
+/// The widest range of a statistic.
+const MOST_SCORE: i128 = 1 << 16;
+
+const TOO_WIDE: Refusal = "its variables have too many values";
+
+pub(super) struct Builder<'e> {
+    store: &'e Store,
+    graph: &'e Graph,
+    pub(super) network: Network,
+    /// By unknown: its variable, or its digits.
+    own: Vec<std::ops::Range<u32>>,
+    images: HashMap<u32, Image>,
+    /// How many weights the sums have so far.
+    weights: usize,
+}
+
+impl<'e> Builder<'e> {
+    pub(super) fn new(store: &'e Store, graph: &'e Graph, images: HashMap<u32, Image>) -> Self {
+        Self { store, graph, network: Network::default(), own: Vec::new(), images, weights: 0 }
+    }
+
+    pub(super) fn add_variables(&mut self, system: &System, widest: u64) -> Result<(), Refusal> {
+        let mut room = MOST_POINTS;
+        for (at, unknown) in system.unknowns.iter().enumerate() {
+            let (var, first) = (self.graph.vars.get(at).copied(), self.network.vars.len() as u32);
+            let (span, is_hidden) = (unknown.max.abs_diff(unknown.min), unknown.is_hidden);
+            if unknown.is_gone {
+            } else if unknown.is_plain && span >= widest {
+                for place in 0..=span.ilog2() {
+                    let digit = |var| Source::Digit { var, base: unknown.min, place };
+                    self.network.add_variable(
+                        var.map_or(Source::Auxiliary, digit),
+                        vec![0, 1],
+                        is_hidden,
+                    );
+                }
+            } else if let Some(var) = var {
+                room = room.checked_sub(self.store.size(var)).ok_or(TOO_WIDE)?;
+                self.network.add_variable(
+                    Source::Whole(var),
+                    self.store.values(var).collect(),
+                    is_hidden,
+                );
+            } else {
+                let values = (unknown.min..=unknown.max).collect();
+                self.network.add_variable(Source::Auxiliary, values, is_hidden);
+            }
+            self.network.vars[first as usize..]
+                .iter_mut()
+                .for_each(|var| var.is_defined = unknown.is_defined);
+            self.own.push(first..self.network.vars.len() as u32);
+        }
+        Ok(())
+    }
+
+    /// The worths of the options behind linear terms, and the total that digits leave out.
+    fn spread(&self, terms: &[(u32, i128)], system: &System) -> (Vec<(u32, Vec<i128>)>, i128) {
+        let (mut spread, mut base) = (Vec::new(), 0);
+        for &(unknown, factor) in terms {
+            if let Some(Image { of, values, .. }) = self.images.get(&unknown) {
+                let worths = values.iter().map(|&value| factor * i128::from(value));
+                spread.push((self.own[*of as usize].start, worths.collect()));
+                continue;
+            }
+            let own = self.own[unknown as usize].clone();
+            let has_digits = own.len() > 1;
+            base += if has_digits {
+                factor * i128::from(system.unknowns[unknown as usize].min)
+            } else {
+                0
+            };
+            for (var, place) in own.zip(0..) {
+                let values = self.network.var(var).values.iter();
+                spread.push((
+                    var,
+                    values.map(|&value| (factor * i128::from(value)) << place).collect(),
+                ));
+            }
+        }
+        (spread, base)
+    }
+
+    fn add_sum(
+        &mut self,
+        terms: Vec<(u32, Vec<i128>)>,
+        range: (i128, i128),
+    ) -> Result<(), Refusal> {
+        self.weights += terms.iter().map(|term| term.1.len()).sum::<usize>();
+        if self.weights > MOST_WEIGHTS { Err(TOO_WIDE) } else { self.network.add_sum(terms, range) }
+    }
+
+    pub(super) fn add_linears(&mut self, system: &System) -> Result<(), Refusal> {
+        for Linear { terms, lo, hi } in &system.linears {
+            let (spread, base) = self.spread(terms, system);
+            // Digits reach further than their variables, so a bound that held is no bound.
+            let (least, most) = system.bounds(terms);
+            let lo = if *lo <= least { i128::MIN } else { lo - base };
+            let hi = if *hi >= most { i128::MAX } else { hi - base };
+            if lo < hi && terms.iter().any(|term| self.own[term.0 as usize].len() > 1) {
+                // One bound at a time, the digits that are left can round it.
+                self.add_sum(spread.clone(), (lo, i128::MAX))?;
+                self.add_sum(spread, (i128::MIN, hi))?;
+            } else {
+                self.add_sum(spread, (lo, hi))?;
+            }
+        }
+        // By variable: the greatest multiple of its second option that some sum has room for.
+        let mut room = vec![u64::MAX; self.network.vars.len()];
+        for rule in &self.network.rules {
+            let Rule::Sum(sum) = rule else { continue };
+            let shortfall = sum.slack.map(|slack| sum.span() + slack - sum.most);
+            for &((var, option), weight) in &sum.points {
+                let bound = if option == 1 { Some(sum.most) } else { shortfall };
+                room[var as usize] =
+                    bound.map_or(u64::MAX, |bound| bound / weight).min(room[var as usize]);
+            }
+        }
+        for (unknown, at) in system.unknowns.iter().zip(0..) {
+            let (digits, span) = (&self.own[at as usize], unknown.max.abs_diff(unknown.min));
+            if digits.len() > 1 && room[digits.start as usize] > span {
+                self.add_sum(self.spread(&[(at, 1)], system).0, (0, span.into()))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_scores(
+        &mut self,
+        terms: &[(i64, VarId)],
+        system: &System,
+    ) -> Result<(), Refusal> {
+        let member =
+            |&(factor, var): &(i64, VarId)| Some((self.graph.number(var)?, i128::from(factor)));
+        let mut merged = HashMap::<u32, i128>::default();
+        terms
+            .iter()
+            .filter_map(member)
+            .for_each(|term| *merged.entry(term.0).or_default() += term.1);
+        let (spread, mut base) = self.spread(&Vec::from_iter(merged), system);
+        let mut span = 0;
+        for (var, worths) in spread {
+            let least = worths.iter().copied().min().unwrap_or(0);
+            (base, span) = (base + least, span + (worths.iter().max().unwrap_or(&0) - least));
+            let var = &mut self.network.vars[var as usize];
+            if span > MOST_SCORE || var.is_hidden {
+                return Err("the statistic is too wide, or depends on uncounted variables");
+            }
+            var.scores = worths
+                .iter()
+                .enumerate()
+                .map(|(at, worth)| var.score(at) + (worth - least) as u32)
+                .collect();
+        }
+        self.network.base_score = base;
+        Ok(())
+    }
+
+    /// The variable of an item that is not fixed.
+    fn var_of(&self, item: View) -> Option<u32> {
+        self.graph.number(item.var).map(|member| self.own[member as usize].start)
+    }
+
+    /// The item's value for each option of its variable.
+    fn values(&self, var: u32, item: View) -> impl Iterator<Item = i64> {
+        self.network.var(var).values.iter().map(move |&value| item.of(value))
+    }
+
+    /// A clique for each value that two items can take.
+    pub(super) fn add_distinct(&mut self, items: &[View]) {
+        let (mut taken, mut offers) = (HashSet::default(), Vec::<(i64, Point)>::new());
+        for &item in items {
+            match self.var_of(item) {
+                Some(var) => offers
+                    .extend(self.values(var, item).zip(0..).map(|(value, at)| (value, (var, at)))),
+                None => self.network.infeasible |= !taken.insert(self.store.min(item)),
+            }
+        }
+        offers.sort_unstable();
+        let by_value = || offers.chunk_by(|a, b| a.0 == b.0);
+        let free_values = by_value().filter(|rivals| !taken.contains(&rivals[0].0)).count();
+        let is_permutation = free_values + taken.len() == items.len();
+        for rivals in by_value() {
+            let mut sum = Sum::clique(rivals.iter().map(|offer| offer.1), is_permutation);
+            // Two items of one variable may have the same value.
+            sum.points.dedup_by(|next, kept| {
+                kept.1 += u64::from(next.0 == kept.0);
+                next.0 == kept.0
+            });
+            if taken.contains(&rivals[0].0) {
+                (sum.most, sum.slack) = (0, None);
+            }
+            if sum.slack.is_some() || sum.span() > sum.most {
+                self.network.rules.push(Rule::Sum(sum));
+            }
+        }
+    }
+
+    pub(super) fn add(&mut self, flat: &Flat, scope: &[u32]) -> Result<(), Refusal> {
+        let free: Vec<VarId> =
+            scope.iter().map(|&member| self.graph.vars[member as usize]).collect();
+        let vars: Vec<u32> = scope.iter().map(|&member| self.own[member as usize].start).collect();
+        if let [a, b] = vars[..]
+            && free.iter().all(|&var| self.store.size(var) <= SMALL)
+        {
+            let sides = [0, 1].map(|at| (free[at], &self.network.var(vars[at]).values[..]));
+            self.network.rules.push(Rule::Pair([a, b], clashes(flat, self.store, sides)));
+            return Ok(());
+        }
+        match flat.form(self.store) {
+            Form::AllDifferent(items) => self.add_distinct(items),
+            Form::Sums(sums) => sums.iter().try_for_each(|sum| self.add_form_of_sum(sum))?,
+            Form::Table(items, rows) => self.add_table(items, rows),
+            Form::Machines(readings) => readings.into_iter().try_for_each(|reading| {
+                let bits = reading.machine.bits();
+                self.add_reading(reading, bits)
+            })?,
+            Form::Binary(_) | Form::Opaque(..) | Form::Connectivity(_) => {
+                let rows = flat.rows(self.store, &free, MOST_ROWS);
+                let rows =
+                    rows.ok_or("a constraint is opaque, and has too many assignments to list")?;
+                self.add_table(&free.into_iter().map(View::from).collect::<Vec<_>>(), &rows);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_graph(&mut self, form: Connectivity) -> Result<(), Refusal> {
+        let Self { store, graph, network, own, .. } = self;
+        let item = |item: View| match graph.number(item.var).map(|member| &own[member as usize]) {
+            None => Item::Fixed(store.min(item)),
+            Some(vars) if vars.is_empty() => Item::Spared,
+            Some(vars) => Item::Var(vars.start),
+        };
+        connectivity::add(network, form, store, &item)
+    }
+
+    fn add_form_of_sum(&mut self, sum: &engine::Sum) -> Result<(), Refusal> {
+        if sum.guard.is_some() || sum.relation == Relation::Ne {
+            let bounds =
+                sum.terms.iter().map(|(item, worth)| worth.bounds(self.store.bounds(*item)));
+            let span: f64 = bounds.map(|(least, most)| (most - least) as f64).sum();
+            return self.add_reading(sum.reading(), (span / 2.0 + 2.0).log2());
+        }
+        let (mut terms, mut rhs) = (Vec::new(), sum.rhs);
+        for (item, worth) in &sum.terms {
+            match self.var_of(*item) {
+                Some(var) => terms
+                    .push((var, self.values(var, *item).map(|value| worth.of(value)).collect())),
+                None => rhs -= worth.of(self.store.min(*item)),
+            }
+        }
+        self.add_sum(terms, (if sum.relation == Relation::Eq { rhs } else { i128::MIN }, rhs))
+    }
+
+    fn add_table(&mut self, items: &[View], rows: &[Vec<i64>]) {
+        let columns: Vec<_> = items.iter().map(|&item| self.var_of(item)).collect();
+        let mut vars: Vec<_> = columns.iter().flatten().copied().collect();
+        vars.sort_unstable();
+        vars.dedup();
+        let options = |row: &Vec<i64>| {
+            let mut options = vec![None; vars.len()];
+            for ((&item, &value), &var) in items.iter().zip(row).zip(&columns) {
+                self.store.contains(item, value).then_some(())?;
+                let Some(var) = var else { continue };
+                let option =
+                    self.network.var(var).values.binary_search(&item.inverse(value)).ok()?;
+                let known = &mut options[vars.partition_point(|&other| other < var)];
+                (*known.get_or_insert(option as u32) == option as u32).then_some(())?;
+            }
+            options.into_iter().collect()
+        };
+        let rows: Vec<Vec<u32>> = rows.iter().filter_map(options).collect();
+        self.network.infeasible |= rows.is_empty();
+        self.network.rules.push(Rule::Table(vars, rows));
+    }
+
+    fn add_reading(&mut self, reading: Reading, bits: f64) -> Result<(), Refusal> {
+        let Reading { items, machine } = &reading;
+        let free =
+            items.iter().enumerate().filter_map(|(at, &item)| Some((self.var_of(item)?, at, item)));
+        let mut reads: Vec<_> = free.collect();
+        if reads.is_empty() {
+            self.network.infeasible |= !reading.holds(|var| self.store.min(var));
+        } else if machine.commutes() {
+            let mut fixed = items.iter().enumerate().filter(|item| self.var_of(*item.1).is_none());
+            let read = |memory, (at, &item)| machine.read(memory, at, self.store.min(item));
+            reads.sort_unstable();
+            match fixed.try_fold(machine.start(), read) {
+                Some(start) => self.network.rules.push(Rule::Machine(Reader {
+                    machine: machine.clone(),
+                    start,
+                    reads,
+                    bits,
+                })),
+                None => self.network.infeasible = true,
+            }
+        } else {
+            self.add_chain(&reading, &reads)?;
+        }
+        Ok(())
+    }
+
+    /// A machine that reads in one order becomes a chain of tables, with a variable for each of its
+    /// states on the way. The sweep may then meet the items in any order.
+    fn add_chain(
+        &mut self,
+        reading: &Reading,
+        reads: &[(u32, usize, View)],
+    ) -> Result<(), Refusal> {
+        let Reading { items, machine } = reading;
+        let read_fixed = |memory, from: usize, level: usize| {
+            let to = reads.get(level).map_or(items.len(), |read| read.1);
+            (from..to)
+                .try_fold(memory, |memory, at| machine.read(memory, at, self.store.min(items[at])))
+        };
+        let step = |memory, level: usize, arcs: &mut Vec<(u32, Memory)>| {
+            let (var, at, item) = reads[level];
+            let next = |value| read_fixed(machine.read(memory, at, value)?, at + 1, level + 1);
+            let is_live = |next: &Memory| level + 1 < reads.len() || machine.accepts(*next);
+            arcs.extend(
+                (0..)
+                    .zip(self.values(var, item))
+                    .filter_map(|(option, value)| Some((option, next(value).filter(is_live)?))),
+            );
+        };
+        let sizes: Vec<_> = reads.iter().map(|read| self.network.var(read.0).len()).collect();
+        let start = read_fixed(machine.start(), 0, 0);
+        let mut budget = MOST_WEIGHTS as u64;
+        let levels = diagram::build(&sizes, start, step, &mut budget)?;
+        let (mut before, mut is_hidden) = (None, false);
+        for (level, &(var, ..)) in levels.iter().zip(reads) {
+            is_hidden |= self.network.var(var).is_hidden;
+            let states = (0..i64::from(level.states_after)).collect();
+            let after = (level.states_after > 1)
+                .then(|| self.network.add_variable(Source::Auxiliary, states, is_hidden));
+            let columns = [before, Some(var), after];
+            let row = |arc: [u32; 3]| {
+                arc.iter().zip(columns).filter_map(|(&cell, var)| var.and(Some(cell))).collect()
+            };
+            let rows: Vec<Vec<u32>> = level.arcs().map(row).collect();
+            self.network.infeasible |= rows.is_empty();
+            self.network.rules.push(Rule::Table(columns.into_iter().flatten().collect(), rows));
+            before = after;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,135 @@
+//! One way to sweep a piece: a network, an order, and what its trials have shown.
+
+use super::network::{Network, Refusal, Rule, Source};
+use super::order::Orders;
+use super::pass::Pass;
+use super::program::Program;
+use super::snapshot::Recipe;
+use super::width::Outline;
+use crate::base::costs::{SWEEP_COMPILING_NANOS, SWEEP_WORK_NANOS};
+use crate::base::{Settings, Stop};
+use crate::store::VarId;
+use crate::{Count, Method, Stats};
+use std::sync::Arc;
+
+/// The most by which one forecast is raised for the growth of others.
+const MOST_GROWTH: f64 = 32.0;
+
+pub(super) struct Candidate {
+    pub(super) network: Arc<Network>,
+    pub(super) outlines: Arc<[Outline]>,
+    pub(super) recipe: Recipe,
+    /// The nanoseconds that it is expected to need, and of those the ones to make its program.
+    pub(super) nanos: f64,
+    pub(super) price: f64,
+    /// What its order was first expected to take.
+    pub(super) measure: f64,
+    /// After each of its trials: its progress, and what it then expected to take in all.
+    pub(super) forecasts: Vec<(f64, f64)>,
+    /// The nanoseconds that it has been given as a rival of the best.
+    pub(super) given: f64,
+    /// Once its turn has come.
+    pub(super) begun: Option<(Program, Pass)>,
+}
+
+impl Candidate {
+    pub(super) fn new(
+        Orders { network, outlines, .. }: &Orders,
+        recipe: Recipe,
+        measure: f64,
+    ) -> Self {
+        let (network, outlines, price) =
+            (network.clone(), outlines.clone(), price(network, outlines));
+        let (nanos, forecasts) = (measure + price, Vec::new());
+        Self {
+            network,
+            outlines,
+            recipe,
+            nanos,
+            price,
+            measure,
+            forecasts,
+            given: 0.0,
+            begun: None,
+        }
+    }
+
+    /// Lower is better. Early projections are rough, so the first estimate counts too, less and less.
+    pub(super) fn rank(&self, growth: f64) -> f64 {
+        // One without a program may yet turn out to have none.
+        let Some((program, pass)) = &self.begun else { return f64::INFINITY };
+        (self.nanos * growth).ln()
+            + (1.0 - pass.progress(program)) / 2.0 * (program.nanos / self.nanos).max(1.0).ln()
+    }
+
+    pub(super) fn stats(&self) -> Stats {
+        let widest = self.begun.as_ref().map_or(0, |begun| begun.1.stepper.widest);
+        Stats { widest_layer: widest as u64, ..Stats::of(Method::Sweep) }
+    }
+
+    /// The counts by the value of the statistic, once it has finished.
+    pub(super) fn totals(&self) -> &[Count] {
+        self.begun.as_ref().map_or(&[], |begun| &begun.1.totals)
+    }
+
+    pub(super) fn spent(&self) -> f64 {
+        self.begun.as_ref().map_or(0.0, |begun| begun.1.stepper.spent)
+    }
+
+    /// Goes on until its pass has spent `limit` nanoseconds, and says whether that has finished.
+    pub(super) fn run(
+        &mut self,
+        settings: &Settings,
+        stop: &Stop,
+        may_sort: bool,
+        limit: f64,
+    ) -> Result<bool, Refusal> {
+        let (program, pass) = match &mut self.begun {
+            Some(begun) => begun,
+            unbegun => {
+                let program = Program::new(
+                    &self.network,
+                    &self.outlines,
+                    &self.recipe.order,
+                    may_sort,
+                    stop,
+                )?;
+                let pass = Pass::new(&program);
+                unbegun.insert((program, pass))
+            }
+        };
+        let is_finished = pass.run(program, settings, stop, limit);
+        self.nanos = pass.remaining(program);
+        self.forecasts.push((pass.progress(program), self.nanos + pass.stepper.spent));
+        Ok(is_finished)
+    }
+
+    /// The engine's variables in its order. Some may come twice, or not at all.
+    pub(super) fn engine_order(&self) -> impl Iterator<Item = VarId> {
+        self.recipe.order.iter().filter_map(|&var| match self.network.var(var).source {
+            Source::Whole(var) | Source::Digit { var, .. } => Some(var),
+            Source::Taker { .. } | Source::Auxiliary => None,
+        })
+    }
+}
+
+/// By what factor some forecasts have grown since that progress.
+pub(super) fn growth(forecasts: &[(f64, f64)], progress: f64) -> f64 {
+    let then = forecasts.iter().find(|forecast| forecast.0 >= progress);
+    let growth = then.zip(forecasts.last()).map_or(1.0, |(then, now)| now.1 / then.1);
+    growth.clamp(1.0, MOST_GROWTH)
+}
+
+/// The nanoseconds that it takes to make a program.
+fn price(network: &Network, outlines: &[Outline]) -> f64 {
+    let diagram = |(rule, outline): (&Rule, &Outline)| {
+        let options: usize = outline.terms.iter().map(|term| network.var(term.var).len()).sum();
+        if matches!(rule, Rule::Table(..) | Rule::Machine(_)) {
+            outline.bits.min(20.0).exp2() * options as f64
+        } else {
+            0.0
+        }
+    };
+    let arcs: f64 = network.rules.iter().zip(outlines).map(diagram).sum();
+    network.size() as f64 * SWEEP_COMPILING_NANOS + arcs * SWEEP_WORK_NANOS / 2.0
+}

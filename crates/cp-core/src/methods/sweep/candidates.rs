@@ -1,0 +1,322 @@
+//! The few best ways to sweep a piece, raced against each other by the layers that they really make.
+
+use super::by_value;
+use super::candidate::{Candidate, growth};
+use super::extract::{Aim, Constraints, SMALL};
+use super::network::Refusal;
+use super::order::Orders;
+use super::pass::Pass;
+use super::program::Program;
+use super::snapshot::{self, Recipe};
+use crate::Count;
+use crate::base::costs::{
+    FIRST_ORDERING_NANOS, LONGEST_TRIAL_NANOS, ORDERING_SHARE, RIVAL_ORDER_SHARE, SWEEP_LAYER_NANOS,
+};
+use crate::base::{Settings, Stop};
+use crate::engine::Engine;
+use crate::structure::graph::Graph;
+use std::sync::Arc;
+
+/// Variables with more values than this are also tried by their digits.
+const FEW_VALUES: u64 = 4;
+/// A long run stops about this often, to report and to look at the rivals.
+const SLICES: f64 = 64.0;
+/// The most by which a bid is raised for the growth of its forecasts.
+const MOST_HUMILITY: f64 = 4.0;
+const MOST_CANDIDATES: usize = 6;
+/// The rounds of orders that a network gets before any trial, if the allowance covers them.
+const FIRST_ROUNDS: usize = 3;
+/// Where the measure is this far above what the first layers promise, they are not believed.
+const MOST_OVERSTATEMENT: f64 = 1e5;
+/// An order that measures less than this share of the best's takes its place until it is tried.
+const PROMISING: f64 = 0.5;
+/// Beside the best, one that is expected to take so many times as long is not worth a trial.
+const FAR_BEHIND: f64 = 1e3;
+
+/// The best come first. There are none if there is plainly no solution.
+pub(super) struct Candidates {
+    pub(super) all: Vec<Candidate>,
+    may_sort: bool,
+    /// The nanoseconds of trials that have been given and not yet spent.
+    credit: f64,
+    /// By network, and the nanoseconds that they have been given.
+    orders: Vec<Orders>,
+    ordering: f64,
+}
+
+impl Candidates {
+    /// It spends at most about `allowance` nanoseconds on orders. Trials look for more.
+    pub(super) fn new(
+        engine: &Engine,
+        graph: &Graph,
+        aim: Aim,
+        allowance: f64,
+    ) -> Result<Self, Refusal> {
+        let constraints = Constraints::new(engine, graph, aim);
+        let mut networks = vec![constraints.network(SMALL)];
+        networks.extend(
+            constraints.has_middling_values(FEW_VALUES).then(|| constraints.network(FEW_VALUES)),
+        );
+        // The second is the first again if it takes no more variables by digits.
+        networks.dedup_by_key(|network| network.as_ref().ok().map(|network| network.vars.len()));
+        networks.extend(by_value::network(&constraints).map(Ok));
+        let may_sort = matches!(aim, Aim::Count | Aim::Distribution(_));
+        let mut new = Self { all: vec![], may_sort, credit: 0.0, orders: vec![], ordering: 0.0 };
+        if networks.iter().flatten().any(|network| network.infeasible) {
+            return Ok(new);
+        }
+        let (refusal, each) =
+            (networks[0].as_ref().err().copied(), allowance / networks.len() as f64);
+        new.orders.extend(networks.into_iter().flatten().map(Orders::new));
+        for place in 0..new.orders.len() {
+            let (orders, mut found) = (&mut new.orders[place], Vec::new());
+            for round in 0.. {
+                let best = found.iter().map(|own: &(_, f64)| own.1).fold(f64::INFINITY, f64::min);
+                let worth = (best * ORDERING_SHARE).min(FIRST_ORDERING_NANOS);
+                let limit = if round < FIRST_ROUNDS { each } else { each.min(worth) };
+                if orders.price().is_none() || orders.spent() > limit || engine.store.stop.poll() {
+                    break;
+                }
+                found.extend(orders.round());
+            }
+            new.ordering += orders.spent();
+            new.enter(place, found, MOST_CANDIDATES.div_ceil(new.orders.len() + 1));
+        }
+        new.all.sort_by(|a, b| a.nanos.total_cmp(&b.nanos));
+        if new.all.is_empty() { Err(refusal.unwrap_or("the run was stopped")) } else { Ok(new) }
+    }
+
+    /// Lets the candidates for a state that symmetry has restricted join the race.
+    pub(super) fn adopt(&mut self, other: Self, orbit: (Count, u64)) {
+        let (first, least) = (self.orders.len(), self.all.first().map_or(0.0, |best| best.measure));
+        let Self { all, mut orders, ordering, .. } = other;
+        let all: Vec<_> = all.into_iter().take(2).map(|own| (own.recipe, own.measure)).collect();
+        for orders in &mut orders {
+            Arc::get_mut(&mut orders.network).expect("no candidate is left").orbit =
+                Some(orbit.clone());
+        }
+        self.orders.extend(orders);
+        self.ordering += ordering;
+        for (Recipe { network, order }, measure) in all.into_iter().rev() {
+            self.enter(first + network, vec![(order, measure)], 1);
+            self.all.rotate_right(usize::from(measure < least * PROMISING));
+        }
+    }
+
+    /// Adds up to `most` of a network's orders, those that measure least.
+    fn enter(&mut self, place: usize, mut found: Vec<(Vec<u32>, f64)>, most: usize) {
+        found.sort_by(|a, b| a.1.total_cmp(&b.1));
+        for (order, measure) in found.into_iter().take(most) {
+            let recipe = Recipe { network: place, order };
+            self.all.push(Candidate::new(&self.orders[place], recipe, measure));
+        }
+    }
+
+    /// Spends up to `nanos` on better orders, while that is little beside the count.
+    fn seek_orders(&mut self, nanos: f64, stop: &Stop) {
+        let Some(best) = self.all.first() else { return };
+        let measure = best.begun.as_ref().map_or(best.measure, |begun| begun.0.nanos);
+        let whole = (best.nanos + best.spent()).max(measure / MOST_OVERSTATEMENT);
+        let worth = (whole * ORDERING_SHARE - self.ordering).clamp(0.0, nanos);
+        let worth = if self.orders.iter().any(|own| own.price().is_some()) { worth } else { 0.0 };
+        (self.ordering, self.credit) = (self.ordering + worth, self.credit - worth);
+        let mut found = vec![(Vec::new(), Vec::new()); self.orders.len()];
+        while !stop.poll() {
+            let spent: f64 = self.orders.iter().map(Orders::spent).sum();
+            let open = self.orders.iter_mut().zip(&mut found).filter(|own| own.0.price().is_some());
+            match open.min_by(|a, b| a.0.spent().total_cmp(&b.0.spent())) {
+                Some((orders, (found, newcomers)))
+                    if orders.price() <= Some(self.ordering - spent) =>
+                {
+                    let (had, new) = (orders.has_gone_by_rules(), orders.round());
+                    // Whole rules leave the others alike, which the measure does not see.
+                    if had == orders.has_gone_by_rules() {
+                        found.extend(new)
+                    } else {
+                        *newcomers = new
+                    }
+                }
+                _ => break,
+            }
+        }
+        // The measure misjudges each network in its own way, so it only compares orders of one.
+        for (place, (mut found, newcomers)) in found.into_iter().enumerate() {
+            let is_own = |candidate: &Candidate| candidate.recipe.network == place;
+            let own = self.all.iter().filter(|candidate| is_own(candidate));
+            let Some(least) = own.map(|candidate| candidate.measure).min_by(f64::total_cmp) else {
+                continue;
+            };
+            let is_promising = found.iter().any(|order| order.1 < least * PROMISING);
+            found.retain(|order| order.1 < least / PROMISING.sqrt());
+            let known = self.all.len();
+            // The second best is often the best reversed, and only a trial tells those apart.
+            self.enter(place, found, 2);
+            self.enter(place, newcomers, 1);
+            let new: Vec<_> = self.all.drain(known..).collect();
+            let is_spare = |own: &Candidate| is_own(own) && own.measure > least;
+            while self.all.len() + new.len() > MOST_CANDIDATES
+                && let Some(worst @ 1..) = self.all.iter().rposition(is_spare)
+            {
+                self.all.remove(worst);
+            }
+            let at = if is_promising && is_own(&self.all[0]) { 0 } else { self.all.len() };
+            self.all.splice(at..at, new);
+        }
+    }
+
+    /// The nanoseconds that the best is expected to need.
+    pub(super) fn nanos(&self) -> f64 {
+        self.all.first().map_or(0.0, |best| best.nanos)
+    }
+
+    /// The same, raised as its forecasts have grown over the later half of its way so far.
+    pub(super) fn bid(&self) -> f64 {
+        let history = self.all.first().map_or(&[][..], |best| &best.forecasts);
+        let now = history.last().map_or(0.0, |last| last.0);
+        self.nanos() * growth(history, now / 2.0).min(MOST_HUMILITY)
+    }
+
+    /// Goes on for about `nanos`, and says whether one has finished. That is then the first.
+    /// If `is_needed`, the best gets its program whatever that costs.
+    pub(super) fn trial(
+        &mut self,
+        settings: &Settings,
+        stop: &Stop,
+        nanos: f64,
+        is_needed: bool,
+    ) -> Result<bool, Refusal> {
+        self.credit += nanos;
+        self.seek_orders(nanos / 2.0, stop);
+        let mut at = 0;
+        while at < self.all.len() {
+            let (lead, rivals) = (self.all[0].nanos, self.all.len() as f64 - 1.0);
+            let bar = self.all[0].rank(1.0) + FAR_BEHIND.ln();
+            let settings =
+                &Settings { memory: self.memory(at, settings.memory), ..settings.clone() };
+            let (candidate, may_sort) = (&mut self.all[at], self.may_sort);
+            let (spent, price) = match &candidate.begun {
+                Some((_, pass)) => (pass.stepper.spent, 0.0),
+                None => (0.0, candidate.price),
+            };
+            // The others get little, but enough to show how far off the measure is.
+            let is_plausible = spent == 0.0 || candidate.rank(1.0) < bar;
+            let budget = if at == 0 {
+                self.credit - price
+            } else if is_plausible && price < nanos {
+                let share = lead * RIVAL_ORDER_SHARE - candidate.price;
+                candidate.given = share.min(candidate.given + nanos / 2.0 / rivals.max(2.0));
+                candidate.given - spent
+            } else {
+                0.0
+            };
+            if budget > 0.0 || at == 0 && is_needed {
+                match candidate.run(settings, stop, may_sort, spent + budget) {
+                    Ok(true) => {
+                        self.all.swap(0, at);
+                        self.all.truncate(1);
+                        self.orders.clear();
+                        return Ok(true);
+                    }
+                    Ok(false) if at == 0 => {
+                        self.credit = budget.max(self.credit.min(0.0)) - (candidate.spent() - spent)
+                    }
+                    Ok(false) => {}
+                    Err(refusal) if self.all.len() == 1 => return Err(refusal),
+                    Err(_) => {
+                        self.all.remove(at);
+                        continue;
+                    }
+                }
+            }
+            at += 1;
+        }
+        self.sort();
+        self.all
+            .iter_mut()
+            .skip(1)
+            .filter_map(|own| own.begun.as_mut())
+            .for_each(|own| own.1.rest());
+        Ok(self.all.is_empty())
+    }
+
+    /// One candidate's share of the memory. The best gets what its rivals leave.
+    fn memory(&self, at: usize, whole: usize) -> usize {
+        let rivals = self.all[1..].iter().filter_map(|rival| rival.begun.as_ref());
+        match at {
+            0 => whole.saturating_sub(rivals.map(|begun| begun.1.bytes()).sum()).max(whole / 4),
+            _ => whole / (2 * MOST_CANDIDATES),
+        }
+    }
+
+    /// Forecasts mostly grow, so each is raised as that of the most advanced has been since then.
+    fn sort(&mut self) {
+        let progress = |own: &Candidate| own.forecasts.last().map_or(0.0, |last| last.0);
+        let furthest = self.all.iter().max_by(|a, b| progress(a).total_cmp(&progress(b)));
+        let history = furthest.map(|own| own.forecasts.clone()).unwrap_or_default();
+        let rank = |own: &Candidate| own.rank(growth(&history, progress(own)));
+        self.all.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
+    }
+
+    /// Runs trials that double until the best is clear, and gives it unless there is no solution.
+    pub(super) fn best(
+        mut self,
+        settings: &Settings,
+        stop: &Stop,
+    ) -> Result<Option<Candidate>, Refusal> {
+        let mut nanos = self.nanos().min(LONGEST_TRIAL_NANOS) / 64.0;
+        while !self.trial(settings, stop, nanos, true)?
+            && self.all.len() > 1
+            && nanos * 8.0 < self.nanos().min(LONGEST_TRIAL_NANOS)
+        {
+            nanos *= 2.0;
+        }
+        Ok(self.all.into_iter().next())
+    }
+
+    /// Goes on with an earlier run's pass alone, unless that is behind this run's trials.
+    fn resume(&mut self, recipe: Recipe, pass: Pass, stop: &Stop) -> Option<()> {
+        (pass.stepper.spent > self.all.first()?.spent()).then_some(())?;
+        let at =
+            self.all.iter().position(|candidate| candidate.recipe.network == recipe.network)?;
+        let Candidate { network, outlines, .. } = &self.all[at];
+        let program = Program::new(network, outlines, &recipe.order, self.may_sort, stop).ok()?;
+        let resumed =
+            Candidate { recipe, begun: Some((program, pass)), ..self.all.swap_remove(at) };
+        (self.all, self.orders) = (vec![resumed], Vec::new());
+        Some(())
+    }
+
+    /// Goes on until one has finished, and gives it unless there is no solution. The race never
+    /// ends before that, since a layer may yet turn out far wider than any before it.
+    pub(super) fn finish(
+        mut self,
+        settings: &Settings,
+        stop: &Stop,
+    ) -> Result<Option<Candidate>, Refusal> {
+        let (mut reported, mut given, snapshots) = (0.0, 0.0, settings.snapshots.as_ref());
+        if let Some((recipe, pass)) = snapshots.and_then(|kept| snapshot::read(&kept.load()?)) {
+            self.resume(recipe, pass, stop);
+        }
+        loop {
+            let nanos = (self.nanos() / SLICES).min(LONGEST_TRIAL_NANOS).max(given / SLICES)
+                + SWEEP_LAYER_NANOS;
+            given += nanos;
+            let outcome = self.trial(settings, stop, nanos, true);
+            let best = self.all.first();
+            settings.record(&best.map(Candidate::stats).unwrap_or_default());
+            if outcome? {
+                return Ok(self.all.pop());
+            }
+            if let Some(kept) = snapshots.filter(|kept| kept.is_due() || stop.poll())
+                && let Some(Candidate { recipe, begun: Some((_, pass)), .. }) = best
+            {
+                kept.save(&snapshot::write(recipe, pass));
+            }
+            stop.check().or(Err("the run was stopped"))?;
+            if let Some((report, best)) = settings.progress.as_ref().zip(best) {
+                reported = f64::max(reported, best.spent() / (best.spent() + best.nanos));
+                report(reported);
+            }
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! From the forms of a piece's constraints to a [`Network`].
+
+use super::builder::Builder;
+use super::connectivity::{self};
+use super::images::images;
+use super::linear::{Linear, System, Unknown};
+use super::network::{Network, Refusal};
+use super::pools;
+use crate::Relation;
+use crate::base::cliques;
+use crate::engine::{self, Binary, Connectivity, Engine, Flat, Form, Role, Worth};
+use crate::store::{Store, VarId, View};
+use crate::structure::graph::Graph;
+use foldhash::HashSet;
+
+/// The most options of all variables.
+pub(super) const MOST_POINTS: u64 = 1 << 21;
+/// A relation between variables of at most so many values is stated by its clashes.
+pub(super) const SMALL: u64 = 64;
+/// Fewer variables that must differ are no worse off with their own pairs.
+const LEAST_CLIQUE: usize = 4;
+
+/// What a sweep is to find out.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Aim<'a> {
+    Count,
+    /// The count for each value of this linear statistic.
+    Distribution(&'a [(i64, VarId)]),
+    Sample,
+    Marginals,
+}
+
+/// The constraints of a piece, with the linear ones and the disequalities set apart.
+pub(super) struct Constraints<'e> {
+    pub(super) engine: &'e Engine,
+    pub(super) graph: &'e Graph,
+    pub(super) aim: Aim<'e>,
+    /// Lists of items that differ, however that was spelled.
+    pub(super) distinct: Vec<Vec<View>>,
+    /// By their places in the graph.
+    linear: Vec<(usize, Linear)>,
+    graphs: Vec<(usize, Connectivity<'e>)>,
+    others: Vec<usize>,
+}
+
+impl<'e> Constraints<'e> {
+    pub(super) fn new(engine: &'e Engine, graph: &'e Graph, aim: Aim<'e>) -> Self {
+        let (distinct, linear, graphs, others) = Default::default();
+        let mut all = Self { engine, graph, aim, distinct, linear, graphs, others };
+        let mut unequal = Vec::new();
+        for (at, &constraint) in graph.constraints.iter().enumerate() {
+            match (engine.form(constraint), &graph.scopes[at][..]) {
+                (Form::AllDifferent(items), _) => all.distinct.push(items.to_vec()),
+                (Form::Binary(Binary::Gaps(_, gaps)), &[a, b]) if gaps.contains(&0) => {
+                    unequal.push(((a, b), at, gaps.len() == 1));
+                }
+                (Form::Sums(sums), _) if sums.len() == 1 => match all.as_linear(&sums[0]) {
+                    Some(linear) => all.linear.push((at, linear)),
+                    None => all.others.push(at),
+                },
+                (Form::Connectivity(form), [_, _, _, ..]) => all.graphs.push((at, form)),
+                _ => all.others.push(at),
+            }
+        }
+        let mut covered = HashSet::default();
+        for clique in cliques(unequal.iter().map(|edge| edge.0)) {
+            if clique.len() >= LEAST_CLIQUE || clique.iter().any(|&member| all.size(member) > SMALL)
+            {
+                covered.extend(crate::pairs(clique.len()).map(|(a, b)| (clique[a], clique[b])));
+                all.distinct
+                    .push(clique.iter().map(|&at| graph.vars[at as usize].into()).collect());
+            }
+        }
+        for ((a, b), at, says_no_more) in unequal {
+            if !says_no_more || !covered.contains(&(a, b)) {
+                all.others.push(at);
+            }
+        }
+        all
+    }
+
+    fn size(&self, member: u32) -> u64 {
+        self.engine.store.size(self.graph.vars[member as usize])
+    }
+
+    /// The constraints other than the lists that differ, by their places in the graph.
+    pub(super) fn rest(&self) -> impl Iterator<Item = usize> {
+        let linear = self.linear.iter().map(|linear| linear.0);
+        linear.chain(self.graphs.iter().map(|graph| graph.0)).chain(self.others.iter().copied())
+    }
+
+    pub(super) fn flat(&self, at: usize) -> &'e Flat {
+        &self.engine.problem.constraints[self.graph.constraints[at] as usize]
+    }
+
+    fn as_linear(&self, sum: &engine::Sum) -> Option<Linear> {
+        (sum.guard.is_none() && sum.relation != Relation::Ne).then_some(())?;
+        let (mut terms, mut hi, mut least) = (Vec::new(), sum.rhs, 0);
+        for (item, worth) in &sum.terms {
+            let &Worth::Times(factor) = worth else { return None };
+            let (factor, member) = (i128::from(factor), self.graph.number(item.var));
+            let fixed = if member.is_some() { item.offset } else { self.engine.store.min(*item) };
+            hi -= factor * i128::from(fixed);
+            least += worth.bounds(self.engine.store.bounds(*item)).0 - factor * i128::from(fixed);
+            terms
+                .extend(member.map(|member| (member, if item.negated { -factor } else { factor })));
+        }
+        Some(Linear::new(terms, if sum.relation == Relation::Eq { hi } else { least }, hi))
+    }
+
+    /// The network in which a variable with more than `widest` values is taken by its binary
+    /// digits, if its constraints are all linear.
+    pub(super) fn network(&self, widest: u64) -> Result<Network, Refusal> {
+        let (graph, store) = (self.graph, &self.engine.store);
+        let images = images(self, &self.others, self.linear.iter().map(|sum| sum.0));
+        let is_pair = |at: usize| {
+            let suits = |member: &u32| {
+                self.size(*member) <= widest.min(SMALL) && !images.contains_key(member)
+            };
+            graph.scopes[at].len() == 2 && graph.scopes[at].iter().all(suits)
+        };
+        let (pairs, linear): (Vec<_>, Vec<_>) = self.linear.iter().partition(|sum| is_pair(sum.0));
+        let mut others: Vec<_> =
+            self.others.iter().copied().chain(pairs.iter().map(|sum| sum.0)).collect();
+        let mut system = System {
+            unknowns: graph.vars.iter().map(|&var| self.unknown(var)).collect(),
+            linears: linear.into_iter().map(|sum| sum.1.clone()).collect(),
+        };
+        let in_lists = self.distinct.iter().flatten().filter_map(|item| graph.number(item.var));
+        let scopes = others.iter().chain(self.graphs.iter().map(|graph| &graph.0));
+        for member in scopes.flat_map(|&at| &graph.scopes[at]).copied().chain(in_lists) {
+            system.unknowns[member as usize].is_plain = false;
+        }
+        for (&member, image) in &images {
+            let is_hidden = system.unknowns[image.of as usize].is_hidden;
+            let own = &mut system.unknowns[member as usize];
+            (own.is_gone, own.is_hidden) = (true, is_hidden);
+        }
+        let definitions: HashSet<_> = images.values().map(|image| image.definition).collect();
+        others.retain(|at| !definitions.contains(at));
+        system.simplify();
+        for member in self.spared() {
+            system.unknowns[member as usize].is_gone = true;
+        }
+        let mut builder = Builder::new(store, graph, images);
+        builder
+            .add_variables(&system, if self.aim == Aim::Marginals { u64::MAX } else { widest })?;
+        builder.add_linears(&system)?;
+        if let Aim::Distribution(terms) = self.aim {
+            builder.add_scores(terms, &system)?;
+        }
+        self.distinct.iter().for_each(|items| builder.add_distinct(items));
+        for at in others {
+            store.stop.check().or(Err("the run was stopped"))?;
+            builder.add(self.flat(at), &graph.scopes[at])?;
+        }
+        self.graphs.iter().try_for_each(|graph| builder.add_graph(graph.1))?;
+        if !builder.network.infeasible {
+            pools::merge_values(&mut builder.network);
+        }
+        Ok(builder.network)
+    }
+
+    /// The variables that only one item of a graph reads, and that its rule can do without.
+    fn spared(&self) -> Vec<u32> {
+        let (engine, graph, mut spared) = (self.engine, self.graph, Vec::new());
+        if self.graphs.is_empty() || self.aim == Aim::Sample {
+            return spared;
+        }
+        let mut uses = vec![0; graph.len()];
+        for at in 0..graph.constraints.len() {
+            self.flat(at).for_each_var(|var| {
+                graph.number(var).into_iter().for_each(|member| uses[member as usize] += 1)
+            });
+        }
+        let is_hidden = |&member: &u32| engine.problem.is_witness(graph.vars[member as usize]);
+        for (_, form) in self.graphs.iter().filter(|own| !graph.scopes[own.0].iter().any(is_hidden))
+        {
+            let items = connectivity::spared(*form, &engine.store).into_iter();
+            let members = items.filter_map(|item| graph.number(item.var));
+            spared.extend(members.filter(|&member| {
+                uses[member as usize] == 1 && self.unknown(graph.vars[member as usize]).may_go
+            }));
+        }
+        spared
+    }
+
+    fn unknown(&self, var: VarId) -> Unknown {
+        let (store, role) = (&self.engine.store, self.engine.problem.roles[var.index()]);
+        let (min, max) = store.bounds(var);
+        let may_go = match self.aim {
+            Aim::Count | Aim::Sample => true,
+            Aim::Distribution(terms) => terms.iter().all(|term| term.1 != var),
+            Aim::Marginals => role != Role::Counted,
+        };
+        let is_plain = max.abs_diff(min).checked_add(1) == Some(store.size(var));
+        Unknown {
+            min,
+            max,
+            is_hidden: role == Role::Witness,
+            is_defined: role == Role::Determined,
+            is_plain,
+            may_go,
+            is_gone: false,
+        }
+    }
+
+    /// Whether some variable would be taken by digits at `narrow`, and is not at [`SMALL`].
+    pub(super) fn has_middling_values(&self, narrow: u64) -> bool {
+        let mut members = self.linear.iter().flat_map(|sum| &self.graph.scopes[sum.0]);
+        self.aim != Aim::Marginals
+            && members.any(|&at| (narrow + 1..=SMALL).contains(&self.size(at)))
+    }
+}
+
+/// The pairs of positions in two lists of values that a constraint on their variables forbids.
+pub(super) fn clashes(flat: &Flat, store: &Store, sides: [(VarId, &[i64]); 2]) -> Vec<(u32, u32)> {
+    let [(x, xs), (y, ys)] = sides;
+    let mut found = Vec::new();
+    for (i, &a) in (0..).zip(xs) {
+        let holds = |b| {
+            flat.holds(store, &|var| {
+                if var == x {
+                    a
+                } else if var == y {
+                    b
+                } else {
+                    store.min(var)
+                }
+            })
+        };
+        found.extend((0..).zip(ys).filter(|option| !holds(*option.1)).map(|option| (i, option.0)));
+    }
+    found
+}

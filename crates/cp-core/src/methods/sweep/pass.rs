@@ -1,0 +1,268 @@
+//! The forward pass: from layer to layer, on all threads, within the memory budget.
+
+use super::block::{Pacer, Scratch};
+use super::expand::chain;
+use super::layer::{Advance, Layer, Overflow, Shard, Trace, Workspace};
+use super::program::Program;
+use super::tally::Tally;
+use super::threads::on_threads;
+use crate::Count;
+use crate::base::costs::{
+    ALONE_NANOS, SWEEP_CACHED_BYTES, SWEEP_EDGE_NANOS, SWEEP_LAYER_NANOS, SWEEP_LIMB_NANOS,
+    SWEEP_WORK_NANOS,
+};
+use crate::base::{Settings, Stop};
+
+/// Below this many bits, the widths that were expected say little of those to come.
+const LEAST_TELLING_BITS: f64 = 6.0;
+
+/// Calls a function that is generic in the words of a state.
+macro_rules! with_words {
+    ($program:expr, $($receiver:ident).+ ($($argument:expr),*)) => {
+        match $program.words {
+            1 => $($receiver).+::<1>($($argument),*),
+            2 => $($receiver).+::<2>($($argument),*),
+            4 => $($receiver).+::<4>($($argument),*),
+            _ => $($receiver).+::<16>($($argument),*),
+        }
+    };
+}
+pub(super) use with_words;
+
+pub(super) fn first_layer(program: &Program) -> Layer {
+    vec![Shard { keys: vec![0; program.words], ends: Vec::new(), tally: Tally::one(), len: 1 }]
+}
+
+pub(super) fn bytes(layer: &[Shard]) -> usize {
+    layer.iter().map(Shard::bytes).sum()
+}
+
+fn states(layer: &[Shard]) -> usize {
+    layer.iter().map(|shard| shard.len).sum()
+}
+
+/// Makes layers, and keeps their buffers and a record of the work.
+#[derive(Default)]
+pub(super) struct Stepper {
+    spaces: Vec<Workspace>,
+    pacer: Pacer,
+    scratch: Scratch,
+    /// The nominal nanoseconds so far.
+    pub(super) spent: f64,
+    pub(super) widest: usize,
+    #[cfg(test)]
+    pub(super) blocks: usize,
+}
+
+/// The limits on one advance.
+pub(super) struct Limits<'a> {
+    pub(super) settings: &'a Settings,
+    pub(super) stop: &'a Stop,
+    pub(super) room: usize,
+    /// The nanoseconds that a search for witnesses may take.
+    pub(super) nanos: f64,
+}
+
+impl Stepper {
+    /// Takes `layer` through the step at `at`, and perhaps more. Returns the place of the next step.
+    /// With a trace it takes one step on one thread, or else all the hidden ones at the end.
+    pub(super) fn advance(
+        &mut self,
+        program: &Program,
+        (at, layer): (usize, &mut Layer),
+        limits: &Limits,
+        trace: Option<&mut Trace>,
+    ) -> Result<usize, Overflow> {
+        let (counted, settings) = (&program.steps[..program.counted_end], limits.settings);
+        let has_sets =
+            program.steps[at].is_hidden || layer.iter().any(|shard| !shard.ends.is_empty());
+        let is_wide = states(layer) as f64 * SWEEP_EDGE_NANOS * 8.0
+            > ALONE_NANOS * settings.testing.fixed_costs;
+        let is_plain = !has_sets && trace.is_none();
+        let threads = if is_wide && is_plain { settings.threads.min(states(layer)) } else { 1 };
+        let advance = |length: usize| Advance {
+            steps: &program.steps[at..at + length],
+            layer,
+            terms: layer.iter().map(|shard| shard.tally.terms_in_use()).max().unwrap_or(1),
+            room: limits.room.into(),
+            threads,
+            hash_mask: settings.testing.hash_mask,
+            fixed_costs: settings.testing.fixed_costs,
+            stop: limits.stop,
+        };
+        self.spaces.resize_with(self.spaces.len().max(threads), Workspace::default);
+        let (spaces, pacer) = (&mut self.spaces[..threads], &mut self.pacer);
+        let block = pacer.length(counted, at, states(layer), settings.testing.fixed_costs);
+        let mut nanos = 0.0;
+        let block = block.filter(|_| is_plain).filter(|&length| {
+            let (advance, scratch) = (advance(length), &mut self.scratch);
+            let sharing = with_words!(program, advance.fill_by_block(spaces, scratch, &mut nanos));
+            pacer.learn(at, sharing.as_ref().ok().copied());
+            // The plain step that follows a failure may need the room.
+            sharing.inspect_err(|_| *scratch = Scratch::default()).is_ok()
+        });
+        let length = match block {
+            Some(length) => length,
+            None if at == counted.len() => program.steps.len() - at,
+            None if is_plain => chain(&counted[at..]),
+            None => 1,
+        };
+        let (advance, first) = (advance(length), &mut spaces[0]);
+        let outcome = if block.is_some() {
+            Ok(())
+        } else if at == counted.len() {
+            let budget = (limits.nanos / SWEEP_WORK_NANOS) as u64;
+            with_words!(program, advance.fill_with_witnesses(first, trace, budget))
+        } else if has_sets {
+            with_words!(program, advance.fill_with_sets(first, trace))
+        } else if threads == 1 {
+            with_words!(program, advance.fill(0, first, trace))
+        } else {
+            on_threads(threads, spaces.iter_mut().enumerate(), |(thread, space)| {
+                with_words!(program, advance.fill(thread, space, None))
+            })
+        };
+        let made: usize = spaces.iter().map(|space| space.shard.bytes()).sum();
+        let slowness = 1.0 + (made as f64 / SWEEP_CACHED_BYTES).min(1.5);
+        for space in spaces {
+            let edge = SWEEP_EDGE_NANOS + SWEEP_LIMB_NANOS * space.shard.tally.stride() as f64;
+            self.spent += std::mem::take(&mut space.edges) as f64 * edge * slowness;
+            self.spent += std::mem::take(&mut space.work) as f64 * SWEEP_WORK_NANOS;
+        }
+        self.spent += nanos * slowness + SWEEP_LAYER_NANOS;
+        if outcome.is_err() {
+            self.spaces.clear();
+        }
+        outcome?;
+        layer.resize_with(threads, Shard::default);
+        layer
+            .iter_mut()
+            .zip(&mut self.spaces)
+            .for_each(|(shard, space)| std::mem::swap(shard, &mut space.shard));
+        self.widest = self.widest.max(states(layer));
+        #[cfg(test)]
+        {
+            self.blocks += usize::from(block.is_some());
+        }
+        Ok(at + length)
+    }
+}
+
+/// A pass that can be left and taken up again.
+#[derive(Default)]
+pub(super) struct Pass {
+    pub(super) stepper: Stepper,
+    /// The layers that are still to be taken to the end, each with the place of its next step and
+    /// its share of the whole. There are several only if one had to be split.
+    pub(super) parts: Vec<(usize, Layer, f64)>,
+    /// By the value of the statistic.
+    pub(super) totals: Vec<Count>,
+    /// The most bits that a layer so far was expected to have, and the nanoseconds that a state took.
+    pub(super) expected: f64,
+    state_nanos: f64,
+    pub(super) states: f64,
+    /// What a search for witnesses is known to take at least.
+    least_tail: f64,
+}
+
+impl Pass {
+    pub(super) fn new(program: &Program) -> Self {
+        Self { parts: vec![(0, first_layer(program), 1.0)], ..Self::default() }
+    }
+
+    /// Goes on until it has spent `limit` nanoseconds in all, and says whether it has finished.
+    pub(super) fn run(
+        &mut self,
+        program: &Program,
+        settings: &Settings,
+        stop: &Stop,
+        limit: f64,
+    ) -> bool {
+        while let Some((at, mut layer, share)) = self.parts.pop() {
+            let (size, before) = (states(&layer), self.stepper.spent);
+            if at == program.steps.len() || size == 0 {
+                self.collect(&layer);
+                continue;
+            }
+            let waiting = self.bytes();
+            let is_tail = at == program.counted_end;
+            let needed =
+                if is_tail { 2.0 * self.least_tail } else { 0.5 * size as f64 * self.state_nanos };
+            if before + needed >= limit || stop.poll() {
+                self.parts.push((at, layer, share));
+                return false;
+            }
+            // The old layer's buffers are kept for the next, and a table that doubles is there twice.
+            let room = settings.memory.saturating_sub(waiting + 2 * bytes(&layer)) / 4 * 3;
+            let room = if size == 1 && !is_tail { usize::MAX } else { room };
+            let limits = Limits { settings, stop, room, nanos: limit - before };
+            match self.stepper.advance(program, (at, &mut layer), &limits, None) {
+                Ok(next) => {
+                    self.states += (size * (next - at)) as f64;
+                    self.state_nanos =
+                        (self.stepper.spent - SWEEP_LAYER_NANOS * at as f64).max(0.0) / self.states;
+                    self.expected = self.expected.max(program.steps[next - 1].width);
+                    self.parts.push((next, layer, share));
+                }
+                Err(Overflow) if is_tail || stop.result().is_err() => {
+                    self.least_tail = self.stepper.spent - before;
+                    self.parts.push((at, layer, share));
+                    return false;
+                }
+                // Each half is finished alone, though their states then no longer merge.
+                Err(Overflow) => {
+                    layer.retain(|shard| shard.len > 0);
+                    let other = if layer.len() > 1 {
+                        layer.split_off(layer.len() / 2)
+                    } else {
+                        vec![layer[0].halve()]
+                    };
+                    self.parts.extend([(at, other, share / 2.0), (at, layer, share / 2.0)]);
+                    self.rest();
+                }
+            }
+        }
+        true
+    }
+
+    fn collect(&mut self, layer: &[Shard]) {
+        for shard in layer {
+            self.totals.resize(self.totals.len().max(shard.tally.terms), Count::ZERO);
+            for (total, term) in self.totals.iter_mut().zip(0..shard.tally.terms) {
+                *total += (0..shard.len).map(|state| shard.tally.get(state, term)).sum::<Count>();
+            }
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.parts.iter().map(|part| bytes(&part.1)).sum()
+    }
+
+    /// Frees all but its layers.
+    pub(super) fn rest(&mut self) {
+        (self.stepper.spaces, self.stepper.scratch) = Default::default();
+        self.parts.iter_mut().flat_map(|part| &mut part.1).for_each(Shard::shrink);
+    }
+
+    /// The share of the steps that the part in hand has taken.
+    pub(super) fn progress(&self, program: &Program) -> f64 {
+        self.parts.last().map_or(1.0, |part| part.0 as f64 / program.steps.len().max(1) as f64)
+    }
+
+    /// The nanoseconds that it still needs, if the layers to come are as much narrower than expected
+    /// as the widest so far, or as the present one.
+    pub(super) fn remaining(&self, program: &Program) -> f64 {
+        let Some((at, layer, share)) = self.parts.last() else { return 0.0 };
+        let (steps, least) = (&program.steps[at.saturating_sub(1)..], self.least_tail * 4.0);
+        let overhead = SWEEP_LAYER_NANOS * steps.len() as f64;
+        if self.expected < LEAST_TELLING_BITS {
+            return program.nanos.max(least) + overhead;
+        }
+        let present = (states(layer).max(1) as f64).log2() / steps[0].width.max(LEAST_TELLING_BITS);
+        let scale = present.max((self.stepper.widest as f64).log2() / self.expected);
+        let states: f64 = steps.iter().map(|step| (step.width * scale).min(900.0).exp2()).sum();
+        // A part soon grows as wide as the whole was.
+        let parts = self.parts.iter().map(|part| part.2).sum::<f64>() / share;
+        (states * self.state_nanos * parts).max(least) + overhead
+    }
+}

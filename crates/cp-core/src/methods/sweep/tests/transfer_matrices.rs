@@ -1,0 +1,120 @@
+//! Larger models against plain dynamic programs that share no code with the engine.
+
+use super::super::candidates::Candidates;
+use super::super::extract::Aim;
+use crate::base::{Settings, Stop};
+use crate::compile::Purpose;
+use crate::engine::Engine;
+use crate::solver::count_tests::seeds;
+use crate::structure::graph::Graph;
+use crate::*;
+use fastrand::Rng;
+use num_bigint::BigUint;
+use std::collections::HashMap;
+
+/// Random tests on windows of three, and one weighted sum over everything, declared in a random
+/// order. A transfer matrix over the last two values and the total counts the same.
+#[test]
+fn middling_models_agree_with_a_transfer_matrix() {
+    let mut middling = 0;
+    for seed in seeds(25) {
+        let rng = &mut Rng::with_seed(seed);
+        let len = rng.usize(12..22);
+        let mut places: Vec<usize> = (0..len).collect();
+        rng.shuffle(&mut places);
+        let mut model = Model::new();
+        let declared = model.vars("Xs", len, 0..=3);
+        let xs: Vec<_> = places.iter().map(|&place| declared[place]).collect();
+        let (weights, target): (Vec<_>, _) =
+            ((0..len).map(|_| rng.i64(-2..4)).collect(), rng.i64(5..20));
+        model.post(scalar_product(weights.clone(), &xs, Relation::Eq, target));
+        let mut ways = HashMap::from([((0, 0, 0), 1_u128)]);
+        for (at, weight) in weights.into_iter().enumerate() {
+            let (kind, limit) = (if at < 2 { 9 } else { rng.u8(..6) }, rng.i64(2..7));
+            let [x, y, z] = [at.saturating_sub(2), at.saturating_sub(1), at].map(|at| xs[at]);
+            let spellings = [
+                (x + y + z).le(limit + 1),
+                all_different([x, y, z]),
+                y.ne(z) | x.lt(y),
+                (x * y).ne(z),
+                max(x, z).ge(y),
+            ];
+            spellings
+                .into_iter()
+                .nth(kind.into())
+                .into_iter()
+                .for_each(|constraint| model.post(constraint));
+            let holds = |a: i64, b: i64, c: i64| {
+                let truths = [
+                    a + b + c <= limit + 1,
+                    a != b && b != c && a != c,
+                    b != c || a < b,
+                    a * b != c,
+                    a.max(c) >= b,
+                ];
+                truths.get(usize::from(kind)).is_none_or(|&truth| truth)
+            };
+            for ((a, b, total), count) in std::mem::take(&mut ways) {
+                (0..4)
+                    .filter(|&c| holds(a, b, c))
+                    .for_each(|c| *ways.entry((b, c, total + weight * c)).or_default() += count);
+            }
+        }
+        let expected: u128 = ways.iter().filter(|way| way.0.2 == target).map(|way| way.1).sum();
+        assert_eq!(model.count().unwrap(), expected, "seed {seed}:\n{model}");
+        assert_eq!(
+            model.solver().only(Method::Sweep).count().unwrap(),
+            expected,
+            "seed {seed}:\n{model}"
+        );
+        middling += usize::from((10_000..1_000_000_000).contains(&expected));
+    }
+    assert!(middling > 10);
+}
+
+/// A grid in which most neighbours are not both zero, with some zeros scored. Its counts pass 128
+/// bits, its other values are weights, and its layers are wide enough for blocks.
+#[test]
+fn blocks_agree_with_a_broken_profile() {
+    for seed in seeds(6).take(60) {
+        let (rng, mut model) = (&mut Rng::with_seed(seed), Model::new());
+        let (width, len) = (11, 11 * 13);
+        let tops: Vec<i64> = (0..len).map(|_| rng.i64(1..4)).collect();
+        let xs: Vec<_> = (0..len).map(|at| model.var(&format!("X{at}"), 0..=tops[at])).collect();
+        let scored: Vec<_> = (0..len).filter(|&at| tops[at] == 1 && rng.u8(..16) == 0).collect();
+        // By the zeros among the last cells, and the score.
+        let mut ways = HashMap::from([((0_u32, 0), BigUint::from(1_u8))]);
+        for at in 0..len {
+            let gaps = [(at % width > 0).then_some(1), (at >= width).then_some(width)];
+            let gaps: Vec<_> = gaps.into_iter().flatten().filter(|_| rng.u8(..30) > 0).collect();
+            gaps.iter().for_each(|gap| model.post(xs[at].ne(0) | xs[at - gap].ne(0)));
+            for ((zeros, score), count) in std::mem::take(&mut ways) {
+                let (later, gain) = (zeros << 1 & !(1 << width), scored.contains(&at));
+                *ways.entry((later, score + usize::from(gain))).or_default() +=
+                    &count * tops[at] as u64;
+                if gaps.iter().all(|gap| zeros >> (gap - 1) & 1 == 0) {
+                    *ways.entry((later | 1, score)).or_default() += count;
+                }
+            }
+        }
+        let mut expected = vec![BigUint::ZERO; scored.len() + 1];
+        ways.into_iter().for_each(|((_, score), count)| expected[score] += count);
+        let stop = Stop::default();
+        let engine = Engine::new(model.solver().problem(Purpose::COUNT, &stop).unwrap(), &stop);
+        let (engine, mut settings) = (engine.unwrap(), Settings::default());
+        let free = engine.store.variables().filter(|&var| !engine.store.is_fixed(var));
+        let graph = Graph::new(&engine, free.collect());
+        let term = |&at: &usize| (1, engine.problem.views[xs[at].id()].var);
+        let terms: Vec<_> = scored.iter().map(term).collect();
+        (settings.threads, settings.testing.fixed_costs) = (1 + seed as usize % 3, 0.01);
+        for aim in [Aim::Distribution(&terms), Aim::Count] {
+            let candidates = Candidates::new(&engine, &graph, aim, 1e9).unwrap();
+            let swept = candidates.finish(&settings, &stop).unwrap().unwrap();
+            let mut totals = Vec::from_iter(swept.totals().iter().cloned().map(Count::into_big));
+            totals.resize(expected.len(), BigUint::ZERO);
+            assert_eq!(totals.iter().sum::<BigUint>(), expected.iter().sum(), "seed {seed}");
+            assert!(aim == Aim::Count || totals == expected, "seed {seed}");
+            assert!(swept.begun.unwrap().1.stepper.blocks > 3, "seed {seed}");
+        }
+    }
+}

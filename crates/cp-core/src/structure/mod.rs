@@ -1,0 +1,7 @@
+//! What the counting methods share of a problem's structure.
+
+pub(crate) mod branching;
+pub(crate) mod graph;
+pub(crate) mod probe;
+pub(crate) mod tasks;
+pub(crate) mod threads;
