@@ -10,13 +10,13 @@ pub(crate) const HOPELESS: f64 = 1e28;
 
 // ---- The planner
 
-/// A piece with at most this many bits of assignments is searched without a second thought.
+/// A component with at most this many bits of assignments is searched without a second thought.
 pub(crate) const TINY_BITS: f64 = 8.0;
 /// Below this, looking for something better takes longer than the count.
 pub(crate) const QUICK_NANOS: f64 = 100e3;
 /// The share of the best bid that another method may spend on making its own.
 pub(crate) const BIDDING_SHARE: f64 = 0.02;
-/// Symmetries are sought before all the bids are in if a piece has at most so many mentions of its
+/// Symmetries are sought before all the bids are in if a component has at most so many mentions of its
 /// variables, and could be enumerated in this time.
 pub(crate) const SMALL_MENTIONS: usize = 4000;
 pub(crate) const ENUMERABLE_NANOS: f64 = 1e12;
@@ -106,7 +106,7 @@ pub(crate) const KERNEL_PAIR_NANOS: f64 = 600.0;
 pub(crate) const VECTOR_NANOS: f64 = 0.4;
 /// A state gets a program of its own if that should save this long for each variable.
 pub(crate) const REFIT_NANOS: f64 = 30e3;
-/// A large piece is planned for the kernel if its search would take this long for each variable.
+/// A large component is planned for the kernel if its search would take this long for each variable.
 pub(crate) const KERNEL_SLOT_NANOS: f64 = 30e3;
 /// Placing one variable in an order.
 pub(crate) const TURN_NANOS: f64 = 3e3;

@@ -58,7 +58,7 @@ use crate::base::Stop;
 use crate::engine::Engine;
 use crate::store::VarId;
 use crate::structure::branching::is_loose;
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use emit::Output;
 use network::{Network, Outsiders};
 use order::Source;
@@ -155,7 +155,7 @@ impl Lanes {
     /// Shows each solution of the engine's state, with each planned variable at its place in `graph`.
     pub(crate) fn list(
         &self,
-        graph: &Graph,
+        graph: &ConstraintGraph,
         engine: &Engine,
         simd: Simd,
         visit: &mut dyn FnMut(&[i64]),

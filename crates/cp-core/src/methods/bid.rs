@@ -5,18 +5,18 @@ use crate::base::{Settings, Stop};
 use crate::engine::Engine;
 use crate::store::VarId;
 use crate::structure::branching::{Priorities, is_loose};
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use crate::structure::tasks::{Task, Workload};
 use crate::symmetry::Symmetries;
 use crate::{Count, Method, Simd, Stats};
 use fastrand::Rng;
 use std::collections::BTreeMap;
 
-/// A piece to be counted, and what its bidders are up against.
-pub(crate) struct Tender<'a> {
-    /// At the piece's fixpoint. A method leaves it so.
+/// A component to be counted, and what its bidders are up against.
+pub(crate) struct Context<'a> {
+    /// At the component's fixpoint. A method leaves it so.
     pub(crate) engine: &'a mut Engine,
-    pub(crate) graph: &'a Graph,
+    pub(crate) graph: &'a ConstraintGraph,
     pub(crate) priorities: &'a Priorities,
     pub(crate) settings: &'a Settings,
     /// The instructions that vector code uses, and those that its bids assume.
@@ -26,29 +26,29 @@ pub(crate) struct Tender<'a> {
     pub(crate) symmetries: Option<Symmetries>,
     /// What a method with [`Parts::Apart`] would have to count.
     pub(crate) workload: Workload,
-    /// The share of the piece that is to be counted.
+    /// The share of the component that is to be counted.
     pub(crate) share: f64,
     /// The share of the time of that which planning is measured against.
-    pub(crate) portion: f64,
+    pub(crate) planned_share: f64,
     /// The best of the other methods, and the nanoseconds that it still needs.
     pub(crate) leader: Option<Method>,
     pub(crate) rival: f64,
 }
 
-impl Tender<'_> {
-    /// The share of the piece that a method with [`Parts::Apart`] would count.
+impl Context<'_> {
+    /// The share of the component that a method with [`Parts::Apart`] would count.
     pub(crate) fn share_apart(&self) -> f64 {
         self.share * self.workload.share
     }
 
     /// The nanoseconds that a bid may take to make.
     pub(crate) fn allowance(&self) -> f64 {
-        self.rival * self.portion * BIDDING_SHARE / self.settings.testing.fixed_costs
+        self.rival * self.planned_share * BIDDING_SHARE / self.settings.testing.fixed_costs
     }
 }
 
-/// Makes a bid, or says why the method cannot or should not count this piece.
-pub(crate) type Bidder = fn(&mut Tender) -> Result<Bid, &'static str>;
+/// Makes a bid, or says why the method cannot or should not count this component.
+pub(crate) type Bidder = fn(&mut Context) -> Result<Bid, &'static str>;
 
 /// A method that gives this reason is asked again if the count turns out longer.
 pub(crate) const TOO_SHORT: &str = "the count is too short to pay for its planning";
@@ -66,19 +66,19 @@ impl Bid {
     }
 }
 
-/// What is known of a count. Times are the nanoseconds that the whole piece still needs.
+/// What is known of a count. Times are the nanoseconds that the whole component still needs.
 pub(crate) enum Forecast {
     /// A bound, or an estimate that a trial would not improve.
     Firm(f64),
     /// It may be far off, so it is worth a trial.
     Rough(f64),
-    /// A trial has counted the piece.
+    /// A trial has counted the component.
     Finished(Count),
     /// A trial has shown that the method is of no use, for this reason.
     Lost(&'static str),
 }
 
-/// How a method takes to a piece being divided by restricting its variables.
+/// How a method takes to a component being divided by restricting its variables.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Parts {
     /// Their times add up to the whole's, so symmetry and shards pay. Each thread wants so many.
@@ -89,7 +89,7 @@ pub(crate) enum Parts {
     Repeating,
 }
 
-/// A method's way to count one piece. It serves every state at or below the planned one.
+/// A method's way to count one component. It serves every state at or below the planned one.
 pub(crate) trait Plan: Send + Sync {
     fn parts(&self) -> Parts;
 
@@ -98,7 +98,7 @@ pub(crate) trait Plan: Send + Sync {
 
     /// The variable by which to divide the engine's state, unless that is a leaf. `cursor` starts
     /// at zero and saves time on the way down one path.
-    fn choose(&self, _: &Graph, engine: &Engine, cursor: &mut usize) -> Option<VarId> {
+    fn choose(&self, _: &ConstraintGraph, engine: &Engine, cursor: &mut usize) -> Option<VarId> {
         let suits = |&var: &VarId| {
             !(engine.store.is_fixed(var) || engine.problem.is_witness(var) || is_loose(engine, var))
         };
@@ -107,7 +107,11 @@ pub(crate) trait Plan: Send + Sync {
     }
 
     /// One thread's means of counting.
-    fn worker<'p>(&'p self, graph: &'p Graph, settings: &'p Settings) -> Box<dyn Worker + 'p>;
+    fn worker<'p>(
+        &'p self,
+        graph: &'p ConstraintGraph,
+        settings: &'p Settings,
+    ) -> Box<dyn Worker + 'p>;
 
     /// The weighted sum of `tasks`, if it has a better way than counting each. It then sees to
     /// threads and progress itself.
@@ -116,7 +120,7 @@ pub(crate) trait Plan: Send + Sync {
     }
 
     /// Counts for about `nanos` more. Only a plan with a rough forecast is asked.
-    fn trial(&mut self, _: &mut Tender, _nanos: f64) -> Forecast {
+    fn trial(&mut self, _: &mut Context, _nanos: f64) -> Forecast {
         Forecast::Lost("it has no trial")
     }
 
@@ -132,7 +136,13 @@ pub(crate) trait Plan: Send + Sync {
 
     /// Fixes the counted variables of the planned state at random, each solution with the same
     /// chance, and says whether that worked. `None` if it has no better way than counting again.
-    fn draw(&mut self, _: &Graph, _: &Settings, _: &mut Engine, _: &mut Rng) -> Option<bool> {
+    fn draw(
+        &mut self,
+        _: &ConstraintGraph,
+        _: &Settings,
+        _: &mut Engine,
+        _: &mut Rng,
+    ) -> Option<bool> {
         None
     }
 
@@ -143,7 +153,7 @@ pub(crate) trait Plan: Send + Sync {
 
     /// Shows the values of the graph's variables in each solution of the engine's state. Those of
     /// witnesses mean nothing. `None`, with nothing shown, if it has no better way than search.
-    fn list(&self, _: &Graph, _: &Engine, _visit: &mut dyn FnMut(&[i64])) -> Option<()> {
+    fn list(&self, _: &ConstraintGraph, _: &Engine, _visit: &mut dyn FnMut(&[i64])) -> Option<()> {
         None
     }
 
@@ -152,7 +162,7 @@ pub(crate) trait Plan: Send + Sync {
     /// [`Parts::Repeating`], the state is the planned one, here and for a distribution.
     fn marginals(
         &self,
-        _: &Graph,
+        _: &ConstraintGraph,
         _: &Settings,
         _: &Engine,
     ) -> Option<BTreeMap<(VarId, i64), Count>> {
@@ -163,7 +173,7 @@ pub(crate) trait Plan: Send + Sync {
     /// it, if any do. `None` if it has no better way than counting again.
     fn distribution(
         &self,
-        _: &Graph,
+        _: &ConstraintGraph,
         _: &Settings,
         _: &Engine,
         _terms: &[(i64, VarId)],

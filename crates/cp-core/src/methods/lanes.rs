@@ -5,9 +5,9 @@ use crate::base::{Settings, Stop};
 use crate::engine::Engine;
 use crate::kernel::{Counter, Lanes};
 use crate::kernel::{FEW_SLOTS, MAX_SLOTS};
-use crate::methods::bid::{Bid, Forecast, Parts, Plan, TOO_LONG, TOO_SHORT, Tender, Worker};
+use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, TOO_LONG, TOO_SHORT, Worker};
 use crate::store::VarId;
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use crate::{Count, Method, Simd, Stats};
 
 const TASKS_PER_THREAD: usize = 96;
@@ -18,19 +18,19 @@ struct Kernel {
     factor: f64,
 }
 
-pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
-    let vars = Lanes::counted(tender.engine, tender.graph.vars.iter().copied())
+pub(crate) fn bid(context: &mut Context) -> Result<Bid, &'static str> {
+    let vars = Lanes::counted(context.engine, context.graph.vars.iter().copied())
         .ok_or("an uncounted variable has a choice of values")?;
-    if (FEW_SLOTS + 1..=MAX_SLOTS).contains(&vars.len()) && tender.settings.only.is_none() {
-        (tender.leader == Some(Method::Search)).then_some(()).ok_or(TOO_LONG)?;
-        let price = vars.len() as f64 * KERNEL_SLOT_NANOS * tender.settings.testing.fixed_costs;
-        (price < tender.rival * tender.portion).then_some(()).ok_or(TOO_SHORT)?;
+    if (FEW_SLOTS + 1..=MAX_SLOTS).contains(&vars.len()) && context.settings.only.is_none() {
+        (context.leader == Some(Method::Search)).then_some(()).ok_or(TOO_LONG)?;
+        let price = vars.len() as f64 * KERNEL_SLOT_NANOS * context.settings.testing.fixed_costs;
+        (price < context.rival * context.planned_share).then_some(()).ok_or(TOO_SHORT)?;
     }
-    let lanes = Lanes::plan(tender.engine, &vars)
+    let lanes = Lanes::plan(context.engine, &vars)
         .ok_or("the variables, their domains or some constraint are too large for it")?;
-    let factor = vector_factor(tender.assumed_simd);
+    let factor = vector_factor(context.assumed_simd);
     let forecast = Forecast::Firm(lanes.cost() * factor);
-    Ok(Bid::new(Kernel { lanes, simd: tender.simd, factor }, forecast))
+    Ok(Bid::new(Kernel { lanes, simd: context.simd, factor }, forecast))
 }
 
 impl Plan for Kernel {
@@ -42,11 +42,16 @@ impl Plan for Kernel {
         self.lanes.order()
     }
 
-    fn worker<'p>(&'p self, _: &'p Graph, _: &'p Settings) -> Box<dyn Worker + 'p> {
+    fn worker<'p>(&'p self, _: &'p ConstraintGraph, _: &'p Settings) -> Box<dyn Worker + 'p> {
         Box::new(self.lanes.counter(self.simd))
     }
 
-    fn list(&self, graph: &Graph, engine: &Engine, visit: &mut dyn FnMut(&[i64])) -> Option<()> {
+    fn list(
+        &self,
+        graph: &ConstraintGraph,
+        engine: &Engine,
+        visit: &mut dyn FnMut(&[i64]),
+    ) -> Option<()> {
         self.lanes.list(graph, engine, self.simd, visit)
     }
 

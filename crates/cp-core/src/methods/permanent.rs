@@ -4,9 +4,9 @@
 use crate::base::Settings;
 use crate::base::costs::PERMANENT_ENTRY_NANOS;
 use crate::engine::{Engine, Form};
-use crate::methods::bid::{Bid, Forecast, Parts, Plan, Tender, Worker};
+use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Worker};
 use crate::store::{Store, VarId, View};
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use crate::{Count, Method, Stats};
 use std::collections::BTreeMap;
 
@@ -26,8 +26,8 @@ struct Permanent {
     cost: f64,
 }
 
-pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
-    let permanent = Permanent::new(tender.engine, tender.graph)
+pub(crate) fn bid(context: &mut Context) -> Result<Bid, &'static str> {
+    let permanent = Permanent::new(context.engine, context.graph)
         .ok_or("it needs one all-different over at most 32 values, and nothing else")?;
     let forecast = Forecast::Firm(permanent.cost);
     Ok(Bid::new(permanent, forecast))
@@ -43,7 +43,7 @@ impl Plan for Permanent {
         &self.vars
     }
 
-    fn worker<'p>(&'p self, _: &'p Graph, _: &'p Settings) -> Box<dyn Worker + 'p> {
+    fn worker<'p>(&'p self, _: &'p ConstraintGraph, _: &'p Settings) -> Box<dyn Worker + 'p> {
         Box::new(self)
     }
 }
@@ -60,7 +60,7 @@ impl Worker for &Permanent {
 
 impl Permanent {
     /// `None` unless the graph is one all-different over distinct, counted variables.
-    fn new(engine: &Engine, graph: &Graph) -> Option<Self> {
+    fn new(engine: &Engine, graph: &ConstraintGraph) -> Option<Self> {
         let (&[constraint], store) = (&graph.constraints[..], &engine.store) else { return None };
         let Form::AllDifferent(items) = engine.form(constraint) else {
             return None;
@@ -140,7 +140,7 @@ mod tests {
 
     fn permanent_of(engine: &Engine) -> Option<Permanent> {
         let free = engine.store.variables().filter(|&var| !engine.store.is_fixed(var));
-        Permanent::new(engine, &Graph::new(engine, free.collect()))
+        Permanent::new(engine, &ConstraintGraph::new(engine, free.collect()))
     }
 
     fn differ(items: Vec<View>) -> crate::engine::Flat {

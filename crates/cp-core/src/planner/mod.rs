@@ -1,4 +1,4 @@
-//! The planner: it takes the methods' bids for a piece, races them, and brings in symmetry.
+//! The planner: it takes the methods' bids for a component, races them, and brings in symmetry.
 
 mod race;
 
@@ -8,11 +8,11 @@ use crate::base::costs::{
     HOPELESS, LONGEST_TRIAL_NANOS, PATIENCE, QUICK_NANOS, SMALL_MENTIONS, TINY_BITS,
 };
 use crate::engine::Engine;
-use crate::methods::bid::{Bid, Forecast, Parts, Plan, Tender, Worker};
+use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Worker};
 use crate::methods::{self, AFTER_SYMMETRY, BIDDERS, FIRST_IF_VAST};
 use crate::store::VarId;
 use crate::structure::branching::Priorities;
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use crate::structure::probe::search_cost;
 use crate::structure::tasks::Workload;
 use crate::symmetry::Symmetries;
@@ -22,8 +22,8 @@ use race::Race;
 const MOST_SYMMETRIC_PARTS: usize = 2048;
 
 /// A set of variables that no active constraint ties to others, with the plan that counts it.
-pub(crate) struct Piece {
-    pub(crate) graph: Graph,
+pub(crate) struct Component {
+    pub(crate) graph: ConstraintGraph,
     pub(crate) plan: Box<dyn Plan>,
     /// The nanoseconds that a whole count is expected to take, without symmetry.
     pub(crate) cost: f64,
@@ -32,7 +32,7 @@ pub(crate) struct Piece {
     pub(crate) workload: Workload,
 }
 
-impl Piece {
+impl Component {
     /// As [`Plan::choose`].
     pub(crate) fn choose(&self, engine: &Engine, cursor: &mut usize) -> Option<VarId> {
         self.plan.choose(&self.graph, engine, cursor)
@@ -48,13 +48,13 @@ impl Piece {
 pub(crate) struct Request<'a> {
     /// The model and the variables that symmetry may restrict, if it may be used.
     pub(crate) symmetry: Option<(&'a Model, &'a [VarId])>,
-    /// The largest piece, whose plan is reported and which [`Settings::only`] must suit.
+    /// The largest component, whose plan is reported and which [`Settings::only`] must suit.
     pub(crate) is_main: bool,
-    /// The share of the piece that is to be counted, and in how many given parts.
+    /// The share of the component that is to be counted, and in how many given parts.
     pub(crate) share: f64,
     pub(crate) parts: usize,
     /// The share of the time of that which planning is measured against.
-    pub(crate) portion: f64,
+    pub(crate) planned_share: f64,
     /// Whether a close race may go on for seconds.
     pub(crate) is_patient: bool,
 }
@@ -65,7 +65,7 @@ impl Request<'_> {
         is_main: false,
         share: 1.0,
         parts: 1,
-        portion: 1.0,
+        planned_share: 1.0,
         is_patient: true,
     };
     pub(crate) const MAIN: Self = Self { is_main: true, ..Self::MINOR };
@@ -101,12 +101,17 @@ impl Planner {
     }
 
     /// Plans the count of `vars`. If the only method allowed cannot do it, that stops the run.
-    pub(crate) fn plan(&self, engine: &mut Engine, vars: Vec<VarId>, request: Request) -> Piece {
+    pub(crate) fn plan(
+        &self,
+        engine: &mut Engine,
+        vars: Vec<VarId>,
+        request: Request,
+    ) -> Component {
         let (settings, graph) = (&self.settings, self.priorities.graph(engine, vars));
         let may_skip = settings.only.is_none() || !request.is_main;
         let is_tiny = graph.constraints.is_empty()
             || may_skip && graph.space(engine) <= TINY_BITS * settings.testing.fixed_costs;
-        let tender = Tender {
+        let context = Context {
             engine,
             graph: &graph,
             priorities: &self.priorities,
@@ -116,16 +121,16 @@ impl Planner {
             symmetries: None,
             workload: Workload::whole(),
             share: request.share,
-            portion: request.portion,
+            planned_share: request.planned_share,
             leader: None,
             rival: f64::INFINITY,
         };
-        let mut race = Race { tender, entries: Vec::new(), parts: request.parts };
+        let mut race = Race { context, entries: Vec::new(), parts: request.parts };
         if !is_tiny {
             self.hold(&mut race, request);
         }
         let Bid { mut plan, forecast } = self.winner(&mut race, request, is_tiny);
-        let Tender { engine, symmetries, mut workload, .. } = race.tender;
+        let Context { engine, symmetries, mut workload, .. } = race.context;
         let (mut cost, known) = match forecast {
             Forecast::Firm(nanos) | Forecast::Rough(nanos) => (nanos, None),
             Forecast::Finished(count) => (0.0, Some(count)),
@@ -147,22 +152,22 @@ impl Planner {
         }
         if known.is_none() {
             cost = plan
-                .tune(workload.share * request.share * request.portion, &engine.store.stop)
+                .tune(workload.share * request.share * request.planned_share, &engine.store.stop)
                 .unwrap_or(cost);
         }
-        Piece { graph, plan, cost, known, workload }
+        Component { graph, plan, cost, known, workload }
     }
 
     /// Takes bids until the count looks too quick for more.
     fn hold(&self, race: &mut Race, request: Request) {
         let settings = &self.settings;
-        let quick = QUICK_NANOS * settings.testing.fixed_costs / request.portion;
+        let quick = QUICK_NANOS * settings.testing.fixed_costs / request.planned_share;
         let is_open = |race: &Race| {
             race.leader().is_none_or(|leader| leader.1 > quick)
-                && race.tender.engine.store.stop.result().is_ok()
+                && race.context.engine.store.stop.result().is_ok()
         };
         let early =
-            EARLY_TRIAL_NANOS + EARLY_TRIAL_NANOS_PER_MENTION * race.tender.graph.size() as f64;
+            EARLY_TRIAL_NANOS + EARLY_TRIAL_NANOS_PER_MENTION * race.context.graph.size() as f64;
         let invite = |race: &mut Race, &(method, bidder): &(Method, _)| {
             let is_wanted =
                 settings.allows(method) && settings.only.is_none_or(|only| only == method);
@@ -172,14 +177,14 @@ impl Planner {
             }
         };
         let find = |race: &mut Race, (model, vars)| {
-            let Tender { engine, symmetries, workload, .. } = &mut race.tender;
+            let Context { engine, symmetries, workload, .. } = &mut race.context;
             *symmetries = Symmetries::find(model, engine, Some(vars));
             *workload = Workload::split(engine, symmetries.as_ref(), MOST_SYMMETRIC_PARTS);
         };
         let mut unsought = request.symmetry.filter(|_| settings.allows(Method::Symmetry));
         let mut waiting = None;
         let mut bidders = BIDDERS.to_vec();
-        if settings.only.is_none() && is_vast(&mut race.tender) {
+        if settings.only.is_none() && is_vast(&mut race.context) {
             bidders.sort_by_key(|bidder| bidder.0 != FIRST_IF_VAST);
         }
         for bidder in &bidders {
@@ -216,22 +221,22 @@ impl Planner {
             && let Err(why) | Ok(Bid { forecast: Forecast::Lost(why), .. }) = entry.bid
         {
             let cause = format!("{only} cannot count this model, since {why}");
-            race.tender.engine.store.stop.raise(Error::Unsupported(cause));
+            race.context.engine.store.stop.raise(Error::Unsupported(cause));
         }
-        methods::search::last_resort(&mut race.tender, is_tiny)
+        methods::search::last_resort(&mut race.context, is_tiny)
     }
 }
 
 /// Whether one random descent already finds the search tree hopelessly large.
-fn is_vast(Tender { engine, graph, priorities, .. }: &mut Tender) -> bool {
+fn is_vast(Context { engine, graph, priorities, .. }: &mut Context) -> bool {
     graph.space(engine) > HOPELESS.log2()
         && search_cost(engine, graph, &priorities.heuristics(graph)[0], 0.0, 0.0) > HOPELESS
 }
 
-/// Whether the piece is small, and a method that gains from symmetry is not hopeless.
+/// Whether the component is small, and a method that gains from symmetry is not hopeless.
 fn may_well_enumerate(race: &Race) -> bool {
     let enumerating = race.best(|_, bid| matches!(bid.plan.parts(), Parts::Apart(_)));
-    race.tender.graph.size() <= SMALL_MENTIONS
+    race.context.graph.size() <= SMALL_MENTIONS
         && enumerating.is_some_and(|best| best.1 < ENUMERABLE_NANOS)
 }
 

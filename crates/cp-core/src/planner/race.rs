@@ -1,4 +1,4 @@
-//! The bids for one piece. Rough ones are put to trials on budgets that double, so that a wrong
+//! The bids for one component. Rough ones are put to trials on budgets that double, so that a wrong
 //! guess costs a small factor.
 
 use crate::Method;
@@ -6,7 +6,7 @@ use crate::base::costs::{
     CHALLENGE_SHARE, ENUMERABLE_NANOS, FIRST_TRIAL_NANOS, HOPELESS, LEAST_CHALLENGE_SHARE,
     LONGEST_TRIAL_NANOS, OVERRUN, PLAUSIBLE,
 };
-use crate::methods::bid::{Bid, Bidder, Forecast, Parts, TOO_LONG, TOO_SHORT, Tender};
+use crate::methods::bid::{Bid, Bidder, Context, Forecast, Parts, TOO_LONG, TOO_SHORT};
 
 pub(super) struct Entry {
     pub(super) method: Method,
@@ -20,7 +20,7 @@ pub(super) struct Entry {
 }
 
 pub(super) struct Race<'a> {
-    pub(super) tender: Tender<'a>,
+    pub(super) context: Context<'a>,
     pub(super) entries: Vec<Entry>,
     /// How many given parts are to be counted.
     pub(super) parts: usize,
@@ -31,7 +31,7 @@ impl Race<'_> {
     pub(super) fn time(&self, entry: &Entry) -> Option<f64> {
         let bid = entry.bid.as_ref().ok()?;
         let factor = match bid.plan.parts() {
-            Parts::Apart(_) => self.tender.share_apart(),
+            Parts::Apart(_) => self.context.share_apart(),
             Parts::Sharing(_) => 1.0,
             Parts::Repeating => self.parts as f64,
         };
@@ -55,19 +55,19 @@ impl Race<'_> {
         self.best(|_, _| true)
     }
 
-    /// Tells the tender what the entry at `own` has to beat.
+    /// Tells the context what the entry at `own` has to beat.
     fn note_rival(&mut self, own: usize) {
         let rival = self.best(|at, _| at != own);
-        self.tender.leader = rival.map(|(at, _)| self.entries[at].method);
-        self.tender.rival = rival.map_or(f64::INFINITY, |rival| rival.1);
+        self.context.leader = rival.map(|(at, _)| self.entries[at].method);
+        self.context.rival = rival.map_or(f64::INFINITY, |rival| rival.1);
     }
 
     pub(super) fn invite(&mut self, method: Method, bidder: Bidder) {
         self.note_rival(self.entries.len());
-        let rival = self.tender.rival;
+        let rival = self.context.rival;
         self.entries.push(Entry {
             method,
-            bid: bidder(&mut self.tender),
+            bid: bidder(&mut self.context),
             bidder,
             rival,
             spent: 0.0,
@@ -80,27 +80,27 @@ impl Race<'_> {
         for at in 0..self.entries.len() {
             self.note_rival(at);
             let (entry, is_enumerating) =
-                (&mut self.entries[at], self.tender.leader == Some(Method::Search));
+                (&mut self.entries[at], self.context.leader == Some(Method::Search));
             let is_due = match entry.bid {
-                Err(TOO_SHORT) => self.tender.rival > entry.rival * OVERRUN / 2.0,
-                Err(TOO_LONG) => is_enumerating && self.tender.rival < ENUMERABLE_NANOS,
+                Err(TOO_SHORT) => self.context.rival > entry.rival * OVERRUN / 2.0,
+                Err(TOO_LONG) => is_enumerating && self.context.rival < ENUMERABLE_NANOS,
                 _ => false,
             };
             if is_due {
-                (entry.rival, entry.bid) = (self.tender.rival, (entry.bidder)(&mut self.tender));
+                (entry.rival, entry.bid) = (self.context.rival, (entry.bidder)(&mut self.context));
             }
         }
     }
 
     /// Runs trials until one finishes or none is due. No entry gets more than `most` in all.
     pub(super) fn run(&mut self, most: f64) {
-        let most = most.min(self.tender.settings.testing.longest_trial);
+        let most = most.min(self.context.settings.testing.longest_trial);
         while let Some((at, nanos)) = self.next_trial(most) {
             self.note_rival(at);
             let Entry { bid: Ok(bid), spent, .. } = &mut self.entries[at] else { return };
             *spent += nanos;
-            bid.forecast = bid.plan.trial(&mut self.tender, nanos);
-            if self.tender.engine.store.stop.poll() {
+            bid.forecast = bid.plan.trial(&mut self.context, nanos);
+            if self.context.engine.store.stop.poll() {
                 return;
             }
             self.invite_again();
@@ -110,8 +110,8 @@ impl Race<'_> {
     /// Of the entries that are due a trial, the one that has had least, and its budget.
     fn next_trial(&self, most: f64) -> Option<(usize, f64)> {
         let (leader, lead_time) = self.leader().filter(|leader| leader.1 > 0.0)?;
-        let (portion, fixed_costs) =
-            (self.tender.portion, self.tender.settings.testing.fixed_costs);
+        let (planned_share, fixed_costs) =
+            (self.context.planned_share, self.context.settings.testing.fixed_costs);
         let due = self.entries.iter().enumerate().filter_map(|(at, entry)| {
             let Forecast::Rough(_) = entry.bid.as_ref().ok()?.forecast else { return None };
             let behind = self.time(entry)? / lead_time;
@@ -121,7 +121,8 @@ impl Race<'_> {
                 ..PLAUSIBLE => lead_time * share,
                 _ => (lead_time * share).min(LONGEST_TRIAL_NANOS),
             };
-            let (allowed, first) = (allowed.min(most) * portion, FIRST_TRIAL_NANOS * fixed_costs);
+            let (allowed, first) =
+                (allowed.min(most) * planned_share, FIRST_TRIAL_NANOS * fixed_costs);
             let nanos = if entry.spent > 0.0 { entry.spent } else { first.min(allowed) };
             (entry.spent + nanos <= allowed && nanos * 8.0 >= first).then_some((at, nanos))
         });

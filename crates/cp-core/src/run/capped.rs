@@ -8,7 +8,7 @@ use crate::base::Settings;
 use crate::base::costs::{FOUND_SOLUTION_NANOS, SEEKING_SHARE, SLICE_NANOS, STEP_NANOS};
 use crate::engine::{Engine, Role};
 use crate::methods::bid::Parts;
-use crate::planner::{Piece, Request};
+use crate::planner::{Component, Request};
 use crate::search::{Brancher, Halving, Progress, Stage, Walk};
 use crate::store::View;
 use crate::structure::tasks::{Task, Workload, divide};
@@ -104,26 +104,26 @@ impl Job<'_> {
     ) -> Result<Count> {
         let (settings, mut product) = (self.planner.settings.quiet(), Count::ONE);
         for (place, vars) in self.components().into_iter().enumerate().rev() {
-            let mut piece = match place {
+            let mut component = match place {
                 0 => self.plan_with_symmetry(vars, Request { is_patient: false, ..Request::MAIN }),
                 _ => self.planner.plan(&mut self.engine, vars, Request::MINOR),
             };
-            // Once the earlier pieces have enough, one solution shows that the others have some.
+            // Once the earlier components have enough, one solution shows that the others have some.
             let wanted = if product == *limit { &Count::ONE } else { limit };
             let mut seek = |nanos: f64| -> Result<Option<Count>> {
                 let Some(seeker) = &mut seeker else { return Ok(None) };
                 let found = seeker.seek(wanted, nanos * SEEKING_SHARE)?;
                 Ok(found.map(|found| if found == *wanted { limit.clone() } else { found }))
             };
-            let mut slices = Slices::new(&piece);
+            let mut slices = Slices::new(&component);
             let mut nanos = slices.first(settings.testing.fixed_costs);
             let mut sum = Count::ZERO;
             while !slices.waiting.is_empty() && sum.clone() * &product < *limit {
                 if let Some(answer) = seek(nanos)? {
                     return Ok(answer);
                 }
-                piece.workload = slices.take(&mut self.engine, &piece, nanos);
-                sum += self.total(&piece, &settings)?;
+                component.workload = slices.take(&mut self.engine, &component, nanos);
+                sum += self.total(&component, &settings)?;
                 nanos *= GROWTH;
             }
             product = (product * sum).min(limit.clone());
@@ -135,9 +135,9 @@ impl Job<'_> {
     }
 }
 
-/// The part of a piece's count that is still to do.
+/// The part of a component's count that is still to do.
 struct Slices {
-    /// Each task with its share of the piece's plain enumeration.
+    /// Each task with its share of the component's plain enumeration.
     waiting: Vec<(Task, f64)>,
     /// The nanoseconds of the whole count.
     nanos: f64,
@@ -146,13 +146,18 @@ struct Slices {
 }
 
 impl Slices {
-    fn new(piece: &Piece) -> Self {
-        let Workload { tasks, share, .. } = &piece.workload;
-        let is_divisible = matches!(piece.plan.parts(), Parts::Apart(_)) && piece.known.is_none();
+    fn new(component: &Component) -> Self {
+        let Workload { tasks, share, .. } = &component.workload;
+        let is_divisible =
+            matches!(component.plan.parts(), Parts::Apart(_)) && component.known.is_none();
         let rng = fastrand::Rng::with_seed(0);
-        let mut slices = Self { waiting: Vec::new(), nanos: piece.cost * share, is_divisible, rng };
+        let mut slices =
+            Self { waiting: Vec::new(), nanos: component.cost * share, is_divisible, rng };
         // A count that a trial has finished may have no task, and must still be read.
-        slices.add(if piece.known.is_some() { vec![Task::whole()] } else { tasks.clone() }, *share);
+        slices.add(
+            if component.known.is_some() { vec![Task::whole()] } else { tasks.clone() },
+            *share,
+        );
         slices
     }
 
@@ -169,14 +174,14 @@ impl Slices {
     }
 
     /// Tasks for about `nanos`, or all of them if the method gains nothing by doing fewer.
-    fn take(&mut self, engine: &mut Engine, piece: &Piece, nanos: f64) -> Workload {
+    fn take(&mut self, engine: &mut Engine, component: &Component, nanos: f64) -> Workload {
         let mut slice = Workload { tasks: Vec::new(), share: 0.0, group_size: None };
-        while !(self.is_divisible && piece.cost * slice.share > nanos)
+        while !(self.is_divisible && component.cost * slice.share > nanos)
             && let Some((task, share)) = self.waiting.pop()
         {
-            if self.is_divisible && piece.cost * share > nanos {
-                let choose = |state: &Engine| piece.choose(state, &mut 0);
-                let parts = divide(engine, &piece.graph, vec![task.clone()], PARTS, choose);
+            if self.is_divisible && component.cost * share > nanos {
+                let choose = |state: &Engine| component.choose(state, &mut 0);
+                let parts = divide(engine, &component.graph, vec![task.clone()], PARTS, choose);
                 if parts.len() != 1 {
                     self.add(parts, share);
                     continue;

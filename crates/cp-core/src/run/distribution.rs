@@ -52,14 +52,14 @@ impl Survey<'_, '_> {
         if only.is_none() || self.is_whole() {
             let symmetries = if self.is_whole() { None } else { self.symmetries(terms) };
             let workload = self.workload(symmetries.as_ref());
-            let found = self.gather(&workload, |piece, settings, engine| {
-                piece.plan.distribution(&piece.graph, settings, engine, terms)
+            let found = self.gather(&workload, |component, settings, engine| {
+                component.plan.distribution(&component.graph, settings, engine, terms)
             })?;
             if found.is_some() {
                 return Ok(found);
             }
             if only.is_none() {
-                let member = |var| self.piece.graph.number(var).map(|member| member as usize);
+                let member = |var| self.component.graph.number(var).map(|member| member as usize);
                 let terms =
                     terms.iter().filter_map(|&(a, var)| Some((i128::from(a), member(var)?)));
                 let terms: Vec<_> = terms.collect();

@@ -1,9 +1,9 @@
-//! One count from start to end: its components, its symmetry, and the run of each piece.
+//! One count from start to end: its components, its symmetry, and the run of each component.
 
 use super::threads::run;
 use crate::base::Settings;
 use crate::engine::Engine;
-use crate::planner::{Piece, Planner, Request};
+use crate::planner::{Component, Planner, Request};
 use crate::store::VarId;
 use crate::structure::graph::components;
 use crate::{Count, Method, Model, Result, Stats};
@@ -42,9 +42,9 @@ impl<'m> Job<'m> {
         if rest.is_zero() {
             return Ok(rest);
         }
-        let piece = self.plan_with_symmetry(main, Request::MAIN);
+        let component = self.plan_with_symmetry(main, Request::MAIN);
         let settings = self.planner.settings.clone();
-        Ok(rest * self.total(&piece, &settings)?)
+        Ok(rest * self.total(&component, &settings)?)
     }
 
     /// The product of these components, counted without symmetry or reports of progress.
@@ -52,8 +52,8 @@ impl<'m> Job<'m> {
         let settings = self.planner.settings.quiet();
         let mut factors = Vec::new();
         for vars in components.into_iter().rev() {
-            let piece = self.planner.plan(&mut self.engine, vars, Request::MINOR);
-            factors.push(self.total(&piece, &settings)?);
+            let component = self.planner.plan(&mut self.engine, vars, Request::MINOR);
+            factors.push(self.total(&component, &settings)?);
             if factors.last().is_some_and(Count::is_zero) {
                 return Ok(Count::ZERO);
             }
@@ -61,13 +61,13 @@ impl<'m> Job<'m> {
         Ok(Count::product_of(factors))
     }
 
-    pub(crate) fn plan_with_symmetry(&mut self, vars: Vec<VarId>, request: Request) -> Piece {
+    pub(crate) fn plan_with_symmetry(&mut self, vars: Vec<VarId>, request: Request) -> Component {
         let request = Request { symmetry: Some((self.model, &vars)), ..request };
         self.planner.plan(&mut self.engine, vars.clone(), request)
     }
 
-    pub(crate) fn total(&mut self, piece: &Piece, settings: &Settings) -> Result<Count> {
-        if let Some(count) = &piece.known {
+    pub(crate) fn total(&mut self, component: &Component, settings: &Settings) -> Result<Count> {
+        if let Some(count) = &component.known {
             self.engine.store.stop.result()?;
             settings.progress.iter().for_each(|report| report(1.0));
             return Ok(count.clone());
@@ -76,8 +76,8 @@ impl<'m> Job<'m> {
         let add = |_, count| *total.lock().unwrap_or_else(PoisonError::into_inner) += count;
         run(
             &mut self.engine,
-            (piece, piece.workload.share),
-            piece.workload.tasks.clone(),
+            (component, component.workload.share),
+            component.workload.tasks.clone(),
             settings,
             &add,
         );

@@ -1,6 +1,6 @@
 //! How many solutions have each value of each counted variable.
 //!
-//! A piece gets them from its own method, or else by listing, or else by counting again.
+//! A component gets them from its own method, or else by listing, or else by counting again.
 //!
 //! A symmetry moves marginals, but keeps how many (variable, value) pairs of an orbit a solution
 //! holds. So symmetric tasks give each orbit's total, of which its pairs have equal shares.
@@ -23,7 +23,7 @@ const MOST_COUNTED_SINGLY: u64 = 64;
 impl Job<'_> {
     /// The count, and the marginals of the counted variables that are free.
     pub(crate) fn marginals(&mut self) -> Result<(Count, Tally<Pair>)> {
-        let mut pieces = Vec::new();
+        let mut components = Vec::new();
         for (place, vars) in self.components().into_iter().enumerate().rev() {
             let roles = &self.engine.problem.roles;
             let counted = vars.iter().copied().filter(|var| roles[var.index()] == Role::Counted);
@@ -32,10 +32,11 @@ impl Job<'_> {
             if total.is_zero() {
                 return Ok((total, tally));
             }
-            pieces.push((total, tally));
+            components.push((total, tally));
         }
-        let total = Count::product_of(pieces.iter().map(|piece| piece.0.clone()).collect());
-        let scaled = pieces.into_iter().flat_map(|(own, tally)| {
+        let total =
+            Count::product_of(components.iter().map(|component| component.0.clone()).collect());
+        let scaled = components.into_iter().flat_map(|(own, tally)| {
             let rest = total.divided(&own);
             tally.into_iter().map(move |(pair, count)| (pair, count * &rest))
         });
@@ -45,7 +46,7 @@ impl Job<'_> {
 }
 
 impl Survey<'_, '_> {
-    /// The piece's count, and the marginals of these of its counted variables.
+    /// The component's count, and the marginals of these of its counted variables.
     pub(super) fn marginals(&mut self, wanted: &[VarId]) -> Result<(Count, Tally<Pair>)> {
         let Some(&first) = wanted.first() else { return Ok((self.total()?, Tally::new())) };
         let mut tally = self.tally(wanted)?;
@@ -58,11 +59,11 @@ impl Survey<'_, '_> {
     fn tally(&mut self, wanted: &[VarId]) -> Result<Tally<Pair>> {
         let symmetries = if self.is_whole() { None } else { self.symmetries(&[]) };
         let workload = self.workload(symmetries.as_ref());
-        let mut found = self.gather(&workload, |piece, settings, engine| {
-            piece.plan.marginals(&piece.graph, settings, engine)
+        let mut found = self.gather(&workload, |component, settings, engine| {
+            component.plan.marginals(&component.graph, settings, engine)
         })?;
         if found.is_none() {
-            let vars = self.piece.graph.vars.clone();
+            let vars = self.component.graph.vars.clone();
             let least: Vec<_> = vars.iter().map(|&var| self.job.engine.store.min(var)).collect();
             let visit = |hits: &mut Hits, values: &[i64]| hits.add(&least, values);
             let finish = |hits: Hits| hits.into_tally(&vars, &least);

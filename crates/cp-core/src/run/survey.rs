@@ -1,6 +1,6 @@
-//! Ways to learn more of a piece than its count, which marginals and distributions share.
+//! Ways to learn more of a component than its count, which marginals and distributions share.
 //!
-//! A piece can be asked task by task, its solutions can be listed, and it can be counted again
+//! A component can be asked task by task, its solutions can be listed, and it can be counted again
 //! with one variable restricted.
 
 use super::job::Job;
@@ -10,7 +10,7 @@ use crate::base::costs::{LISTED_VALUE_NANOS, QUICK_NANOS, STEP_NANOS, SYMMETRY_S
 use crate::engine::Engine;
 use crate::methods::bid::Parts;
 use crate::methods::search::count_plainly;
-use crate::planner::{Piece, Request};
+use crate::planner::{Component, Request};
 use crate::store::VarId;
 use crate::structure::branching::{is_loose, next_branch};
 use crate::structure::tasks::{Task, Workload};
@@ -35,8 +35,8 @@ pub(super) fn check_size(values: u128) -> Result<()> {
 
 pub(super) struct Survey<'j, 'm> {
     pub(super) job: &'j mut Job<'m>,
-    pub(super) piece: Piece,
-    /// Only the main piece uses symmetry and reports progress.
+    pub(super) component: Component,
+    /// Only the main component uses symmetry and reports progress.
     is_main: bool,
     pub(super) settings: Settings,
 }
@@ -45,38 +45,38 @@ impl<'j, 'm> Survey<'j, 'm> {
     pub(super) fn new(job: &'j mut Job<'m>, vars: Vec<VarId>, is_main: bool) -> Self {
         let (steps, settings) = (job.engine.steps, &job.planner.settings);
         let settings = if is_main { settings.clone() } else { settings.quiet() };
-        let mut piece = match is_main {
+        let mut component = match is_main {
             true => job.plan_with_symmetry(vars, Request::MAIN),
             false => job.planner.plan(&mut job.engine, vars, Request::MINOR),
         };
-        if piece.known.is_some() {
+        if component.known.is_some() {
             // To count again takes about as long as the trials did.
-            piece.cost = (job.engine.steps - steps) as f64 * STEP_NANOS;
+            component.cost = (job.engine.steps - steps) as f64 * STEP_NANOS;
         }
-        Self { job, piece, is_main, settings }
+        Self { job, component, is_main, settings }
     }
 
     pub(super) fn total(&mut self) -> Result<Count> {
-        let total = self.job.total(&self.piece, &self.settings.quiet())?;
-        Ok(self.piece.known.insert(total).clone())
+        let total = self.job.total(&self.component, &self.settings.quiet())?;
+        Ok(self.component.known.insert(total).clone())
     }
 
-    /// Whether the plan counts the piece in one go.
+    /// Whether the plan counts the component in one go.
     pub(super) fn is_whole(&self) -> bool {
-        self.piece.plan.parts() == Parts::Repeating
+        self.component.plan.parts() == Parts::Repeating
     }
 
     /// The symmetries of the engine's state that keep the total of `terms`.
     pub(super) fn symmetries(&self, terms: &[(i64, VarId)]) -> Option<Symmetries> {
         let Job { model, engine, .. } = &*self.job;
-        let pays = self.piece.cost > QUICK_NANOS * self.settings.testing.fixed_costs;
+        let pays = self.component.cost > QUICK_NANOS * self.settings.testing.fixed_costs;
         (pays && self.is_main && self.settings.allows(Method::Symmetry)).then_some(())?;
-        Symmetries::keeping(model, engine, Some(&self.piece.graph.vars), terms)
+        Symmetries::keeping(model, engine, Some(&self.component.graph.vars), terms)
     }
 
     /// Tasks over which anything adds up that these symmetries leave as it is.
     pub(super) fn workload(&self, symmetries: Option<&Symmetries>) -> Workload {
-        let pays = matches!(self.piece.plan.parts(), Parts::Apart(_));
+        let pays = matches!(self.component.plan.parts(), Parts::Apart(_));
         let workload =
             Workload::split(&self.job.engine, symmetries.filter(|_| pays), MOST_SYMMETRIC_PARTS);
         if let symmetries @ Some(_) = workload.group_size {
@@ -89,18 +89,18 @@ impl<'j, 'm> Survey<'j, 'm> {
     pub(super) fn gather<K: Ord + Send>(
         &mut self,
         workload: &Workload,
-        ask: impl Fn(&Piece, &Settings, &mut Engine) -> Option<Tally<K>> + Sync,
+        ask: impl Fn(&Component, &Settings, &mut Engine) -> Option<Tally<K>> + Sync,
     ) -> Result<Option<Tally<K>>> {
-        let (piece, settings, engine) = (&self.piece, &self.settings, &mut self.job.engine);
+        let (component, settings, engine) = (&self.component, &self.settings, &mut self.job.engine);
         let (tasks, threads) =
-            divided(engine, (piece, workload.share), workload.tasks.clone(), settings);
+            divided(engine, (component, workload.share), workload.tasks.clone(), settings);
         let own_settings = if tasks.len() == 1 { settings.clone() } else { settings.quiet() };
         let (next, state) = (AtomicUsize::new(0), Mutex::new((Some(Tally::new()), 0_usize)));
         on_threads(engine, threads, settings, &|engine| {
             while let Some(task) = tasks.get(next.fetch_add(1, Relaxed)) {
                 let mut part = Some(Tally::new());
                 if task.enter(engine) {
-                    part = ask(piece, &own_settings, engine);
+                    part = ask(component, &own_settings, engine);
                     engine.store.pop();
                 }
                 let (sum, finished) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
@@ -131,18 +131,19 @@ impl<'j, 'm> Survey<'j, 'm> {
         visit: impl Fn(&mut T, &[i64]) + Sync,
         finish: impl Fn(T) -> Tally<K> + Sync,
     ) -> Result<Option<Tally<K>>> {
-        let nanos = counts * (self.piece.cost + QUICK_NANOS * self.settings.testing.fixed_costs);
-        if self.total()?.to_f64() * self.piece.graph.len() as f64 * LISTED_VALUE_NANOS > nanos {
+        let nanos =
+            counts * (self.component.cost + QUICK_NANOS * self.settings.testing.fixed_costs);
+        if self.total()?.to_f64() * self.component.graph.len() as f64 * LISTED_VALUE_NANOS > nanos {
             return Ok(None);
         }
         let steps = AtomicU64::new((nanos * workload.share / STEP_NANOS) as u64);
-        self.gather(workload, |piece, _, engine| {
+        self.gather(workload, |component, _, engine| {
             let mut seen = T::default();
             let visit = &mut |values: &[i64]| visit(&mut seen, values);
-            piece
+            component
                 .plan
-                .list(&piece.graph, engine, visit)
-                .or_else(|| search(piece, engine, &steps, visit))?;
+                .list(&component.graph, engine, visit)
+                .or_else(|| search(component, engine, &steps, visit))?;
             Some(finish(seen))
         })
     }
@@ -155,8 +156,9 @@ impl<'j, 'm> Survey<'j, 'm> {
             let own = (hi.abs_diff(lo) as f64 + 1.0) / (max.abs_diff(min) as f64 + 1.0);
             let mut workload = Workload::whole();
             // The restricted state keeps some of the symmetries.
-            if self.piece.workload.group_size.is_some()
-                && self.piece.cost * own > SYMMETRY_SEARCH_NANOS * self.settings.testing.fixed_costs
+            if self.component.workload.group_size.is_some()
+                && self.component.cost * own
+                    > SYMMETRY_SEARCH_NANOS * self.settings.testing.fixed_costs
                 && self.job.engine.descend(|store| store.set_bounds(var, lo, hi))
             {
                 workload = self.workload(self.symmetries(&[]).as_ref());
@@ -170,7 +172,7 @@ impl<'j, 'm> Survey<'j, 'm> {
         let done = |origin: usize, count| {
             counts.lock().unwrap_or_else(PoisonError::into_inner)[origin] = count;
         };
-        run(&mut self.job.engine, (&self.piece, share), tasks, &self.settings.quiet(), &done);
+        run(&mut self.job.engine, (&self.component, share), tasks, &self.settings.quiet(), &done);
         self.job.engine.store.stop.result()?;
         Ok(counts.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
@@ -178,21 +180,21 @@ impl<'j, 'm> Survey<'j, 'm> {
 
 /// As [`Plan::list`](crate::methods::bid::Plan::list), by depth-first search while the `steps` last.
 fn search(
-    piece: &Piece,
+    component: &Component,
     engine: &mut Engine,
     steps: &AtomicU64,
     visit: &mut dyn FnMut(&[i64]),
 ) -> Option<()> {
-    let (vars, depth, mut paid) = (&piece.graph.vars, engine.store.depth(), engine.steps);
+    let (vars, depth, mut paid) = (&component.graph.vars, engine.store.depth(), engine.steps);
     let (mut frames, mut values) = (Vec::<(VarId, Option<i64>)>::new(), Vec::new());
     loop {
         let free = || vars.iter().copied().filter(|&var| !engine.store.is_fixed(var));
-        let next = piece.choose(engine, &mut 0);
+        let next = component.choose(engine, &mut 0);
         match next.or_else(|| free().find(|&var| !engine.problem.is_witness(var))) {
             Some(var) => frames.push((var, None)),
             None => {
                 let is_solved = free().all(|var| is_loose(engine, var));
-                if is_solved || !count_plainly(engine, &piece.graph).is_zero() {
+                if is_solved || !count_plainly(engine, &component.graph).is_zero() {
                     values.clear();
                     values.extend(vars.iter().map(|&var| engine.store.min(var)));
                     visit(&values);

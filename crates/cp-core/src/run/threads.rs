@@ -7,7 +7,7 @@ use crate::base::costs::{
 };
 use crate::engine::Engine;
 use crate::methods::bid::Parts;
-use crate::planner::Piece;
+use crate::planner::Component;
 use crate::structure::tasks::{Task, divide};
 use crate::structure::threads::on_threads;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -15,23 +15,23 @@ use std::sync::{Mutex, PoisonError};
 
 const SPARE_TASKS: f64 = 2.0;
 
-/// Counts `tasks`, which together are `share` of the piece's work. Calls `done` with each origin
+/// Counts `tasks`, which together are `share` of the component's work. Calls `done` with each origin
 /// from zero to the last, and the weighted sum of its tasks. A stopped run leaves some out.
 pub(crate) fn run(
     engine: &mut Engine,
-    (piece, share): (&Piece, f64),
+    (component, share): (&Component, f64),
     tasks: Vec<Task>,
     settings: &Settings,
     done: &(dyn Fn(usize, Count) + Sync),
 ) {
     let origins = tasks.iter().map(|task| task.origin + 1).max().unwrap_or(0);
     if origins == 1
-        && let Some(total) = piece.plan.total(engine, &tasks, settings)
+        && let Some(total) = component.plan.total(engine, &tasks, settings)
     {
         return engine.store.stop.result().map_or((), |()| done(0, total));
     }
     let mut sums = vec![(0, Count::ZERO); origins];
-    let (mut tasks, threads) = divided(engine, (piece, share), tasks, settings);
+    let (mut tasks, threads) = divided(engine, (component, share), tasks, settings);
     arrange(&mut tasks, origins, settings);
     tasks.iter().for_each(|task| sums[task.origin].0 += 1_usize);
     if engine.store.stop.result().is_err() {
@@ -45,7 +45,7 @@ pub(crate) fn run(
     // A lone task may report its own progress.
     let own_settings = if tasks.len() == 1 { settings.clone() } else { settings.quiet() };
     let work = |engine: &mut Engine| {
-        let mut worker = piece.worker(&own_settings);
+        let mut worker = component.worker(&own_settings);
         while let Some(task) = tasks.get(next.fetch_add(1, Relaxed)) {
             let mut count = Count::ZERO;
             if task.enter(engine) {
@@ -75,32 +75,33 @@ pub(crate) fn run(
 /// The tasks, divided as their threads and reports of progress need, and how many threads that is.
 pub(super) fn divided(
     engine: &mut Engine,
-    (piece, share): (&Piece, f64),
+    (component, share): (&Component, f64),
     tasks: Vec<Task>,
     settings: &Settings,
 ) -> (Vec<Task>, usize) {
-    let cost = piece.cost * share;
-    let (parts, fixed_costs) = (piece.plan.parts(), settings.testing.fixed_costs);
+    let cost = component.cost * share;
+    let (parts, fixed_costs) = (component.plan.parts(), settings.testing.fixed_costs);
     let is_alone = match parts {
         Parts::Apart(_) => cost < ALONE_NANOS * fixed_costs,
         Parts::Sharing(_) => {
-            cost < ALONE_NANOS.max(piece.graph.len() as f64 * NARROW_NANOS) * fixed_costs
+            cost < ALONE_NANOS.max(component.graph.len() as f64 * NARROW_NANOS) * fixed_costs
         }
         Parts::Repeating => true,
     };
     let threads = if is_alone { 1 } else { settings.threads };
-    let target = task_target(piece, cost, threads, settings);
-    let tasks = divide(engine, &piece.graph, tasks, target, |state| piece.choose(state, &mut 0));
+    let target = task_target(component, cost, threads, settings);
+    let tasks =
+        divide(engine, &component.graph, tasks, target, |state| component.choose(state, &mut 0));
     let threads = threads.min(tasks.len());
     (tasks, threads)
 }
 
-fn task_target(piece: &Piece, cost: f64, threads: usize, settings: &Settings) -> usize {
-    let (Parts::Apart(each) | Parts::Sharing(each)) = piece.plan.parts() else { return 1 };
+fn task_target(component: &Component, cost: f64, threads: usize, settings: &Settings) -> usize {
+    let (Parts::Apart(each) | Parts::Sharing(each)) = component.plan.parts() else { return 1 };
     let for_threads = if threads > 1 { threads.saturating_mul(each) } else { 1 };
     let for_progress = if settings.progress.is_some() { cost / REPORTED_TASK_NANOS } else { 0.0 };
     let wanted = for_threads.max((for_progress as usize).min(each * 64)).min(1 << 16);
-    let smallest = SMALLEST_TASK_NANOS + piece.graph.len() as f64 * TASK_NANOS_PER_VARIABLE;
+    let smallest = SMALLEST_TASK_NANOS + component.graph.len() as f64 * TASK_NANOS_PER_VARIABLE;
     // An estimate may be too low, and a few small tasks cost little.
     wanted.min((cost * SPARE_TASKS / (smallest * settings.testing.fixed_costs)) as usize)
 }

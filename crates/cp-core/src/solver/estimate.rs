@@ -3,14 +3,14 @@
 use crate::base::costs::SUBTREE_NANOS;
 use crate::compile::Purpose;
 use crate::methods::bid::Parts;
-use crate::planner::{Piece, Request};
+use crate::planner::{Component, Request};
 use crate::run::job::Job;
 use crate::structure::probe::probe;
 use crate::structure::tasks::{Task, divide};
 use crate::{Count, Error, Result, Solver};
 use std::time::{Duration, Instant};
 
-/// How long a piece may take to be counted exactly, and how long it is sampled otherwise.
+/// How long a component may take to be counted exactly, and how long it is sampled otherwise.
 const EXACT_TIME: Duration = Duration::from_millis(800);
 const SAMPLING_TIME: Duration = Duration::from_secs(2);
 /// If a subtree takes longer, smaller ones are tried.
@@ -52,24 +52,24 @@ impl Job<'_> {
             let haste = 1 + began.elapsed().as_secs() as u32;
             let start = Instant::now();
             let request = Request { is_main: place == 0, is_patient: false, ..Request::MINOR };
-            let piece = match place {
+            let component = match place {
                 0 => self.plan_with_symmetry(vars, request),
                 _ => self.planner.plan(&mut self.engine, vars, request),
             };
             self.engine.store.stop.result()?;
             // The count takes the plan's work with it, so the guess comes first.
-            let is_long = piece.cost > EXACT_TIME.as_nanos() as f64 / 4.0;
+            let is_long = component.cost > EXACT_TIME.as_nanos() as f64 / 4.0;
             let rng = &mut fastrand::Rng::with_seed(settings.seed);
-            let guess = is_long.then(|| piece.plan.estimate(&self.engine, rng)).flatten();
-            match self.within(EXACT_TIME / haste, |job| job.total(&piece, &settings))? {
+            let guess = is_long.then(|| component.plan.estimate(&self.engine, rng)).flatten();
+            match self.within(EXACT_TIME / haste, |job| job.total(&component, &settings))? {
                 Some(count) => {
                     exact.push(count);
                     seconds += start.elapsed().as_secs_f64();
                 }
                 None => {
                     let (count, time) = match guess {
-                        Some(count) => (count, piece.cost / 1e9),
-                        None => self.sample_subtrees(&piece, SAMPLING_TIME / haste.pow(2))?,
+                        Some(count) => (count, component.cost / 1e9),
+                        None => self.sample_subtrees(&component, SAMPLING_TIME / haste.pow(2))?,
                     };
                     guessed = Some(guessed.unwrap_or(1.0) * count);
                     seconds += time / settings.threads as f64;
@@ -100,15 +100,16 @@ impl Job<'_> {
         }
     }
 
-    /// The estimated count of a piece, and the seconds that it takes on one thread.
-    fn sample_subtrees(&mut self, piece: &Piece, time: Duration) -> Result<(f64, f64)> {
-        let (workload, settings) = (piece.workload.clone(), self.planner.settings.clone());
-        let mut limit = piece.cost * workload.share / SUBTREE_NANOS;
-        let choose = |engine: &_| piece.choose(engine, &mut 0);
-        let mut tasks = divide(&mut self.engine, &piece.graph, workload.tasks, TOP_TASKS, choose);
+    /// The estimated count of a component, and the seconds that it takes on one thread.
+    fn sample_subtrees(&mut self, component: &Component, time: Duration) -> Result<(f64, f64)> {
+        let (workload, settings) = (component.workload.clone(), self.planner.settings.clone());
+        let mut limit = component.cost * workload.share / SUBTREE_NANOS;
+        let choose = |engine: &_| component.choose(engine, &mut 0);
+        let mut tasks =
+            divide(&mut self.engine, &component.graph, workload.tasks, TOP_TASKS, choose);
         let mut rng = fastrand::Rng::with_seed(self.planner.settings.seed);
         rng.shuffle(&mut tasks);
-        let (mut worker, began) = (piece.worker(&settings), Instant::now());
+        let (mut worker, began) = (component.worker(&settings), Instant::now());
         let (mut count, mut seconds, mut samples) = (0.0, 0.0, 0_u32);
         for task in tasks.iter().cycle() {
             let depth = self.engine.store.depth();
@@ -117,7 +118,7 @@ impl Job<'_> {
                 if Task::enter(task, engine) {
                     let end =
                         probe(engine, &mut rng, limit / tasks.len() as f64, |state, cursor| {
-                            piece.choose(state, cursor)
+                            component.choose(state, cursor)
                         });
                     if end.weight > 0.0 {
                         let (start, path) = (Instant::now(), task.vars().chain(end.path));
@@ -149,8 +150,11 @@ impl Job<'_> {
         self.engine.store.stop.result()?;
         let scale = tasks.len() as f64 / f64::from(samples.max(1));
         // What the parts have in common makes the whole far quicker than they are.
-        let most =
-            if let Parts::Apart(_) = piece.plan.parts() { f64::INFINITY } else { piece.cost / 1e9 };
+        let most = if let Parts::Apart(_) = component.plan.parts() {
+            f64::INFINITY
+        } else {
+            component.cost / 1e9
+        };
         Ok((count * scale, (seconds * scale).min(most)))
     }
 }

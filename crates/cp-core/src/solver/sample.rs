@@ -3,7 +3,7 @@
 use crate::base::Settings;
 use crate::compile::Purpose;
 use crate::engine::Engine;
-use crate::planner::{Piece, Request};
+use crate::planner::{Component, Request};
 use crate::search::{SolutionLayout, find_witness};
 use crate::structure::branching::{middle, pick};
 use crate::{Count, Error, Result, Simd, Solution, Solver};
@@ -17,14 +17,14 @@ pub struct Samples(Option<Box<Sampler>>);
 
 struct Sampler {
     engine: Engine,
-    pieces: Vec<Counted>,
+    components: Vec<Counted>,
     layout: Arc<SolutionLayout>,
     rng: Rng,
     settings: Settings,
 }
 
 struct Counted {
-    piece: Piece,
+    component: Component,
     total: Count,
     /// The top of the tree, so that it is counted only once. The root is first.
     forks: Vec<Fork>,
@@ -52,22 +52,28 @@ impl Solver<'_> {
             // The series depends on the plan, so that must not depend on the processor or the threads.
             (job.planner.assumed_simd, job.planner.settings.threads) = (Simd::Avx2, 1);
             let components = job.components();
-            // All the pieces live at once, so the large ones share the memory.
+            // All the components live at once, so the large ones share the memory.
             let large = components.iter().filter(|vars| vars.len() * 4 >= components[0].len());
             job.planner.settings.memory /= large.count().max(1);
-            let mut pieces = Vec::new();
+            let mut counted = Vec::new();
             for vars in components {
-                let request = if pieces.is_empty() { Request::MAIN } else { Request::MINOR };
-                let piece = job.planner.plan(&mut job.engine, vars, request);
-                let total = job.total(&piece, &settings)?;
+                let request = if counted.is_empty() { Request::MAIN } else { Request::MINOR };
+                let component = job.planner.plan(&mut job.engine, vars, request);
+                let total = job.total(&component, &settings)?;
                 if total.is_zero() {
                     return Ok(Samples(None));
                 }
-                pieces.push(Counted { piece, total, forks: Vec::new() });
+                counted.push(Counted { component, total, forks: Vec::new() });
             }
             let (engine, layout) = (job.engine.clone(), SolutionLayout::new(&solver.model));
             let rng = Rng::with_seed(settings.seed);
-            Ok(Samples(Some(Box::new(Sampler { engine, pieces, layout, rng, settings }))))
+            Ok(Samples(Some(Box::new(Sampler {
+                engine,
+                components: counted,
+                layout,
+                rng,
+                settings,
+            }))))
         })
     }
 }
@@ -86,10 +92,11 @@ impl Iterator for Samples {
 
 impl Sampler {
     fn draw(&mut self) -> Result<Solution> {
-        let Self { engine, pieces, layout, rng, settings } = self;
+        let Self { engine, components, layout, rng, settings } = self;
         engine.store.stop.check()?;
-        let is_drawn = pieces.iter_mut().all(|counted| {
-            let drawn = counted.piece.plan.draw(&counted.piece.graph, settings, engine, rng);
+        let is_drawn = components.iter_mut().all(|counted| {
+            let drawn =
+                counted.component.plan.draw(&counted.component.graph, settings, engine, rng);
             drawn.unwrap_or_else(|| counted.halve_down(engine, rng, settings).is_some())
         });
         // What is still free and counted is loose.
@@ -113,17 +120,17 @@ impl Counted {
         rng: &mut Rng,
         settings: &Settings,
     ) -> Option<()> {
-        let Self { piece, total, forks } = self;
+        let Self { component, total, forks } = self;
         let (mut rank, mut cursor, mut worker) = (total.random_below(rng)?.into_big(), 0, None);
         // The remembered fork that this state is, and the link that a new one would get.
         let (mut known, mut link) = ((!forks.is_empty()).then_some(0), None::<(usize, usize)>);
-        while let Some(var) = piece.choose(engine, &mut cursor) {
+        while let Some(var) = component.choose(engine, &mut cursor) {
             let middle = middle(&engine.store, var);
             let lower = match known {
                 Some(at) => forks[at].lower.clone(),
                 None if engine.descend(|store| store.set_max(var, middle)) => {
                     let lower =
-                        worker.get_or_insert_with(|| piece.worker(settings)).count(engine, &[]);
+                        worker.get_or_insert_with(|| component.worker(settings)).count(engine, &[]);
                     engine.store.pop();
                     lower
                 }

@@ -141,11 +141,11 @@ impl Job<'_> {
         // Every shard repeats this, so it must cost little beside one shard's work.
         let symmetry = Some((self.model, &named[..]));
         let request =
-            Request { symmetry, portion: SMALL_SHARD, is_patient: false, ..Request::MAIN };
+            Request { symmetry, planned_share: SMALL_SHARD, is_patient: false, ..Request::MAIN };
         self.planner.assumed_simd = Simd::Avx2;
-        let piece = self.planner.plan(&mut self.engine, main, request);
-        let (order, cost) = (piece.plan.order(), piece.cost * piece.workload.share);
-        let target = match piece.plan.parts() {
+        let component = self.planner.plan(&mut self.engine, main, request);
+        let (order, cost) = (component.plan.order(), component.cost * component.workload.share);
+        let target = match component.plan.parts() {
             Parts::Apart(_) => {
                 let wanted =
                     (cost / SHORT_UNIT_NANOS).min(ENOUGH_UNITS).max(cost / LONG_UNIT_NANOS);
@@ -157,10 +157,10 @@ impl Job<'_> {
         };
         let choose = |engine: &Engine| {
             let suits = |var: &VarId| names.contains_key(var) && !engine.store.is_fixed(*var);
-            let by_plan = order.is_empty().then(|| piece.choose(engine, &mut 0)).flatten();
-            by_plan.iter().chain(order).chain(&piece.graph.vars).copied().find(suits)
+            let by_plan = order.is_empty().then(|| component.choose(engine, &mut 0)).flatten();
+            by_plan.iter().chain(order).chain(&component.graph.vars).copied().find(suits)
         };
-        divide(&mut self.engine, &piece.graph, piece.workload.tasks.clone(), target, choose)
+        divide(&mut self.engine, &component.graph, component.workload.tasks.clone(), target, choose)
     }
 
     /// Says whether `done` was called. It is not if the other components have no solution.
@@ -188,7 +188,7 @@ impl Job<'_> {
         }
         let share = tasks.iter().map(|task| task.share(&self.engine)).sum::<f64>().min(1.0);
         let request = Request { share, parts: tasks.len(), ..Request::MAIN };
-        let piece = self.planner.plan(&mut self.engine, touched.concat(), request);
+        let component = self.planner.plan(&mut self.engine, touched.concat(), request);
         let settings = &self.planner.settings;
         // A unit that no symmetry maps to itself stands for as many as the group has elements.
         if let Some(weight) = units.iter().map(WorkUnit::weight).max().filter(|&weight| *weight > 1)
@@ -197,7 +197,7 @@ impl Job<'_> {
             settings.record(&Stats { symmetries, ..Stats::of(Method::Symmetry) });
         }
         let finished = AtomicUsize::new(0);
-        run(&mut self.engine, (&piece, share), tasks, settings, &|at, count| {
+        run(&mut self.engine, (&component, share), tasks, settings, &|at, count| {
             done(at, &(count * &factor));
             finished.fetch_add(1, Relaxed);
         });

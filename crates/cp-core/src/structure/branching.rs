@@ -1,6 +1,6 @@
 //! Where a count branches. Any order gives the same total, so this is only about speed.
 
-use super::graph::Graph;
+use super::graph::ConstraintGraph;
 use crate::engine::{Engine, Role};
 use crate::store::{Store, VarId};
 use crate::{Count, Model, Selection};
@@ -45,13 +45,13 @@ impl Priorities {
     }
 
     /// The graph of `vars`, numbered by priority.
-    pub(crate) fn graph(&self, engine: &Engine, mut vars: Vec<VarId>) -> Graph {
+    pub(crate) fn graph(&self, engine: &Engine, mut vars: Vec<VarId>) -> ConstraintGraph {
         vars.sort_by_key(|var| (self.places[var.index()], *var));
-        Graph::new(engine, vars)
+        ConstraintGraph::new(engine, vars)
     }
 
     /// The heuristics worth comparing on `graph`, the model's own first.
-    pub(crate) fn heuristics(&self, graph: &Graph) -> Vec<Heuristic> {
+    pub(crate) fn heuristics(&self, graph: &ConstraintGraph) -> Vec<Heuristic> {
         let goals = self.hints.len() as u32;
         let tiers = || graph.vars.iter().map(|var| self.places[var.index()].0);
         let hinted = Heuristic::new(tiers().map(|tier| {
@@ -79,7 +79,7 @@ pub(crate) struct Heuristic {
 }
 
 impl Heuristic {
-    pub(crate) fn leftmost(graph: &Graph) -> Self {
+    pub(crate) fn leftmost(graph: &ConstraintGraph) -> Self {
         Self::new(graph.vars.iter().map(|_| (0, Selection::Leftmost)))
     }
 
@@ -96,7 +96,7 @@ impl Heuristic {
     /// Lets first-fail break ties by impact (Refalo): how much a variable's values prune. This is
     /// for a small graph in which a choice narrows most domains, so that no order is more local
     /// than another. It costs a node for each value.
-    pub(crate) fn rank_by_impact(&mut self, graph: &Graph, engine: &mut Engine) {
+    pub(crate) fn rank_by_impact(&mut self, graph: &ConstraintGraph, engine: &mut Engine) {
         let is_small = |&var: &VarId| engine.store.size(var) <= MOST_BRANCHES;
         if graph.len() > MOST_RANKED || !graph.vars.iter().all(is_small) {
             return;
@@ -127,7 +127,11 @@ impl Heuristic {
     /// Skips the leading `members` that need no branching. Returns how many there were, and in
     /// how many ways they can be assigned.
     #[inline]
-    pub(crate) fn skip(graph: &Graph, engine: &Engine, members: &[u32]) -> (usize, Count) {
+    pub(crate) fn skip(
+        graph: &ConstraintGraph,
+        engine: &Engine,
+        members: &[u32],
+    ) -> (usize, Count) {
         let mut ways = Count::ONE;
         for (skipped, &member) in members.iter().enumerate() {
             let var = graph.vars[member as usize];
@@ -144,7 +148,7 @@ impl Heuristic {
     /// The variable to branch on in the whole graph, where none before `cursor` needs it.
     pub(crate) fn choose_anywhere(
         &self,
-        graph: &Graph,
+        graph: &ConstraintGraph,
         engine: &Engine,
         cursor: &mut usize,
     ) -> Option<VarId> {
@@ -157,7 +161,7 @@ impl Heuristic {
     #[inline]
     pub(crate) fn choose(
         &self,
-        graph: &Graph,
+        graph: &ConstraintGraph,
         engine: &Engine,
         first: u32,
         later: impl Iterator<Item = u32>,

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use std::ops::Range;
 
 /// Some free variables and the active constraints on them, both numbered from zero.
-pub(crate) struct Graph {
+pub(crate) struct ConstraintGraph {
     pub(crate) vars: Vec<VarId>,
     /// The engine's number for each constraint.
     pub(crate) constraints: Vec<u32>,
@@ -18,7 +18,7 @@ pub(crate) struct Graph {
     numbers: HashMap<VarId, u32>,
 }
 
-impl Graph {
+impl ConstraintGraph {
     pub(crate) fn new(engine: &Engine, vars: Vec<VarId>) -> Self {
         let mut known = HashMap::default();
         let (mut constraints, mut scopes) = (Vec::new(), Vec::<SmallVec<_>>::new());
@@ -71,7 +71,7 @@ pub(crate) struct Separator {
 }
 
 impl Separator {
-    pub(crate) fn new(graph: &Graph) -> Self {
+    pub(crate) fn new(graph: &ConstraintGraph) -> Self {
         Self {
             var_seen: vec![0; graph.len()],
             constraint_seen: vec![0; graph.constraints.len()],
@@ -85,7 +85,7 @@ impl Separator {
     /// run, and returns the runs, largest first. Fixed members go last, in no run.
     pub(crate) fn separate(
         &mut self,
-        graph: &Graph,
+        graph: &ConstraintGraph,
         engine: &Engine,
         members: &mut [u32],
     ) -> Option<Vec<Range<usize>>> {
@@ -123,7 +123,7 @@ impl Separator {
         }
     }
 
-    fn spread(&mut self, graph: &Graph, engine: &Engine, from: u32) {
+    fn spread(&mut self, graph: &ConstraintGraph, engine: &Engine, from: u32) {
         for &constraint in &graph.incident[from as usize] {
             let constraint = constraint as usize;
             self.visits += 1;
@@ -144,7 +144,10 @@ impl Separator {
 /// The free variables, a list for each component, largest first.
 pub(crate) fn components(engine: &Engine) -> Vec<Vec<VarId>> {
     let store = &engine.store;
-    let graph = Graph::new(engine, store.variables().filter(|&var| !store.is_fixed(var)).collect());
+    let graph = ConstraintGraph::new(
+        engine,
+        store.variables().filter(|&var| !store.is_fixed(var)).collect(),
+    );
     let mut members: Vec<u32> = (0..graph.len() as u32).collect();
     match Separator::new(&graph).separate(&graph, engine, &mut members) {
         Some(runs) => runs

@@ -2,7 +2,7 @@
 //! the choices above it multiply to.
 
 use super::branching::{Heuristic, branches};
-use super::graph::Graph;
+use super::graph::ConstraintGraph;
 use crate::base::costs::{
     HOPELESS, IMPRACTICAL_NANOS, LONGEST_PROBED_NANOS, PROBING_SHARE, STEP_NANOS,
 };
@@ -50,13 +50,13 @@ pub(crate) fn probe(
 }
 
 /// The nanoseconds that search by `heuristic` is expected to take. It spends little beside the
-/// `portion` of that, or of `rival`, that will be run, and gives the same answer on any machine.
+/// `planned_share` of that, or of `rival`, that will be run, and gives the same answer on any machine.
 pub(crate) fn search_cost(
     engine: &mut Engine,
-    graph: &Graph,
+    graph: &ConstraintGraph,
     heuristic: &Heuristic,
     rival: f64,
-    portion: f64,
+    planned_share: f64,
 ) -> f64 {
     let mut rng = fastrand::Rng::with_seed(0);
     let (depth, began, nodes) = (engine.store.depth(), engine.steps, engine.nodes);
@@ -80,7 +80,7 @@ pub(crate) fn search_cost(
         let (cost, spent) = (total / f64::from(probes), (engine.steps - began) as f64 * STEP_NANOS);
         let is_clear = cost > (rival * 4.0).min(IMPRACTICAL_NANOS) || spent > cost;
         let is_enough = probes >= FEWEST_PROBES
-            && spent > (cost.min(rival) * portion).min(LONGEST_PROBED_NANOS) * PROBING_SHARE;
+            && spent > (cost.min(rival) * planned_share).min(LONGEST_PROBED_NANOS) * PROBING_SHARE;
         if is_clear || is_enough || probes == MOST_PROBES || engine.store.stop.result().is_err() {
             engine.nodes = nodes;
             return cost;

@@ -1,7 +1,7 @@
 //! Dividing a count into parts that add up to it.
 
 use super::branching::branches;
-use super::graph::Graph;
+use super::graph::ConstraintGraph;
 use crate::engine::Engine;
 use crate::store::{VarId, View};
 use crate::symmetry::Symmetries;
@@ -50,11 +50,11 @@ impl Task {
     }
 }
 
-/// Tasks that add up to a piece's count.
+/// Tasks that add up to a component's count.
 #[derive(Clone)]
 pub(crate) struct Workload {
     pub(crate) tasks: Vec<Task>,
-    /// The share of the piece's plain enumeration that they take.
+    /// The share of the component's plain enumeration that they take.
     pub(crate) share: f64,
     /// The size of the symmetry group behind them.
     pub(crate) group_size: Option<u64>,
@@ -89,7 +89,7 @@ impl Pile {
     const STEPS_PER_BIT: f64 = 256.0;
 
     /// Adds the task that the engine is in. A search takes about the root of its domains' product.
-    fn push(&mut self, engine: &Engine, graph: &Graph, task: Task) {
+    fn push(&mut self, engine: &Engine, graph: &ConstraintGraph, task: Task) {
         let size = (graph.space(engine) / 2.0 * Self::STEPS_PER_BIT) as i64;
         self.order.push((size, std::cmp::Reverse(self.tasks.len())));
         self.tasks.push(Some(task));
@@ -111,7 +111,7 @@ impl Pile {
 /// less those that fail at once. `choose` names a counted variable to divide a state by.
 pub(crate) fn divide(
     engine: &mut Engine,
-    graph: &Graph,
+    graph: &ConstraintGraph,
     tasks: Vec<Task>,
     target: usize,
     choose: impl Fn(&Engine) -> Option<VarId>,

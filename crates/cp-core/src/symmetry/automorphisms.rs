@@ -1,9 +1,9 @@
 //! A graph's automorphisms, by individualisation and refinement, as in nauty.
 //!
 //! Colours are hashes and the effort is bounded, so some automorphisms may be missed. Each one
-//! that is returned has passed [`Graph::is_automorphism`].
+//! that is returned has passed [`ColouredGraph::is_automorphism`].
 
-use super::graph::Graph;
+use super::graph::ColouredGraph;
 use super::permutation::{Permutation, orbit_minima};
 use crate::base::Stop;
 
@@ -54,14 +54,14 @@ fn mix(word: u64) -> u64 {
 }
 
 pub(crate) struct Finder<'g> {
-    graph: &'g Graph,
+    graph: &'g ColouredGraph,
     /// The steps that are left.
     budget: usize,
     stop: &'g Stop,
 }
 
 impl<'g> Finder<'g> {
-    pub(crate) fn new(graph: &'g Graph, budget: usize, stop: &'g Stop) -> Self {
+    pub(crate) fn new(graph: &'g ColouredGraph, budget: usize, stop: &'g Stop) -> Self {
         Self { graph, budget, stop }
     }
 

@@ -1,6 +1,6 @@
-//! From an engine's state to its [`Graph`].
+//! From an engine's state to its [`ColouredGraph`].
 
-use super::graph::{CONFLICT, Graph, Points};
+use super::graph::{CONFLICT, ColouredGraph, Points};
 use crate::Relation;
 use crate::base::all_choices;
 use crate::engine::{Connectivity, Engine, Flat, Form, Guard, Reading, Signature, Subgraph, Sum};
@@ -46,7 +46,7 @@ pub(crate) struct Focus {
 }
 
 /// The graph of the engine's state, unless it takes more than `budget` steps to build.
-pub(crate) fn encode(engine: &Engine, focus: &Focus, budget: usize) -> Option<Graph> {
+pub(crate) fn encode(engine: &Engine, focus: &Focus, budget: usize) -> Option<ColouredGraph> {
     let Engine { problem, store, .. } = engine;
     let free = || store.variables().filter(|&var| !store.is_fixed(var));
     let active =
@@ -90,7 +90,7 @@ pub(crate) fn encode(engine: &Engine, focus: &Focus, budget: usize) -> Option<Gr
     for index in active() {
         encoder.constraint(&problem.constraints[index], &problem.scopes[index])?;
     }
-    Some(Graph::new(encoder.points, encoder.colours, &encoder.edges))
+    Some(ColouredGraph::new(encoder.points, encoder.colours, &encoder.edges))
 }
 
 /// Its methods give `None` once the budget is spent.

@@ -11,7 +11,7 @@ use std::ops::Range;
 /// The label of an edge between points that exclude each other. A loop excludes its point.
 pub(crate) const CONFLICT: u64 = 0;
 
-pub(crate) struct Graph {
+pub(crate) struct ColouredGraph {
     pub(crate) colours: Vec<u32>,
     /// By vertex: its neighbours, sorted, with the label of each edge.
     edges: Vec<(u32, u64)>,
@@ -45,7 +45,7 @@ impl Points {
     }
 }
 
-impl Graph {
+impl ColouredGraph {
     /// Repeated conflicts count once; other edges as often as they are given.
     pub(crate) fn new(points: Points, colours: Vec<u32>, joined: &[(u32, u32, u64)]) -> Self {
         let mut ends = vec![0; colours.len() + 1];

@@ -1,7 +1,7 @@
 //! Orbital branching: a part of the search space with the symmetries that it still has, and how it
 //! divides.
 
-use super::graph::Graph;
+use super::graph::ColouredGraph;
 use super::group::Group;
 use crate::Count;
 use crate::store::{VarId, ones};
@@ -27,7 +27,7 @@ pub(crate) struct Region {
 
 /// Divides regions of one graph.
 pub(crate) struct Divider<'g> {
-    graph: &'g Graph,
+    graph: &'g ColouredGraph,
     /// The free variables of interest, each with its points' mean number of edges.
     vars: Vec<(VarId, f64)>,
     rng: fastrand::Rng,
@@ -36,7 +36,7 @@ pub(crate) struct Divider<'g> {
 }
 
 impl<'g> Divider<'g> {
-    pub(crate) fn new(graph: &'g Graph) -> Self {
+    pub(crate) fn new(graph: &'g ColouredGraph) -> Self {
         let of_interest = &graph.points.pairs[..graph.points.of_interest];
         let vars = of_interest.chunk_by(|a, b| a.0 == b.0).map(|pairs| {
             let edges: usize =

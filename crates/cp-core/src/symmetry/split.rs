@@ -11,7 +11,7 @@
 
 use super::automorphisms::Finder;
 use super::encode::{Focus, encode};
-use super::graph::Graph;
+use super::graph::ColouredGraph;
 use super::group::Group;
 use super::region::{Divider, Region};
 use crate::engine::Engine;
@@ -37,7 +37,7 @@ pub(crate) struct Split {
 
 /// Permutations that are proven to map the solutions of an engine's state to each other.
 pub(crate) struct Symmetries {
-    graph: Graph,
+    graph: ColouredGraph,
     group: Group,
     order: f64,
     /// By `VarId`: a counted variable of the model that stands for it.

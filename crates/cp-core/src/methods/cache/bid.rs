@@ -6,10 +6,10 @@ use super::{Cache, Unfinished, Walker};
 use crate::base::Settings;
 use crate::base::costs::{CACHE_STORE_NANOS, HOPELESS, ORDERING_NANOS};
 use crate::engine::{Engine, Role};
-use crate::methods::bid::{Bid, Forecast, Parts, Plan, TOO_SHORT, Tender, Worker};
+use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, TOO_SHORT, Worker};
 use crate::store::VarId;
 use crate::structure::branching::{is_loose, pick};
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use crate::{Count, Method, Stats};
 use fastrand::Rng;
 
@@ -21,7 +21,7 @@ const MOST_VALUES: u64 = 1 << 24;
 const PROVING_SHARE: f64 = 1.0 / 15.0;
 const LEAST_SAVING: f64 = 2.0;
 /// An unfinished walk is taken to need this many times what it has had.
-const HUMILITY: f64 = 8.0;
+const SAFETY_FACTOR: f64 = 8.0;
 
 struct Cached {
     cache: Cache,
@@ -42,9 +42,9 @@ struct Trials {
     stats: Stats,
 }
 
-pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
-    let Tender { engine, graph, settings, .. } = &*tender;
-    if graph.size() as f64 * ORDERING_NANOS > tender.allowance() {
+pub(crate) fn bid(context: &mut Context) -> Result<Bid, &'static str> {
+    let Context { engine, graph, settings, .. } = &*context;
+    if graph.size() as f64 * ORDERING_NANOS > context.allowance() {
         return Err(TOO_SHORT);
     }
     let is_chosen = |var: &&VarId| engine.problem.roles[var.index()] != Role::Determined;
@@ -52,7 +52,7 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
         return Err("the domains are too wide to go through");
     }
     let layout =
-        Layout::new(engine, graph, settings.allows(Method::Components), tender.allowance());
+        Layout::new(engine, graph, settings.allows(Method::Components), context.allowance());
     let cache = Cache::new(engine, graph, &layout, settings).ok_or("its keys would be too long")?;
     let trials = Trials { sizes: vec![(0.0, 0.0); graph.len()], ..Trials::default() };
     let cached = Cached { cache, order: layout.order(graph), bound: layout.cost, trials };
@@ -68,27 +68,27 @@ impl Plan for Cached {
         &self.order
     }
 
-    fn worker<'p>(&'p self, _: &'p Graph, _: &'p Settings) -> Box<dyn Worker + 'p> {
+    fn worker<'p>(&'p self, _: &'p ConstraintGraph, _: &'p Settings) -> Box<dyn Worker + 'p> {
         Box::new(self.cache.walker())
     }
 
-    fn trial(&mut self, tender: &mut Tender, nanos: f64) -> Forecast {
-        let (engine, trials) = (&mut *tender.engine, &mut self.trials);
+    fn trial(&mut self, context: &mut Context, nanos: f64) -> Forecast {
+        let (engine, trials) = (&mut *context.engine, &mut self.trials);
         let mut walker = Walker { sizes: std::mem::take(&mut trials.sizes), ..self.cache.walker() };
         let outcome = walker.walk(engine, self.cache.all_nodes(), nanos);
         trials.spent += nanos;
         trials.stats.absorb(&walker.stats());
         let share = match outcome {
             Ok(count) => {
-                tender.settings.record(&trials.stats);
+                context.settings.record(&trials.stats);
                 return Forecast::Finished(count);
             }
             Err(Unfinished(share)) => share,
         };
         let saving = walker.uncached_nodes / (trials.stats.cache_stores + 1) as f64;
         trials.sizes = walker.sizes;
-        let is_sure = self.bound < tender.rival || tender.leader.is_none();
-        let proving = (trials.spent / tender.rival.min(HOPELESS) / PROVING_SHARE).min(1.0);
+        let is_sure = self.bound < context.rival || context.leader.is_none();
+        let proving = (trials.spent / context.rival.min(HOPELESS) / PROVING_SHARE).min(1.0);
         let has_begun = trials.spent > 1e3 * CACHE_STORE_NANOS;
         if !is_sure && has_begun && saving <= 1.0 + LEAST_SAVING * proving {
             return Forecast::Lost("subproblems seldom repeat");
@@ -99,13 +99,13 @@ impl Plan for Cached {
             trials.projected.replace(projected).map_or(0.0, |last| (last - projected).max(0.0));
         let whole = (spent + (projected - spent) / (1.0 + gain)).exp2().min(self.bound);
         // That is often too hopeful, since the first branches may be the small ones.
-        Forecast::Rough(whole.max(trials.spent * HUMILITY).min(self.bound).max(trials.spent))
+        Forecast::Rough(whole.max(trials.spent * SAFETY_FACTOR).min(self.bound).max(trials.spent))
     }
 
     /// Goes down the pseudo-tree, whose table has the counts.
     fn draw(
         &mut self,
-        _: &Graph,
+        _: &ConstraintGraph,
         _: &Settings,
         engine: &mut Engine,
         rng: &mut Rng,

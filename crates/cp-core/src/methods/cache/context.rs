@@ -10,7 +10,7 @@ use crate::base::Key;
 use crate::engine::{self, Engine, Form, Worth};
 use crate::store::{Store, VarId};
 use crate::structure::branching;
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use smallvec::SmallVec;
 
 /// The most key parts for all nodes together, beside a few for each.
@@ -126,7 +126,7 @@ pub(super) struct Contexts {
 
 impl Contexts {
     /// `None` if the keys would be too long to be of any use.
-    pub(super) fn new(engine: &Engine, graph: &Graph, tree: &PseudoTree) -> Option<Self> {
+    pub(super) fn new(engine: &Engine, graph: &ConstraintGraph, tree: &PseudoTree) -> Option<Self> {
         let nodes = tree.members.iter().zip(&tree.ends).map(|(&member, &end)| {
             let var = graph.vars[member as usize];
             Node {
@@ -220,7 +220,12 @@ pub(super) struct Sum {
 impl Sum {
     /// `None` unless it is linear in distinct variables, and all arithmetic on it
     /// fits 64 bits with room to spare.
-    fn new(engine: &Engine, graph: &Graph, tree: &PseudoTree, sum: &engine::Sum) -> Option<Self> {
+    fn new(
+        engine: &Engine,
+        graph: &ConstraintGraph,
+        tree: &PseudoTree,
+        sum: &engine::Sum,
+    ) -> Option<Self> {
         let small = |value: i128| i64::try_from(value).ok().filter(|v| v.unsigned_abs() < 1 << 60);
         let (mut terms, mut target, mut least, mut most) = (Vec::new(), sum.rhs, 0, 0);
         for (item, worth) in &sum.terms {

@@ -16,7 +16,7 @@ use crate::engine::Engine;
 use crate::methods::bid::Worker;
 use crate::store::VarId;
 use crate::structure::branching;
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use crate::{Count, Method, Stats};
 use context::Contexts;
 use order::Layout;
@@ -33,7 +33,12 @@ struct Cache {
 }
 
 impl Cache {
-    fn new(engine: &Engine, graph: &Graph, layout: &Layout, settings: &Settings) -> Option<Self> {
+    fn new(
+        engine: &Engine,
+        graph: &ConstraintGraph,
+        layout: &Layout,
+        settings: &Settings,
+    ) -> Option<Self> {
         let tree = &layout.tree;
         Some(Self {
             contexts: Contexts::new(engine, graph, tree)?,

@@ -5,7 +5,7 @@ use super::width::Hypergraph;
 use crate::base::costs::ORDERING_NANOS;
 use crate::engine::{Engine, Role};
 use crate::store::VarId;
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
@@ -22,7 +22,12 @@ pub(crate) struct Layout {
 impl Layout {
     /// Tries orders while that costs little beside the best so far, and no more than
     /// `allowance` nanoseconds.
-    pub(crate) fn new(engine: &Engine, graph: &Graph, separate: bool, allowance: f64) -> Self {
+    pub(crate) fn new(
+        engine: &Engine,
+        graph: &ConstraintGraph,
+        separate: bool,
+        allowance: f64,
+    ) -> Self {
         let hypergraph = Hypergraph::new(engine, graph);
         let judge = |mut order: Vec<u32>| {
             order.sort_by_key(|&member| engine.problem.is_witness(graph.vars[member as usize]));
@@ -62,14 +67,14 @@ impl Layout {
     }
 
     /// The graph's variables, from the top of the tree.
-    pub(crate) fn order(&self, graph: &Graph) -> Vec<VarId> {
+    pub(crate) fn order(&self, graph: &ConstraintGraph) -> Vec<VarId> {
         self.tree.members.iter().map(|&member| graph.vars[member as usize]).collect()
     }
 }
 
 /// `order`, with each determined variable moved to where the others of some constraint on it are
 /// all placed. It is mostly fixed by then, and leaves the frontier at once.
-fn interleaved(engine: &Engine, graph: &Graph, order: &[u32]) -> Vec<u32> {
+fn interleaved(engine: &Engine, graph: &ConstraintGraph, order: &[u32]) -> Vec<u32> {
     let is_determined =
         |member: u32| engine.problem.roles[graph.vars[member as usize].index()] == Role::Determined;
     let mut left: Vec<_> = graph.scopes.iter().map(|scope| scope.len()).collect();

@@ -2,7 +2,7 @@
 //! their own ways. So the variables of any one constraint lie on one path from a root.
 
 use crate::base::UnionFind;
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 
 pub(super) const NO_PARENT: u32 = u32::MAX;
 
@@ -19,7 +19,7 @@ pub(super) struct PseudoTree {
 
 impl PseudoTree {
     /// Without `separate` the tree is one chain.
-    pub(super) fn new(graph: &Graph, order: &[u32], separate: bool) -> Self {
+    pub(super) fn new(graph: &ConstraintGraph, order: &[u32], separate: bool) -> Self {
         let len = order.len();
         let mut parents = vec![NO_PARENT; len];
         if separate {

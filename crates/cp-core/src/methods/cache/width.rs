@@ -4,7 +4,7 @@ use super::pseudo_tree::{NO_PARENT, PseudoTree};
 use crate::base::costs::CACHE_ENTRY_NANOS;
 use crate::engine::{Connectivity, Engine, Form, Reading, Sum};
 use crate::store::View;
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use std::collections::BTreeMap;
 
 /// Domains larger than this are not looked at value by value.
@@ -28,7 +28,7 @@ pub(super) struct Hypergraph {
 }
 
 impl Hypergraph {
-    pub(super) fn new(engine: &Engine, graph: &Graph) -> Self {
+    pub(super) fn new(engine: &Engine, graph: &ConstraintGraph) -> Self {
         let bits = graph.vars.iter().map(|&var| (engine.store.size(var) as f64).log2()).collect();
         let mut hypergraph =
             Self { bits, neighbours: vec![Vec::new(); graph.len()], edges: Vec::new() };
@@ -49,7 +49,7 @@ impl Hypergraph {
         hypergraph
     }
 
-    fn add(&mut self, engine: &Engine, graph: &Graph, form: Form, scope: &[u32]) {
+    fn add(&mut self, engine: &Engine, graph: &ConstraintGraph, form: Form, scope: &[u32]) {
         let store = &engine.store;
         let are_narrow = |items: &[View]| items.iter().all(|&item| store.size(item) <= MOST_VALUES);
         let bits = match form {
@@ -90,7 +90,13 @@ impl Hypergraph {
 
     /// Variables that must differ are tied by the values that they compete for. On a circuit, the
     /// successor of such a value is tied in too, and the pairing of path ends adds to the width.
-    fn add_values(&mut self, engine: &Engine, graph: &Graph, items: &[View], is_circuit: bool) {
+    fn add_values(
+        &mut self,
+        engine: &Engine,
+        graph: &ConstraintGraph,
+        items: &[View],
+        is_circuit: bool,
+    ) {
         let mut takers = BTreeMap::<_, Vec<_>>::new();
         for (&item, node) in items.iter().zip(1..) {
             let Some(member) = graph.number(item.var) else { continue };
@@ -101,7 +107,12 @@ impl Hypergraph {
         self.add_edges(takers.into_values(), if is_circuit { 1.2 } else { 1.0 });
     }
 
-    fn add_chain<'a>(&mut self, graph: &Graph, items: impl Iterator<Item = &'a View>, bits: f64) {
+    fn add_chain<'a>(
+        &mut self,
+        graph: &ConstraintGraph,
+        items: impl Iterator<Item = &'a View>,
+        bits: f64,
+    ) {
         let chain: Vec<_> = items.filter_map(|item| graph.number(item.var)).collect();
         self.add_edges(chain.windows(2).map(<[_]>::to_vec), bits);
     }

@@ -6,10 +6,10 @@ use super::search::{Node, Searcher, Stepper};
 use crate::base::Settings;
 use crate::base::costs::{COVER_PROBING_SHARE, HOPELESS, LONGEST_PROBED_NANOS, cover_factor};
 use crate::engine::Engine;
-use crate::methods::bid::{Bid, Forecast, Parts, Plan, Tender, Worker};
+use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Worker};
 use crate::store::VarId;
 use crate::structure::branching::is_loose;
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use crate::{Count, Method, Simd, Stats};
 
 const TASKS_PER_THREAD: usize = 32;
@@ -27,14 +27,14 @@ struct Cover {
     symmetric_vars: Option<Vec<VarId>>,
 }
 
-pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
-    let mut budget = Budget::new(tender.allowance());
-    let problem = Problem::extract(tender.engine, tender.graph, &mut budget)?;
-    let matrix = Matrix::new(problem, tender.settings.memory, &mut budget)?;
-    let mut cover = Cover { matrix, simd: tender.simd, looks_ahead: false, symmetric_vars: None };
-    let (factor, mut nanos) = (cover_factor(tender.assumed_simd), 0.0);
-    if let Some(root) = cover.matrix.read(&tender.engine.store) {
-        let most = (tender.rival / tender.share_apart() * FAR_BEHIND / factor).min(HOPELESS);
+pub(crate) fn bid(context: &mut Context) -> Result<Bid, &'static str> {
+    let mut budget = Budget::new(context.allowance());
+    let problem = Problem::extract(context.engine, context.graph, &mut budget)?;
+    let matrix = Matrix::new(problem, context.settings.memory, &mut budget)?;
+    let mut cover = Cover { matrix, simd: context.simd, looks_ahead: false, symmetric_vars: None };
+    let (factor, mut nanos) = (cover_factor(context.assumed_simd), 0.0);
+    if let Some(root) = cover.matrix.read(&context.engine.store) {
+        let most = (context.rival / context.share_apart() * FAR_BEHIND / factor).min(HOPELESS);
         for (round, crowd) in CROWDS.into_iter().enumerate() {
             let mut stepper = Stepper::new(&cover.matrix, cover.simd, cover.looks_ahead);
             let estimate = stepper.estimate(&root, crowd, most);
@@ -43,20 +43,24 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
                 cover.looks_ahead = estimate.solutions * FAILURES_PER_SOLUTION <= estimate.failures;
             }
             let next = stepper.nanos() * (CROWDS[1] / CROWDS[0]) as f64;
-            let run = (nanos * tender.share_apart() * tender.portion).min(LONGEST_PROBED_NANOS);
+            let run =
+                (nanos * context.share_apart() * context.planned_share).min(LONGEST_PROBED_NANOS);
             // The smallest crowd tends to die out early, so its estimate never excuses the next.
             let is_enough = round > 0 && next > run * COVER_PROBING_SHARE;
-            if nanos > most || is_enough || !budget.affords(next) || tender.engine.store.stop.poll()
+            if nanos > most
+                || is_enough
+                || !budget.affords(next)
+                || context.engine.store.stop.poll()
             {
                 break;
             }
         }
     }
     // A sample that was given up is no estimate, and symmetry might make it look like a good one.
-    if nanos * factor > tender.rival / tender.share_apart() * FAR_BEHIND {
+    if nanos * factor > context.rival / context.share_apart() * FAR_BEHIND {
         return Err("a sample of its search was far behind");
     }
-    cover.symmetric_vars = cover.worth_restricting(tender.engine);
+    cover.symmetric_vars = cover.worth_restricting(context.engine);
     Ok(Bid::new(cover, Forecast::Firm(nanos * factor)))
 }
 
@@ -101,14 +105,18 @@ impl Plan for Cover {
         &[]
     }
 
-    fn choose(&self, graph: &Graph, engine: &Engine, _: &mut usize) -> Option<VarId> {
+    fn choose(&self, graph: &ConstraintGraph, engine: &Engine, _: &mut usize) -> Option<VarId> {
         let is_tied = |&var: &VarId| !engine.store.is_fixed(var) && !is_loose(engine, var);
         let first = graph.vars.iter().copied().find(is_tied)?;
         let tightest = self.tightest(engine).into_iter().flatten();
         tightest.min_by_key(|&var| engine.store.size(var)).or(Some(first))
     }
 
-    fn worker<'p>(&'p self, graph: &'p Graph, settings: &'p Settings) -> Box<dyn Worker + 'p> {
+    fn worker<'p>(
+        &'p self,
+        graph: &'p ConstraintGraph,
+        settings: &'p Settings,
+    ) -> Box<dyn Worker + 'p> {
         let may_use_kernel = settings.allows(Method::Lanes) && settings.only.is_none();
         let fixed_costs = settings.testing.fixed_costs;
         Box::new(Searcher::new(self.stepper(), &graph.vars, may_use_kernel, fixed_costs))

@@ -1,11 +1,11 @@
-//! From the forms of a piece's constraints to options, items and conflicts.
+//! From the forms of a component's constraints to options, items and conflicts.
 
 use super::pigeonhole::implied_items;
 use crate::base::cliques;
 use crate::base::costs::{CLIQUE_EDGE_NANOS, COVER_SETUP_NANOS, PAIR_TEST_NANOS};
 use crate::engine::{Binary, Engine, Flat, Form, Sum};
 use crate::store::{Store, VarId, View};
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use crate::{Domain, Relation};
 use fixedbitset::FixedBitSet;
 use std::ops::Range;
@@ -38,7 +38,7 @@ impl Budget {
     }
 }
 
-/// The piece's solutions are the sets of options without a conflict that meet every item.
+/// The component's solutions are the sets of options without a conflict that meet every item.
 pub(super) struct Problem {
     /// Those in no item play no part.
     pub(super) options: Vec<(VarId, i64)>,
@@ -51,7 +51,7 @@ pub(super) struct Problem {
 impl Problem {
     pub(super) fn extract(
         engine: &Engine,
-        graph: &Graph,
+        graph: &ConstraintGraph,
         budget: &mut Budget,
     ) -> Result<Self, &'static str> {
         let store = &engine.store;
@@ -69,7 +69,7 @@ impl Problem {
         for (&constraint, free) in graph.constraints.iter().zip(&graph.scopes) {
             let is_known = |&var: &VarId| store.is_fixed(var) || graph.number(var).is_some();
             if !engine.problem.scopes[constraint as usize].iter().all(is_known) {
-                return Err("a constraint reaches outside the piece");
+                return Err("a constraint reaches outside the component");
             }
             extractor.add(&engine.problem.constraints[constraint as usize], free, budget)?;
         }
@@ -91,7 +91,7 @@ impl Problem {
 
 struct Extractor<'a> {
     store: &'a Store,
-    graph: &'a Graph,
+    graph: &'a ConstraintGraph,
     problem: Problem,
     /// The options of each of the graph's variables, by ascending value.
     ranges: Vec<Range<u32>>,
@@ -106,7 +106,7 @@ struct Extractor<'a> {
 }
 
 impl<'a> Extractor<'a> {
-    fn new(store: &'a Store, graph: &'a Graph) -> Self {
+    fn new(store: &'a Store, graph: &'a ConstraintGraph) -> Self {
         let (mut options, mut ranges) = (Vec::new(), Vec::new());
         for &var in &graph.vars {
             let start = options.len() as u32;
@@ -124,7 +124,7 @@ impl<'a> Extractor<'a> {
         self.problem.options[option as usize].1
     }
 
-    /// `None` for a fixed variable outside the piece.
+    /// `None` for a fixed variable outside the component.
     fn options_of(&self, var: VarId) -> Option<Range<u32>> {
         Some(self.ranges[self.graph.number(var)? as usize].clone())
     }

@@ -233,7 +233,7 @@ struct Frame {
 pub(super) struct Searcher<'m> {
     pub(super) stepper: Stepper<'m>,
     pub(super) handover: Handover,
-    /// The piece's variables.
+    /// The component's variables.
     vars: &'m [VarId],
     /// The time of the next offer to the kernel, and how long a refusal puts that off.
     next_offer: f64,

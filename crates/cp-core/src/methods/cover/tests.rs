@@ -4,7 +4,7 @@ use super::search::{Searcher, Stepper};
 use crate::base::Stop;
 use crate::compile::Purpose;
 use crate::engine::Engine;
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use crate::testing::brute_force;
 use crate::testing::random_models::random_cover;
 use crate::*;
@@ -14,12 +14,12 @@ fn levels() -> impl Iterator<Item = Simd> {
     [Simd::Portable, Simd::Avx2].into_iter().filter(|simd| simd.is_available())
 }
 
-/// The whole model as one piece, unless propagation refutes it or it is no cover problem.
-fn extract(model: &Model) -> Option<(Engine, Graph, Problem)> {
+/// The whole model as one component, unless propagation refutes it or it is no cover problem.
+fn extract(model: &Model) -> Option<(Engine, ConstraintGraph, Problem)> {
     let stop = Stop::default();
     let engine = Engine::new(model.solver().problem(Purpose::COUNT, &stop).unwrap(), &stop).ok()?;
     let free = engine.store.variables().filter(|&var| !engine.store.is_fixed(var));
-    let graph = Graph::new(&engine, free.collect());
+    let graph = ConstraintGraph::new(&engine, free.collect());
     let problem = Problem::extract(&engine, &graph, &mut Budget::new(f64::INFINITY)).ok()?;
     Some((engine, graph, problem))
 }

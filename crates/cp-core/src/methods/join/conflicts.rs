@@ -5,7 +5,7 @@ use crate::base::costs::PAIR_TEST_NANOS;
 use crate::engine::{Engine, Flat, Form};
 use crate::methods::bid::TOO_SHORT;
 use crate::store::{Store, View, ones};
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use std::ops::Range;
 
 const MOST_VARIABLES: usize = 256;
@@ -26,7 +26,7 @@ impl Conflicts {
     /// An error if the graph does not suit, or this would take more than `allowance` nanoseconds.
     pub(super) fn new(
         engine: &Engine,
-        graph: &Graph,
+        graph: &ConstraintGraph,
         allowance: f64,
     ) -> Result<Self, &'static str> {
         let (store, len) = (&engine.store, graph.len());
@@ -58,7 +58,13 @@ impl Conflicts {
         Ok(all)
     }
 
-    fn add_binary(&mut self, store: &Store, graph: &Graph, flat: &Flat, [a, b]: [usize; 2]) {
+    fn add_binary(
+        &mut self,
+        store: &Store,
+        graph: &ConstraintGraph,
+        flat: &Flat,
+        [a, b]: [usize; 2],
+    ) {
         let (x, y) = (graph.vars[a], graph.vars[b]);
         for (i, j) in ones(self.domains[a]).flat_map(|i| ones(store.bits(y)).map(move |j| (i, j))) {
             let value = |var| match var {
@@ -72,7 +78,7 @@ impl Conflicts {
         }
     }
 
-    fn add_different(&mut self, store: &Store, graph: &Graph, items: &[View]) {
+    fn add_different(&mut self, store: &Store, graph: &ConstraintGraph, items: &[View]) {
         let mut takers = Vec::new();
         for item in items {
             let Some(member) = graph.number(item.var) else { continue };

@@ -14,9 +14,9 @@ use crate::base::costs::vector_factor;
 use crate::base::{Settings, Stop};
 use crate::engine::{Engine, Form};
 use crate::kernel::{self, Tile};
-use crate::methods::bid::{Bid, Forecast, Parts, Plan, Tender, Worker};
+use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Worker};
 use crate::store::{VarId, ones};
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use crate::structure::tasks::Task;
 use crate::{Count, Method, Simd, Stats};
 use conflicts::Conflicts;
@@ -54,14 +54,14 @@ struct Alive<'j> {
 }
 
 /// Lists the blocks, if they fit in memory and promise to beat the rival.
-pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
-    let Tender { engine, graph, settings, simd, .. } = &*tender;
-    let conflicts = Conflicts::new(engine, graph, tender.allowance())?;
+pub(crate) fn bid(context: &mut Context) -> Result<Bid, &'static str> {
+    let Context { engine, graph, settings, simd, .. } = &*context;
+    let conflicts = Conflicts::new(engine, graph, context.allowance())?;
     let row_bytes = |block: &Vec<usize>| 4 * block.len() + conflicts.pair_count() / 8;
     // Listing is the kernel's work, and combining gains about half as much from vectors.
-    let factor = vector_factor(tender.assumed_simd);
+    let factor = vector_factor(context.assumed_simd);
     let combining = |division: &blocks::Division| division.combining * factor.sqrt();
-    let share = tender.workload.share * tender.share;
+    let share = context.workload.share * context.share;
     let cost =
         |division: &blocks::Division| division.listing * factor + combining(division) * share;
     let fits = |division: &blocks::Division| {
@@ -73,7 +73,7 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
     let mut division = divisions
         .min_by(|a, b| cost(a).total_cmp(&cost(b)))
         .ok_or("the variables form no blocks whose lists fit in memory")?;
-    if cost(&division) >= tender.rival {
+    if cost(&division) >= context.rival {
         return Err("listing and combining its blocks would take longer");
     }
     if let [first, second] = &mut division.blocks[..] {
@@ -105,7 +105,7 @@ impl Plan for Join {
         &self.order
     }
 
-    fn worker<'p>(&'p self, _: &'p Graph, _: &'p Settings) -> Box<dyn Worker + 'p> {
+    fn worker<'p>(&'p self, _: &'p ConstraintGraph, _: &'p Settings) -> Box<dyn Worker + 'p> {
         Box::new(self)
     }
 
@@ -117,7 +117,7 @@ impl Plan for Join {
 
     fn marginals(
         &self,
-        _: &Graph,
+        _: &ConstraintGraph,
         settings: &Settings,
         engine: &Engine,
     ) -> Option<BTreeMap<(VarId, i64), Count>> {
@@ -127,7 +127,7 @@ impl Plan for Join {
 
     fn distribution(
         &self,
-        _: &Graph,
+        _: &ConstraintGraph,
         settings: &Settings,
         engine: &Engine,
         terms: &[(i64, VarId)],
@@ -233,7 +233,7 @@ impl Join {
 /// The solutions of one block, unless there are more than `most`.
 fn list(
     engine: &Engine,
-    graph: &Graph,
+    graph: &ConstraintGraph,
     conflicts: &Conflicts,
     members: &[usize],
     most: usize,

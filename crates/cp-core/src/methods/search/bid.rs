@@ -8,10 +8,10 @@ use crate::base::costs::{
     ONE_ORDER_NANOS, OVERRUN, PROVING_SHARE, SHORT_SEARCH_NANOS,
 };
 use crate::engine::Engine;
-use crate::methods::bid::{Bid, Forecast, Parts, Plan, Tender, Worker};
+use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Worker};
 use crate::store::VarId;
 use crate::structure::branching::Heuristic;
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use crate::structure::probe::search_cost;
 use crate::{Count, Method, Stats};
 use std::sync::Arc;
@@ -39,58 +39,63 @@ struct Trial {
 }
 
 impl Search {
-    fn new(tender: &Tender, heuristic: Heuristic, nanos: f64) -> Self {
-        let settings = tender.settings;
+    fn new(context: &Context, heuristic: Heuristic, nanos: f64) -> Self {
+        let settings = context.settings;
         // If the kernel loses the whole tree, it would lose its parts too.
         let may_use_kernel = settings.allows(Method::Lanes)
             && settings.only.is_none()
-            && tender.leader != Some(Method::Lanes);
+            && context.leader != Some(Method::Lanes);
         let shortcuts = Shortcuts {
             components: settings.allows(Method::Components),
-            lanes: may_use_kernel.then_some(tender.simd),
+            lanes: may_use_kernel.then_some(context.simd),
             fixed_costs: settings.testing.fixed_costs,
         };
         Self { heuristic: heuristic.into(), shortcuts, nanos, trial: None }
     }
 }
 
-pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
-    let (mut best, mut rival) = (None, tender.rival / tender.share_apart());
-    let portion = tender.share_apart() * tender.portion;
-    for heuristic in tender.priorities.heuristics(tender.graph) {
-        let is_first = best.is_none() && tender.leader.is_none();
-        if !is_first && !(ONE_ORDER_NANOS..HOPELESS).contains(&(rival * portion)) {
+pub(crate) fn bid(context: &mut Context) -> Result<Bid, &'static str> {
+    let (mut best, mut rival) = (None, context.rival / context.share_apart());
+    let planned_share = context.share_apart() * context.planned_share;
+    for heuristic in context.priorities.heuristics(context.graph) {
+        let is_first = best.is_none() && context.leader.is_none();
+        if !is_first && !(ONE_ORDER_NANOS..HOPELESS).contains(&(rival * planned_share)) {
             break;
         }
-        let lead = match tender.leader {
+        let lead = match context.leader {
             _ if best.is_some() => LEAD_OVER_SEARCH,
             Some(Method::Cover) => LEAD_OVER_COVER,
             _ => LEAD_OVER_KERNEL,
         };
-        let cost = search_cost(tender.engine, tender.graph, &heuristic, rival / lead, portion);
+        let cost =
+            search_cost(context.engine, context.graph, &heuristic, rival / lead, planned_share);
         if is_first || cost * lead < rival {
             (best, rival) = (Some(heuristic), cost);
         }
     }
     let mut heuristic = best.ok_or("it has no clear lead over the bit-parallel searches")?;
-    if rival * portion > ONE_ORDER_NANOS * tender.settings.testing.fixed_costs {
-        heuristic.rank_by_impact(tender.graph, tender.engine);
+    if rival * planned_share > ONE_ORDER_NANOS * context.settings.testing.fixed_costs {
+        heuristic.rank_by_impact(context.graph, context.engine);
     }
-    let is_tested = rival * tender.share_apart() < LONGEST_TESTED_NANOS;
+    let is_tested = rival * context.share_apart() < LONGEST_TESTED_NANOS;
     let forecast = if is_tested { Forecast::Rough(rival) } else { Forecast::Firm(rival) };
-    Ok(Bid::new(Search::new(tender, heuristic, rival), forecast))
+    Ok(Bid::new(Search::new(context, heuristic, rival), forecast))
 }
 
-/// Search in the model's own order, for a piece that no method has bid for.
-pub(crate) fn last_resort(tender: &mut Tender, is_tiny: bool) -> Bid {
-    let heuristic = tender.priorities.heuristics(tender.graph).swap_remove(0);
+/// Search in the model's own order, for a component that no method has bid for.
+pub(crate) fn last_resort(context: &mut Context, is_tiny: bool) -> Bid {
+    let heuristic = context.priorities.heuristics(context.graph).swap_remove(0);
     let nanos = match is_tiny {
         true => 0.0,
-        false => {
-            search_cost(tender.engine, tender.graph, &heuristic, f64::INFINITY, tender.portion)
-        }
+        false => search_cost(
+            context.engine,
+            context.graph,
+            &heuristic,
+            f64::INFINITY,
+            context.planned_share,
+        ),
     };
-    Bid::new(Search::new(tender, heuristic, nanos), Forecast::Firm(nanos))
+    Bid::new(Search::new(context, heuristic, nanos), Forecast::Firm(nanos))
 }
 
 impl Plan for Search {
@@ -102,24 +107,29 @@ impl Plan for Search {
         &[]
     }
 
-    fn choose(&self, graph: &Graph, engine: &Engine, cursor: &mut usize) -> Option<VarId> {
+    fn choose(
+        &self,
+        graph: &ConstraintGraph,
+        engine: &Engine,
+        cursor: &mut usize,
+    ) -> Option<VarId> {
         let var = self.heuristic.choose_anywhere(graph, engine, cursor)?;
         (!engine.problem.is_witness(var)).then_some(var)
     }
 
-    fn worker<'p>(&'p self, graph: &'p Graph, _: &'p Settings) -> Box<dyn Worker + 'p> {
+    fn worker<'p>(&'p self, graph: &'p ConstraintGraph, _: &'p Settings) -> Box<dyn Worker + 'p> {
         Box::new((Enumerator::new(graph, self.heuristic.clone(), self.shortcuts), graph))
     }
 
-    fn trial(&mut self, tender: &mut Tender, nanos: f64) -> Forecast {
-        let (graph, workload) = (tender.graph, &tender.workload);
+    fn trial(&mut self, context: &mut Context, nanos: f64) -> Forecast {
+        let (graph, workload) = (context.graph, &context.workload);
         self.trial.take_if(|trial| trial.group_size != workload.group_size);
         let Trial { engine, enumerator, done, total, progress, .. } =
             self.trial.get_or_insert_with(|| {
-                let mut engine = tender.engine.fork();
+                let mut engine = context.engine.fork();
                 engine.steps = 0;
                 // What it hands to the kernel shows in its forecasts.
-                let lanes = self.shortcuts.lanes.and(Some(tender.assumed_simd));
+                let lanes = self.shortcuts.lanes.and(Some(context.assumed_simd));
                 let enumerator = Enumerator::new(
                     graph,
                     self.heuristic.clone(),
@@ -143,10 +153,10 @@ impl Plan for Search {
             }
             *done += 1;
         }
-        tender.engine.steps += engine.steps - steps;
+        context.engine.steps += engine.steps - steps;
         if *done == workload.tasks.len() {
-            tender.settings.record(&engine.stats());
-            tender.settings.record(&enumerator.handover.stats);
+            context.settings.record(&engine.stats());
+            context.settings.record(&enumerator.handover.stats);
             return Forecast::Finished(std::mem::take(total));
         }
         let (spent, expected) = (enumerator.clock(engine), self.nanos * workload.share);
@@ -168,7 +178,7 @@ impl Plan for Search {
     }
 }
 
-impl Worker for (Enumerator, &Graph) {
+impl Worker for (Enumerator, &ConstraintGraph) {
     fn count(&mut self, engine: &mut Engine, _: &[VarId]) -> Count {
         self.0.count(self.1, engine)
     }

@@ -10,7 +10,7 @@ use crate::engine::Engine;
 use crate::kernel::handover::{Backoff, Handover};
 use crate::store::VarId;
 use crate::structure::branching::{Heuristic, branch_count, next_branch};
-use crate::structure::graph::{Graph, Separator};
+use crate::structure::graph::{ConstraintGraph, Separator};
 use crate::{Count, Method, Simd};
 use std::ops::Range;
 use std::sync::Arc;
@@ -58,7 +58,7 @@ struct Enumerator {
 }
 
 impl Enumerator {
-    fn new(graph: &Graph, heuristic: Arc<Heuristic>, shortcuts: Shortcuts) -> Self {
+    fn new(graph: &ConstraintGraph, heuristic: Arc<Heuristic>, shortcuts: Shortcuts) -> Self {
         Self {
             heuristic,
             shortcuts,
@@ -73,12 +73,12 @@ impl Enumerator {
     }
 
     /// The count of the graph's variables in the engine's state, which it leaves as it was.
-    fn count(&mut self, graph: &Graph, engine: &mut Engine) -> Count {
+    fn count(&mut self, graph: &ConstraintGraph, engine: &mut Engine) -> Count {
         self.run(graph, engine, f64::INFINITY).unwrap_or_default()
     }
 
     /// Begins that count or goes on with it, and pauses when its clock passes `limit`.
-    fn run(&mut self, graph: &Graph, engine: &mut Engine, limit: f64) -> Option<Count> {
+    fn run(&mut self, graph: &ConstraintGraph, engine: &mut Engine, limit: f64) -> Option<Count> {
         let mut finished = match self.frames.is_empty() {
             true => self.enter(graph, engine, 0..self.members.len()),
             false => self.finished.take(),
@@ -123,7 +123,7 @@ impl Enumerator {
     #[inline]
     fn enter(
         &mut self,
-        graph: &Graph,
+        graph: &ConstraintGraph,
         engine: &mut Engine,
         mut range: Range<usize>,
     ) -> Option<Count> {
@@ -180,7 +180,7 @@ impl Enumerator {
     #[inline]
     fn try_separating(
         &mut self,
-        graph: &Graph,
+        graph: &ConstraintGraph,
         engine: &Engine,
         range: Range<usize>,
     ) -> Option<Vec<Range<usize>>> {
@@ -207,7 +207,7 @@ impl Enumerator {
     #[inline]
     fn try_kernel(
         &mut self,
-        graph: &Graph,
+        graph: &ConstraintGraph,
         engine: &mut Engine,
         range: Range<usize>,
     ) -> Option<Count> {
@@ -237,7 +237,7 @@ fn take_branch(engine: &mut Engine, var: VarId, last: &mut Option<i64>, taken: &
 }
 
 /// The count of a graph that is numbered by priority, with no plan and no shortcut.
-pub(crate) fn count_plainly(engine: &mut Engine, graph: &Graph) -> Count {
+pub(crate) fn count_plainly(engine: &mut Engine, graph: &ConstraintGraph) -> Count {
     let shortcuts = Shortcuts { components: false, lanes: None, fixed_costs: 1.0 };
     Enumerator::new(graph, Heuristic::leftmost(graph).into(), shortcuts).count(graph, engine)
 }

@@ -12,10 +12,10 @@ use crate::base::costs::{
     SWEEP_COMPILING_NANOS,
 };
 use crate::engine::Engine;
-use crate::methods::bid::{Bid, Forecast, Parts, Plan, TOO_SHORT, Tender, Worker};
+use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, TOO_SHORT, Worker};
 use crate::methods::search;
 use crate::store::VarId;
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use crate::structure::tasks::Workload;
 use crate::{Count, Method, Stats};
 use fastrand::Rng;
@@ -50,17 +50,17 @@ struct Sampler {
     batch: usize,
 }
 
-fn values(engine: &Engine, graph: &Graph) -> u128 {
+fn values(engine: &Engine, graph: &ConstraintGraph) -> u128 {
     graph.vars.iter().map(|&var| u128::from(engine.store.size(var))).sum()
 }
 
-pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
-    let Tender { engine, graph, .. } = &*tender;
+pub(crate) fn bid(context: &mut Context) -> Result<Bid, &'static str> {
+    let Context { engine, graph, .. } = &*context;
     // A sweep that wins mostly does so by far, so its bid may cost more than others.
-    let allowance = (tender.allowance() / BIDDING_SHARE.sqrt()).min(LONGEST_BIDDING_NANOS);
+    let allowance = (context.allowance() / BIDDING_SHARE.sqrt()).min(LONGEST_BIDDING_NANOS);
     let values = values(engine, graph);
     let mentions = graph.size() as f64 * (values as f64 / graph.len() as f64).min(64.0);
-    if tender.leader.is_some()
+    if context.leader.is_some()
         && SWEEP_BID_NANOS + mentions * SWEEP_COMPILING_NANOS > allowance
         && allowance < LONGEST_BIDDING_NANOS
     {
@@ -88,20 +88,26 @@ pub(crate) fn bid(tender: &mut Tender) -> Result<Bid, &'static str> {
 }
 
 /// The candidates for the variables of `graph` that are free in the engine's state.
-fn replanned(engine: &Engine, graph: &Graph, aim: Aim) -> Option<Candidates> {
+fn replanned(engine: &Engine, graph: &ConstraintGraph, aim: Aim) -> Option<Candidates> {
     let free = graph.vars.iter().copied().filter(|&var| !engine.store.is_fixed(var));
-    Candidates::new(engine, &Graph::new(engine, free.collect()), aim, LONGEST_BIDDING_NANOS).ok()
+    Candidates::new(
+        engine,
+        &ConstraintGraph::new(engine, free.collect()),
+        aim,
+        LONGEST_BIDDING_NANOS,
+    )
+    .ok()
 }
 
 /// Where symmetry leaves one state that stands for many, adds the ways to sweep that.
-fn add_representative(candidates: &mut Candidates, tender: &mut Tender) -> Option<()> {
+fn add_representative(candidates: &mut Candidates, context: &mut Context) -> Option<()> {
     let Workload { tasks, group_size, .. } =
-        Workload::split(tender.engine, tender.symmetries.as_ref(), 1);
+        Workload::split(context.engine, context.symmetries.as_ref(), 1);
     let ([task], group_size) = (&tasks[..], group_size?) else { return None };
-    (task.weight.to_f64() >= LEAST_ORBIT * tender.settings.testing.fixed_costs).then_some(())?;
-    task.enter(tender.engine).then_some(())?;
-    let restricted = replanned(tender.engine, tender.graph, Aim::Count);
-    tender.engine.store.pop();
+    (task.weight.to_f64() >= LEAST_ORBIT * context.settings.testing.fixed_costs).then_some(())?;
+    task.enter(context.engine).then_some(())?;
+    let restricted = replanned(context.engine, context.graph, Aim::Count);
+    context.engine.store.pop();
     restricted.map(|other| candidates.adopt(other, (task.weight.clone(), group_size)))
 }
 
@@ -122,23 +128,27 @@ impl Plan for Sweep {
         &self.order
     }
 
-    fn worker<'p>(&'p self, graph: &'p Graph, settings: &'p Settings) -> Box<dyn Worker + 'p> {
+    fn worker<'p>(
+        &'p self,
+        graph: &'p ConstraintGraph,
+        settings: &'p Settings,
+    ) -> Box<dyn Worker + 'p> {
         Box::new(Sweeper { sweep: self, graph, settings })
     }
 
-    fn trial(&mut self, tender: &mut Tender, nanos: f64) -> Forecast {
+    fn trial(&mut self, context: &mut Context, nanos: f64) -> Forecast {
         let Ok(Some(candidates)) = self.candidates.get_mut() else {
             return Forecast::Lost("it has been run");
         };
-        let is_long = nanos >= FIRST_ORDERING_NANOS * tender.settings.testing.fixed_costs;
+        let is_long = nanos >= FIRST_ORDERING_NANOS * context.settings.testing.fixed_costs;
         if is_long
-            && tender.symmetries.is_some()
+            && context.symmetries.is_some()
             && !std::mem::replace(&mut self.has_seen_symmetries, true)
         {
-            add_representative(candidates, tender);
+            add_representative(candidates, context);
         }
-        let (settings, is_leading) = (tender.settings, candidates.nanos() < tender.rival);
-        match candidates.trial(settings, &tender.engine.store.stop, nanos, is_leading) {
+        let (settings, is_leading) = (context.settings, candidates.nanos() < context.rival);
+        match candidates.trial(settings, &context.engine.store.stop, nanos, is_leading) {
             Ok(true) => {
                 settings.record(&candidates.all[0].stats());
                 self.nanos = (candidates.all[0].spent() as u64).into();
@@ -160,7 +170,7 @@ impl Plan for Sweep {
 
     fn draw(
         &mut self,
-        graph: &Graph,
+        graph: &ConstraintGraph,
         settings: &Settings,
         engine: &mut Engine,
         rng: &mut Rng,
@@ -200,7 +210,7 @@ impl Plan for Sweep {
 
     fn marginals(
         &self,
-        graph: &Graph,
+        graph: &ConstraintGraph,
         settings: &Settings,
         engine: &Engine,
     ) -> Option<BTreeMap<(VarId, i64), Count>> {
@@ -220,7 +230,7 @@ impl Plan for Sweep {
 
     fn distribution(
         &self,
-        graph: &Graph,
+        graph: &ConstraintGraph,
         settings: &Settings,
         engine: &Engine,
         terms: &[(i64, VarId)],
@@ -236,7 +246,7 @@ impl Plan for Sweep {
 
 struct Sweeper<'p> {
     sweep: &'p Sweep,
-    graph: &'p Graph,
+    graph: &'p ConstraintGraph,
     settings: &'p Settings,
 }
 

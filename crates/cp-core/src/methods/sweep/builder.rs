@@ -9,7 +9,7 @@ use super::network::{Network, Point, Reader, Refusal, Rule, Source, Sum};
 use crate::Relation;
 use crate::engine::{self, Connectivity, Flat, Form, Memory, Reading};
 use crate::store::{Store, VarId, View};
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use foldhash::{HashMap, HashSet};
 
 /// The most terms of all sums, over all options.
@@ -23,7 +23,7 @@ const TOO_WIDE: Refusal = "its variables have too many values";
 
 pub(super) struct Builder<'e> {
     store: &'e Store,
-    graph: &'e Graph,
+    graph: &'e ConstraintGraph,
     pub(super) network: Network,
     /// By unknown: its variable, or its digits.
     own: Vec<std::ops::Range<u32>>,
@@ -33,7 +33,11 @@ pub(super) struct Builder<'e> {
 }
 
 impl<'e> Builder<'e> {
-    pub(super) fn new(store: &'e Store, graph: &'e Graph, images: HashMap<u32, Image>) -> Self {
+    pub(super) fn new(
+        store: &'e Store,
+        graph: &'e ConstraintGraph,
+        images: HashMap<u32, Image>,
+    ) -> Self {
         Self { store, graph, network: Network::default(), own: Vec::new(), images, weights: 0 }
     }
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 /// The most pairs of values that are tested.
 const MOST_TESTS: u64 = 1 << 24;
 
-/// `None` unless the piece is one list of counted variables that differ, and binary constraints.
+/// `None` unless the component is one list of counted variables that differ, and binary constraints.
 pub(super) fn network(constraints: &Constraints) -> Option<Network> {
     let Constraints { engine, graph, aim, .. } = constraints;
     let (store, [items]) = (&engine.store, &constraints.distinct[..]) else { return None };

@@ -1,4 +1,4 @@
-//! One way to sweep a piece: a network, an order, and what its trials have shown.
+//! One way to sweep a component: a network, an order, and what its trials have shown.
 
 use super::network::{Network, Refusal, Rule, Source};
 use super::order::Orders;

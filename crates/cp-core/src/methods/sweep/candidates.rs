@@ -1,4 +1,4 @@
-//! The few best ways to sweep a piece, raced against each other by the layers that they really make.
+//! The few best ways to sweep a component, raced against each other by the layers that they really make.
 
 use super::by_value;
 use super::candidate::{Candidate, growth};
@@ -14,7 +14,7 @@ use crate::base::costs::{
 };
 use crate::base::{Settings, Stop};
 use crate::engine::Engine;
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use std::sync::Arc;
 
 /// Variables with more values than this are also tried by their digits.
@@ -22,7 +22,7 @@ const FEW_VALUES: u64 = 4;
 /// A long run stops about this often, to report and to look at the rivals.
 const SLICES: f64 = 64.0;
 /// The most by which a bid is raised for the growth of its forecasts.
-const MOST_HUMILITY: f64 = 4.0;
+const MOST_SAFETY_FACTOR: f64 = 4.0;
 const MOST_CANDIDATES: usize = 6;
 /// The rounds of orders that a network gets before any trial, if the allowance covers them.
 const FIRST_ROUNDS: usize = 3;
@@ -48,7 +48,7 @@ impl Candidates {
     /// It spends at most about `allowance` nanoseconds on orders. Trials look for more.
     pub(super) fn new(
         engine: &Engine,
-        graph: &Graph,
+        graph: &ConstraintGraph,
         aim: Aim,
         allowance: f64,
     ) -> Result<Self, Refusal> {
@@ -173,7 +173,7 @@ impl Candidates {
     pub(super) fn bid(&self) -> f64 {
         let history = self.all.first().map_or(&[][..], |best| &best.forecasts);
         let now = history.last().map_or(0.0, |last| last.0);
-        self.nanos() * growth(history, now / 2.0).min(MOST_HUMILITY)
+        self.nanos() * growth(history, now / 2.0).min(MOST_SAFETY_FACTOR)
     }
 
     /// Goes on for about `nanos`, and says whether one has finished. That is then the first.

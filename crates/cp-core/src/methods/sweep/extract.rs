@@ -1,4 +1,4 @@
-//! From the forms of a piece's constraints to a [`Network`].
+//! From the forms of a component's constraints to a [`Network`].
 
 use super::builder::Builder;
 use super::connectivity::{self};
@@ -10,7 +10,7 @@ use crate::Relation;
 use crate::base::cliques;
 use crate::engine::{self, Binary, Connectivity, Engine, Flat, Form, Role, Worth};
 use crate::store::{Store, VarId, View};
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use foldhash::HashSet;
 
 /// The most options of all variables.
@@ -30,10 +30,10 @@ pub(super) enum Aim<'a> {
     Marginals,
 }
 
-/// The constraints of a piece, with the linear ones and the disequalities set apart.
+/// The constraints of a component, with the linear ones and the disequalities set apart.
 pub(super) struct Constraints<'e> {
     pub(super) engine: &'e Engine,
-    pub(super) graph: &'e Graph,
+    pub(super) graph: &'e ConstraintGraph,
     pub(super) aim: Aim<'e>,
     /// Lists of items that differ, however that was spelled.
     pub(super) distinct: Vec<Vec<View>>,
@@ -44,7 +44,7 @@ pub(super) struct Constraints<'e> {
 }
 
 impl<'e> Constraints<'e> {
-    pub(super) fn new(engine: &'e Engine, graph: &'e Graph, aim: Aim<'e>) -> Self {
+    pub(super) fn new(engine: &'e Engine, graph: &'e ConstraintGraph, aim: Aim<'e>) -> Self {
         let (distinct, linear, graphs, others) = Default::default();
         let mut all = Self { engine, graph, aim, distinct, linear, graphs, others };
         let mut unequal = Vec::new();

@@ -17,7 +17,7 @@ pub(super) struct Linear {
     pub(super) hi: i128,
 }
 
-/// One of the piece's variables, or a partial sum.
+/// One of the component's variables, or a partial sum.
 #[derive(Clone)]
 pub(super) struct Unknown {
     pub(super) min: i64,

@@ -1,6 +1,6 @@
-//! A piece restated for the sweep: variables with numbered options, and a few kinds of rule.
+//! A component restated for the sweep: variables with numbered options, and a few kinds of rule.
 
-use super::connectivity::Graph;
+use super::connectivity::GraphRule;
 use crate::Count;
 use crate::engine::{Machine, Memory};
 use crate::store::{VarId, View};
@@ -24,7 +24,7 @@ pub(super) struct Network {
     pub(super) infeasible: bool,
     /// The statistic of a solution whose options all score nothing.
     pub(super) base_score: i128,
-    /// If symmetry has restricted the piece: how many solutions each of these stands for, and the
+    /// If symmetry has restricted the component: how many solutions each of these stands for, and the
     /// size of the group.
     pub(super) orbit: Option<(Count, u64)>,
     pub(super) followers: Vec<Follower>,
@@ -95,7 +95,7 @@ pub(super) enum Rule {
     Machine(Reader),
     /// Of two cliques, by their places among the rules, the first is taken before the second.
     Before(usize, usize),
-    Graph(Graph),
+    Graph(GraphRule),
     /// It demands nothing, but says that these variables bear on one node of a graph, and roughly
     /// how many bits that node takes on the frontier.
     Node(Vec<u32>, f64),

@@ -11,7 +11,7 @@ use crate::symmetry::automorphisms::Finder;
 use crate::symmetry::chain::Chain;
 use crate::symmetry::declared::Universe;
 use crate::symmetry::encode::{Focus, encode};
-use crate::symmetry::graph::Graph;
+use crate::symmetry::graph::ColouredGraph;
 use crate::symmetry::permutation::Permutation;
 use crate::{Labeling, Result, Selection, Solution, Solver, ValueOrder, Var};
 
@@ -27,7 +27,7 @@ pub(super) struct Judge<'a> {
     universe: &'a Universe,
     engine: Engine,
     counted: Vec<Var>,
-    graph: Option<Graph>,
+    graph: Option<ColouredGraph>,
     /// Solutions that have refuted a permutation, and may well refute the next.
     telling: Vec<Solution>,
 }

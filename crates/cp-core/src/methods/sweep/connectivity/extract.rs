@@ -1,11 +1,11 @@
-//! From a connectivity form to a [`Graph`] rule.
+//! From a connectivity form to a [`GraphRule`] rule.
 //!
 //! Successors give every path of a state a direction, which multiplies the states. So where nothing
 //! else reads them, the network has a variable for each edge in their place, and a cycle of edges
 //! that go both ways counts twice.
 
 use super::super::network::{Follower, Network, Point, Refusal, Rule, Source};
-use super::{Act, Graph};
+use super::{Act, GraphRule};
 use crate::base::UnionFind;
 use crate::engine::{Connectivity, Subgraph, Topology};
 use crate::store::{Store, View};
@@ -49,7 +49,7 @@ pub(in super::super) fn add(
     };
     let Builder { given, mut acts, .. } = builder;
     acts.sort_by_key(|act| act.0);
-    let mut graph = Graph { topology, nodes, given, acts };
+    let mut graph = GraphRule { topology, nodes, given, acts };
     if topology == Topology::Cycle { graph.contract_paths() } else { graph.contract_groups() }
         .ok_or(UNPROPAGATED)?;
     graph.guide_order(network);
@@ -159,7 +159,7 @@ impl Builder<'_> {
     }
 }
 
-impl Graph {
+impl GraphRule {
     /// Makes one node of each group that the given edges connect.
     fn contract_groups(&mut self) -> Option<()> {
         let mut groups = UnionFind::new(self.nodes);

@@ -55,7 +55,7 @@ impl Act {
 
 /// The acts of the chosen options, with those that are given, make a subgraph that is not empty and
 /// has the topology. A node that no act chooses, refuses or links is left out.
-pub(super) struct Graph {
+pub(super) struct GraphRule {
     topology: Topology,
     nodes: usize,
     /// Each node is in at most one.
@@ -97,7 +97,7 @@ struct Visit {
     is_last: bool,
 }
 
-impl Graph {
+impl GraphRule {
     fn by_variable(&self) -> impl Iterator<Item = &[(Point, Act)]> {
         self.acts.chunk_by(|a, b| a.0.0 == b.0.0)
     }

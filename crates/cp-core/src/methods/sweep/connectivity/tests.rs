@@ -56,7 +56,7 @@ impl Lattice {
         let problem = self.model.solver().problem(Purpose::COUNT, &stop).unwrap();
         let engine = Engine::new(problem, &stop).unwrap();
         let free = engine.store.variables().filter(|&var| !engine.store.is_fixed(var));
-        let graph = structure::graph::Graph::new(&engine, free.collect());
+        let graph = structure::graph::ConstraintGraph::new(&engine, free.collect());
         let network = Constraints::new(&engine, &graph, Aim::Count).network(SMALL).unwrap();
         let outlines: Vec<_> =
             network.rules.iter().map(|rule| Outline::new(&network, rule)).collect();

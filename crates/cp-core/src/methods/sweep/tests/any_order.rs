@@ -11,7 +11,7 @@ use crate::base::{Settings, Stop};
 use crate::compile::Purpose;
 use crate::engine::Engine;
 use crate::solver::count_tests::{any_model, seeds};
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use crate::testing::brute_force;
 use crate::testing::random_graphs::random_graph_model;
 use crate::*;
@@ -34,8 +34,10 @@ fn for_each_program(
             continue;
         };
         let (store, solutions) = (&engine.store, brute_force(&model));
-        let graph =
-            Graph::new(&engine, store.variables().filter(|&var| !store.is_fixed(var)).collect());
+        let graph = ConstraintGraph::new(
+            &engine,
+            store.variables().filter(|&var| !store.is_fixed(var)).collect(),
+        );
         let views: Vec<_> =
             model.counted().iter().map(|var| engine.problem.views[var.id()]).collect();
         let is_free = |at: &usize| !store.is_fixed(views[*at]) && store.size(views[*at]) < 100;

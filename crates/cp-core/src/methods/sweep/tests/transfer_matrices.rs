@@ -6,7 +6,7 @@ use crate::base::{Settings, Stop};
 use crate::compile::Purpose;
 use crate::engine::Engine;
 use crate::solver::count_tests::seeds;
-use crate::structure::graph::Graph;
+use crate::structure::graph::ConstraintGraph;
 use crate::*;
 use fastrand::Rng;
 use num_bigint::BigUint;
@@ -103,7 +103,7 @@ fn blocks_agree_with_a_broken_profile() {
         let engine = Engine::new(model.solver().problem(Purpose::COUNT, &stop).unwrap(), &stop);
         let (engine, mut settings) = (engine.unwrap(), Settings::default());
         let free = engine.store.variables().filter(|&var| !engine.store.is_fixed(var));
-        let graph = Graph::new(&engine, free.collect());
+        let graph = ConstraintGraph::new(&engine, free.collect());
         let term = |&at: &usize| (1, engine.problem.views[xs[at].id()].var);
         let terms: Vec<_> = scored.iter().map(term).collect();
         (settings.threads, settings.testing.fixed_costs) = (1 + seed as usize % 3, 0.01);
