@@ -35,7 +35,11 @@ mod search;
 
 mod symmetry;
 
+mod algebra;
+
 mod structure;
+
+mod circuit;
 
 mod kernel;
 
@@ -60,9 +64,10 @@ pub use model::{
     min, min_of, path, predicate, scalar_product, sequence, serialized, subcircuit, sum, tree,
     tuples_in,
 };
+pub use run::{Estimate, WorkUnit};
 pub use search::{Binding, Optimum, Solution};
 pub use solver::{
-    Conflict, Decision, Estimate, Marginals, NodeKind, Outlook, Samples, Solutions, Solver, Tree,
-    TreeNode, TreeOptions, WorkUnit,
+    Conflict, Decision, Marginals, NodeKind, Outlook, Samples, Solutions, Solver, Tree, TreeNode,
+    TreeOptions,
 };
 pub use store::Failed;

@@ -5,6 +5,23 @@
 
 use crate::Simd;
 
+/// How the figures below apply to one run.
+#[derive(Clone, Copy)]
+pub(crate) struct Costs {
+    /// Scales what planning, threads and shortcuts are taken to cost. Tests lower it, so that small
+    /// models reach the code that large ones use.
+    pub(crate) overhead: f64,
+    /// Tests cut the trials of a race short at these nanoseconds, so that the winner has work left.
+    pub(crate) longest_trial: f64,
+    /// The instructions that bids assume, if a plan must be the same on any processor.
+    pub(crate) simd: Option<Simd>,
+}
+
+impl Costs {
+    pub(crate) const NOMINAL: Self =
+        Self { overhead: 1.0, longest_trial: f64::INFINITY, simd: None };
+}
+
 /// A count this long is never finished, so it needs no closer look.
 pub(crate) const HOPELESS: f64 = 1e28;
 
@@ -14,9 +31,13 @@ pub(crate) const HOPELESS: f64 = 1e28;
 pub(crate) const TINY_BITS: f64 = 8.0;
 /// Below this, looking for something better takes longer than the count.
 pub(crate) const QUICK_NANOS: f64 = 100e3;
+/// A bid may take this many times the price that it names.
+pub(crate) const ALLOWANCE_FACTOR: f64 = 4.0;
+/// Seeking symmetries, for each value of each mention of a variable.
+pub(crate) const SYMMETRY_NANOS: f64 = 50.0;
 /// The share of the best bid that another method may spend on making its own.
 pub(crate) const BIDDING_SHARE: f64 = 0.02;
-/// Symmetries are sought before all the bids are in if a component has at most so many mentions of its
+/// Symmetries are sought early if a component has at most so many mentions of its
 /// variables, and could be enumerated in this time.
 pub(crate) const SMALL_MENTIONS: usize = 4000;
 pub(crate) const ENUMERABLE_NANOS: f64 = 1e12;
@@ -25,7 +46,7 @@ pub(crate) const FAR_AHEAD: f64 = 1e3;
 pub(crate) const FAR_AHEAD_NANOS: f64 = 1e9;
 /// A method's first trial, unless its rival is too quick for that. Each later one doubles the total.
 pub(crate) const FIRST_TRIAL_NANOS: f64 = 200e3;
-/// The trials that a method gets before all the bids are in, and more for each mention of a variable.
+/// Otherwise each method first gets trials this long, and more for each mention of a variable.
 pub(crate) const EARLY_TRIAL_NANOS: f64 = 2e6;
 pub(crate) const EARLY_TRIAL_NANOS_PER_MENTION: f64 = 500.0;
 /// A method that leads after this long on trial is chosen.
@@ -37,6 +58,10 @@ pub(crate) const PLAUSIBLE: f64 = 100.0;
 /// but no less than the least share: its bid may be far too high.
 pub(crate) const CHALLENGE_SHARE: f64 = 0.3;
 pub(crate) const LEAST_CHALLENGE_SHARE: f64 = 0.01;
+
+/// How many totals it takes to draw samples by counting again, where the parts of a total add up.
+/// Elsewhere it takes so many for each variable.
+pub(crate) const SAMPLING_RECOUNTS: f64 = 8.0;
 
 // ---- Running
 
@@ -55,12 +80,22 @@ pub(crate) const LONG_UNIT_NANOS: f64 = 2e9;
 /// The subtrees that an estimate counts.
 pub(crate) const SUBTREE_NANOS: f64 = 2e6;
 
-// ---- Marginals, distributions and capped counts
+// ---- Marginals, optima and capped counts
 
 /// Tallying one value of a listed solution.
 pub(crate) const LISTED_VALUE_NANOS: f64 = 2.0;
 /// A restricted count that is longer looks for the symmetries that it has left.
 pub(crate) const SYMMETRY_SEARCH_NANOS: f64 = 10e6;
+/// Branch and bound first pauses after this long, and more for each constraint, and then each time
+/// that it has run this many times as long. A fold for the optimum may then take so many times that.
+pub(crate) const FIRST_BOUNDING_NANOS: f64 = 1e6;
+pub(crate) const BOUNDING_NANOS_PER_CONSTRAINT: f64 = 5e3;
+pub(crate) const BOUNDING_GROWTH: f64 = 4.0;
+pub(crate) const FOLDING_FACTOR: f64 = 3.0;
+/// The share of that time which the fold's best method may be tried for, whatever it bids.
+pub(crate) const FOLDING_TRIAL_SHARE: f64 = 0.04;
+/// A circuit for assumptions may take this many times as long as the questions without it have.
+pub(crate) const CIRCUIT_FACTOR: f64 = 8.0;
 /// A capped count searches for solutions this long before it plans, and more for each constraint.
 pub(crate) const FIRST_SEEKING_NANOS: f64 = 20e6;
 pub(crate) const FIRST_SEEKING_NANOS_PER_CONSTRAINT: f64 = 5e3;
@@ -75,6 +110,8 @@ pub(crate) const SLICE_NANOS: f64 = 10e6;
 
 /// One step of propagation.
 pub(crate) const STEP_NANOS: f64 = 30.0;
+/// One random descent, for each mention of a variable.
+pub(crate) const DESCENT_NANOS: f64 = 60.0;
 /// The share of a search that its estimate may take, and the longest search that this scales with.
 pub(crate) const PROBING_SHARE: f64 = 0.004;
 pub(crate) const LONGEST_PROBED_NANOS: f64 = 2e9;
@@ -82,12 +119,9 @@ pub(crate) const LONGEST_PROBED_NANOS: f64 = 2e9;
 pub(crate) const IMPRACTICAL_NANOS: f64 = 1e17;
 /// Below this, no other order of variables is tried.
 pub(crate) const ONE_ORDER_NANOS: f64 = 5e6;
-/// A few descents tend to miss the large subtrees, so another order needs a clear lead. Against the
-/// kernel it needs more, since the steps of heavy propagators look cheap.
-pub(crate) const LEAD_OVER_SEARCH: f64 = 2.5;
-pub(crate) const LEAD_OVER_KERNEL: f64 = 8.0;
-/// The cover search prunes nearly as much, so a smaller lead means that the descents all failed early.
-pub(crate) const LEAD_OVER_COVER: f64 = 100.0;
+/// The lead that another order needs, and that search needs over a firm bid.
+pub(crate) const LEAD_OVER_ORDER: f64 = 2.5;
+pub(crate) const LEAD_OVER_FIRM_BID: f64 = 8.0;
 /// A search that is expected to take less is left to finish in its trials.
 pub(crate) const SHORT_SEARCH_NANOS: f64 = 100e6;
 /// Beside a longer search, its rivals get all the trials that they can use.
@@ -106,8 +140,9 @@ pub(crate) const KERNEL_PAIR_NANOS: f64 = 600.0;
 pub(crate) const VECTOR_NANOS: f64 = 0.4;
 /// A state gets a program of its own if that should save this long for each variable.
 pub(crate) const REFIT_NANOS: f64 = 30e3;
-/// A large component is planned for the kernel if its search would take this long for each variable.
-pub(crate) const KERNEL_SLOT_NANOS: f64 = 30e3;
+/// Planning for it, for each variable of a small component and of a large one.
+pub(crate) const KERNEL_SLOT_NANOS: f64 = 10e3;
+pub(crate) const LARGE_KERNEL_SLOT_NANOS: f64 = 30e3;
 /// Placing one variable in an order.
 pub(crate) const TURN_NANOS: f64 = 3e3;
 /// Writing one instruction.
@@ -158,6 +193,9 @@ pub(crate) const TILE_NANOS: f64 = 1.0;
 pub(crate) const SIFTING_NANOS: f64 = 3.0;
 pub(crate) const TERM_NANOS: f64 = 2e3;
 
+/// How many counts it takes to tally the rows or their scores too.
+pub(crate) const JOIN_TALLYING_FACTOR: f64 = 3.0;
+
 // ---- The sweep
 
 /// Making a child that was looked up and merging it, and adding one limb of its count.
@@ -170,6 +208,10 @@ pub(crate) const SWEEP_GROUPING_NANOS: f64 = 6.0;
 pub(crate) const SWEEP_GATE_NANOS: f64 = 0.5;
 /// Working out a state's moves, or one child.
 pub(crate) const SWEEP_WORK_NANOS: f64 = 25.0;
+/// How many forward passes it takes to go backward too.
+pub(crate) const SWEEP_BACKWARD_FACTOR: f64 = 4.0;
+/// A sweep that wins mostly does so by far, so its bid may take this share of the best other one.
+pub(crate) const SWEEP_BIDDING_SHARE: f64 = 0.14;
 /// The least that a bid takes.
 pub(crate) const SWEEP_BID_NANOS: f64 = 400e3;
 /// Beginning a layer.
@@ -194,6 +236,9 @@ pub(crate) const ORDERING_NANOS: f64 = 150.0;
 pub(crate) const CACHE_ENTRY_NANOS: f64 = 150.0;
 /// Building, looking up and storing a key, beside the steps of propagation.
 pub(crate) const CACHE_STORE_NANOS: f64 = 300.0;
+
+/// How many counts it takes to record a circuit, and to fold it both ways.
+pub(crate) const RECORDING_FACTOR: f64 = 2.0;
 
 // ---- The permanent
 

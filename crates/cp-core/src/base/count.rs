@@ -76,6 +76,9 @@ impl Count {
 
     /// The quotient by a positive divisor.
     pub(crate) fn divided(&self, divisor: &Self) -> Self {
+        if let (Some(dividend), Some(divisor)) = (self.to_u128(), divisor.to_u128()) {
+            return (dividend / divisor).into();
+        }
         Self::from_big(self.clone().into_big() / divisor.clone().into_big())
     }
 

@@ -68,14 +68,21 @@ impl Fraction {
         count(&denominators.fold(UBig::ONE, |all, own| &all / (&all).gcd(own) * own))
     }
 
+    /// The greatest fraction of which each of these positive ones is a whole multiple.
+    pub(crate) fn greatest_common_divisor<'a>(all: impl Iterator<Item = &'a Self> + Clone) -> Self {
+        let numerators = all.clone().map(|fraction| fraction.0.numerator().unsigned_abs());
+        let numerator = numerators.reduce(|a, b| a.gcd(b)).unwrap_or(UBig::ONE);
+        Self::new(Self(numerator.into()), Self::common_denominator(all))
+    }
+
     /// `mantissa × 2^exponent`
-    pub fn dyadic(mantissa: u64, exponent: i64) -> Self {
+    pub(crate) fn dyadic(mantissa: u64, exponent: i64) -> Self {
         let [up, down] = [exponent, -exponent].map(|power| power.max(0) as usize);
         Self(RBig::from_parts(IBig::from(mantissa) << up, UBig::ONE << down))
     }
 
     /// A mantissa near one and a power of two, whose product is its size.
-    pub fn split(&self) -> (f64, i64) {
+    pub(crate) fn split(&self) -> (f64, i64) {
         let (above, below) = (self.0.numerator().unsigned_abs(), self.0.denominator());
         let exponent = above.bit_len() as i64 - below.bit_len() as i64;
         // The quotient has at least 63 bits, so its own rounding is lost in that of the double.

@@ -102,10 +102,12 @@ impl Stats {
         Self { methods: vec![method], ..Self::default() }
     }
 
-    pub(crate) fn used_kernel(&mut self, simd: Simd, nodes: u64) {
-        self.used(Method::Lanes);
-        self.simd = Some(simd);
-        self.lane_nodes += nodes;
+    pub(crate) fn of_symmetry(group_size: u64) -> Self {
+        Self { symmetries: Some(group_size), ..Self::of(Method::Symmetry) }
+    }
+
+    pub(crate) fn of_kernel(simd: Simd, lane_nodes: u64) -> Self {
+        Self { simd: Some(simd), lane_nodes, ..Self::of(Method::Lanes) }
     }
 
     pub(crate) fn used(&mut self, method: Method) {

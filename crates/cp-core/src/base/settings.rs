@@ -1,6 +1,7 @@
 //! What a run is told, and where it records what it did.
 
 use super::Stop;
+use super::costs::Costs;
 use crate::{Cancel, Labeling, Method, Simd, Stats, Strategy};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -28,28 +29,21 @@ pub(crate) struct Settings {
     pub(crate) only: Option<Method>,
     pub(crate) memory: usize,
     pub(crate) labeling: Labeling,
-    pub(crate) strategy: Strategy,
+    /// `None` leaves the choice to the solver.
+    pub(crate) strategy: Option<Strategy>,
     pub(crate) seed: u64,
     pub(crate) restarts: bool,
     pub(crate) unique: bool,
     pub(crate) optimal: bool,
+    pub(crate) float: bool,
     pub(crate) progress: Option<ProgressCallback>,
     pub(crate) snapshots: Option<Arc<dyn Snapshots>>,
-    pub(crate) testing: Testing,
+    pub(crate) costs: Costs,
+    /// The bits of a key's hash that are kept. Tests clear some, to force collisions.
+    pub(crate) hash_mask: u64,
     pub(crate) cancel: Cancel,
     pub(crate) deadline: Option<Instant>,
     pub(crate) stats: Arc<Mutex<Stats>>,
-}
-
-/// What tests change to reach, on small models, the code that large ones use.
-#[derive(Clone, Copy)]
-pub(crate) struct Testing {
-    /// Scales what planning, threads and shortcuts are taken to cost, so that small models get them.
-    pub(crate) fixed_costs: f64,
-    /// Cuts the trials of a race short, at these nanoseconds, so that the winner has work left.
-    pub(crate) longest_trial: f64,
-    /// The bits of a cache key's hash that are kept.
-    pub(crate) hash_mask: u64,
 }
 
 impl Settings {
@@ -58,6 +52,21 @@ impl Settings {
 
     pub(crate) fn allows(&self, method: Method) -> bool {
         !self.without.contains(&method)
+    }
+
+    /// The instructions that vector code uses.
+    pub(crate) fn simd(&self) -> Simd {
+        self.simd.unwrap_or_else(Simd::best)
+    }
+
+    /// The instructions that bids assume.
+    pub(crate) fn assumed_simd(&self) -> Simd {
+        self.costs.simd.unwrap_or_else(|| self.simd())
+    }
+
+    /// These settings, for a plan that must not depend on the processor or the threads.
+    pub(crate) fn reproducible(&self) -> Self {
+        Self { threads: 1, costs: Costs { simd: Some(Simd::Avx2), ..self.costs }, ..self.clone() }
     }
 
     /// The stop condition for a new run.
@@ -96,18 +105,16 @@ impl Default for Settings {
             only: None,
             memory: Self::PLANNED_MEMORY,
             labeling: Labeling::new(),
-            strategy: Strategy::DepthFirst,
+            strategy: None,
             seed: 0,
             restarts: false,
             unique: false,
             optimal: false,
+            float: false,
             progress: None,
             snapshots: None,
-            testing: Testing {
-                fixed_costs: 1.0,
-                longest_trial: f64::INFINITY,
-                hash_mask: u64::MAX,
-            },
+            costs: Costs::NOMINAL,
+            hash_mask: u64::MAX,
             cancel: Cancel::new(),
             deadline: None,
             stats: Arc::default(),

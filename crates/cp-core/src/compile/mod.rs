@@ -1,7 +1,7 @@
 //! From a model as it was posted to flat constraints over the engine's variables.
 //!
 //! 1. `bounds` infers the bounds that are missing.
-//! 2. `terms`, `goals` and `globals` lower the constraints into a `presolver`, which simplifies and
+//! 2. `terms`, `goals`, `globals` and `weights` lower the constraints into a `presolver`, which simplifies and
 //!    shares what it is given (`simplify`, `linear`). What needs more than 64 bits goes to `exact`.
 //! 3. The variables that nobody reads are removed (`unfold`, `eliminate`, `project`), before and
 //!    after propagation at the root.
@@ -32,9 +32,10 @@ mod terms;
 mod tests;
 mod unfold;
 mod unroll;
+mod weights;
 
 use crate::base::{Interval, Stop};
-use crate::engine::Problem;
+use crate::engine::{Problem, Weighted};
 use crate::model::Goal;
 use crate::store::View;
 use crate::{Domain, Error, Model, Result, Var};
@@ -46,6 +47,10 @@ use terms::{Lowering, TooWide};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Purpose {
     pub(crate) objectives: bool,
+    /// Whether the objectives are known to be functions of the counted variables.
+    pub(crate) determined: bool,
+    /// With them, the solutions that weigh nothing are gone. Their variables must be determined.
+    pub(crate) weights: bool,
     pub(crate) redundant: bool,
     /// Whether uncounted variables keep their values. If not, their views may mean nothing.
     pub(crate) every_value: bool,
@@ -53,7 +58,13 @@ pub(crate) struct Purpose {
 
 impl Purpose {
     /// Redundant constraints would only tie components together.
-    pub(crate) const COUNT: Self = Self { objectives: false, redundant: false, every_value: false };
+    pub(crate) const COUNT: Self = Self {
+        objectives: false,
+        determined: false,
+        weights: false,
+        redundant: false,
+        every_value: false,
+    };
     pub(crate) const SAMPLE: Self = Self { every_value: true, ..Self::COUNT };
     pub(crate) const LIST: Self = Self { redundant: true, ..Self::SAMPLE };
     pub(crate) const OPTIMIZE: Self = Self { objectives: true, ..Self::LIST };
@@ -72,7 +83,7 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
         lowered =
             Lowered::new(model, &domains, purpose, stop).ok().filter(|first| !first.went_wide);
     }
-    let Lowered { mut presolver, mut views, objectives, .. } = match lowered {
+    let Lowered { mut presolver, mut views, objectives, weights, .. } = match lowered {
         Some(lowered) => lowered,
         None if bound(model, &mut domains, stop)? => Lowered::new(model, &domains, purpose, stop)?,
         None => Lowered::infeasible(model, purpose, stop),
@@ -80,7 +91,9 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
     let mut is_read = vec![purpose.every_value; views.len()];
     read_variables(model).for_each(|var| is_read[var.id()] = true);
     let read = views.iter().zip(&is_read).filter(|(_, read)| **read).map(|(view, _)| *view);
-    let kept: Vec<_> = read.chain(objectives.iter().copied()).collect();
+    let outputs: Vec<_> =
+        objectives.iter().copied().chain(weights.iter().map(|own| own.0)).collect();
+    let kept: Vec<_> = read.chain(outputs.iter().copied()).collect();
     reduce(&mut presolver, &views, &kept);
     stop.result()?;
     views
@@ -88,7 +101,9 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
         .zip(is_read)
         .filter(|(_, read)| !read)
         .for_each(|(view, _)| *view = constant(0));
-    let (mut parts, _) = presolver.take_parts(&views, &objectives, true);
+    let (mut parts, _) = presolver.take_parts(&views, &outputs, true);
+    let weighted = parts.objectives.split_off(objectives.len());
+    parts.weights = weighted.iter().copied().zip(weights.into_iter().map(|own| own.1)).collect();
     if !purpose.redundant {
         shave::shave(&mut parts, stop);
     }
@@ -98,7 +113,9 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
         cliques::add_all_different(&mut parts);
     }
     let counted: Vec<_> = model.counted().iter().map(|var| parts.views[var.id()]).collect();
-    roles::assign(&mut parts, counted.into_iter());
+    let objectives = parts.objectives.iter().copied().filter(|_| purpose.determined);
+    let determined: Vec<_> = objectives.chain(weighted).collect();
+    roles::assign(&mut parts, &counted, &determined);
     if !purpose.every_value {
         hidden::tabulate_witnesses(&mut parts, stop);
     }
@@ -162,6 +179,7 @@ struct Lowered {
     /// By `Var::id`.
     views: Vec<View>,
     objectives: Vec<View>,
+    weights: Vec<Weighted>,
     went_wide: bool,
 }
 
@@ -191,8 +209,14 @@ impl Lowered {
         let objectives = objectives
             .collect::<Result<_, _>>()
             .map_err(|TooWide| Error::Overflow("the objective".into()))?;
+        let mut weights = Vec::new();
+        for factor in model.factors.iter().filter(|_| purpose.weights) {
+            weights.extend(
+                lowering.factor(factor).map_err(|TooWide| Error::Overflow("a factor".into()))?,
+            );
+        }
         let went_wide = lowering.went_wide;
-        Ok(Self { presolver, views, objectives, went_wide })
+        Ok(Self { presolver, views, objectives, weights, went_wide })
     }
 
     fn infeasible(model: &Model, purpose: Purpose, stop: &Stop) -> Self {
@@ -204,6 +228,7 @@ impl Lowered {
             presolver,
             views: vec![constant(0); model.variables.len()],
             objectives,
+            weights: Vec::new(),
             went_wide: false,
         }
     }

@@ -317,6 +317,7 @@ impl Presolver {
             views,
             constraints,
             objectives,
+            weights: Vec::new(),
             infeasible: self.infeasible,
         };
         (parts, roots)

@@ -16,13 +16,15 @@ struct Knowledge<'a> {
     told_apart: Vec<HashSet<i64>>,
 }
 
-/// Gives each variable its role. `counted` are the views of the model's counted variables.
-pub(super) fn assign(parts: &mut Parts, counted: impl Iterator<Item = View>) {
+/// Gives each variable its role. `counted` are the views of the model's counted variables, and
+/// `determined` some that are known to be functions of those.
+pub(super) fn assign(parts: &mut Parts, counted: &[View], determined: &[View]) {
     let Parts { domains, roles, constraints, .. } = parts;
     for (role, domain) in roles.iter_mut().zip(&*domains) {
         *role = if domain.size() == 1 { Role::Determined } else { Role::Witness };
     }
-    counted.for_each(|view| roles[view.var.index()] = Role::Counted);
+    determined.iter().for_each(|view| roles[view.var.index()] = Role::Determined);
+    counted.iter().for_each(|view| roles[view.var.index()] = Role::Counted);
     let known: Vec<_> = roles.iter().map(|&role| role != Role::Witness).collect();
     if known.iter().all(|&known| known) {
         return;

@@ -22,5 +22,5 @@ pub(crate) use flat::{Flat, Linear, Masks};
 pub(crate) use form::{Binary, Form, Guard, Reading, Signature, Sum, Worth};
 pub(crate) use global::{Global, Known, Presolve};
 pub(crate) use machines::{Machine, Memory};
-pub(crate) use problem::{Parts, Problem, Role};
+pub(crate) use problem::{Parts, Problem, Role, Weighted};
 pub(crate) use watchers::{Setup, Watchers};

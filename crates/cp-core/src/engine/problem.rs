@@ -1,8 +1,8 @@
 //! A compiled model, shared by every thread.
 
 use super::{Filter, Flat, Setup, Watchers};
-use crate::Domain;
 use crate::store::{Store, VarId, View};
+use crate::{Domain, Fraction};
 use std::sync::Arc;
 
 /// A run of a filter counts as one more step for so many variables in its scope.
@@ -19,6 +19,9 @@ pub(crate) enum Role {
     Witness,
 }
 
+/// A view, and the weights of some of its values. Any other weighs one.
+pub(crate) type Weighted = (View, Vec<(i64, Fraction)>);
+
 /// What compilation produces, before propagators are made.
 #[derive(Default)]
 pub(crate) struct Parts {
@@ -28,6 +31,7 @@ pub(crate) struct Parts {
     pub(crate) views: Arc<[View]>,
     pub(crate) constraints: Vec<Flat>,
     pub(crate) objectives: Vec<View>,
+    pub(crate) weights: Vec<Weighted>,
     pub(crate) infeasible: bool,
 }
 
@@ -48,6 +52,8 @@ pub(crate) struct Problem {
     pub(crate) watchers: Watchers,
     /// The value of each of the model's objectives, as written.
     pub(crate) objectives: Vec<View>,
+    /// None is on a witness, and no value that is left weighs nothing.
+    pub(crate) weights: Vec<Weighted>,
     /// Compilation found that there is no solution. Nothing else here need make sense then.
     pub(crate) infeasible: bool,
 }
@@ -55,7 +61,7 @@ pub(crate) struct Problem {
 impl Problem {
     /// `build` makes the filter of a constraint.
     pub(crate) fn new(parts: Parts, build: fn(&Flat, &mut Setup) -> Box<dyn Filter>) -> Self {
-        let Parts { domains, roles, views, constraints, objectives, infeasible } = parts;
+        let Parts { domains, roles, views, constraints, objectives, weights, infeasible } = parts;
         let mut initial = Store::default();
         for domain in &domains {
             initial.add_variable(domain);
@@ -87,6 +93,7 @@ impl Problem {
             filters,
             watchers,
             objectives,
+            weights,
             infeasible,
         }
     }

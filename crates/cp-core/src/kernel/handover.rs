@@ -1,10 +1,11 @@
 //! Handing the subtrees of a search to the lane kernel, at the depths where that pays.
 
 use super::Lanes;
+use crate::base::Settings;
 use crate::base::costs::{KERNEL_PAIR_NANOS, KERNEL_WORTH_NANOS, vector_factor};
 use crate::engine::Engine;
 use crate::store::VarId;
-use crate::{Count, Simd, Stats};
+use crate::{Count, Method, Simd, Stats};
 
 const LONGEST_WAIT: u32 = 1 << 10;
 
@@ -38,7 +39,7 @@ pub(crate) struct Handover {
     /// `None` if the kernel may not be used.
     simd: Option<Simd>,
     /// Scales what the kernel is taken to cost.
-    fixed_costs: f64,
+    pub(crate) overhead: f64,
     depths: Vec<Depth>,
     /// The time that the kernel has taken.
     pub(crate) kernel_nanos: f64,
@@ -47,8 +48,10 @@ pub(crate) struct Handover {
 }
 
 impl Handover {
-    pub(crate) fn new(simd: Option<Simd>, fixed_costs: f64) -> Self {
-        Self { simd, fixed_costs, depths: Vec::new(), kernel_nanos: 0.0, stats: Stats::default() }
+    pub(crate) fn new(settings: &Settings, simd: Simd) -> Self {
+        let may_use_kernel = settings.allows(Method::Lanes) && settings.only.is_none();
+        let (simd, overhead) = (may_use_kernel.then_some(simd), settings.costs.overhead);
+        Self { simd, overhead, depths: Vec::new(), kernel_nanos: 0.0, stats: Stats::default() }
     }
 
     /// Learns how long the search took over a subtree.
@@ -68,7 +71,7 @@ impl Handover {
     /// Whether to offer the kernel the next subtree at this depth.
     #[inline]
     pub(crate) fn is_due(&mut self, depth: usize) -> bool {
-        let worth = KERNEL_WORTH_NANOS * self.fixed_costs;
+        let worth = KERNEL_WORTH_NANOS * self.overhead;
         let depth = self.depths.get_mut(depth).filter(|_| self.simd.is_some());
         depth.is_some_and(|depth| depth.nanos > worth && depth.backoff.is_due())
     }
@@ -87,8 +90,8 @@ impl Handover {
             return None;
         };
         let price = (KERNEL_PAIR_NANOS * (vars.len() as f64).powi(2)).max(KERNEL_WORTH_NANOS / 2.0);
-        let time = |lanes: &Lanes| (lanes.cost() * vector_factor(simd) + price) * self.fixed_costs;
-        let lanes = (2.0 * price * self.fixed_costs < rival)
+        let time = |lanes: &Lanes| (lanes.cost() * vector_factor(simd) + price) * self.overhead;
+        let lanes = (2.0 * price * self.overhead < rival)
             .then(|| Lanes::plan(engine, &vars))
             .flatten()
             .filter(|lanes| time(lanes) < rival);
@@ -98,7 +101,7 @@ impl Handover {
         let mut counter = lanes.counter(simd);
         counter.add(engine, 1);
         let count = counter.finish();
-        self.stats.used_kernel(simd, counter.nodes());
+        self.stats.absorb(&Stats::of_kernel(simd, counter.nodes()));
         Some(count)
     }
 }

@@ -64,15 +64,12 @@ use network::{Network, Outsiders};
 use order::Source;
 use plan::Plan;
 use simd::Machine;
-use std::sync::OnceLock;
 
 /// A subproblem compiled for the kernel. It serves every state at or below the one planned at.
 pub(crate) struct Lanes {
     network: Network,
     /// Absent if there is plainly no solution.
     plan: Option<Plan>,
-    /// Made when solutions are first listed.
-    listing: OnceLock<Option<Plan>>,
     order: Vec<VarId>,
 }
 
@@ -94,15 +91,23 @@ impl Lanes {
     /// `None` if they do not fit the kernel, or an active constraint ties them to other free
     /// variables. It tries more than one order only if the count is long.
     pub(crate) fn plan(engine: &Engine, vars: &[VarId]) -> Option<Self> {
+        Self::plan_for(engine, vars, Output::Count)
+    }
+
+    /// As [`Self::plan`], but to [list](Self::list) the solutions.
+    pub(crate) fn plan_listing(engine: &Engine, vars: &[VarId]) -> Option<Self> {
+        Self::plan_for(engine, vars, Output::List)
+    }
+
+    fn plan_for(engine: &Engine, vars: &[VarId], output: Output) -> Option<Self> {
         let network = Network::extract(engine, vars, &|_| false, Outsiders::Refuse)?;
-        let plan =
-            if network.infeasible { None } else { Some(Plan::new(&network, Output::Count)?) };
+        let plan = if network.infeasible { None } else { Some(Plan::new(&network, output)?) };
         Some(Self::with(network, plan))
     }
 
     fn with(network: Network, plan: Option<Plan>) -> Self {
         let order = network.slots.iter().map(|slot| slot.var).collect();
-        let mut lanes = Self { network, plan, listing: OnceLock::new(), order };
+        let mut lanes = Self { network, plan, order };
         lanes.note_order();
         lanes
     }
@@ -143,6 +148,11 @@ impl Lanes {
         self.plan.as_ref().map_or(0.0, |plan| plan.cost)
     }
 
+    /// About how many nodes the last level of its search has, which bounds the solutions of a list.
+    pub(crate) fn leaves(&self) -> f64 {
+        self.plan.as_ref().map_or(0.0, |plan| plan.leaves)
+    }
+
     /// Every variable, in the order in which to branch at the top of the tree.
     pub(crate) fn order(&self) -> &[VarId] {
         &self.order
@@ -153,21 +163,20 @@ impl Lanes {
     }
 
     /// Shows each solution of the engine's state, with each planned variable at its place in `graph`.
+    /// Gives how many nodes that took.
     pub(crate) fn list(
         &self,
         graph: &ConstraintGraph,
         engine: &Engine,
         simd: Simd,
         visit: &mut dyn FnMut(&[i64]),
-    ) -> Option<()> {
+    ) -> u64 {
         let slots = &self.network.slots;
         let domains: Vec<u64> = slots.iter().map(|slot| slot.read(&engine.store)).collect();
-        if self.plan.is_none() || domains.contains(&0) {
-            return Some(());
-        }
-        let plan = self.listing.get_or_init(|| Plan::new(&self.network, Output::List)).as_ref()?;
-        let members: Vec<_> =
-            slots.iter().map(|slot| graph.number(slot.var)).collect::<Option<_>>()?;
+        let Some(plan) = self.plan.as_ref().filter(|_| !domains.contains(&0)) else { return 0 };
+        let member =
+            |slot: &network::Slot| graph.number(slot.var).expect("it was planned for the graph");
+        let members: Vec<_> = slots.iter().map(member).collect();
         let mut values = vec![0; graph.len()];
         run(plan, &domains, simd, &engine.store.stop, &mut |indexes| {
             for ((&member, slot), &index) in members.iter().zip(slots).zip(indexes) {
@@ -175,8 +184,7 @@ impl Lanes {
             }
             visit(&values);
             true
-        });
-        Some(())
+        })
     }
 }
 
@@ -223,16 +231,17 @@ fn list_with(
     Some(())
 }
 
-/// Runs a listing program from one state.
+/// Runs a listing program from one state, and gives how many nodes that took.
 fn run(
     plan: &Plan,
     domains: &[u64],
     simd: Simd,
     stop: &Stop,
     visit: &mut dyn FnMut(&[u8]) -> bool,
-) {
+) -> u64 {
     let root: Vec<u8> = plan.program.root(domains).collect();
     let mut machine = Machine::new(&plan.program, simd);
     machine.configure(&plan.program.settings(domains));
     machine.search([&root[..]].into_iter(), stop, visit);
+    machine.nodes
 }

@@ -1,81 +1,100 @@
-//! What the planner asks of a counting method: a bid, trials of it, and workers.
+//! What the planner asks of a method: a bid for a question, trials of that bid, and workers.
 
-use crate::base::costs::BIDDING_SHARE;
-use crate::base::{Settings, Stop};
+use crate::algebra::{Answer, Question};
+use crate::base::Settings;
+use crate::circuit::Circuit;
 use crate::engine::Engine;
 use crate::store::VarId;
 use crate::structure::branching::{Priorities, is_loose};
 use crate::structure::graph::ConstraintGraph;
 use crate::structure::tasks::{Task, Workload};
 use crate::symmetry::Symmetries;
-use crate::{Count, Method, Simd, Stats};
+use crate::{Count, Stats};
 use fastrand::Rng;
-use std::collections::BTreeMap;
 
-/// A component to be counted, and what its bidders are up against.
+/// A question about one component, and what a bidder for it is up against. Times are nanoseconds.
 pub(crate) struct Context<'a> {
     /// At the component's fixpoint. A method leaves it so.
     pub(crate) engine: &'a mut Engine,
     pub(crate) graph: &'a ConstraintGraph,
+    pub(crate) question: &'a Question,
     pub(crate) priorities: &'a Priorities,
     pub(crate) settings: &'a Settings,
-    /// The instructions that vector code uses, and those that its bids assume.
-    pub(crate) simd: Simd,
-    pub(crate) assumed_simd: Simd,
-    /// Once they have been sought.
-    pub(crate) symmetries: Option<Symmetries>,
-    /// What a method with [`Parts::Apart`] would have to count.
-    pub(crate) workload: Workload,
-    /// The share of the component that is to be counted.
+    /// Those that keep the question's weights and scores, once they have been sought.
+    pub(crate) symmetries: Option<&'a Symmetries>,
+    /// What a method with [`Parts::Apart`] would run, and the share of a whole enumeration that is.
+    pub(crate) workload: &'a Workload,
     pub(crate) share: f64,
-    /// The share of the time of that which planning is measured against.
+    /// Planning is weighed against this share of the run, since each shard of a run repeats it.
     pub(crate) planned_share: f64,
-    /// The best of the other methods, and the nanoseconds that it still needs.
-    pub(crate) leader: Option<Method>,
+    /// The time that the best other bid needs, and the best other firm one.
     pub(crate) rival: f64,
+    pub(crate) firm_rival: f64,
+    /// The time that making a bid may take now.
+    pub(crate) allowance: f64,
 }
 
 impl Context<'_> {
-    /// The share of the component that a method with [`Parts::Apart`] would count.
-    pub(crate) fn share_apart(&self) -> f64 {
-        self.share * self.workload.share
+    /// Defers a bid whose making takes `price`, unless that is allowed. The bid is worth making if
+    /// its price is at most `worth` times the time of the best other one.
+    pub(crate) fn afford(&self, price: f64, worth: f64) -> Result<(), Refusal> {
+        if price * self.settings.costs.overhead <= self.allowance {
+            return Ok(());
+        }
+        Err(self.defer(price * self.settings.costs.overhead, worth))
     }
 
-    /// The nanoseconds that a bid may take to make.
-    pub(crate) fn allowance(&self) -> f64 {
-        self.rival * self.planned_share * BIDDING_SHARE / self.settings.testing.fixed_costs
+    pub(crate) fn defer(&self, price: f64, worth: f64) -> Refusal {
+        Refusal::Deferred { price, rival: price / worth / self.planned_share }
+    }
+
+    /// The time for planning that is `worth` times that of the best other bid.
+    pub(crate) fn budget(&self, worth: f64) -> f64 {
+        self.rival * self.planned_share * worth / self.settings.costs.overhead
     }
 }
 
-/// Makes a bid, or says why the method cannot or should not count this component.
-pub(crate) type Bidder = fn(&mut Context) -> Result<Bid, &'static str>;
+/// It is first asked with no allowance, and must then name its price at once.
+pub(crate) type Bidder = fn(&mut Context) -> Result<Bid, Refusal>;
 
-/// A method that gives this reason is asked again if the count turns out longer.
-pub(crate) const TOO_SHORT: &str = "the count is too short to pay for its planning";
-/// One that gives this is asked again if enumeration turns out feasible.
-pub(crate) const TOO_LONG: &str = "so many variables look hopeless to enumerate";
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Refusal {
+    /// The method cannot answer, or is of no use, for this reason.
+    Unsuited(&'static str),
+    /// Making a bid takes about `price`, and is not worth that unless the best other needs `rival`.
+    Deferred { price: f64, rival: f64 },
+}
+
+impl From<&'static str> for Refusal {
+    fn from(reason: &'static str) -> Self {
+        Self::Unsuited(reason)
+    }
+}
+
+/// The reason of a method that cannot weigh or score solutions, or tell them apart.
+pub(crate) const ONLY_COUNTS: &str = "it only counts, and weighs every solution alike";
 
 pub(crate) struct Bid {
     pub(crate) plan: Box<dyn Plan>,
     pub(crate) forecast: Forecast,
+    /// The nanoseconds of [`Plan::prepare`], which no symmetry and no shard makes shorter.
+    pub(crate) setup: f64,
 }
 
 impl Bid {
     pub(crate) fn new(plan: impl Plan + 'static, forecast: Forecast) -> Self {
-        Self { plan: Box::new(plan), forecast }
+        Self { plan: Box::new(plan), forecast, setup: 0.0 }
     }
 }
 
-/// What is known of a count. Times are the nanoseconds that the whole component still needs.
+/// What is known of a run. Times are the nanoseconds that the whole component still needs.
 pub(crate) enum Forecast {
     /// A bound, or an estimate that a trial would not improve.
     Firm(f64),
     /// It may be far off, so it is worth a trial.
     Rough(f64),
-    /// A trial has counted the component.
-    Finished(Count),
-    /// A trial has shown that the method is of no use, for this reason.
-    Lost(&'static str),
+    /// A trial has answered.
+    Finished(Answer),
 }
 
 /// How a method takes to a component being divided by restricting its variables.
@@ -89,7 +108,18 @@ pub(crate) enum Parts {
     Repeating,
 }
 
-/// A method's way to count one component. It serves every state at or below the planned one.
+/// What a plan is run with: the graph and the question that it was made for.
+#[derive(Clone, Copy)]
+pub(crate) struct Work<'a> {
+    pub(crate) graph: &'a ConstraintGraph,
+    pub(crate) question: &'a Question,
+    pub(crate) settings: &'a Settings,
+    /// The nanoseconds after which a worker of a rough bid reports an overrun.
+    pub(crate) limit: f64,
+}
+
+/// A method's way to answer one question. For a total it serves every state at or below the planned
+/// one, and so it does for marginals if its parts are apart.
 pub(crate) trait Plan: Send + Sync {
     fn parts(&self) -> Parts;
 
@@ -106,26 +136,22 @@ pub(crate) trait Plan: Send + Sync {
         Some(self.order()[*cursor])
     }
 
-    /// One thread's means of counting.
-    fn worker<'p>(
-        &'p self,
-        graph: &'p ConstraintGraph,
-        settings: &'p Settings,
-    ) -> Box<dyn Worker + 'p>;
+    /// Works for about `nanos` more. Only a plan with a rough forecast is asked.
+    fn trial(&mut self, _: &mut Context, _nanos: f64) -> Result<Forecast, &'static str> {
+        Err("it has no trial")
+    }
 
-    /// The weighted sum of `tasks`, if it has a better way than counting each. It then sees to
+    /// Once chosen, does what was too dear for a bid. Gives its new time, if it has one.
+    fn prepare(&mut self, _: &mut Context) -> Result<Option<f64>, &'static str> {
+        Ok(None)
+    }
+
+    /// One thread's means of answering.
+    fn worker<'p>(&'p self, work: Work<'p>) -> Box<dyn Worker + 'p>;
+
+    /// The weighted count of all `tasks`, if it has a better way than counting each. It then sees to
     /// threads and progress itself.
-    fn total(&self, _: &mut Engine, _tasks: &[Task], _: &Settings) -> Option<Count> {
-        None
-    }
-
-    /// Counts for about `nanos` more. Only a plan with a rough forecast is asked.
-    fn trial(&mut self, _: &mut Context, _nanos: f64) -> Forecast {
-        Forecast::Lost("it has no trial")
-    }
-
-    /// Once chosen, improves itself for the `share` of its work that will be run. Gives its new time.
-    fn tune(&mut self, _share: f64, _: &Stop) -> Option<f64> {
+    fn count_all(&self, _: &mut Engine, _tasks: &[Task], _: &Settings) -> Option<Count> {
         None
     }
 
@@ -134,58 +160,35 @@ pub(crate) trait Plan: Send + Sync {
         None
     }
 
-    /// Fixes the counted variables of the planned state at random, each solution with the same
-    /// chance, and says whether that worked. `None` if it has no better way than counting again.
-    fn draw(
-        &mut self,
-        _: &ConstraintGraph,
-        _: &Settings,
-        _: &mut Engine,
-        _: &mut Rng,
-    ) -> Option<bool> {
-        None
-    }
-
     /// A quick guess at the count, if it has a better one than random subtrees give.
     fn estimate(&self, _: &Engine, _: &mut Rng) -> Option<f64> {
         None
     }
 
-    /// Shows the values of the graph's variables in each solution of the engine's state. Those of
-    /// witnesses mean nothing. `None`, with nothing shown, if it has no better way than search.
-    fn list(&self, _: &ConstraintGraph, _: &Engine, _visit: &mut dyn FnMut(&[i64])) -> Option<()> {
-        None
+    /// Once it has answered a question for samples: restricts the planned state to one, and says
+    /// whether that worked.
+    fn draw(&mut self, _: &Settings, _: &mut Engine, _: &mut Rng) -> bool {
+        false
     }
 
-    /// For each value of each counted variable of the graph, how many solutions of the engine's
-    /// state have it, if any do. `None` if it has no better way than counting again. With
-    /// [`Parts::Repeating`], the state is the planned one, here and for a distribution.
-    fn marginals(
-        &self,
-        _: &ConstraintGraph,
-        _: &Settings,
-        _: &Engine,
-    ) -> Option<BTreeMap<(VarId, i64), Count>> {
-        None
-    }
-
-    /// For each total of those `terms` that are variables of the graph, how many solutions have
-    /// it, if any do. `None` if it has no better way than counting again.
-    fn distribution(
-        &self,
-        _: &ConstraintGraph,
-        _: &Settings,
-        _: &Engine,
-        _terms: &[(i64, VarId)],
-    ) -> Option<BTreeMap<i128, Count>> {
+    /// Once it has answered a question for a circuit: that, unless there is no solution.
+    fn take_circuit(&mut self) -> Option<Circuit> {
         None
     }
 }
 
+/// Why a worker gave no answer.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Unfinished {
+    /// It reached its limit, and expects to need so many nanoseconds more.
+    Overran(f64),
+    Refused(&'static str),
+}
+
 pub(crate) trait Worker {
-    /// The count of the engine's state, which is the planned one with these variables restricted.
-    /// It means nothing if the run was stopped.
-    fn count(&mut self, engine: &mut Engine, restricted: &[VarId]) -> Count;
+    /// The answer for all the graph's variables in the engine's state, which is the planned one with
+    /// these variables restricted. It means nothing if the run was stopped.
+    fn answer(&mut self, engine: &mut Engine, restricted: &[VarId]) -> Result<Answer, Unfinished>;
 
     /// What it has done since it was made.
     fn stats(&self) -> Stats;

@@ -1,36 +1,52 @@
 //! The kernel as a bidder. It samples its own search tree, so its estimate is firm.
 
-use crate::base::costs::{KERNEL_SLOT_NANOS, vector_factor};
-use crate::base::{Settings, Stop};
+use super::bid::{Bid, Context, Forecast, Parts, Plan, Refusal, Unfinished, Work, Worker};
+use super::listing::Listing;
+use crate::algebra::Answer;
+use crate::base::costs::{
+    KERNEL_SLOT_NANOS, LARGE_KERNEL_SLOT_NANOS, LISTED_VALUE_NANOS, vector_factor,
+};
 use crate::engine::Engine;
-use crate::kernel::{Counter, Lanes};
-use crate::kernel::{FEW_SLOTS, MAX_SLOTS};
-use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, TOO_LONG, TOO_SHORT, Worker};
+use crate::kernel::{Counter, FEW_SLOTS, Lanes, MAX_SLOTS};
 use crate::store::VarId;
-use crate::structure::graph::ConstraintGraph;
-use crate::{Count, Method, Simd, Stats};
+use crate::{Simd, Stats};
 
 const TASKS_PER_THREAD: usize = 96;
+const TOO_LARGE: &str = "the variables, their domains or some constraint are too large for it";
 
 struct Kernel {
     lanes: Lanes,
     simd: Simd,
-    factor: f64,
+    /// The nanoseconds that each solution takes, if they are listed.
+    listing: Option<f64>,
 }
 
-pub(crate) fn bid(context: &mut Context) -> Result<Bid, &'static str> {
-    let vars = Lanes::counted(context.engine, context.graph.vars.iter().copied())
+pub(super) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
+    let Context { engine, graph, question, settings, .. } = &*context;
+    Listing::check(question)?;
+    let vars = Lanes::counted(engine, graph.vars.iter().copied())
         .ok_or("an uncounted variable has a choice of values")?;
-    if (FEW_SLOTS + 1..=MAX_SLOTS).contains(&vars.len()) && context.settings.only.is_none() {
-        (context.leader == Some(Method::Search)).then_some(()).ok_or(TOO_LONG)?;
-        let price = vars.len() as f64 * KERNEL_SLOT_NANOS * context.settings.testing.fixed_costs;
-        (price < context.rival * context.planned_share).then_some(()).ok_or(TOO_SHORT)?;
+    let each = match vars.len() {
+        len if len <= FEW_SLOTS => KERNEL_SLOT_NANOS,
+        len if len <= MAX_SLOTS => LARGE_KERNEL_SLOT_NANOS,
+        _ => return Err(TOO_LARGE.into()),
+    };
+    context.afford(vars.len() as f64 * each, 1.0)?;
+    let (lanes, listing) = if question.is_count() {
+        (Lanes::plan(engine, &vars), None)
+    } else {
+        let values = vars.len() + Listing::new(engine, graph, question).width();
+        (Lanes::plan_listing(engine, &vars), Some(values as f64 * LISTED_VALUE_NANOS))
+    };
+    let kernel = Kernel { lanes: lanes.ok_or(TOO_LARGE)?, simd: settings.simd(), listing };
+    let forecast = Forecast::Firm(kernel.nanos(settings.assumed_simd()));
+    Ok(Bid::new(kernel, forecast))
+}
+
+impl Kernel {
+    fn nanos(&self, simd: Simd) -> f64 {
+        self.lanes.cost() * vector_factor(simd) + self.lanes.leaves() * self.listing.unwrap_or(0.0)
     }
-    let lanes = Lanes::plan(context.engine, &vars)
-        .ok_or("the variables, their domains or some constraint are too large for it")?;
-    let factor = vector_factor(context.assumed_simd);
-    let forecast = Forecast::Firm(lanes.cost() * factor);
-    Ok(Bid::new(Kernel { lanes, simd: context.simd, factor }, forecast))
 }
 
 impl Plan for Kernel {
@@ -42,34 +58,46 @@ impl Plan for Kernel {
         self.lanes.order()
     }
 
-    fn worker<'p>(&'p self, _: &'p ConstraintGraph, _: &'p Settings) -> Box<dyn Worker + 'p> {
-        Box::new(self.lanes.counter(self.simd))
+    fn prepare(&mut self, context: &mut Context) -> Result<Option<f64>, &'static str> {
+        self.lanes.tune(context.share * context.planned_share, &context.engine.store.stop);
+        Ok(Some(self.nanos(context.settings.assumed_simd())))
     }
 
-    fn list(
-        &self,
-        graph: &ConstraintGraph,
-        engine: &Engine,
-        visit: &mut dyn FnMut(&[i64]),
-    ) -> Option<()> {
-        self.lanes.list(graph, engine, self.simd, visit)
-    }
-
-    fn tune(&mut self, share: f64, stop: &Stop) -> Option<f64> {
-        self.lanes.tune(share, stop);
-        Some(self.lanes.cost() * self.factor)
+    fn worker<'p>(&'p self, work: Work<'p>) -> Box<dyn Worker + 'p> {
+        match self.listing {
+            None => Box::new(self.lanes.counter(self.simd)),
+            Some(_) => Box::new(Lister { kernel: self, work, nodes: 0 }),
+        }
     }
 }
 
 impl Worker for Counter<'_> {
-    fn count(&mut self, engine: &mut Engine, _: &[VarId]) -> Count {
+    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
         self.add(engine, 1);
-        self.finish()
+        Ok(self.finish().into())
     }
 
     fn stats(&self) -> Stats {
-        let mut stats = Stats::default();
-        stats.used_kernel(self.simd, self.nodes());
-        stats
+        Stats::of_kernel(self.simd, self.nodes())
+    }
+}
+
+struct Lister<'p> {
+    kernel: &'p Kernel,
+    work: Work<'p>,
+    nodes: u64,
+}
+
+impl Worker for Lister<'_> {
+    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
+        let Self { kernel: Kernel { lanes, simd, .. }, work: Work { graph, question, .. }, .. } =
+            self;
+        let mut listing = Listing::new(engine, graph, question);
+        self.nodes += lanes.list(graph, engine, *simd, &mut |values| listing.add(values));
+        Ok(listing.finish())
+    }
+
+    fn stats(&self) -> Stats {
+        Stats::of_kernel(self.kernel.simd, self.nodes)
     }
 }

@@ -1,17 +1,24 @@
-//! The counting methods, in the order in which they bid.
+//! The methods, a folder or a file each. None names another, or the planner.
+//!
+//! The sweep and the cache are *compilers*: they make sums and products, and so serve any algebra.
+//! The others are *enumerators*, which count, and for more than that [`listing`] folds their solutions.
 
 pub(crate) mod bid;
 mod cache;
 mod cover;
 mod join;
 mod lanes;
+mod listing;
 mod permanent;
-pub(crate) mod search;
+mod search;
 mod sweep;
+
+pub(crate) use search::last_resort;
 
 use crate::Method;
 use bid::Bidder;
 
+/// Their order is only that of a plan's lines.
 pub(crate) const BIDDERS: &[(Method, Bidder)] = &[
     (Method::Permanent, permanent::bid),
     (Method::Lanes, lanes::bid),
@@ -22,7 +29,5 @@ pub(crate) const BIDDERS: &[(Method, Bidder)] = &[
     (Method::Cache, cache::bid),
 ];
 
-/// Its bid depends on the symmetries, so it waits for them.
-pub(crate) const AFTER_SYMMETRY: Method = Method::Join;
-/// Where enumeration looks hopeless, its bid limits what the others spend on theirs.
-pub(crate) const FIRST_IF_VAST: Method = Method::Sweep;
+/// The method of [`last_resort`].
+pub(crate) const LAST_RESORT: Method = Method::Search;

@@ -1,10 +1,12 @@
 //! Counting variables that only have to differ. That is the permanent of the 0/1 matrix of their
 //! values, and Ryser's formula gives it in one pass over the sets of values, with no memory.
 
-use crate::base::Settings;
+use crate::algebra::Answer;
 use crate::base::costs::PERMANENT_ENTRY_NANOS;
 use crate::engine::{Engine, Form};
-use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Worker};
+use crate::methods::bid::{
+    Bid, Context, Forecast, ONLY_COUNTS, Parts, Plan, Refusal, Unfinished, Work, Worker,
+};
 use crate::store::{Store, VarId, View};
 use crate::structure::graph::ConstraintGraph;
 use crate::{Count, Method, Stats};
@@ -26,7 +28,10 @@ struct Permanent {
     cost: f64,
 }
 
-pub(crate) fn bid(context: &mut Context) -> Result<Bid, &'static str> {
+pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
+    if !context.question.is_count() {
+        return Err(ONLY_COUNTS.into());
+    }
     let permanent = Permanent::new(context.engine, context.graph)
         .ok_or("it needs one all-different over at most 32 values, and nothing else")?;
     let forecast = Forecast::Firm(permanent.cost);
@@ -43,14 +48,14 @@ impl Plan for Permanent {
         &self.vars
     }
 
-    fn worker<'p>(&'p self, _: &'p ConstraintGraph, _: &'p Settings) -> Box<dyn Worker + 'p> {
+    fn worker<'p>(&'p self, _: Work<'p>) -> Box<dyn Worker + 'p> {
         Box::new(self)
     }
 }
 
 impl Worker for &Permanent {
-    fn count(&mut self, engine: &mut Engine, _: &[VarId]) -> Count {
-        self.total(&engine.store)
+    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
+        Ok(self.total(&engine.store).into())
     }
 
     fn stats(&self) -> Stats {

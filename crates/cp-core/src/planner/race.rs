@@ -1,49 +1,141 @@
-//! The bids for one component. Rough ones are put to trials on budgets that double, so that a wrong
-//! guess costs a small factor.
+//! The race for one component.
+//!
+//! Its moves are to ask a method for a bid, to give a rough bid a trial, and to seek symmetries. Each
+//! has a price, and the cheapest that is worth its price goes next. Trials double, and so do the
+//! allowances of bids that need more. So a wrong guess costs a small factor, whatever the methods are.
 
-use crate::Method;
+use super::Request;
+use crate::algebra::{Answer, Goal, Question};
+use crate::base::Settings;
 use crate::base::costs::{
-    CHALLENGE_SHARE, ENUMERABLE_NANOS, FIRST_TRIAL_NANOS, HOPELESS, LEAST_CHALLENGE_SHARE,
-    LONGEST_TRIAL_NANOS, OVERRUN, PLAUSIBLE,
+    ALLOWANCE_FACTOR, CHALLENGE_SHARE, EARLY_TRIAL_NANOS, EARLY_TRIAL_NANOS_PER_MENTION,
+    ENUMERABLE_NANOS, FAR_AHEAD, FAR_AHEAD_NANOS, FIRST_TRIAL_NANOS, HOPELESS,
+    LEAST_CHALLENGE_SHARE, LONGEST_TRIAL_NANOS, PATIENCE, PLAUSIBLE, QUICK_NANOS,
+    SAMPLING_RECOUNTS, SMALL_MENTIONS, SYMMETRY_NANOS,
 };
-use crate::methods::bid::{Bid, Bidder, Context, Forecast, Parts, TOO_LONG, TOO_SHORT};
+use crate::engine::Engine;
+use crate::methods::bid::{Bid, Bidder, Context, Forecast, Parts, Refusal};
+use crate::store::VarId;
+use crate::structure::branching::Priorities;
+use crate::structure::graph::ConstraintGraph;
+use crate::structure::tasks::Workload;
+use crate::symmetry::Symmetries;
+use crate::{Method, Model};
+
+/// What a race is run on.
+pub(super) struct Track<'a> {
+    pub(super) engine: &'a mut Engine,
+    pub(super) model: &'a Model,
+    pub(super) priorities: &'a Priorities,
+    pub(super) settings: &'a Settings,
+}
 
 pub(super) struct Entry {
     pub(super) method: Method,
-    /// Or why it made none.
-    pub(super) bid: Result<Bid, &'static str>,
-    /// Who made it, and against how many nanoseconds.
     bidder: Bidder,
-    rival: f64,
-    /// The nanoseconds of trials that it has had.
-    spent: f64,
+    /// Whether it bids for totals only, from which the driver gets the rest by counting again.
+    pub(super) recounts: bool,
+    pub(super) bid: Result<Bid, Refusal>,
+    /// The nanoseconds that it has run for.
+    pub(super) spent: f64,
+    /// The total that a trial found, if it recounts.
+    pub(super) total: Option<Answer>,
 }
 
-pub(super) struct Race<'a> {
-    pub(super) context: Context<'a>,
+impl Entry {
+    /// The state of one that has not been asked.
+    pub(super) const UNASKED: Result<Bid, Refusal> =
+        Err(Refusal::Deferred { price: 0.0, rival: 0.0 });
+
+    pub(super) fn new(method: Method, bidder: Bidder, recounts: bool) -> Self {
+        Self { method, bidder, recounts, bid: Self::UNASKED, spent: 0.0, total: None }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Move {
+    Invite(usize),
+    Trial(usize),
+    SeekSymmetries,
+}
+
+pub(super) struct Race {
+    pub(super) graph: ConstraintGraph,
+    pub(super) question: Question,
+    /// The question of the entries that recount.
+    pub(super) total: Question,
+    pub(super) request: Request,
     pub(super) entries: Vec<Entry>,
-    /// How many given parts are to be counted.
-    pub(super) parts: usize,
+    pub(super) symmetries: Option<Symmetries>,
+    /// The tasks of a method whose parts are apart.
+    pub(super) workload: Workload,
+    /// The price of seeking symmetries, while that is still to be done.
+    symmetry_price: Option<f64>,
+    /// How many totals it takes to answer by counting again: if parts are apart, and if not.
+    recounts: [f64; 2],
 }
 
-impl Race<'_> {
-    /// The nanoseconds that an entry would still take, unless it is out.
-    pub(super) fn time(&self, entry: &Entry) -> Option<f64> {
-        let bid = entry.bid.as_ref().ok()?;
-        let factor = match bid.plan.parts() {
-            Parts::Apart(_) => self.context.share_apart(),
-            Parts::Sharing(_) => 1.0,
-            Parts::Repeating => self.parts as f64,
+impl Race {
+    pub(super) fn new(
+        track: &Track,
+        graph: ConstraintGraph,
+        question: Question,
+        request: Request,
+    ) -> Self {
+        let size = |var: VarId| track.engine.store.size(var).min(64) as f64;
+        let mentions =
+            graph.scopes.iter().flatten().map(|&member| size(graph.vars[member as usize]));
+        let may_be_symmetric = request.symmetric_vars.is_some()
+            && track.settings.allows(Method::Symmetry)
+            && matches!(question.goal, Goal::Total | Goal::Marginals(_));
+        let recounts = match &question.goal {
+            Goal::Marginals(wanted) => [
+                1.0 + wanted.len() as f64,
+                1.0 + wanted.iter().map(|&var| size(var) - 1.0).sum::<f64>(),
+            ],
+            _ => [SAMPLING_RECOUNTS, SAMPLING_RECOUNTS * graph.len() as f64],
         };
-        match bid.forecast {
-            Forecast::Firm(nanos) | Forecast::Rough(nanos) => Some(nanos.min(HOPELESS) * factor),
-            Forecast::Finished(_) => Some(0.0),
-            Forecast::Lost(_) => None,
+        Self {
+            symmetry_price: may_be_symmetric.then(|| mentions.sum::<f64>() * SYMMETRY_NANOS),
+            graph,
+            total: question.total(),
+            question,
+            request,
+            entries: Vec::new(),
+            symmetries: None,
+            workload: Workload::whole(),
+            recounts,
         }
     }
 
+    /// By what an entry's forecasts are multiplied.
+    fn factor(&self, entry: &Entry) -> f64 {
+        let parts = entry.bid.as_ref().map_or(Parts::Apart(0), |bid| bid.plan.parts());
+        let repeats = |recounts: f64| if entry.recounts { recounts } else { 1.0 };
+        match parts {
+            Parts::Apart(_) => self.share() * repeats(self.recounts[0]),
+            Parts::Sharing(_) => repeats(self.recounts[1]),
+            Parts::Repeating => self.request.parts as f64 * repeats(self.recounts[1]),
+        }
+    }
+
+    fn share(&self) -> f64 {
+        self.request.share * self.workload.share
+    }
+
+    /// The nanoseconds that an entry would still take, unless it has no bid.
+    pub(super) fn time(&self, entry: &Entry) -> Option<f64> {
+        let bid = entry.bid.as_ref().ok()?;
+        Some(match bid.forecast {
+            Forecast::Firm(nanos) | Forecast::Rough(nanos) => {
+                bid.setup + nanos.min(HOPELESS) * self.factor(entry)
+            }
+            Forecast::Finished(_) => 0.0,
+        })
+    }
+
     /// The quickest of the entries that pass a test, and its time.
-    pub(super) fn best(&self, test: impl Fn(usize, &Bid) -> bool) -> Option<(usize, f64)> {
+    fn best(&self, test: impl Fn(usize, &Bid) -> bool) -> Option<(usize, f64)> {
         let entries = self.entries.iter().enumerate();
         let entries =
             entries.filter(|(at, entry)| entry.bid.as_ref().is_ok_and(|bid| test(*at, bid)));
@@ -55,104 +147,167 @@ impl Race<'_> {
         self.best(|_, _| true)
     }
 
-    /// Tells the context what the entry at `own` has to beat.
-    fn note_rival(&mut self, own: usize) {
-        let rival = self.best(|at, _| at != own);
-        self.context.leader = rival.map(|(at, _)| self.entries[at].method);
-        self.context.rival = rival.map_or(f64::INFINITY, |rival| rival.1);
-    }
-
-    pub(super) fn invite(&mut self, method: Method, bidder: Bidder) {
-        self.note_rival(self.entries.len());
-        let rival = self.context.rival;
-        self.entries.push(Entry {
-            method,
-            bid: bidder(&mut self.context),
-            bidder,
-            rival,
-            spent: 0.0,
-        });
-        self.invite_again();
-    }
-
-    /// Asks those again who stayed out of a count that now looks far longer, or feasible.
-    fn invite_again(&mut self) {
-        for at in 0..self.entries.len() {
-            self.note_rival(at);
-            let (entry, is_enumerating) =
-                (&mut self.entries[at], self.context.leader == Some(Method::Search));
-            let is_due = match entry.bid {
-                Err(TOO_SHORT) => self.context.rival > entry.rival * OVERRUN / 2.0,
-                Err(TOO_LONG) => is_enumerating && self.context.rival < ENUMERABLE_NANOS,
-                _ => false,
-            };
-            if is_due {
-                (entry.rival, entry.bid) = (self.context.rival, (entry.bidder)(&mut self.context));
-            }
-        }
-    }
-
-    /// Runs trials until one finishes or none is due. No entry gets more than `most` in all.
-    pub(super) fn run(&mut self, most: f64) {
-        let most = most.min(self.context.settings.testing.longest_trial);
-        while let Some((at, nanos)) = self.next_trial(most) {
-            self.note_rival(at);
-            let Entry { bid: Ok(bid), spent, .. } = &mut self.entries[at] else { return };
-            *spent += nanos;
-            bid.forecast = bid.plan.trial(&mut self.context, nanos);
-            if self.context.engine.store.stop.poll() {
-                return;
-            }
-            self.invite_again();
-        }
-    }
-
-    /// Of the entries that are due a trial, the one that has had least, and its budget.
-    fn next_trial(&self, most: f64) -> Option<(usize, f64)> {
-        let (leader, lead_time) = self.leader().filter(|leader| leader.1 > 0.0)?;
-        let (planned_share, fixed_costs) =
-            (self.context.planned_share, self.context.settings.testing.fixed_costs);
-        let due = self.entries.iter().enumerate().filter_map(|(at, entry)| {
-            let Forecast::Rough(_) = entry.bid.as_ref().ok()?.forecast else { return None };
-            let behind = self.time(entry)? / lead_time;
-            let share = (CHALLENGE_SHARE / behind).max(LEAST_CHALLENGE_SHARE);
-            let allowed = match behind {
-                _ if at == leader => LONGEST_TRIAL_NANOS,
-                ..PLAUSIBLE => lead_time * share,
-                _ => (lead_time * share).min(LONGEST_TRIAL_NANOS),
-            };
-            let (allowed, first) =
-                (allowed.min(most) * planned_share, FIRST_TRIAL_NANOS * fixed_costs);
-            let nanos = if entry.spent > 0.0 { entry.spent } else { first.min(allowed) };
-            (entry.spent + nanos <= allowed && nanos * 8.0 >= first).then_some((at, nanos))
-        });
-        due.min_by(|a, b| a.1.total_cmp(&b.1))
-    }
-
-    /// A line for each entry: its bid or trial, or why it had none.
-    pub(super) fn report(&self, winner: usize) -> Vec<String> {
-        let line = |(at, entry): (usize, &Entry)| {
-            let (method, time) = (entry.method, self.time(entry).unwrap_or(0.0));
-            let tried = match entry.spent {
-                0.0 => String::new(),
-                spent => format!(" after a trial of {}", duration(spent)),
-            };
-            let verdict = if at == winner { "chosen" } else { "slower" };
-            match entry.bid.as_ref().map(|bid| &bid.forecast) {
-                Err(why) => format!("{method}: no bid, since {why}"),
-                Ok(Forecast::Lost(why)) => format!("{method}: dropped{tried}, since {why}"),
-                Ok(Forecast::Finished(_)) => format!("{method}: finished{tried}"),
-                Ok(_) => format!("{method}: {verdict}, bidding {}{tried}", duration(time)),
-            }
+    /// Does `work` on an entry's bid, in its context.
+    pub(super) fn with_context<T>(
+        &mut self,
+        track: &mut Track,
+        at: usize,
+        allowance: f64,
+        work: impl FnOnce(&mut Result<Bid, Refusal>, &mut Context) -> T,
+    ) -> T {
+        let repeats = if self.entries[at].recounts { self.recounts[0] } else { 1.0 };
+        let rival = |is_firm_only: bool| {
+            let is_firm = |bid: &Bid| matches!(bid.forecast, Forecast::Firm(_));
+            let best = self.best(|other, bid| other != at && (!is_firm_only || is_firm(bid)));
+            best.map_or(f64::INFINITY, |best| best.1) / repeats
         };
-        self.entries.iter().enumerate().map(line).collect()
+        let (rival, firm_rival) = (rival(false).min(self.request.rival / repeats), rival(true));
+        let (share, entry) = (self.share(), &mut self.entries[at]);
+        let mut context = Context {
+            engine: track.engine,
+            graph: &self.graph,
+            question: if entry.recounts { &self.total } else { &self.question },
+            priorities: track.priorities,
+            settings: track.settings,
+            symmetries: self.symmetries.as_ref(),
+            workload: &self.workload,
+            share,
+            planned_share: self.request.planned_share,
+            rival,
+            firm_rival,
+            allowance,
+        };
+        work(&mut entry.bid, &mut context)
     }
-}
 
-fn duration(nanos: f64) -> String {
-    match nanos / 1e9 {
-        ..1.0 => format!("{:.2} ms", nanos / 1e6),
-        seconds @ ..1e5 => format!("{seconds:.1} s"),
-        seconds => format!("{seconds:.0e} s"),
+    /// Makes moves until an entry has finished, or none is worth its price.
+    pub(super) fn run(&mut self, track: &mut Track) {
+        while !track.engine.store.stop.poll()
+            && let Some((next, price)) = self.next_move(track.settings)
+        {
+            match next {
+                Move::Invite(at) => {
+                    let bidder = self.entries[at].bidder;
+                    let allowance = price * ALLOWANCE_FACTOR;
+                    self.with_context(track, at, allowance, |bid, context| *bid = bidder(context));
+                    self.note_total(at);
+                }
+                Move::Trial(at) => {
+                    self.entries[at].spent += price;
+                    self.with_context(track, at, 0.0, |bid, context| {
+                        let Ok(Bid { plan, forecast, .. }) = bid else { return };
+                        match plan.trial(context, price) {
+                            Ok(new) => *forecast = new,
+                            Err(reason) => *bid = Err(reason.into()),
+                        }
+                    });
+                    self.note_total(at);
+                }
+                Move::SeekSymmetries => self.seek_symmetries(track),
+            }
+        }
+    }
+
+    /// An entry that recounts has not finished with its total, but knows how long each takes.
+    fn note_total(&mut self, at: usize) {
+        let Entry { recounts: true, bid: Ok(bid), spent, total, .. } = &mut self.entries[at] else {
+            return;
+        };
+        if let Forecast::Finished(answer) = &mut bid.forecast {
+            *total = Some(std::mem::take(answer));
+            let share =
+                if let Parts::Apart(_) = bid.plan.parts() { self.workload.share } else { 1.0 };
+            bid.forecast = Forecast::Firm(*spent / share);
+        }
+    }
+
+    /// The symmetries that keep the question's weights and scores, and restrict only `vars`.
+    pub(super) fn symmetries_of(&self, track: &Track, vars: &[VarId]) -> Option<Symmetries> {
+        let colour = |var, value| self.question.valuation.colour(var, value);
+        Symmetries::keeping(track.model, track.engine, Some(vars), colour)
+    }
+
+    fn seek_symmetries(&mut self, track: &Track) {
+        self.symmetry_price = None;
+        self.symmetries =
+            self.symmetries_of(track, self.request.symmetric_vars.as_deref().unwrap_or_default());
+        self.workload =
+            Workload::split(track.engine, self.symmetries.as_ref(), Workload::MOST_PARTS);
+        if let (Some(found), Goal::Marginals(_)) = (&self.symmetries, &self.question.goal) {
+            self.recounts[1] = self.recounts[1].min(1.0 + found.orbits().len() as f64);
+        }
+    }
+
+    fn next_move(&self, settings: &Settings) -> Option<(Move, f64)> {
+        let leader = self.leader();
+        let lead = leader.map_or(f64::INFINITY, |leader| leader.1).min(self.request.rival);
+        if lead == 0.0 {
+            return None;
+        }
+        let leader = leader.map(|leader| leader.0);
+        let moves = self.entries.iter().enumerate().filter_map(|(at, entry)| match &entry.bid {
+            &Err(Refusal::Deferred { price, rival }) => {
+                let repeats = if entry.recounts { self.recounts[0] } else { 1.0 };
+                (lead >= rival.max(price * repeats)).then_some((Move::Invite(at), price))
+            }
+            Ok(Bid { forecast: Forecast::Rough(_), .. }) => {
+                Some((Move::Trial(at), self.next_trial(at, leader, lead, settings)?))
+            }
+            _ => None,
+        });
+        let seeking = self.seeking_price(leader, lead, settings);
+        let moves = moves.chain(seeking.map(|price| (Move::SeekSymmetries, price)));
+        moves.min_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    /// The nanoseconds of an entry's next trial, if it is due one.
+    fn next_trial(
+        &self,
+        at: usize,
+        leader: Option<usize>,
+        lead: f64,
+        settings: &Settings,
+    ) -> Option<f64> {
+        let entry = &self.entries[at];
+        // A leader that has overrun makes its rivals worth more.
+        let overrun = leader.map_or(0.0, |leader| self.entries[leader].spent - LONGEST_TRIAL_NANOS);
+        let lead = lead + overrun.max(0.0);
+        let behind = (self.time(entry)? / lead).max(1.0);
+        let share = (CHALLENGE_SHARE / behind).max(LEAST_CHALLENGE_SHARE);
+        let allowed = match behind {
+            _ if Some(at) == leader && self.time(entry)? <= self.request.rival => {
+                LONGEST_TRIAL_NANOS
+            }
+            _ if Some(at) == leader => lead * share.max(self.request.rival_share),
+            ..PLAUSIBLE => lead * share,
+            _ => (lead * share).min(LONGEST_TRIAL_NANOS),
+        };
+        let patience = if self.request.is_patient { PATIENCE } else { 1.0 };
+        let most = (LONGEST_TRIAL_NANOS * patience).max(overrun).min(settings.costs.longest_trial);
+        let allowed = allowed.min(most).min(self.request.rival) * self.request.planned_share;
+        let first = FIRST_TRIAL_NANOS * settings.costs.overhead;
+        let nanos = if entry.spent > 0.0 { entry.spent } else { first.min(allowed) };
+        (entry.spent + nanos <= allowed && nanos * 8.0 >= first).then_some(nanos)
+    }
+
+    /// The price of seeking symmetries, if they may shorten the run.
+    fn seeking_price(&self, leader: Option<usize>, lead: f64, settings: &Settings) -> Option<f64> {
+        let enumerating = self.best(|_, bid| matches!(bid.plan.parts(), Parts::Apart(_)));
+        let enumerating = enumerating.map_or(f64::INFINITY, |best| best.1);
+        let recounts = leader.is_some_and(|leader| self.entries[leader].recounts);
+        if lead < FAR_AHEAD_NANOS && lead * FAR_AHEAD < enumerating && !recounts {
+            return None;
+        }
+        let mut price = self.symmetry_price?.max(QUICK_NANOS) * settings.costs.overhead;
+        if lead * self.request.planned_share < price || self.leader().is_none() {
+            return None;
+        }
+        // The search can take far longer than it seems, so a method that needs none goes first.
+        if self.graph.size() > SMALL_MENTIONS || enumerating > ENUMERABLE_NANOS {
+            let early =
+                EARLY_TRIAL_NANOS + EARLY_TRIAL_NANOS_PER_MENTION * self.graph.size() as f64;
+            price = price.max(early * settings.costs.overhead);
+        }
+        Some(price)
     }
 }

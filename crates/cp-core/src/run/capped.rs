@@ -13,6 +13,7 @@ use crate::search::{Brancher, Halving, Progress, Stage, Walk};
 use crate::store::View;
 use crate::structure::tasks::{Task, Workload, divide};
 use crate::{Count, Result, ValueOrder};
+use std::ops::ControlFlow;
 
 /// The first slice is at least this share of a count. Estimates tell little of smaller ones.
 const LEAST_SLICE: f64 = 1e-6;
@@ -102,36 +103,28 @@ impl Job<'_> {
         limit: &Count,
         mut seeker: Option<Seeker>,
     ) -> Result<Count> {
-        let (settings, mut product) = (self.planner.settings.quiet(), Count::ONE);
-        for (place, vars) in self.components().into_iter().enumerate().rev() {
-            let mut component = match place {
-                0 => self.plan_with_symmetry(vars, Request { is_patient: false, ..Request::MAIN }),
-                _ => self.planner.plan(&mut self.engine, vars, Request::MINOR),
-            };
+        let (mut product, mut found) = (Count::ONE, None);
+        let request = Request { is_patient: false, ..Request::MAIN };
+        self.for_each_component(self.components(), &request, |job, component, settings| {
             // Once the earlier components have enough, one solution shows that the others have some.
             let wanted = if product == *limit { &Count::ONE } else { limit };
-            let mut seek = |nanos: f64| -> Result<Option<Count>> {
-                let Some(seeker) = &mut seeker else { return Ok(None) };
-                let found = seeker.seek(wanted, nanos * SEEKING_SHARE)?;
-                Ok(found.map(|found| if found == *wanted { limit.clone() } else { found }))
-            };
             let mut slices = Slices::new(&component);
-            let mut nanos = slices.first(settings.testing.fixed_costs);
-            let mut sum = Count::ZERO;
+            let (mut nanos, mut sum) = (slices.first(settings.costs.overhead), Count::ZERO);
             while !slices.waiting.is_empty() && sum.clone() * &product < *limit {
-                if let Some(answer) = seek(nanos)? {
-                    return Ok(answer);
+                if let Some(seeker) = &mut seeker
+                    && let Some(count) = seeker.seek(wanted, nanos * SEEKING_SHARE)?
+                {
+                    found = Some(if count == *wanted { limit.clone() } else { count });
+                    return Ok(ControlFlow::Break(()));
                 }
-                component.workload = slices.take(&mut self.engine, &component, nanos);
-                sum += self.total(&component, &settings)?;
+                let slice = slices.take(&mut job.engine, &component, nanos);
+                sum += job.total(&component, &slice, &settings.quiet())?.count();
                 nanos *= GROWTH;
             }
-            product = (product * sum).min(limit.clone());
-            if product.is_zero() {
-                break;
-            }
-        }
-        Ok(product)
+            product = (sum * &product).min(limit.clone());
+            Ok(if product.is_zero() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        Ok(found.unwrap_or(product))
     }
 }
 
@@ -168,8 +161,8 @@ impl Slices {
     }
 
     /// The nanoseconds of the first slice.
-    fn first(&self, fixed_costs: f64) -> f64 {
-        let least = (SLICE_NANOS * fixed_costs).max(self.nanos * LEAST_SLICE);
+    fn first(&self, overhead: f64) -> f64 {
+        let least = (SLICE_NANOS * overhead).max(self.nanos * LEAST_SLICE);
         if self.is_divisible { least.min(self.nanos) } else { self.nanos }
     }
 
@@ -181,7 +174,7 @@ impl Slices {
         {
             if self.is_divisible && component.cost * share > nanos {
                 let choose = |state: &Engine| component.choose(state, &mut 0);
-                let parts = divide(engine, &component.graph, vec![task.clone()], PARTS, choose);
+                let parts = divide(engine, component.graph(), vec![task.clone()], PARTS, choose);
                 if parts.len() != 1 {
                     self.add(parts, share);
                     continue;

@@ -18,6 +18,7 @@ use std::sync::Arc;
 const IMPROVEMENTS_BEFORE_LEAPING: u64 = 16;
 /// The failures that a leap may always spend.
 const LEAST_LEAP_EFFORT: u64 = 64;
+const FAILURES_BETWEEN_LOOKS: u64 = 16;
 
 /// An objective as a cost to minimise.
 #[derive(Clone, Copy)]
@@ -76,6 +77,8 @@ pub(crate) struct BranchAndBound<'a> {
     pub(crate) best: &'a mut Option<Solution>,
     pub(crate) improvements: u64,
     pub(crate) on_better: &'a mut dyn FnMut(&Solution),
+    /// Is told the engine's steps now and then, and ends a depth-first search by saying yes.
+    pub(crate) is_overtaken: &'a mut dyn FnMut(u64) -> bool,
     pub(crate) layout: &'a Arc<SolutionLayout>,
     pub(crate) settings: &'a Settings,
 }
@@ -86,7 +89,7 @@ impl BranchAndBound<'_> {
         let depth = engine.store.depth();
         let root = Root { depth, brancher: self.walk.brancher.clone() };
         self.walk.bound = self.ceiling.map(|cost| self.target.below(cost));
-        match self.settings.strategy {
+        match self.settings.strategy.unwrap_or(Strategy::DepthFirst) {
             Strategy::DepthFirst => self.depth_first(engine, &root),
             strategy => self.by_frontier(engine, &root, strategy),
         }
@@ -115,9 +118,13 @@ impl BranchAndBound<'_> {
     /// Searches all that lies below the engine's state.
     fn depth_first(&mut self, engine: &mut Engine, root: &Root) {
         let mut restarts = Restarts::new(self.settings.restarts, &self.walk);
-        while self.can_improve(self.floor) && restarts.advance(&mut self.walk, engine) {
-            if restarts.are_on() {
-                self.walk.brancher.prefer(&engine.store);
+        while self.can_improve(self.floor) && !(self.is_overtaken)(engine.steps) {
+            let pause = self.walk.failures + FAILURES_BETWEEN_LOOKS;
+            match restarts.advance_until(&mut self.walk, engine, pause) {
+                Progress::Finished => break,
+                Progress::Paused => continue,
+                Progress::Solution if restarts.are_on() => self.walk.brancher.prefer(&engine.store),
+                Progress::Solution => {}
             }
             self.found(engine, root);
         }

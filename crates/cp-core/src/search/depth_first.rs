@@ -155,10 +155,20 @@ impl Restarts {
 
     /// As [`Walk::advance`], but starts over instead of pausing. Says whether it found a solution.
     pub(crate) fn advance(&mut self, walk: &mut Walk, engine: &mut Engine) -> bool {
+        self.advance_until(walk, engine, u64::MAX) == Progress::Solution
+    }
+
+    /// As [`Walk::advance`], with restarts on the way.
+    pub(crate) fn advance_until(
+        &mut self,
+        walk: &mut Walk,
+        engine: &mut Engine,
+        failure_limit: u64,
+    ) -> Progress {
         loop {
-            match walk.advance(engine, self.failure_limit) {
-                Progress::Paused => walk.reset(engine),
-                progress => return progress == Progress::Solution,
+            match walk.advance(engine, self.failure_limit.min(failure_limit)) {
+                Progress::Paused if walk.failures >= self.failure_limit => walk.reset(engine),
+                progress => return progress,
             }
             if let Some(allowance) = &mut self.allowance {
                 *allowance = allowance.saturating_add(*allowance / 2);

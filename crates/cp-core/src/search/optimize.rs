@@ -84,7 +84,7 @@ impl Optimizer {
     /// The best solution below the engine's state.
     pub(crate) fn best(&self, engine: &mut Engine) -> Result<Option<Solution>> {
         let mut optimum = Optimum::UNKNOWN;
-        self.improve(engine, &mut optimum, &mut |_| {}).map(|()| optimum.best)
+        self.improve(engine, &mut optimum, &mut |_| {}, &mut |_| false).map(|()| optimum.best)
     }
 
     /// The best solution whose objectives rank after `values`.
@@ -116,11 +116,13 @@ impl Optimizer {
             .try_for_each(|(target, &value)| store.fix(target.view, value))
     }
 
+    /// `is_overtaken` is as in [`BranchAndBound`]. Once it says yes, `optimum` is not the best.
     pub(crate) fn improve(
         &self,
         engine: &mut Engine,
         optimum: &mut Optimum,
         on_better: &mut dyn FnMut(&Solution),
+        is_overtaken: &mut dyn FnMut(u64) -> bool,
     ) -> Result<()> {
         optimum.best = self.suggested(engine).inspect(|first| on_better(first));
         for (rank, &target) in self.targets.iter().enumerate() {
@@ -139,6 +141,7 @@ impl Optimizer {
                 best: &mut optimum.best,
                 improvements: 0,
                 on_better,
+                is_overtaken,
                 layout: &self.layout,
                 settings: &self.settings,
             };

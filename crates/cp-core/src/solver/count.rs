@@ -1,14 +1,14 @@
 //! The exact count.
 
 use super::classes::count_classes;
+use crate::algebra::{Algebra, Question, Scale, Valuation};
 use crate::base::Settings;
 use crate::base::costs::{FIRST_SEEKING_NANOS, FIRST_SEEKING_NANOS_PER_CONSTRAINT};
 use crate::compile::Purpose;
-use crate::engine::Engine;
 use crate::planner::Planner;
+use crate::run::Job;
 use crate::run::capped::Seeker;
-use crate::run::job::Job;
-use crate::{Count, Error, Model, Result, Solver};
+use crate::{Count, Error, Estimate, Model, Result, Solver};
 
 impl Model {
     /// The exact number of solutions, with the default settings.
@@ -25,14 +25,32 @@ impl Model {
 impl Solver<'_> {
     /// The exact number of distinct assignments to the [counted](Model::counted) variables that
     /// extend to a solution.
+    ///
+    /// A model with [factors](Model::weight) has a [`Solver::weighted_count`] instead.
     pub fn count(&self) -> Result<Count> {
         Planner::check(&self.settings)?;
-        self.on_counted_model(Count::ZERO, |solver| {
-            if solver.settings.unique {
-                return count_classes(solver);
-            }
-            let job = solver.job(Purpose::COUNT, solver.settings.clone())?;
-            job.map_or(Ok(Count::ZERO), |mut job| job.count())
+        self.refuse_weights("weighted_count")?;
+        let settings = &self.settings;
+        if settings.optimal && !settings.unique {
+            return self.count_optima();
+        }
+        self.on_counted_model(Count::ZERO, |solver| match settings.unique {
+            true => count_classes(solver),
+            false => Ok(solver.clone().float(false).total_weight()?.numerator()),
+        })
+    }
+
+    /// Predicts the count and its running time in a few seconds. It is rough where solutions are
+    /// rare or the search tree is lopsided.
+    pub fn estimate(&self) -> Result<Estimate> {
+        self.refuse_unique("estimated")?;
+        if self.model.has_weights() {
+            return Err(Error::Unsupported("a model with weights cannot be estimated".into()));
+        }
+        let none = Estimate { count: 0.0, seconds: 0.0, exact: Some(Count::ZERO) };
+        self.on_counted_model(none.clone(), |solver| {
+            let job = solver.counting_job(solver.settings.quiet())?;
+            job.map_or(Ok(none), |mut job| job.estimate())
         })
     }
 
@@ -43,6 +61,9 @@ impl Solver<'_> {
     pub fn count_up_to(&self, limit: impl TryInto<Count>) -> Result<Count> {
         let limit = limit.try_into().or(Err(Error::Invalid("the limit is not a count".into())))?;
         Planner::check(&self.settings)?;
+        if self.model.has_weights() {
+            return Err(Error::Unsupported("a model with weights has no capped count".into()));
+        }
         self.on_counted_model(Count::ZERO, |solver| solver.count_capped(limit))
     }
 
@@ -56,19 +77,15 @@ impl Solver<'_> {
         }
         let mut seeker = None;
         if settings.only.is_none() {
-            stop.check()?;
-            let problem = self.problem(Purpose::LIST, &stop)?;
+            let Some(engine) = self.engine(Purpose::LIST, &stop)? else { return Ok(Count::ZERO) };
             let nanos = FIRST_SEEKING_NANOS
-                + FIRST_SEEKING_NANOS_PER_CONSTRAINT * problem.constraints.len() as f64;
-            let Ok(engine) = Engine::new(problem, &stop) else {
-                return stop.result().map(|()| Count::ZERO);
-            };
+                + FIRST_SEEKING_NANOS_PER_CONSTRAINT * engine.problem.constraints.len() as f64;
             let seeker = seeker.insert(Seeker::new(engine, settings));
-            if let Some(count) = seeker.seek(&limit, nanos * settings.testing.fixed_costs)? {
+            if let Some(count) = seeker.seek(&limit, nanos * settings.costs.overhead)? {
                 return Ok(count);
             }
         }
-        let job = self.job(Purpose::COUNT, settings.clone())?;
+        let job = self.counting_job(settings.clone())?;
         job.map_or(Ok(Count::ZERO), |mut job| job.count_up_to(&limit, seeker))
     }
 
@@ -93,16 +110,37 @@ impl Solver<'_> {
         Ok(())
     }
 
-    /// A count of this model. `None` if propagation alone shows that there is no solution.
-    pub(super) fn job(&self, purpose: Purpose, settings: Settings) -> Result<Option<Job<'_>>> {
+    /// A question for the sum of this model's solutions, and what scales that to the model's weights.
+    /// `None` if propagation alone shows that there is no solution.
+    pub(super) fn job(
+        &self,
+        purpose: Purpose,
+        algebra: Algebra,
+        settings: Settings,
+    ) -> Result<Option<(Job<'_>, Scale)>> {
         Planner::check(&settings)?;
-        if self.model.has_weights() {
-            return Err(Error::Unsupported("a model with weights has no plain count".into()));
+        if purpose.weights {
+            self.check_factors()?;
         }
-        let stop = settings.stop();
-        stop.check()?;
-        let engine = Engine::new(self.problem(purpose, &stop)?, &stop);
-        stop.result()?;
-        Ok(engine.ok().map(|engine| Job::new(&self.model, engine, settings)))
+        let Some(engine) = self.engine(purpose, &settings.stop())? else { return Ok(None) };
+        let (valuation, scale) = Valuation::new(algebra, settings.float, &engine);
+        let question = Question { valuation: valuation.into(), ..Question::default() };
+        Ok(Some((Job::new(&self.model, engine, question, settings), scale)))
+    }
+
+    /// The job for the total weight.
+    pub(super) fn weighted_job(
+        &self,
+        purpose: Purpose,
+        settings: Settings,
+    ) -> Result<Option<(Job<'_>, Scale)>> {
+        self.job(Purpose { weights: true, ..purpose }, Algebra::Total, settings)
+    }
+
+    /// The job for the exact count.
+    fn counting_job(&self, settings: Settings) -> Result<Option<Job<'_>>> {
+        let job =
+            self.job(Purpose::COUNT, Algebra::Total, Settings { float: false, ..settings })?;
+        Ok(job.map(|job| job.0))
     }
 }

@@ -91,11 +91,11 @@ pub(super) fn any_solver<'m>(model: &'m Model, rng: &mut Rng) -> Solver<'m> {
     let simd = Some(levels[rng.usize(..3)]).filter(|simd| simd.is_available());
     let mut solver = model.solver().threads(rng.usize(1..4)).simd(simd.unwrap_or(Simd::Portable));
     solver.settings.without.extend(HELPERS.iter().filter(|_| rng.u8(..5) < 2));
-    solver.settings.testing.hash_mask = [0, 3, u64::MAX][rng.usize(..3)];
+    solver.settings.hash_mask = [0, 3, u64::MAX][rng.usize(..3)];
     let mut solver = solver.memory([0, 600, 1 << 20, 1 << 20][rng.usize(..4)]);
     if is_narrow(model) {
-        solver.settings.testing.fixed_costs = [1.0, 1e-3, 1e-5, 1e-5][rng.usize(..4)];
-        solver.settings.testing.longest_trial = [0.0, 2e3, f64::INFINITY][rng.usize(..3)];
+        solver.settings.costs.overhead = [1.0, 1e-3, 1e-5, 1e-5][rng.usize(..4)];
+        solver.settings.costs.longest_trial = [0.0, 2e3, f64::INFINITY][rng.usize(..3)];
         // Mostly one method bids, and otherwise several race.
         let (only, is_race) = (BIDDERS[rng.usize(..BIDDERS.len())], rng.u8(..4) == 0);
         let all = BIDDERS.into_iter().chain([Method::Search]);
@@ -297,7 +297,7 @@ fn progress_rises_to_one() {
     let (model, shares) = (scattered_permutations(10), std::sync::Arc::new(Mutex::new(Vec::new())));
     let noted = shares.clone();
     let mut solver = model.solver().only(Method::Search);
-    solver.settings.testing.longest_trial = 0.0;
+    solver.settings.costs.longest_trial = 0.0;
     let solver = solver.on_progress(move |share| noted.lock().unwrap().push(share));
     assert_eq!(solver.count().unwrap(), 479_306);
     let shares = shares.lock().unwrap();

@@ -1,40 +1,44 @@
 //! How many solutions have each value of each counted variable.
 
+use crate::algebra::{Goal, Number, Scale};
+use crate::base::Settings;
 use crate::compile::Purpose;
-use crate::{Count, Model, Result, Solver, Var};
+use crate::{Count, Error, Fraction, Model, Result, Solver, Var};
+use foldhash::HashMap;
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 
-/// For each [counted](Model::counted) variable and each value, how many solutions have it.
+/// For some variables and each of their values, how many solutions have it, or what those weigh.
 #[derive(Debug, Clone)]
-pub struct Marginals {
-    count: Count,
+pub struct Marginals<T = Count> {
+    count: T,
     /// By `Var::id`.
-    tallies: BTreeMap<usize, (Var, BTreeMap<i64, Count>)>,
+    tallies: BTreeMap<usize, (Var, BTreeMap<i64, T>)>,
 }
 
-impl Marginals {
-    /// The number of solutions, which the marginals of each variable add up to.
-    pub fn count(&self) -> &Count {
+impl<T: Clone + Default> Marginals<T> {
+    /// The number or the weight of all solutions, which the marginals of each variable add up to.
+    pub fn count(&self) -> &T {
         &self.count
     }
 
-    /// How many solutions give `var` this value.
+    /// That of the solutions that give `var` this value.
     ///
     /// # Panics
     ///
-    /// If `var` is not a counted variable of the model.
-    pub fn of(&self, var: Var, value: i64) -> Count {
+    /// If `var` was not asked for. By default, the [counted](Model::counted) variables are.
+    pub fn of(&self, var: Var, value: i64) -> T {
         self.values(var).get(&value).cloned().unwrap_or_default()
     }
 
-    /// The values that some solution gives `var`, each with the number that do.
+    /// The values of `var` whose marginals are not zero.
     ///
     /// # Panics
     ///
-    /// If `var` is not a counted variable of the model.
-    pub fn values(&self, var: Var) -> &BTreeMap<i64, Count> {
+    /// As [`Marginals::of`].
+    pub fn values(&self, var: Var) -> &BTreeMap<i64, T> {
         let own = self.tallies.get(&var.id()).filter(|own| own.0.owner == var.owner);
-        &own.expect("only the model's counted variables have marginals").1
+        &own.expect("only the variables that were asked for have marginals").1
     }
 }
 
@@ -56,21 +60,73 @@ impl Solver<'_> {
     /// # Ok::<(), cp_core::Error>(())
     /// ```
     pub fn marginals(&self) -> Result<Marginals> {
+        self.refuse_weights("weighted_marginals")?;
+        self.marginals_as(self.model.counted(), false, |total, _| total.clone().into_count())
+    }
+
+    /// For each of these variables and each value, the [`weighted_count`](Self::weighted_count) of
+    /// the solutions that have it. A variable must be counted, or [determined](Self::determines).
+    pub fn weighted_marginals(
+        &self,
+        vars: impl IntoIterator<Item: Borrow<Var>>,
+    ) -> Result<Marginals<Fraction>> {
+        let vars: Vec<Var> = vars.into_iter().map(|var| *var.borrow()).collect();
+        let counted: foldhash::HashSet<_> = self.model.counted().into_iter().map(Var::id).collect();
+        let is_counted = |var: &&Var| self.model.is_own(**var) && counted.contains(&var.id());
+        let others: Vec<_> = vars.iter().filter(|var| !is_counted(var)).copied().collect();
+        let weight = |total: &Number, scale: &Scale| scale.apply(total);
+        if others.is_empty() {
+            return self.marginals_as(vars, self.settings.float, weight);
+        }
+        for &var in &others {
+            if !self.determines(var)? {
+                let name = self.model.var_text(var);
+                let cause = format!(
+                    "{name} has no marginals, since the counted variables don't determine it"
+                );
+                return Err(Error::Unsupported(cause));
+            }
+        }
+        let mut model = Model::clone(&self.model);
+        model.label(model.counted().into_iter().chain(others));
+        Solver::with(&model, self.settings.clone()).marginals_as(vars, self.settings.float, weight)
+    }
+
+    fn marginals_as<T: Clone + Default>(
+        &self,
+        vars: Vec<Var>,
+        float: bool,
+        convert: impl Fn(&Number, &Scale) -> T,
+    ) -> Result<Marginals<T>> {
         self.refuse_unique("given marginals")?;
-        let empty = self.model.counted().into_iter().map(|var| (var.id(), (var, BTreeMap::new())));
-        let mut marginals = Marginals { count: Count::ZERO, tallies: empty.collect() };
+        let empty = vars.iter().map(|&var| (var.id(), (var, BTreeMap::new())));
+        let mut marginals = Marginals { count: T::default(), tallies: empty.collect() };
         self.on_counted_model((), |solver| {
-            let Some(mut job) = solver.job(Purpose::COUNT, solver.settings.clone())? else {
+            let settings = Settings { float, ..solver.settings.clone() };
+            let Some((mut job, scale)) = solver.weighted_job(Purpose::COUNT, settings)? else {
                 return Ok(());
             };
-            let (count, tally) = job.marginals()?;
-            for (var, values) in marginals.tallies.values_mut().filter(|_| !count.is_zero()) {
-                let view = job.engine.problem.views[var.id()];
-                let own = tally.range((view.var, i64::MIN)..=(view.var, i64::MAX));
-                values.extend(own.map(|(pair, count)| (view.of(pair.1), count.clone())));
-                values.extend(job.engine.store.value(view).map(|value| (value, count.clone())));
+            let views = job.engine.problem.views.clone();
+            let mut wanted: Vec<_> = vars.iter().map(|var| views[var.id()].var).collect();
+            wanted.sort_unstable();
+            job.question.goal = Goal::Marginals(wanted.into());
+            let answer = job.answer()?;
+            if answer.total.is_zero() {
+                return Ok(());
             }
-            marginals.count = count;
+            let mut by_var = HashMap::<_, Vec<_>>::default();
+            for (&(var, value), total) in answer.marginals.iter().filter(|own| !own.1.is_zero()) {
+                by_var.entry(var).or_default().push((value, convert(total, &scale)));
+            }
+            marginals.count = convert(answer.total.number(), &scale);
+            for (var, values) in marginals.tallies.values_mut() {
+                let view = views[var.id()];
+                let own = by_var.get(&view.var).into_iter().flatten();
+                values.extend(own.map(|(value, total)| (view.of(*value), total.clone())));
+                values.extend(
+                    job.engine.store.value(view).map(|value| (value, marginals.count.clone())),
+                );
+            }
             Ok(())
         })?;
         Ok(marginals)

@@ -1,10 +1,12 @@
 //! Every public operation on a model, and the settings that they share.
 
+mod assumptions;
 mod classes;
+mod compiled;
 mod count;
 #[cfg(test)]
 pub(crate) mod count_tests;
-mod estimate;
+mod distribution;
 #[cfg(test)]
 mod graph_tests;
 mod marginals;
@@ -17,34 +19,42 @@ mod sample;
 mod search_tests;
 mod solutions;
 mod statistic;
+mod sums;
 mod tree;
 mod units;
+#[cfg(test)]
+mod weight_tests;
+mod weights;
 mod why;
 
-pub use estimate::Estimate;
 pub use marginals::Marginals;
 pub use sample::Samples;
 pub use solutions::Solutions;
 pub use tree::{Decision, NodeKind, Outlook, Tree, TreeNode, TreeOptions};
-pub use units::WorkUnit;
 pub use why::Conflict;
 
 use crate::base::{Settings, Stop};
-use crate::compile::{Purpose, compile};
+use crate::compile::Purpose;
 use crate::engine::Problem;
-use crate::{Cancel, Constraint, Labeling, Method, Model, Result, Simd, Stats, Strategy};
+use crate::{Cancel, Domain, Labeling, Method, Model, Result, Simd, Stats, Strategy, Var};
+use compiled::Compiled;
 use std::borrow::Cow;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
 /// Counts, lists, optimises or samples the solutions of a model. [`Model::solver`] makes one.
 ///
 /// Threads, instructions, memory and methods never change a count or the order of solutions.
+///
+/// A clone is cheap: it shares the compiled model and the statistics, and has its own settings.
 #[must_use]
+#[derive(Clone)]
 pub struct Solver<'m> {
-    pub(crate) model: Cow<'m, Model>,
+    pub(crate) model: Arc<Compiled<'m>>,
     pub(crate) settings: Settings,
-    compiled: Mutex<Vec<(Purpose, Arc<Problem>)>>,
+    /// The model is this one with some counted variables restricted, so the two share its work.
+    base: Arc<Compiled<'m>>,
+    restrictions: Vec<(Var, Domain)>,
 }
 
 impl Model {
@@ -52,18 +62,37 @@ impl Model {
     pub fn solver(&self) -> Solver<'_> {
         Solver::with(self, Settings::default())
     }
+
+    /// As [`Model::solver`], but the solver owns the model.
+    pub fn into_solver(self) -> Solver<'static> {
+        Solver::of(Cow::Owned(self), Settings::default())
+    }
 }
 
 impl<'m> Solver<'m> {
     /// A solver that shares its limits and statistics with the one that `settings` came from.
     pub(crate) fn with(model: &'m Model, settings: Settings) -> Self {
-        Self { model: Cow::Borrowed(model), settings, compiled: Mutex::default() }
+        Self::of(Cow::Borrowed(model), settings)
     }
 
-    /// Answers every question as if these constraints had been posted too. The model is unchanged.
-    pub fn assuming(mut self, constraints: impl IntoIterator<Item: Into<Constraint>>) -> Self {
-        self.model.to_mut().post_all(constraints);
-        Self { compiled: Mutex::default(), ..self }
+    fn of(model: Cow<'m, Model>, settings: Settings) -> Self {
+        let model = Arc::new(Compiled::new(model));
+        Self { base: model.clone(), model, settings, restrictions: Vec::new() }
+    }
+
+    /// The model whose solutions it counts, with any assumptions.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// Whether it takes only the [optimal](Solver::optimal) solutions.
+    pub fn is_optimal(&self) -> bool {
+        self.settings.optimal
+    }
+
+    /// Stops whatever is running, as the handle given to [`Solver::cancel_with`] does.
+    pub fn cancel(&self) {
+        self.settings.cancel.cancel();
     }
 
     /// Counts on this many threads, at least one. The default is every core.
@@ -103,9 +132,10 @@ impl<'m> Solver<'m> {
         self
     }
 
-    /// The node order of branch and bound. The default is depth first.
+    /// Optimises by branch and bound alone, in this order of nodes. By default it is depth first,
+    /// and races the counting methods.
     pub fn strategy(mut self, strategy: Strategy) -> Self {
-        self.settings.strategy = strategy;
+        self.settings.strategy = Some(strategy);
         self
     }
 
@@ -130,6 +160,13 @@ impl<'m> Solver<'m> {
     /// Counts, lists and samples only the optimal solutions.
     pub fn optimal(mut self, optimal: bool) -> Self {
         self.settings.optimal = optimal;
+        self
+    }
+
+    /// Computes the answers that are [`Fraction`](crate::Fraction)s in floating point, which is
+    /// quicker. They are then right to about 12 digits, at any exponent.
+    pub fn float(mut self, float: bool) -> Self {
+        self.settings.float = float;
         self
     }
 
@@ -158,13 +195,6 @@ impl<'m> Solver<'m> {
 
     /// The compiled model, made once for each purpose.
     pub(crate) fn problem(&self, purpose: Purpose, stop: &Stop) -> Result<Arc<Problem>> {
-        let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, problem)) = compiled.iter().find(|known| known.0 == purpose) {
-            return Ok(problem.clone());
-        }
-        let problem = Arc::new(compile(&self.model, purpose, stop)?);
-        stop.result()?;
-        compiled.push((purpose, problem.clone()));
-        Ok(problem)
+        self.model.problem(purpose, stop)
     }
 }

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use std::collections::BTreeMap;
 
 /// Layers of queens that share no cell, which keep some of the board's symmetries.
-fn queens(len: usize, layers: usize, blocked: &[(usize, usize)]) -> Model {
+pub(super) fn queens(len: usize, layers: usize, blocked: &[(usize, usize)]) -> Model {
     let mut model = Model::new();
     let grid = model.grid("Q", layers, len, 1..=len);
     for row in grid.rows() {
@@ -19,7 +19,7 @@ fn queens(len: usize, layers: usize, blocked: &[(usize, usize)]) -> Model {
     model
 }
 
-fn some_model(rng: &mut Rng) -> Model {
+pub(super) fn some_model(rng: &mut Rng) -> Model {
     match rng.u8(..12) {
         0 => queens(5, rng.usize(1..4), &[(0, 0), (2, 2)][..rng.usize(..3)]),
         1 => {
@@ -202,7 +202,7 @@ fn wide_variables_are_halved_or_refused() {
     let (x, y) = (model.var("X", 1..=300), model.var("Y", 0..=1_000_000_000));
     model.post(y.eq(x * x * x));
     let mut solver = model.solver();
-    solver.settings.testing.fixed_costs = 1e-5;
+    solver.settings.costs.overhead = 1e-5;
     assert_eq!(*solver.marginals().unwrap().values(y), tally((1..=300).map(|x| x * x * x)));
     let stray = Model::new().var("X", 0..=1);
     assert!(model.count_by(stray).unwrap_err().to_string().starts_with("the statistic: it uses"));

@@ -1,117 +1,266 @@
-//! Counts by the value of an expression.
+//! Expressions as the scores of solutions.
 //!
-//! The expression is read as a weighted sum, which the methods carry beside the count, so that it
-//! ties no variables together. Where they cannot, it becomes one more counted variable.
+//! Each is read as a [sum](super::sums). Several are the digits of one score in a mixed radix, the
+//! first the most significant.
 
-use crate::base::Operator;
+use super::sums::expanded;
+use crate::algebra::{Algebra, Scale};
+use crate::base::{Operator, Settings};
 use crate::compile::Purpose;
-use crate::model::{Global, Goal, Objective, Sign, Term};
-use crate::{Constraint, Count, Error, Expr, Model, Relation, Result, Solver};
-use foldhash::HashMap;
+use crate::model::{Definition, Objective, Term};
+use crate::run::Job;
+use crate::store::VarId;
+use crate::{Error, Expr, Model, Result, Solver};
+use num_integer::Integer;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-const NAME: &str = "the statistic";
-/// Weights stay below this, and the sum's terms together below its square.
-const MOST_WEIGHT: i64 = 1 << 62;
+pub(super) const NAME: &str = "the statistic";
+/// Scores stay below this.
+const MOST_SCORE: i128 = 1 << 62;
 
-/// Each expression is an integer, a variable, or no sum.
-type Terms = Vec<(i64, Expr)>;
+/// Some expressions, and a model whose objectives are their terms. As an objective, a term is
+/// compiled but constrains nothing, except that it must be defined.
+pub(super) struct Statistics {
+    solver: Solver<'static>,
+    purpose: Purpose,
+    /// For each expression, the factor of each of its terms.
+    factors: Vec<Vec<i64>>,
+    pub(super) exprs: Vec<Expr>,
+}
 
-impl Model {
-    /// [`Solver::count_by`] with the default settings.
-    pub fn count_by(&self, expr: impl Into<Expr>) -> Result<BTreeMap<i64, Count>> {
-        self.solver().count_by(expr)
+/// An expression in a job: `constant + Σ slope × variable`, over free variables.
+#[derive(Default)]
+pub(super) struct Line {
+    pub(super) constant: i128,
+    pub(super) slopes: BTreeMap<VarId, i128>,
+}
+
+/// How a score stands for the values of the expressions.
+pub(super) struct Scoring {
+    /// For each: its least value, the step between its values, and how many those are.
+    digits: Vec<(i128, i128, i128)>,
+    /// What the digits come to where the score is zero.
+    offset: i128,
+}
+
+impl Statistics {
+    pub(super) fn new(solver: &Solver, exprs: &[Expr]) -> Result<Self> {
+        solver.model.validate()?;
+        let (mut model, mut resolved) = (Model::clone(&solver.model), Vec::new());
+        for expr in exprs {
+            model.objectives.clear();
+            model.minimize(expr.clone());
+            model.validate().map_err(renamed)?;
+            resolved.push(model.objectives.remove(0).expr);
+        }
+        Ok(Self::of_resolved(solver, model, resolved))
+    }
+
+    fn of_resolved(solver: &Solver, mut model: Model, exprs: Vec<Expr>) -> Self {
+        let (factors, terms): (Vec<Vec<_>>, Vec<Vec<_>>) =
+            exprs.iter().map(|expr| expanded(&model, expr).into_iter().unzip()).unzip();
+        let terms = terms.into_iter().flatten();
+        model.objectives = terms.map(|expr| Objective { expr, maximize: false }).collect();
+        let solver =
+            Solver::of(Cow::Owned(model), solver.settings.clone()).unique(false).optimal(false);
+        Self {
+            solver,
+            purpose: Purpose { objectives: true, weights: true, ..Purpose::COUNT },
+            factors,
+            exprs,
+        }
+    }
+
+    /// A model's objectives, each as a cost. Its weights play no part.
+    pub(super) fn of_objectives(solver: &Solver) -> Self {
+        let objectives = &solver.model.objectives;
+        let exprs = objectives.iter().map(|objective| objective.expr.clone()).collect();
+        let mut own = Self::of_resolved(solver, Model::clone(&solver.model), exprs);
+        for (factors, _) in own.factors.iter_mut().zip(objectives).filter(|own| own.1.maximize) {
+            factors.iter_mut().for_each(|factor| *factor = -*factor);
+        }
+        Self { purpose: Purpose { weights: false, ..own.purpose }, ..own }
+    }
+
+    /// The same, where each solution is known to determine every expression.
+    pub(super) fn determined(mut self) -> Self {
+        if !self.are_plainly_determined() {
+            // Their terms may still have a choice.
+            self = self.as_variables(false);
+        }
+        self
+    }
+
+    /// The same with a variable for each expression, which is `counted` or known to be determined.
+    pub(super) fn as_variables(&self, counted: bool) -> Self {
+        let mut model = Model::clone(&self.solver.model);
+        let (known, values) =
+            (model.counted(), Vec::from_iter(self.exprs.iter().map(|_| model.hidden(..))));
+        values.iter().zip(&self.exprs).for_each(|(value, expr)| model.post(value.eq(expr.clone())));
+        if counted {
+            model.label(known.iter().chain(&values));
+        }
+        let exprs: Vec<Expr> = values.into_iter().map(Expr::from).collect();
+        model.objectives =
+            exprs.iter().map(|expr| Objective { expr: expr.clone(), maximize: false }).collect();
+        let solver = Solver::of(Cow::Owned(model), self.solver.settings.clone());
+        let purpose = Purpose { determined: !counted, ..self.purpose };
+        Self { solver, purpose, factors: vec![vec![1]; exprs.len()], exprs }
+    }
+
+    /// Whether compilation shows that no term is a witness.
+    fn are_plainly_determined(&self) -> bool {
+        let problem = self.solver.problem(self.purpose, &self.solver.settings.stop());
+        problem.is_ok_and(|problem| {
+            problem.infeasible
+                || problem.objectives.iter().all(|view| !problem.is_witness(view.var))
+        })
+    }
+
+    pub(super) fn job(
+        &self,
+        algebra: Algebra,
+        settings: Settings,
+    ) -> Result<Option<(Job<'_>, Scale)>> {
+        self.solver.job(self.purpose, algebra, settings).map_err(renamed)
+    }
+
+    /// `None` if one depends on a witness, which may give a solution several values, or is too large.
+    pub(super) fn lines(&self, job: &Job) -> Option<Vec<Line>> {
+        let (store, problem) = (&job.engine.store, &job.engine.problem);
+        let (mut views, mut lines) = (problem.objectives.iter(), Vec::new());
+        for factors in &self.factors {
+            let mut line = Line::default();
+            for (factor, &view) in factors.iter().map(|&factor| i128::from(factor)).zip(&mut views)
+            {
+                let fixed = i128::from(store.value(view).unwrap_or(view.offset));
+                line.constant = line.constant.checked_add(factor * fixed)?;
+                if !store.is_fixed(view) {
+                    *line.slopes.entry(view.var).or_default() +=
+                        if view.negated { -factor } else { factor };
+                }
+            }
+            line.slopes.retain(|_, slope| *slope != 0);
+            if line.slopes.keys().any(|&var| problem.is_witness(var)) {
+                return None;
+            }
+            lines.push(line);
+        }
+        Some(lines)
+    }
+
+    /// Gives a job's question the scores, unless there are no [lines](Self::lines) or they are too wide.
+    pub(super) fn score(&self, job: &mut Job) -> Option<Scoring> {
+        let store = &job.engine.store;
+        let origin =
+            |var: VarId, slope: i128| if slope > 0 { store.min(var) } else { store.max(var) };
+        let (mut slopes, mut digits) = (BTreeMap::<VarId, i128>::new(), Vec::new());
+        let (lines, mut radix) = (self.lines(job)?, 1_i128);
+        for line in lines.iter().rev() {
+            let unit = line.slopes.values().fold(0, |unit, slope| slope.gcd(&unit)).max(1);
+            let (mut least, mut len) = (line.constant, 1_i128);
+            for (&var, &slope) in &line.slopes {
+                let span = store.max(var).abs_diff(store.min(var));
+                least = least.checked_add(slope.checked_mul(origin(var, slope).into())?)?;
+                len = len.checked_add((slope / unit).abs().checked_mul(span.into())?)?;
+                *slopes.entry(var).or_default() +=
+                    (slope / unit).checked_mul(radix).filter(|own| own.abs() < MOST_SCORE)?;
+            }
+            radix = radix.checked_mul(len).filter(|&radix| radix < MOST_SCORE)?;
+            digits.push((least, unit, len));
+        }
+        digits.reverse();
+        let mut offset = 0;
+        for (line, &(_, unit, len)) in lines.iter().zip(&digits) {
+            let steps = |(&var, &slope): (&VarId, &i128)| {
+                (slope / unit).abs()
+                    * i128::from(origin(var, slopes[&var]).abs_diff(origin(var, slope)))
+            };
+            offset = offset * len + line.slopes.iter().map(steps).sum::<i128>();
+        }
+        let scores: Vec<_> =
+            slopes.iter().map(|(&var, &slope)| (var, slope, origin(var, slope))).collect();
+        let valuation = Arc::make_mut(&mut job.question.valuation);
+        for (var, slope, origin) in scores.into_iter().filter(|own| own.1 != 0) {
+            valuation.set_scores(var, slope.unsigned_abs() as u64, origin);
+        }
+        Some(Scoring { digits, offset })
+    }
+}
+
+impl Scoring {
+    /// How many scores there may be.
+    pub(super) fn len(&self) -> i128 {
+        self.digits.iter().map(|digit| digit.2).product()
+    }
+
+    /// The value of each expression.
+    pub(super) fn values(&self, score: u64) -> Option<Vec<i128>> {
+        let (mut rest, mut values) = (i128::from(score) + self.offset, Vec::new());
+        for &(least, unit, len) in self.digits.iter().rev() {
+            values.push(least.checked_add(unit.checked_mul(rest % len)?)?);
+            rest /= len;
+        }
+        values.reverse();
+        Some(values)
+    }
+
+    /// A lone expression's value at the score zero, and what each further step adds.
+    pub(super) fn line(&self) -> (i128, i128) {
+        (self.digits[0].0, self.digits[0].1)
     }
 }
 
 impl Solver<'_> {
-    /// For each value of `expr` that has solutions, the count with `expr.eq(value)` added.
-    ///
-    /// They add up to the count, unless `expr` is undefined in some solution, or uncounted variables
-    /// can give it several values in one.
-    ///
-    /// ```
-    /// let mut model = cp_core::Model::new();
-    /// let dice = model.vars("Dice", 2, 1..=6);
-    /// assert_eq!(model.count_by(dice[0] + dice[1])?[&7], 6);
-    /// # Ok::<(), cp_core::Error>(())
-    /// ```
-    pub fn count_by(&self, expr: impl Into<Expr>) -> Result<BTreeMap<i64, Count>> {
-        let expr = expr.into();
-        self.on_counted_model(BTreeMap::new(), |solver| {
-            let mut counts = solver.count_solutions_by(expr.clone())?;
-            if solver.settings.unique {
-                solver.model.expect_symmetries()?;
-                for (&value, count) in &mut counts {
-                    let solver = Solver::with(&solver.model, solver.settings.clone());
-                    *count = solver.assuming([expr.clone().eq(value)]).count()?;
-                }
-            }
-            Ok(counts)
-        })
+    /// Whether `expr` has exactly one value in each solution. It may have none where it is
+    /// undefined, and several if it depends on uncounted variables. Unless the model's form shows
+    /// the answer, finding it out takes a few counts.
+    pub fn determines(&self, expr: impl Into<Expr>) -> Result<bool> {
+        self.determines_all(&[expr.into()])
     }
 
-    fn count_solutions_by(&self, expr: Expr) -> Result<BTreeMap<i64, Count>> {
-        self.model.validate()?;
-        // As an objective, an expression is checked and compiled but constrains nothing.
+    pub(super) fn determines_all(&self, exprs: &[Expr]) -> Result<bool> {
         let mut model = Model::clone(&self.model);
-        model.objectives.clear();
-        model.minimize(expr);
-        model.validate().map_err(renamed)?;
-        let expr = model.objectives.remove(0).expr;
-        let terms = expanded(&model, &expr);
-        if let Some(counts) = self.count_by_sum(&mut model, terms)? {
-            return Ok(counts);
-        }
-        let (mut counted, value) = (model.counted(), model.hidden(..));
-        model.post(value.eq(expr));
-        counted.push(value);
-        model.label(counted);
-        let counts = self.count_by_sum(&mut model, vec![(1, value.into())])?;
-        counts.ok_or_else(|| Error::Overflow(NAME.into()))
-    }
-
-    /// `None` if the sum must be made a counted variable.
-    fn count_by_sum(
-        &self,
-        model: &mut Model,
-        terms: Terms,
-    ) -> Result<Option<BTreeMap<i64, Count>>> {
-        let (factors, exprs): (Vec<_>, Vec<_>) = terms.into_iter().unzip();
-        model.objectives =
-            exprs.into_iter().map(|expr| Objective { expr, maximize: false }).collect();
-        let (solver, purpose) =
-            (self.plainly(model), Purpose { objectives: true, ..Purpose::COUNT });
-        let Some(mut job) = solver.job(purpose, solver.settings.clone()).map_err(renamed)? else {
-            return Ok(Some(BTreeMap::new()));
-        };
-        let (store, problem) = (&job.engine.store, &job.engine.problem);
-        let (mut base, mut reach, mut weights) = (0, 0.0, HashMap::<_, i64>::default());
-        for (&factor, &view) in factors.iter().zip(&problem.objectives) {
-            let (min, max) = store.bounds(view.var);
-            let size = (min as f64).abs().max((max as f64).abs()) + (view.offset as f64).abs();
-            reach += (factor as f64).abs() * size;
-            if reach > (MOST_WEIGHT as f64).powi(2) {
-                return Ok(None);
-            }
-            base += i128::from(factor) * i128::from(store.value(view).unwrap_or(view.offset));
-            if !store.is_fixed(view) {
-                let weight = weights.entry(view.var).or_default();
-                *weight += if view.negated { -factor } else { factor };
-                if weight.abs() >= MOST_WEIGHT {
-                    return Ok(None);
+        model.factors.clear();
+        let is_counted: foldhash::HashSet<_> = model.counted().iter().map(|var| var.id()).collect();
+        let mut settings = self.settings.quiet().unrecorded();
+        (settings.only, settings.unique, settings.optimal) = (None, false, false);
+        let plain = Solver::with(&model, settings);
+        let statistics = Statistics::new(&plain, exprs)?;
+        let is_total = exprs.iter().all(is_total);
+        let mut reads_only_counted = true;
+        for expr in exprs {
+            expr.walk(&mut |term| {
+                if let Term::Var(var) = term {
+                    reads_only_counted &= is_counted.contains(&var.id());
                 }
-            }
+            });
         }
-        weights.retain(|_, weight| *weight != 0);
-        // A witness may give one solution several values.
-        if weights.keys().any(|&var| problem.is_witness(var)) {
-            return Ok(None);
+        if is_total && (reads_only_counted || statistics.are_plainly_determined()) {
+            return Ok(true);
         }
-        let Some(tally) = job.distribution(&weights)? else { return Ok(None) };
-        let value = |total: i128| i64::try_from(base + total).or(Err(Error::Overflow(NAME.into())));
-        let counts = tally.into_iter().map(|(total, count)| Ok((value(total)?, count)));
-        counts.collect::<Result<_>>().map(Some)
+        let count = |statistics: &Statistics| statistics.solver.count().map_err(renamed);
+        let all = plain.count()?;
+        Ok((is_total || count(&statistics.as_variables(false))? == all)
+            && count(&statistics.as_variables(true))? == all)
+    }
+}
+
+/// Whether it is plainly defined for any values.
+fn is_total(expr: &Expr) -> bool {
+    use Operator::*;
+    match &expr.term {
+        Term::Int(_) | Term::Var(_) | Term::Invalid(_) => true,
+        Term::Neg(inner) | Term::Abs(inner) => is_total(inner),
+        Term::Sum(terms) => terms.iter().all(|term| is_total(&term.1)),
+        Term::Binary(operator, sides) => {
+            let is_positive = sides[1].as_int().is_some_and(|right| right > 0);
+            (is_positive || matches!(operator, Times | Min | Max | And | Or | Xor))
+                && sides.iter().all(is_total)
+        }
+        Term::Defined(definition) => matches!(**definition, Definition::Truth(_)),
     }
 }
 
@@ -121,92 +270,4 @@ fn renamed(error: Error) -> Error {
         Error::Overflow(what) if what == "the objective" => Error::Overflow(NAME.into()),
         other => other,
     }
-}
-
-fn times(a: i64, b: i64) -> Option<i64> {
-    a.checked_mul(b).filter(|product| product.unsigned_abs() < MOST_WEIGHT as u64)
-}
-
-fn add(terms: &mut Terms, factor: i64, expr: &Expr) {
-    match &expr.term {
-        Term::Neg(inner) => add(terms, -factor, inner),
-        Term::Sum(parts) => parts.iter().for_each(|(sign, part)| {
-            add(terms, if *sign == Sign::Plus { factor } else { -factor }, part);
-        }),
-        Term::Binary(Operator::Times, sides) => {
-            let scaled = |at: usize| Some((times(factor, sides[at].as_int()?)?, &sides[1 - at]));
-            match scaled(0).or_else(|| scaled(1)) {
-                Some((factor, other)) => add(terms, factor, other),
-                None => terms.push((factor, expr.clone())),
-            }
-        }
-        _ => terms.push((factor, expr.clone())),
-    }
-}
-
-/// A linear equation, as terms that add up to zero.
-fn equation(constraint: &Constraint) -> Option<Terms> {
-    let mut terms = Terms::new();
-    let total = match &constraint.goal {
-        Goal::Compare(left, Relation::Eq, total) => {
-            add(&mut terms, 1, left);
-            total
-        }
-        Goal::Global(global) => match &**global {
-            Global::Sum(items, Relation::Eq, total) => {
-                items.iter().for_each(|item| add(&mut terms, 1, item));
-                total
-            }
-            Global::ScalarProduct(factors, items, Relation::Eq, total) => {
-                for (&factor, item) in factors.iter().zip(items) {
-                    add(&mut terms, times(factor, 1)?, item);
-                }
-                total
-            }
-            _ => return None,
-        },
-        _ => return None,
-    };
-    add(&mut terms, -1, total);
-    let is_linear = |term: &(i64, Expr)| term.1.as_var().is_some() || term.1.as_int().is_some();
-    terms.iter().all(is_linear).then_some(terms)
-}
-
-/// The terms of `expr`, with each variable that only stands for a sum replaced by that sum. Nothing
-/// then reads the variable, so its equation need not be counted with.
-fn expanded(model: &Model, expr: &Expr) -> Terms {
-    let mut is_counted = vec![false; model.variables.len()];
-    model.counted().iter().for_each(|var| is_counted[var.id()] = true);
-    let mut users = vec![Vec::new(); is_counted.len()];
-    for (index, posted) in model.constraints.iter().enumerate().filter(|one| !one.1.redundant) {
-        posted.constraint.variables().iter().for_each(|var| users[var.id()].push(index));
-    }
-    let (mut waiting, mut terms) = (Terms::new(), Terms::new());
-    add(&mut waiting, 1, expr);
-    let mut is_used = vec![false; model.constraints.len()];
-    while let Some((factor, expr)) = waiting.pop() {
-        let is_alone = || terms.iter().chain(&waiting).all(|term| term.1.as_int().is_some());
-        let definition = expr.as_var().and_then(|var| {
-            let mut unused = users[var.id()].iter().filter(|&&index| !is_used[index]);
-            let (&index, None) = (unused.next()?, unused.next()) else { return None };
-            (!is_counted[var.id()] || is_alone()).then_some(())?;
-            let is_own = |term: &(i64, Expr)| term.1.as_var().is_some_and(|v| v.id() == var.id());
-            let (own, others): (Terms, Terms) =
-                equation(&model.constraints[index].constraint)?.into_iter().partition(is_own);
-            let [(sign @ (1 | -1), _)] = own[..] else { return None };
-            let is_hidden =
-                |term: &(i64, Expr)| term.1.as_var().is_some_and(|v| !is_counted[v.id()]);
-            (!is_counted[var.id()] || !others.iter().any(is_hidden)).then_some(())?;
-            let scaled = |(own, expr)| Some((times(-sign * factor, own)?, expr));
-            Some((index, others.into_iter().map(scaled).collect::<Option<Terms>>()?))
-        });
-        match definition {
-            Some((index, sum)) => {
-                is_used[index] = true;
-                waiting.extend(sum);
-            }
-            None => terms.push((factor, expr)),
-        }
-    }
-    terms
 }

@@ -3,7 +3,7 @@
 use super::graph::ConstraintGraph;
 use crate::engine::{Engine, Role};
 use crate::store::{Store, VarId};
-use crate::{Count, Model, Selection};
+use crate::{Model, Selection};
 
 /// A variable with more values than this is halved, since a whole half may fail or be entailed.
 const MOST_BRANCHES: u64 = 64;
@@ -50,16 +50,21 @@ impl Priorities {
         ConstraintGraph::new(engine, vars)
     }
 
+    /// The model's own heuristic.
+    pub(crate) fn hinted(&self, graph: &ConstraintGraph) -> Heuristic {
+        Heuristic::new(graph.vars.iter().map(|var| {
+            let tier = self.places[var.index()].0;
+            (tier, self.hints.get(tier as usize).copied().unwrap_or(Selection::FirstFail))
+        }))
+    }
+
     /// The heuristics worth comparing on `graph`, the model's own first.
     pub(crate) fn heuristics(&self, graph: &ConstraintGraph) -> Vec<Heuristic> {
         let goals = self.hints.len() as u32;
         let tiers = || graph.vars.iter().map(|var| self.places[var.index()].0);
-        let hinted = Heuristic::new(tiers().map(|tier| {
-            (tier, self.hints.get(tier as usize).copied().unwrap_or(Selection::FirstFail))
-        }));
         let tightest = Heuristic::new(tiers().map(|tier| (tier.max(goals), Selection::FirstFail)));
         let declared = Heuristic::new(tiers().map(|tier| (tier, Selection::Leftmost)));
-        let mut heuristics = vec![hinted];
+        let mut heuristics = vec![self.hinted(graph)];
         for heuristic in [tightest, declared] {
             if !heuristics.contains(&heuristic) {
                 heuristics.push(heuristic);
@@ -122,27 +127,6 @@ impl Heuristic {
             self.ranks = vec![0; engine.store.variable_count()];
             spaces.iter().zip(0..).for_each(|(space, rank)| self.ranks[space.1.index()] = rank);
         }
-    }
-
-    /// Skips the leading `members` that need no branching. Returns how many there were, and in
-    /// how many ways they can be assigned.
-    #[inline]
-    pub(crate) fn skip(
-        graph: &ConstraintGraph,
-        engine: &Engine,
-        members: &[u32],
-    ) -> (usize, Count) {
-        let mut ways = Count::ONE;
-        for (skipped, &member) in members.iter().enumerate() {
-            let var = graph.vars[member as usize];
-            if !engine.store.is_fixed(var) {
-                if !is_loose(engine, var) {
-                    return (skipped, ways);
-                }
-                ways *= &ways_of(engine, var);
-            }
-        }
-        (members.len(), ways)
     }
 
     /// The variable to branch on in the whole graph, where none before `cursor` needs it.
@@ -209,16 +193,6 @@ pub(crate) fn is_loose(engine: &Engine, var: VarId) -> bool {
     engine.problem.constraints_of[var.index()].iter().all(|&on| engine.is_entailed(on))
 }
 
-/// What a loose variable multiplies a count by.
-#[inline]
-pub(crate) fn ways_of(engine: &Engine, var: VarId) -> Count {
-    match engine.store.size(var) {
-        _ if engine.problem.is_witness(var) => Count::ONE,
-        u64::MAX => engine.store.domain(var).size().into(),
-        size => size.into(),
-    }
-}
-
 /// The value that ends the lower half of a free variable's span.
 pub(crate) fn middle(store: &Store, var: VarId) -> i64 {
     middle_of(store.min(var), store.max(var))
@@ -250,21 +224,6 @@ pub(crate) fn branches(store: &Store, var: VarId) -> Vec<(i64, i64)> {
     std::iter::successors(next_branch(store, var, None), next).collect()
 }
 
-/// Gives a variable any of its values.
-pub(crate) fn pick(engine: &mut Engine, var: VarId, rng: &mut fastrand::Rng) -> bool {
-    if engine.store.is_fixed(var) {
-        return true;
-    }
-    let domain = engine.store.domain(var);
-    let mut rank = rng.u128(..domain.size());
-    domain.pairs().iter().any(|&(lo, hi)| {
-        let offset = rank;
-        rank = rank.wrapping_sub(u128::from(hi.abs_diff(lo)) + 1);
-        offset <= hi.abs_diff(lo).into()
-            && engine.descend(|store| store.fix(var, lo.wrapping_add_unsigned(offset as u64)))
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use crate::{Method, Model, all_different, pairs};
@@ -279,8 +238,8 @@ mod tests {
             model.label(order.map(|at| xs[at]));
             let mut solver =
                 model.solver().only(Method::Search).without(Method::Symmetry).threads(1);
-            solver.settings.testing.fixed_costs = 1e-3;
-            solver.settings.testing.longest_trial = 0.0;
+            solver.settings.costs.overhead = 1e-3;
+            solver.settings.costs.longest_trial = 0.0;
             assert_eq!(solver.count().unwrap(), 352_usize);
             solver.stats().nodes
         };

@@ -3,14 +3,9 @@
 
 use super::branching::{Heuristic, branches};
 use super::graph::ConstraintGraph;
-use crate::base::costs::{
-    HOPELESS, IMPRACTICAL_NANOS, LONGEST_PROBED_NANOS, PROBING_SHARE, STEP_NANOS,
-};
+use crate::base::costs::{HOPELESS, STEP_NANOS};
 use crate::engine::Engine;
 use crate::store::VarId;
-
-const FEWEST_PROBES: u32 = 3;
-const MOST_PROBES: u32 = 512;
 
 /// Where a random path ended.
 pub(crate) struct Probe {
@@ -49,41 +44,56 @@ pub(crate) fn probe(
     probe
 }
 
-/// The nanoseconds that search by `heuristic` is expected to take. It spends little beside the
-/// `planned_share` of that, or of `rival`, that will be run, and gives the same answer on any machine.
-pub(crate) fn search_cost(
-    engine: &mut Engine,
-    graph: &ConstraintGraph,
-    heuristic: &Heuristic,
-    rival: f64,
-    planned_share: f64,
-) -> f64 {
-    let mut rng = fastrand::Rng::with_seed(0);
-    let (depth, began, nodes) = (engine.store.depth(), engine.steps, engine.nodes);
-    let (mut total, mut probes) = (0.0, 0);
-    let choose =
-        |engine: &Engine, cursor: &mut usize| heuristic.choose_anywhere(graph, engine, cursor);
-    loop {
+/// The mean of some descents' estimates of a search. It is the same on any machine.
+#[derive(Clone)]
+pub(crate) struct Knuth {
+    rng: fastrand::Rng,
+    total: f64,
+    pub(crate) descents: u32,
+    /// The nanoseconds that the descents took.
+    pub(crate) spent: f64,
+}
+
+impl Knuth {
+    pub(crate) fn new() -> Self {
+        Self { rng: fastrand::Rng::with_seed(0), total: 0.0, descents: 0, spent: 0.0 }
+    }
+
+    /// What the search is expected to take.
+    pub(crate) fn nanos(&self) -> f64 {
+        self.total / f64::from(self.descents.max(1))
+    }
+
+    /// Makes one more descent, unless that takes longer than `nanos`, and says whether it did.
+    pub(crate) fn descend(
+        &mut self,
+        engine: &mut Engine,
+        graph: &ConstraintGraph,
+        heuristic: &Heuristic,
+        nanos: f64,
+    ) -> bool {
+        let (depth, began, nodes) = (engine.store.depth(), engine.steps, engine.nodes);
+        let spent = |engine: &Engine| (engine.steps - began) as f64 * STEP_NANOS;
+        let choose = |engine: &Engine, cursor: &mut usize| {
+            heuristic.choose_anywhere(graph, engine, cursor).filter(|_| spent(engine) <= nanos)
+        };
         let counted = |engine: &Engine, cursor: &mut usize| {
             choose(engine, cursor).filter(|&var| !engine.problem.is_witness(var))
         };
-        let end = probe(engine, &mut rng, HOPELESS, counted);
-        total += end.nanos + end.weight * STEP_NANOS;
+        let end = probe(engine, &mut self.rng, HOPELESS, counted);
+        let mut estimate = end.nanos + end.weight * STEP_NANOS;
         if end.weight > 0.0 && end.weight < HOPELESS {
             // A witness takes about one path.
-            let before = engine.steps;
-            probe(engine, &mut rng, f64::INFINITY, choose);
-            total += end.weight * (engine.steps - before) as f64 * STEP_NANOS / 2.0;
+            let before = spent(engine);
+            probe(engine, &mut self.rng, f64::INFINITY, choose);
+            estimate += end.weight * (spent(engine) - before) / 2.0;
         }
         engine.store.pop_to(depth);
-        probes += 1;
-        let (cost, spent) = (total / f64::from(probes), (engine.steps - began) as f64 * STEP_NANOS);
-        let is_clear = cost > (rival * 4.0).min(IMPRACTICAL_NANOS) || spent > cost;
-        let is_enough = probes >= FEWEST_PROBES
-            && spent > (cost.min(rival) * planned_share).min(LONGEST_PROBED_NANOS) * PROBING_SHARE;
-        if is_clear || is_enough || probes == MOST_PROBES || engine.store.stop.result().is_err() {
-            engine.nodes = nodes;
-            return cost;
+        (engine.nodes, self.spent) = (nodes, self.spent + spent(engine) + STEP_NANOS);
+        let is_whole = spent(engine) <= nanos;
+        if is_whole {
+            (self.total, self.descents) = (self.total + estimate, self.descents + 1);
         }
+        is_whole
     }
 }

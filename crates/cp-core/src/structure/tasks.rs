@@ -61,6 +61,9 @@ pub(crate) struct Workload {
 }
 
 impl Workload {
+    /// The most tasks that symmetry divides an enumeration into.
+    pub(crate) const MOST_PARTS: usize = 2048;
+
     pub(crate) fn whole() -> Self {
         Self { tasks: vec![Task::whole()], share: 1.0, group_size: None }
     }

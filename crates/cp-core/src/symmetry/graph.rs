@@ -6,6 +6,7 @@
 //! of its edges describe in full.
 
 use crate::store::VarId;
+use std::hash::Hash;
 use std::ops::Range;
 
 /// The label of an edge between points that exclude each other. A loop excludes its point.
@@ -75,15 +76,14 @@ impl ColouredGraph {
         Self { colours, edges, starts, points }
     }
 
-    /// Tells apart the points that add different amounts to a sum, each variable once in it.
-    pub(crate) fn colour_by_worth(&mut self, terms: &[(i64, VarId)]) {
+    /// Tells apart the points that have different marks.
+    pub(crate) fn colour_by<Mark: Eq + Hash>(&mut self, mark: impl Fn(VarId, i64) -> Option<Mark>) {
         let unused = self.colours.iter().max().map_or(0, |last| last + 1);
         let mut palette = foldhash::HashMap::default();
-        for &(weight, var) in terms {
-            for point in self.points.of(var) {
-                let worth = i128::from(weight) * i128::from(self.points.value(point));
-                let (colour, next) = (&mut self.colours[point as usize], palette.len() as u32);
-                *colour = *palette.entry((*colour, worth)).or_insert(unused + next);
+        for (&(var, value), colour) in self.points.pairs.iter().zip(&mut self.colours) {
+            if let Some(mark) = mark(var, value) {
+                let next = unused + palette.len() as u32;
+                *colour = *palette.entry((*colour, mark)).or_insert(next);
             }
         }
     }

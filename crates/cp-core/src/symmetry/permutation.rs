@@ -1,11 +1,11 @@
 //! Permutations of numbered points, and the groups that they generate.
 
 use std::ops::Index;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// Where each point goes. Cloning is cheap.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Permutation(Rc<[u32]>);
+pub(crate) struct Permutation(Arc<[u32]>);
 
 impl Permutation {
     pub(crate) fn identity(points: usize) -> Self {

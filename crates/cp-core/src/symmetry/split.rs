@@ -45,18 +45,19 @@ pub(crate) struct Symmetries {
 }
 
 impl Symmetries {
-    /// With `within`, only the symmetries that map those variables among themselves, and then
-    /// splits restrict no others. What is found depends on the state alone, unless the run is stopped.
+    #[cfg(test)]
     pub(crate) fn find(model: &Model, engine: &Engine, within: Option<&[VarId]>) -> Option<Self> {
-        Self::keeping(model, engine, within, &[])
+        Self::keeping(model, engine, within, |_, _| None::<()>)
     }
 
-    /// As [`Self::find`], but only those that keep the total of `terms`, which are free variables.
-    pub(crate) fn keeping(
+    /// Those that keep the `mark` of each (variable, value) pair. With `within`, only those that map
+    /// these variables among themselves, and then splits restrict no others. What is found depends on
+    /// the state alone, unless the run is stopped.
+    pub(crate) fn keeping<Mark: Eq + std::hash::Hash>(
         model: &Model,
         engine: &Engine,
         within: Option<&[VarId]>,
-        terms: &[(i64, VarId)],
+        mark: impl Fn(VarId, i64) -> Option<Mark>,
     ) -> Option<Self> {
         let budget = GRAPH_BUDGET * if model.symmetries.is_empty() { 1 } else { DECLARED_FACTOR };
         if engine.store.variable_count() > budget {
@@ -75,7 +76,7 @@ impl Symmetries {
         }
         let mut graph =
             encode(engine, &Focus { counted, of_interest, widest_scattered: 40 }, budget)?;
-        graph.colour_by_worth(terms);
+        graph.colour_by(mark);
         let (generators, order) =
             Finder::new(&graph, SEARCH_FACTOR * budget, &engine.store.stop).generators();
         (!generators.is_empty()).then_some(Self {

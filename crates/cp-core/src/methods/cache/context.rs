@@ -9,7 +9,6 @@ use crate::Relation;
 use crate::base::Key;
 use crate::engine::{self, Engine, Form, Worth};
 use crate::store::{Store, VarId};
-use crate::structure::branching;
 use crate::structure::graph::ConstraintGraph;
 use smallvec::SmallVec;
 
@@ -107,13 +106,6 @@ impl Node {
                 filter.residue(&engine.store, &problem.scopes[constraint as usize], key);
             }
         }
-    }
-
-    /// The count of a loose leaf, which needs neither a key nor a search.
-    #[inline]
-    pub(super) fn plain_count(&self, at: usize, engine: &Engine) -> Option<super::Count> {
-        (self.end as usize == at + 1 && branching::is_loose(engine, self.var()))
-            .then(|| branching::ways_of(engine, self.var()))
     }
 }
 

@@ -10,14 +10,15 @@ mod width;
 
 pub(crate) use bid::bid;
 
+use crate::algebra::Value;
 use crate::base::costs::{CACHE_STORE_NANOS, STEP_NANOS};
 use crate::base::{Key, Settings};
+use crate::circuit::Recorder;
 use crate::engine::Engine;
-use crate::methods::bid::Worker;
 use crate::store::VarId;
 use crate::structure::branching;
 use crate::structure::graph::ConstraintGraph;
-use crate::{Count, Method, Stats};
+use crate::{Method, Stats};
 use context::Contexts;
 use order::Layout;
 use std::ops::Range;
@@ -30,6 +31,8 @@ struct Cache {
     nodes_of: foldhash::HashMap<VarId, u32>,
     /// Whether the tree forks anywhere.
     separates: bool,
+    /// The bytes that a circuit may take beside the table.
+    circuit_room: usize,
 }
 
 impl Cache {
@@ -38,19 +41,23 @@ impl Cache {
         graph: &ConstraintGraph,
         layout: &Layout,
         settings: &Settings,
+        is_recording: bool,
     ) -> Option<Self> {
         let tree = &layout.tree;
+        let circuit_room = if is_recording { settings.memory / 4 * 3 } else { 0 };
         Some(Self {
             contexts: Contexts::new(engine, graph, tree)?,
-            table: Table::new(graph.len(), settings.memory, settings.testing.hash_mask),
+            table: Table::new(graph.len(), settings.memory - circuit_room, settings.hash_mask),
+            circuit_room,
             nodes_of: graph.vars.iter().copied().zip(tree.nodes.iter().copied()).collect(),
             separates: tree.ends.iter().any(|&end| end as usize != graph.len()),
         })
     }
 
-    fn walker(&self) -> Walker<'_> {
+    fn walker(&self, recorder: Recorder) -> Walker<'_> {
         Walker {
             cache: self,
+            recorder,
             partial_sums: vec![0; self.contexts.slots],
             restricted: Vec::new(),
             key: Key::default(),
@@ -62,37 +69,28 @@ impl Cache {
             stores: 0,
         }
     }
-
-    fn all_nodes(&self) -> Range<usize> {
-        0..self.contexts.nodes.len()
-    }
-
-    /// A node's variable, and the nodes below it.
-    fn node(&self, at: usize) -> (VarId, Range<usize>) {
-        let node = &self.contexts.nodes[at];
-        (node.var(), at + 1..node.end as usize)
-    }
 }
 
 /// A node whose values are being tried.
 struct Frame {
     at: usize,
     next: Option<i64>,
-    sum: Count,
-    /// What each value stands for: all of them, if the variable is loose.
-    ways: Count,
+    sum: Value,
+    /// The sum over the variable's values if it is loose, so that one stands for them all.
+    ways: Option<Value>,
     /// How many values have been descended into, and how many have not failed.
     taken: u64,
     possible: u64,
     key_start: usize,
     uncached_before: f64,
     /// The product that it is a factor of, and where the nodes of that end.
-    outer: (Count, usize),
+    outer: (Value, usize),
 }
 
 /// One thread's way through the tree.
 struct Walker<'c> {
     cache: &'c Cache,
+    recorder: Recorder,
     partial_sums: Vec<i64>,
     /// The nodes whose domains were narrowed from outside, ascending.
     restricted: Vec<u32>,
@@ -108,18 +106,24 @@ struct Walker<'c> {
     stores: u64,
 }
 
-/// A walk ran out of steps or was stopped, with this logarithm of its share of the tree done.
-struct Unfinished(f64);
+/// A walk ran out of steps or room, or was stopped, with this logarithm of its share of the tree done.
+struct Abandoned(f64);
 
-impl Worker for Walker<'_> {
-    /// The count of the engine's state, which differs from the cache's own by restrictions on
-    /// these variables.
-    fn count(&mut self, engine: &mut Engine, restricted: &[VarId]) -> Count {
+impl Walker<'_> {
+    /// Notes that the engine's state differs from the cache's own by restrictions on these variables.
+    fn restrict(&mut self, restricted: &[VarId]) {
         self.restricted.clear();
         self.restricted.extend(restricted.iter().filter_map(|var| self.cache.nodes_of.get(var)));
         self.restricted.sort_unstable();
         self.restricted.dedup();
-        self.walk(engine, self.cache.all_nodes(), f64::INFINITY).unwrap_or_default()
+    }
+
+    fn clock(&self, engine: &Engine) -> f64 {
+        engine.steps as f64 * STEP_NANOS + self.stores as f64 * CACHE_STORE_NANOS
+    }
+
+    fn is_out_of_room(&self) -> bool {
+        self.recorder.bytes() > self.cache.circuit_room
     }
 
     fn stats(&self) -> Stats {
@@ -135,46 +139,38 @@ impl Worker for Walker<'_> {
         }
         stats
     }
-}
 
-impl Walker<'_> {
-    /// Notes a node's value, which each ancestor of the nodes to be walked needs.
-    fn record(&mut self, at: usize, value: i64) {
-        self.cache.contexts.nodes[at].record(value, &mut self.partial_sums);
-    }
-
-    /// The product of the subtrees that make up `range`, unless that takes more than `nanos`.
-    fn walk(
-        &mut self,
-        engine: &mut Engine,
-        mut range: Range<usize>,
-        nanos: f64,
-    ) -> Result<Count, Unfinished> {
+    /// The value of the whole tree, unless that takes more than `nanos`.
+    fn walk(&mut self, engine: &mut Engine, nanos: f64) -> Result<Value, Abandoned> {
         let mut limit = engine.steps.saturating_add((nanos / STEP_NANOS) as u64);
-        let mut product = Count::ONE;
+        let (mut product, mut range) = (Value::ONE, 0..self.cache.contexts.nodes.len());
+        let stop = engine.store.stop.clone();
         loop {
             let is_new = self.multiply_known(engine, &mut range, &mut product);
             let Some(frame) = self.frames.last_mut() else { return Ok(product) };
             if !is_new {
                 engine.store.pop();
-                frame.sum += product;
+                self.recorder.add(&mut frame.sum, product, &stop);
             }
             let node = &self.cache.contexts.nodes[frame.at];
             let value = frame.descend(engine, node.var(), limit);
-            if engine.steps > limit || engine.store.stop.result().is_err() {
+            let (below, is_loose) = (frame.at + 1..node.end as usize, frame.ways.is_some());
+            if engine.steps > limit || stop.result().is_err() || self.is_out_of_room() {
                 return Err(self.abandon(engine, value.is_some()));
             }
             if let Some(value) = value {
                 node.record(value, &mut self.partial_sums);
-                (product, range) = (Count::ONE, frame.at + 1..node.end as usize);
+                product =
+                    if is_loose { Value::ONE } else { self.recorder.factor(engine, node.var()) };
+                range = below;
                 continue;
             }
-            let Some(Frame { at, sum, ways, key_start, uncached_before, outer, .. }) =
+            let Some(Frame { at, sum: mut count, ways, key_start, uncached_before, outer, .. }) =
                 self.frames.pop()
             else {
-                return Ok(Count::ZERO);
+                return Ok(Value::ZERO);
             };
-            let count = ways * sum;
+            self.recorder.multiply(&mut count, ways.unwrap_or(Value::ONE), &stop);
             self.cache.table.insert(at, &self.keys[key_start..], &count);
             self.keys.truncate(key_start);
             self.stores += 1;
@@ -183,7 +179,8 @@ impl Walker<'_> {
                 *total = (*total + self.uncached_nodes - uncached_before).min(1e200);
                 *number += 1.0;
             }
-            (product, range) = (outer.0 * count, node.end as usize..outer.1);
+            (product, range) = (outer.0, node.end as usize..outer.1);
+            self.recorder.multiply(&mut product, count, &stop);
         }
     }
 
@@ -193,19 +190,23 @@ impl Walker<'_> {
         &mut self,
         engine: &Engine,
         range: &mut Range<usize>,
-        product: &mut Count,
+        product: &mut Value,
     ) -> bool {
-        let nodes = &self.cache.contexts.nodes;
+        let (nodes, stop) = (&self.cache.contexts.nodes, &engine.store.stop);
         while range.start < range.end && !product.is_zero() {
             let (at, node) = (range.start, &nodes[range.start]);
             if let Some(value) = engine.store.value(node.var()) {
                 node.record(value, &mut self.partial_sums);
+                let factor = self.recorder.factor(engine, node.var());
+                self.recorder.multiply(product, factor, stop);
                 range.start += 1;
                 continue;
             }
             range.start = node.end as usize;
-            if let Some(count) = node.plain_count(at, engine) {
-                *product *= count;
+            // A loose leaf needs neither a key nor a search.
+            if node.end as usize == at + 1 && branching::is_loose(engine, node.var()) {
+                let factor = self.recorder.factor(engine, node.var());
+                self.recorder.multiply(product, factor, stop);
                 continue;
             }
             self.key.clear();
@@ -226,7 +227,7 @@ impl Walker<'_> {
                 if let Some((total, number)) = self.sizes.get(at) {
                     self.uncached_nodes += total / number.max(1.0);
                 }
-                *product *= count;
+                self.recorder.multiply(product, count, stop);
                 continue;
             }
             let is_loose = branching::is_loose(engine, node.var());
@@ -237,8 +238,8 @@ impl Walker<'_> {
                 } else {
                     engine.store.min(node.var())
                 }),
-                sum: Count::ZERO,
-                ways: if is_loose { branching::ways_of(engine, node.var()) } else { Count::ONE },
+                sum: Value::ZERO,
+                ways: is_loose.then(|| self.recorder.factor(engine, node.var())),
                 taken: 0,
                 possible: if is_loose { 1 } else { engine.store.size(node.var()) },
                 key_start: self.keys.len(),
@@ -253,7 +254,7 @@ impl Walker<'_> {
     }
 
     #[cold]
-    fn abandon(&mut self, engine: &mut Engine, is_top_open: bool) -> Unfinished {
+    fn abandon(&mut self, engine: &mut Engine, is_top_open: bool) -> Abandoned {
         (usize::from(!is_top_open)..self.frames.len()).for_each(|_| engine.store.pop());
         // The share is `done` times two to the `scale`, since it may be too small for a float.
         let (mut done, mut scale) = (1.0, 0.0_f64);
@@ -264,7 +265,7 @@ impl Walker<'_> {
             scale -= (frame.possible.max(1) as f64).log2();
         }
         self.keys.clear();
-        Unfinished(scale + f64::log2(done))
+        Abandoned(scale + f64::log2(done))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finished counts by exact key, shared by every thread, within a memory budget.
 
-use crate::Count;
+use crate::algebra::{Number, Value};
 use hashbrown::HashTable;
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -23,7 +23,7 @@ struct Shelf {
     long: HashTable<Entry>,
     /// Long keys, each after its length.
     words: Vec<u64>,
-    large: Vec<Count>,
+    large: Vec<Value>,
     large_bytes: usize,
     last_used: usize,
 }
@@ -41,7 +41,7 @@ impl Shelf {
         self.short.allocation_size()
             + self.long.allocation_size()
             + self.words.capacity() * size_of::<u64>()
-            + self.large.capacity() * size_of::<Count>()
+            + self.large.capacity() * size_of::<Value>()
             + self.large_bytes
     }
 
@@ -54,7 +54,7 @@ impl Shelf {
     }
 
     #[inline]
-    fn count(&self, entry: &Entry) -> Count {
+    fn count(&self, entry: &Entry) -> Value {
         match entry.count {
             [place, LARGE] => self.large[place as usize].clone(),
             [low, high] => (u128::from(high) << 64 | u128::from(low)).into(),
@@ -62,8 +62,10 @@ impl Shelf {
     }
 
     /// Two threads may store one key. Both counts are right, so the repeat only takes room.
-    fn insert(&mut self, key: &[u64], count: &Count, hasher: Hasher) {
-        let count = match count.to_u128().map(|count| [count as u64, (count >> 64) as u64]) {
+    fn insert(&mut self, key: &[u64], count: &Value, hasher: Hasher) {
+        let small =
+            if let Value::Total(Number::Exact(count)) = count { count.to_u128() } else { None };
+        let count = match small.map(|count| [count as u64, (count >> 64) as u64]) {
             Some(words) if words[1] != LARGE => words,
             _ => {
                 self.large_bytes += count.heap_size();
@@ -139,13 +141,13 @@ impl Table {
     }
 
     #[inline]
-    pub(super) fn get(&self, node: usize, key: &[u64]) -> Option<Count> {
+    pub(super) fn get(&self, node: usize, key: &[u64]) -> Option<Value> {
         let mut shelf = self.shelf(node);
         shelf.last_used = self.added.load(Relaxed);
         shelf.find(key, self.hasher).map(|entry| shelf.count(entry))
     }
 
-    pub(super) fn insert(&self, node: usize, key: &[u64], count: &Count) {
+    pub(super) fn insert(&self, node: usize, key: &[u64], count: &Value) {
         let mut shelf = self.shelf(node);
         let before = shelf.bytes();
         shelf.insert(key, count, self.hasher);
@@ -194,12 +196,14 @@ impl Table {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Count;
 
     #[test]
     fn colliding_keys_keep_their_own_counts_within_the_budget() {
         let (table, budget) = (Table::new(3, 20_000, 1), 20_000);
         let key = |seed: u64| vec![seed; 1 + seed as usize % 3];
-        let count = |seed: u64| Count::from(u128::MAX >> (seed % 70)) * Count::from(seed % 3);
+        let count =
+            |seed: u64| Value::from(Count::from(u128::MAX >> (seed % 70)) * Count::from(seed % 3));
         for seed in 0..3000 {
             table.insert(seed as usize % 2, &key(seed), &count(seed));
             assert!((0..3).map(|node| table.shelf(node).bytes()).sum::<usize>() <= budget);

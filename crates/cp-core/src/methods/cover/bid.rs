@@ -3,16 +3,24 @@
 use super::matrix::Matrix;
 use super::problem::{Budget, Problem};
 use super::search::{Node, Searcher, Stepper};
-use crate::base::Settings;
-use crate::base::costs::{COVER_PROBING_SHARE, HOPELESS, LONGEST_PROBED_NANOS, cover_factor};
+use crate::algebra::Answer;
+use crate::base::costs::{
+    BIDDING_SHARE, COVER_PROBING_SHARE, COVER_SETUP_NANOS, HOPELESS, LONGEST_PROBED_NANOS,
+    cover_factor,
+};
 use crate::engine::Engine;
-use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Worker};
+use crate::kernel::handover::Handover;
+use crate::methods::bid::{
+    Bid, Context, Forecast, ONLY_COUNTS, Parts, Plan, Refusal, Unfinished, Work, Worker,
+};
 use crate::store::VarId;
 use crate::structure::branching::is_loose;
 use crate::structure::graph::ConstraintGraph;
-use crate::{Count, Method, Simd, Stats};
+use crate::{Method, Simd, Stats};
 
 const TASKS_PER_THREAD: usize = 32;
+/// No rival is slow enough to excuse a longer bid.
+const LONGEST_BID_NANOS: f64 = 1e9;
 /// A few nodes of each level tell a lost cause. A closer race needs more, and a long count the most.
 const CROWDS: [usize; 3] = [4, 32, 256];
 /// A sample is given up at this many times the rival's time.
@@ -27,44 +35,65 @@ struct Cover {
     symmetric_vars: Option<Vec<VarId>>,
 }
 
-pub(crate) fn bid(context: &mut Context) -> Result<Bid, &'static str> {
-    let mut budget = Budget::new(context.allowance());
-    let problem = Problem::extract(context.engine, context.graph, &mut budget)?;
-    let matrix = Matrix::new(problem, context.settings.memory, &mut budget)?;
-    let mut cover = Cover { matrix, simd: context.simd, looks_ahead: false, symmetric_vars: None };
-    let (factor, mut nanos) = (cover_factor(context.assumed_simd), 0.0);
-    if let Some(root) = cover.matrix.read(&context.engine.store) {
-        let most = (context.rival / context.share_apart() * FAR_BEHIND / factor).min(HOPELESS);
+pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
+    if !context.question.is_count() {
+        return Err(ONLY_COUNTS.into());
+    }
+    let mentions = Problem::mentions(context.engine, context.graph)?;
+    context.afford(mentions as f64 * COVER_SETUP_NANOS, BIDDING_SHARE)?;
+    // It takes as much as it can get, and begins again if it can later get more.
+    let most = context.budget(BIDDING_SHARE).min(LONGEST_BID_NANOS);
+    let allowed = (context.allowance / context.settings.costs.overhead).min(LONGEST_BID_NANOS);
+    let mut budget = Budget::new(allowed);
+    let estimated = Cover::new(context, &mut budget);
+    if budget.is_short && allowed < LONGEST_BID_NANOS && (estimated.is_err() || allowed < most) {
+        return Err(context.defer(context.allowance, BIDDING_SHARE));
+    }
+    let (cover, nanos) = estimated?;
+    // A sample that was given up is no estimate, and symmetry might make it look like a good one.
+    if nanos * context.share > context.rival * FAR_BEHIND {
+        return Err(Refusal::Deferred { price: context.allowance, rival: nanos * context.share });
+    }
+    Ok(Bid::new(cover, Forecast::Firm(nanos)))
+}
+
+impl Cover {
+    /// The plan, and the nanoseconds that it is expected to take.
+    fn new(context: &Context, budget: &mut Budget) -> Result<(Self, f64), &'static str> {
+        let Context { engine, graph, settings, .. } = context;
+        let matrix =
+            Matrix::new(Problem::extract(engine, graph, budget)?, settings.memory, budget)?;
+        let mut cover =
+            Self { matrix, simd: settings.simd(), looks_ahead: false, symmetric_vars: None };
+        let (factor, mut nanos) = (cover_factor(settings.assumed_simd()), 0.0);
+        let Some(root) = cover.matrix.read(&engine.store) else { return Ok((cover, nanos)) };
+        let most = (context.rival / context.share * FAR_BEHIND / factor).min(HOPELESS);
         for (round, crowd) in CROWDS.into_iter().enumerate() {
-            let mut stepper = Stepper::new(&cover.matrix, cover.simd, cover.looks_ahead);
-            let estimate = stepper.estimate(&root, crowd, most);
-            nanos = estimate.nanos;
+            let mut stepper = cover.stepper();
+            let estimate = stepper.estimate(&root, crowd, most, budget.left());
+            let spent = stepper.nanos();
+            match budget.spend(spent) {
+                Err(refusal) if round == 0 => return Err(refusal),
+                Err(_) => break,
+                Ok(()) => nanos = estimate.nanos,
+            }
             if round == 0 {
                 cover.looks_ahead = estimate.solutions * FAILURES_PER_SOLUTION <= estimate.failures;
             }
-            let next = stepper.nanos() * (CROWDS[1] / CROWDS[0]) as f64;
-            let run =
-                (nanos * context.share_apart() * context.planned_share).min(LONGEST_PROBED_NANOS);
+            let run = (nanos * context.share * context.planned_share).min(LONGEST_PROBED_NANOS);
             // The smallest crowd tends to die out early, so its estimate never excuses the next.
-            let is_enough = round > 0 && next > run * COVER_PROBING_SHARE;
+            let next = spent * (CROWDS[1] / CROWDS[0]) as f64;
             if nanos > most
-                || is_enough
-                || !budget.affords(next)
-                || context.engine.store.stop.poll()
+                || round > 0 && next > run * COVER_PROBING_SHARE
+                || engine.store.stop.poll()
             {
                 break;
             }
         }
+        cover.symmetric_vars = cover.worth_restricting(engine);
+        Ok((cover, nanos * factor))
     }
-    // A sample that was given up is no estimate, and symmetry might make it look like a good one.
-    if nanos * factor > context.rival / context.share_apart() * FAR_BEHIND {
-        return Err("a sample of its search was far behind");
-    }
-    cover.symmetric_vars = cover.worth_restricting(context.engine);
-    Ok(Bid::new(cover, Forecast::Firm(nanos * factor)))
-}
 
-impl Cover {
     fn stepper(&self) -> Stepper<'_> {
         Stepper::new(&self.matrix, self.simd, self.looks_ahead)
     }
@@ -112,14 +141,8 @@ impl Plan for Cover {
         tightest.min_by_key(|&var| engine.store.size(var)).or(Some(first))
     }
 
-    fn worker<'p>(
-        &'p self,
-        graph: &'p ConstraintGraph,
-        settings: &'p Settings,
-    ) -> Box<dyn Worker + 'p> {
-        let may_use_kernel = settings.allows(Method::Lanes) && settings.only.is_none();
-        let fixed_costs = settings.testing.fixed_costs;
-        Box::new(Searcher::new(self.stepper(), &graph.vars, may_use_kernel, fixed_costs))
+    fn worker<'p>(&'p self, Work { graph, settings, .. }: Work<'p>) -> Box<dyn Worker + 'p> {
+        Box::new(Searcher::new(self.stepper(), &graph.vars, Handover::new(settings, self.simd)))
     }
 
     fn symmetric_vars(&self) -> Option<Vec<VarId>> {
@@ -128,8 +151,8 @@ impl Plan for Cover {
 }
 
 impl Worker for Searcher<'_> {
-    fn count(&mut self, engine: &mut Engine, _: &[VarId]) -> Count {
-        self.run(engine)
+    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
+        Ok(self.run(engine).into())
     }
 
     fn stats(&self) -> Stats {

@@ -12,24 +12,31 @@ use std::ops::Range;
 
 /// Conflicts take the square of this in bits.
 const MOST_OPTIONS: u64 = 1 << 14;
-/// No rival is slow enough to excuse a longer wait.
-const LONGEST_SETUP_NANOS: f64 = 1e9;
 
 const UNSUITED: &str = "a constraint on three or more variables is not all-different, \
                         at most one or at least one";
 
 /// The nanoseconds that a bid may still take.
-pub(super) struct Budget(f64);
+pub(super) struct Budget {
+    left: f64,
+    /// Whether anything was too dear for it.
+    pub(super) is_short: bool,
+}
 
 impl Budget {
     pub(super) fn new(nanos: f64) -> Self {
-        Self(nanos.min(LONGEST_SETUP_NANOS))
+        Self { left: nanos, is_short: false }
+    }
+
+    pub(super) fn left(&self) -> f64 {
+        self.left
     }
 
     /// Takes that much, if it is there.
     pub(super) fn affords(&mut self, nanos: f64) -> bool {
-        let is_there = nanos <= self.0;
-        self.0 -= if is_there { nanos } else { 0.0 };
+        let is_there = nanos <= self.left;
+        self.left -= if is_there { nanos } else { 0.0 };
+        self.is_short |= !is_there;
         is_there
     }
 
@@ -49,11 +56,8 @@ pub(super) struct Problem {
 }
 
 impl Problem {
-    pub(super) fn extract(
-        engine: &Engine,
-        graph: &ConstraintGraph,
-        budget: &mut Budget,
-    ) -> Result<Self, &'static str> {
+    /// How many values the constraints mention, unless the component plainly does not suit.
+    pub(super) fn mentions(engine: &Engine, graph: &ConstraintGraph) -> Result<u64, &'static str> {
         let store = &engine.store;
         if graph.vars.iter().any(|&var| engine.problem.is_witness(var)) {
             return Err("an uncounted variable has a choice of values");
@@ -62,9 +66,16 @@ impl Problem {
         if sizes.iter().map(|&size| u128::from(size)).sum::<u128>() > MOST_OPTIONS.into() {
             return Err("the variables have too many values");
         }
-        let mentions: u64 = graph.scopes.iter().flatten().map(|&at| sizes[at as usize]).sum();
-        budget.spend(mentions as f64 * COVER_SETUP_NANOS)?;
+        Ok(graph.scopes.iter().flatten().map(|&at| sizes[at as usize]).sum())
+    }
 
+    pub(super) fn extract(
+        engine: &Engine,
+        graph: &ConstraintGraph,
+        budget: &mut Budget,
+    ) -> Result<Self, &'static str> {
+        let store = &engine.store;
+        budget.spend(Self::mentions(engine, graph)? as f64 * COVER_SETUP_NANOS)?;
         let mut extractor = Extractor::new(store, graph);
         for (&constraint, free) in graph.constraints.iter().zip(&graph.scopes) {
             let is_known = |&var: &VarId| store.is_fixed(var) || graph.number(var).is_some();

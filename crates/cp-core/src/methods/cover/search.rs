@@ -179,8 +179,15 @@ impl<'m> Stepper<'m> {
     }
 
     /// Estimates the search below `root` by stochastic enumeration (Rubinstein 2013): a random
-    /// `crowd` of each level's nodes stands for them all. It gives up once past `most` nanoseconds.
-    pub(super) fn estimate(&mut self, root: &[Vector], crowd: usize, most: f64) -> Estimate {
+    /// `crowd` of each level's nodes stands for them all. It gives up once the estimate passes `most`
+    /// nanoseconds, or its own time `limit`.
+    pub(super) fn estimate(
+        &mut self,
+        root: &[Vector],
+        crowd: usize,
+        most: f64,
+        limit: f64,
+    ) -> Estimate {
         let (mut rng, mut child) = (fastrand::Rng::with_seed(0), root.to_vec());
         let (mut estimate, mut weight, mut level) = (Estimate::default(), 1.0, Vec::new());
         if let Node::Branch(item) = self.advance(&mut child, self.matrix.no_option()) {
@@ -189,7 +196,9 @@ impl<'m> Stepper<'m> {
         while !level.is_empty() && estimate.nanos <= most {
             let (began, mut next, mut seen) = (self.nanos(), Vec::<(usize, Vec<Vector>)>::new(), 0);
             for (item, mut parent) in level {
-                while let Some(node) = self.next_branch(&mut parent, item, &mut child) {
+                while self.nanos() <= limit
+                    && let Some(node) = self.next_branch(&mut parent, item, &mut child)
+                {
                     self.path.clear();
                     match node {
                         Node::Failed => estimate.failures += weight,
@@ -241,16 +250,8 @@ pub(super) struct Searcher<'m> {
 }
 
 impl<'m> Searcher<'m> {
-    /// `fixed_costs` scales what the kernel is taken to cost, if it may be used.
-    pub(super) fn new(
-        stepper: Stepper<'m>,
-        vars: &'m [VarId],
-        may_use_kernel: bool,
-        fixed_costs: f64,
-    ) -> Self {
-        let kernel = may_use_kernel.then_some(stepper.simd);
-        let handover = Handover::new(kernel, fixed_costs);
-        let pause = COVER_REFUSAL_NANOS * fixed_costs;
+    pub(super) fn new(stepper: Stepper<'m>, vars: &'m [VarId], handover: Handover) -> Self {
+        let pause = COVER_REFUSAL_NANOS * handover.overhead;
         Self { stepper, handover, vars, next_offer: pause, pause }
     }
 
@@ -321,7 +322,12 @@ impl<'m> Searcher<'m> {
             return Some(Count::ZERO);
         }
         // Subtrees of one depth differ widely, so their mean says little about this one.
-        let own = Stepper::new(matrix, *simd, *looks_ahead).estimate(state, OFFER_CROWD, HOPELESS);
+        let own = Stepper::new(matrix, *simd, *looks_ahead).estimate(
+            state,
+            OFFER_CROWD,
+            HOPELESS,
+            HOPELESS,
+        );
         let rival = own.nanos * cover_factor(*simd);
         let count = self.handover.count(path.len(), engine, self.vars.iter().copied(), rival);
         engine.store.pop();

@@ -35,7 +35,7 @@ fn check(model: &Model, expected: usize) -> Option<usize> {
     for (looks_ahead, kernel) in [(false, false), (true, false), (true, true)] {
         let run = |simd| {
             let stepper = Stepper::new(&matrix, simd, looks_ahead);
-            let mut searcher = Searcher::new(stepper, &graph.vars, kernel, 1e-9);
+            let mut searcher = Searcher::new(stepper, &graph.vars, handover(kernel));
             assert_eq!(searcher.run(&mut engine), expected, "{simd}, {kernel}:\n{model}");
             helped += searcher.handover.stats.methods.len();
             searcher.stepper.nanos()
@@ -203,7 +203,9 @@ fn a_crowd_that_holds_every_node_estimates_exactly() {
     let (engine, _, problem) = extract(&model).unwrap();
     let matrix = lay_out(problem);
     let root = matrix.read(&engine.store).unwrap();
-    let estimate = |crowd| Stepper::new(&matrix, Simd::best(), true).estimate(&root, crowd, 1e9);
+    let estimate = |crowd| {
+        Stepper::new(&matrix, Simd::best(), true).estimate(&root, crowd, 1e9, f64::INFINITY)
+    };
     assert_eq!(estimate(1000).solutions, 92.0);
     assert!((0.5..2.0).contains(&(estimate(16).nanos / estimate(1000).nanos)));
 }
@@ -228,6 +230,14 @@ fn a_stopped_search_gives_no_number() {
     engine.store.stop = Stop::new(cancel.clone(), None);
     cancel.cancel();
     let stepper = Stepper::new(&matrix, Simd::best(), false);
-    Searcher::new(stepper, &graph.vars, false, 1.0).run(&mut engine);
+    Searcher::new(stepper, &graph.vars, handover(false)).run(&mut engine);
     assert_eq!(engine.store.stop.result(), Err(Error::Stopped));
+}
+
+/// Offers the kernel even the smallest subtree, or none.
+fn handover(uses_kernel: bool) -> crate::kernel::handover::Handover {
+    let mut settings = crate::base::Settings::default();
+    settings.without.extend((!uses_kernel).then_some(Method::Lanes));
+    settings.costs.overhead = 1e-9;
+    crate::kernel::handover::Handover::new(&settings, Simd::best())
 }

@@ -3,7 +3,6 @@
 use crate::base::UnionFind;
 use crate::base::costs::PAIR_TEST_NANOS;
 use crate::engine::{Engine, Flat, Form};
-use crate::methods::bid::TOO_SHORT;
 use crate::store::{Store, View, ones};
 use crate::structure::graph::ConstraintGraph;
 use std::ops::Range;
@@ -23,24 +22,22 @@ pub(super) struct Conflicts {
 }
 
 impl Conflicts {
-    /// An error if the graph does not suit, or this would take more than `allowance` nanoseconds.
-    pub(super) fn new(
-        engine: &Engine,
-        graph: &ConstraintGraph,
-        allowance: f64,
-    ) -> Result<Self, &'static str> {
+    /// The nanoseconds that finding them and their blocks takes, unless the graph does not suit.
+    pub(super) fn price(engine: &Engine, graph: &ConstraintGraph) -> Result<f64, &'static str> {
         let (store, len) = (&engine.store, graph.len());
         let suits = |&var| store.is_small(var) && !engine.problem.is_witness(var);
         if len > MOST_VARIABLES || !graph.vars.iter().all(suits) {
             return Err("it needs at most 256 variables, all counted and small");
         }
-        let domains: Vec<_> = graph.vars.iter().map(|&var| store.bits(var)).collect();
-        let size = |member: u32| f64::from(domains[member as usize].count_ones());
+        let size = |member: u32| store.size(graph.vars[member as usize]) as f64;
         let binary = graph.scopes.iter().filter(|scope| scope.len() == 2);
         let tests: f64 = binary.map(|scope| size(scope[0]) * size(scope[1])).sum();
-        if tests * PAIR_TEST_NANOS + len.pow(3) as f64 > allowance {
-            return Err(TOO_SHORT);
-        }
+        Ok(tests * PAIR_TEST_NANOS + len.pow(3) as f64)
+    }
+
+    pub(super) fn new(engine: &Engine, graph: &ConstraintGraph) -> Self {
+        let (store, len) = (&engine.store, graph.len());
+        let domains: Vec<_> = graph.vars.iter().map(|&var| store.bits(var)).collect();
         let mut firsts = vec![0];
         for (member, bits) in domains.iter().enumerate() {
             firsts.push(firsts[member] + bits.count_ones() as usize);
@@ -55,7 +52,7 @@ impl Conflicts {
                 _ => scope.iter().for_each(|&member| _ = all.tied.union(member, scope[0])),
             }
         }
-        Ok(all)
+        all
     }
 
     fn add_binary(

@@ -2,6 +2,7 @@
 //! value) pair, and count the compatible combinations with bit sets. Two long lists go through
 //! a [`sieve`] first.
 
+mod bid;
 mod blocks;
 mod bundles;
 mod conflicts;
@@ -10,27 +11,25 @@ mod sieve;
 mod tally;
 mod total;
 
-use crate::base::costs::vector_factor;
-use crate::base::{Settings, Stop};
+pub(crate) use bid::bid;
+
+use crate::Simd;
+use crate::base::Stop;
 use crate::engine::{Engine, Form};
 use crate::kernel::{self, Tile};
-use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Worker};
 use crate::store::{VarId, ones};
 use crate::structure::graph::ConstraintGraph;
-use crate::structure::tasks::Task;
-use crate::{Count, Method, Simd, Stats};
 use conflicts::Conflicts;
-use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 /// So many rows meet each tile in turn, while they stay in the second-level cache.
 const ROWS_AT_ONCE: usize = 4096;
-const TASKS_PER_THREAD: usize = 16;
 
 /// It serves every state at or below the one that it was made at.
 struct Join {
     vars: Vec<VarId>,
     conflicts: Conflicts,
+    /// They have no rows until the join is chosen.
     blocks: Vec<Block>,
     simd: Simd,
     /// The variables of the shortest list, which restrict the work best, and then the others.
@@ -51,107 +50,6 @@ struct Alive<'j> {
     block: &'j Block,
     tiles: Vec<Tile>,
     rows: u64,
-}
-
-/// Lists the blocks, if they fit in memory and promise to beat the rival.
-pub(crate) fn bid(context: &mut Context) -> Result<Bid, &'static str> {
-    let Context { engine, graph, settings, simd, .. } = &*context;
-    let conflicts = Conflicts::new(engine, graph, context.allowance())?;
-    let row_bytes = |block: &Vec<usize>| 4 * block.len() + conflicts.pair_count() / 8;
-    // Listing is the kernel's work, and combining gains about half as much from vectors.
-    let factor = vector_factor(context.assumed_simd);
-    let combining = |division: &blocks::Division| division.combining * factor.sqrt();
-    let share = context.workload.share * context.share;
-    let cost =
-        |division: &blocks::Division| division.listing * factor + combining(division) * share;
-    let fits = |division: &blocks::Division| {
-        let lists = division.blocks.iter().zip(&division.rows);
-        lists.map(|(block, rows)| row_bytes(block) as f64 * rows).sum::<f64>()
-            < 2.0 * settings.memory as f64
-    };
-    let divisions = blocks::divisions(&conflicts).into_iter().filter(fits);
-    let mut division = divisions
-        .min_by(|a, b| cost(a).total_cmp(&cost(b)))
-        .ok_or("the variables form no blocks whose lists fit in memory")?;
-    if cost(&division) >= context.rival {
-        return Err("listing and combining its blocks would take longer");
-    }
-    if let [first, second] = &mut division.blocks[..] {
-        // A sieve then reads only the start of a row.
-        second.sort_by_cached_key(|&b| {
-            first.iter().position(|&a| conflicts.tightness(a, b) > 0.0).unwrap_or(usize::MAX)
-        });
-    }
-    let (mut room, mut blocks) = (settings.memory, Vec::new());
-    for members in &division.blocks {
-        let rows = list(engine, graph, &conflicts, members, room / row_bytes(members))
-            .ok_or("a block does not fit the kernel, or its list the memory")?;
-        room -= rows.len() / members.len() * row_bytes(members);
-        blocks.push(Block::new(members, rows));
-    }
-    let shortest = blocks.iter().min_by_key(|block| block.len());
-    let members = shortest.into_iter().chain(&blocks).flat_map(|block| &block.members);
-    let order = members.map(|&member| graph.vars[member]).collect();
-    let join = Join { vars: graph.vars.clone(), conflicts, blocks, simd: *simd, order };
-    Ok(Bid::new(join, Forecast::Firm(combining(&division))))
-}
-
-impl Plan for Join {
-    fn parts(&self) -> Parts {
-        Parts::Apart(TASKS_PER_THREAD)
-    }
-
-    fn order(&self) -> &[VarId] {
-        &self.order
-    }
-
-    fn worker<'p>(&'p self, _: &'p ConstraintGraph, _: &'p Settings) -> Box<dyn Worker + 'p> {
-        Box::new(self)
-    }
-
-    fn total(&self, engine: &mut Engine, tasks: &[Task], settings: &Settings) -> Option<Count> {
-        let total = self.sift(engine, tasks, settings)?;
-        settings.record(&self.stats());
-        Some(total)
-    }
-
-    fn marginals(
-        &self,
-        _: &ConstraintGraph,
-        settings: &Settings,
-        engine: &Engine,
-    ) -> Option<BTreeMap<(VarId, i64), Count>> {
-        settings.record(&self.stats());
-        Some(self.tally_pairs(engine))
-    }
-
-    fn distribution(
-        &self,
-        _: &ConstraintGraph,
-        settings: &Settings,
-        engine: &Engine,
-        terms: &[(i64, VarId)],
-    ) -> Option<BTreeMap<i128, Count>> {
-        settings.record(&self.stats());
-        self.tally_totals(engine, terms)
-    }
-
-    /// With two blocks, the variables of the shorter list. Restricting both would save nothing,
-    /// since a row meets whole tiles of the other list.
-    fn symmetric_vars(&self) -> Option<Vec<VarId>> {
-        let shortest = self.blocks.iter().min_by_key(|block| block.len())?;
-        (self.blocks.len() == 2).then(|| self.order[..shortest.members.len()].to_vec())
-    }
-}
-
-impl Worker for &Join {
-    fn count(&mut self, engine: &mut Engine, _: &[VarId]) -> Count {
-        self.combine(self.alive(engine), &engine.store.stop).into()
-    }
-
-    fn stats(&self) -> Stats {
-        Stats { simd: Some(self.simd), ..Stats::of(Method::Join) }
-    }
 }
 
 impl Join {

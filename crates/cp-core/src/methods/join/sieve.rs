@@ -56,7 +56,7 @@ pub(super) struct Sieve {
     bundles: Bundles,
     pairs: usize,
     simd: Simd,
-    fixed_costs: f64,
+    overhead: f64,
     spare: Spare,
 }
 
@@ -72,7 +72,7 @@ impl Sieve {
         conflicts: &Conflicts,
         [outer, inner]: [&[usize]; 2],
         simd: Simd,
-        fixed_costs: f64,
+        overhead: f64,
     ) -> Self {
         let (bundles, pairs) = (Bundles::new(conflicts, inner), conflicts.pair_count());
         let (mut clashes, mut reach) = (Vec::new(), 0);
@@ -103,7 +103,7 @@ impl Sieve {
             }
         };
         let ties = outer.iter().map(tie).collect();
-        Self { ties, clashes, bundles, pairs, simd, fixed_costs, spare: Spare::default() }
+        Self { ties, clashes, bundles, pairs, simd, overhead, spare: Spare::default() }
     }
 
     /// An inner list, from its rows of pairs.
@@ -143,7 +143,7 @@ impl Sieve {
     /// Whether to sort the term's rows into smaller terms.
     pub(super) fn is_large(&self, term: &Term<'_>) -> bool {
         let direct = self.direct_cost(term.outer.len as f64, term.inner.len as f64, term.members);
-        self.sifting_cost(term, term.members) * self.fixed_costs < direct
+        self.sifting_cost(term, term.members) * self.overhead < direct
     }
 
     /// The terms of the combinations whose first clash is at `member`.

@@ -1,7 +1,7 @@
 //! More than the join's count: how many combinations each row is in, and their totals of a sum.
 
 use super::{Alive, Block, Join};
-use crate::Count;
+use crate::algebra::{Answer, Number, Valuation, Value};
 use crate::base::Stop;
 use crate::engine::Engine;
 use crate::kernel::Tile;
@@ -20,7 +20,7 @@ impl Join {
         own.collect()
     }
 
-    pub(super) fn tally_pairs(&self, engine: &Engine) -> BTreeMap<(VarId, i64), Count> {
+    pub(super) fn tally_pairs(&self, engine: &Engine) -> Answer {
         // Packed, the rows that are left fill their tiles.
         let pack = |alive: &Alive<'_>| {
             let rows = alive.rows().flatten().copied().collect();
@@ -29,7 +29,8 @@ impl Join {
         let mut blocks: Vec<_> = self.alive(engine).iter().map(pack).collect();
         blocks.sort_by_key(Block::len);
         let mut hits: Vec<_> = blocks.iter().map(|block| vec![0; block.len()]).collect();
-        self.hit(&Vec::from_iter(blocks.iter().map(Alive::all)), &mut hits, &engine.store.stop);
+        let total =
+            self.hit(&Vec::from_iter(blocks.iter().map(Alive::all)), &mut hits, &engine.store.stop);
         let mut by_pair = vec![0; self.conflicts.pair_count()];
         for (block, hits) in blocks.iter().zip(hits) {
             for (row, hits) in block.rows.chunks_exact(block.members.len()).zip(hits) {
@@ -37,7 +38,10 @@ impl Join {
             }
         }
         let pairs = self.meanings(engine).into_iter().zip(by_pair).filter(|pair| pair.1 > 0);
-        pairs.map(|(pair, hits)| (pair, hits.into())).collect()
+        Answer {
+            total: total.into(),
+            marginals: pairs.map(|(pair, hits)| (pair, hits.into())).collect(),
+        }
     }
 
     /// Counts the combinations, and adds to each row's `hits` those that it is in.
@@ -70,18 +74,11 @@ impl Join {
     }
 
     /// Sorts each block's rows by their own totals, and joins each choice of one total a block.
-    pub(super) fn tally_totals(
-        &self,
-        engine: &Engine,
-        terms: &[(i64, VarId)],
-    ) -> Option<BTreeMap<i128, Count>> {
-        let worth = |(var, value): (VarId, i64)| {
-            let own = terms.iter().filter(|term| term.1 == var);
-            own.map(|term| i128::from(term.0) * i128::from(value)).sum()
-        };
-        let worths: Vec<i128> = self.meanings(engine).into_iter().map(worth).collect();
+    pub(super) fn tally_scores(&self, engine: &Engine, valuation: &Valuation) -> Option<Value> {
+        let meanings = self.meanings(engine).into_iter();
+        let worths: Vec<u64> = meanings.map(|(var, value)| valuation.score(var, value)).collect();
         let classes = |alive: &Alive<'_>| {
-            let mut classes = BTreeMap::<i128, Vec<u16>>::new();
+            let mut classes = BTreeMap::<u64, Vec<u16>>::new();
             for row in alive.rows() {
                 let total = row.iter().map(|&pair| worths[usize::from(pair)]).sum();
                 classes.entry(total).or_default().extend(row);
@@ -97,7 +94,7 @@ impl Join {
             let pack = |(total, rows)| (total, Block::new(&block.members, rows));
             classes.into_iter().map(pack).collect::<Vec<_>>()
         });
-        let (blocks, mut tally) = (blocks.collect::<Vec<_>>(), BTreeMap::<i128, Count>::new());
+        let (blocks, mut tally) = (blocks.collect::<Vec<_>>(), BTreeMap::<u64, Number>::new());
         for mut choice in 0..blocks.iter().map(Vec::len).product() {
             let (mut total, mut alive) = (0, Vec::new());
             for classes in &blocks {
@@ -105,12 +102,14 @@ impl Join {
                 (total, choice) = (total + own, choice / classes.len());
                 alive.push(Alive::all(block));
             }
-            (!engine.store.stop.poll()).then_some(())?;
+            if engine.store.stop.poll() {
+                break;
+            }
             if let count @ 1.. = self.combine(alive, &engine.store.stop) {
-                *tally.entry(total).or_default() += Count::from(count);
+                *tally.entry(total).or_default() += &count.into();
             }
         }
-        Some(tally)
+        Some(Value::from_terms(valuation.algebra, tally.into_iter(), &engine.store.stop))
     }
 }
 

@@ -31,7 +31,7 @@ impl Join {
             &self.conflicts,
             [&outer.members, &inner.members],
             self.simd,
-            settings.testing.fixed_costs,
+            settings.costs.overhead,
         );
         let lost = self.removed(engine, inner).next();
         let left = match lost {
@@ -119,8 +119,7 @@ fn count_on_threads(
         }
     };
     let cost = sieve.direct_cost(outer.len as f64, inner.len as f64, *members);
-    let threads =
-        settings.threads.min((cost / (ALONE_NANOS * settings.testing.fixed_costs)) as usize);
+    let threads = settings.threads.min((cost / (ALONE_NANOS * settings.costs.overhead)) as usize);
     on_threads(engine, threads, settings, &work);
     let (sum, _) = state.into_inner().unwrap_or_else(PoisonError::into_inner);
     if is_large { term.combinations().saturating_sub(sum) } else { sum }
@@ -162,10 +161,10 @@ mod tests {
                 |a: &[i64], b: &[i64]| ties.iter().all(|&(x, y, gap)| (a[x] - b[y]).abs() != gap);
             let expected: usize =
                 left.iter().map(|a| right.iter().filter(|b| suits(a, b)).count()).sum();
-            for fixed_costs in [1e-6, 1e-3, 1e-2, 1.0] {
+            for overhead in [1e-6, 1e-3, 1e-2, 1.0] {
                 let solver = model.solver().only(Method::Join).memory(usize::MAX);
                 let mut solver = solver.threads(rng.usize(1..4));
-                solver.settings.testing.fixed_costs = fixed_costs;
+                solver.settings.costs.overhead = overhead;
                 match solver.count() {
                     Ok(count) => assert_eq!(count, expected, "seed {seed}:\n{model}"),
                     // Propagation may leave no two blocks.
@@ -184,11 +183,10 @@ mod tests {
         let grid = model.grid("X", 2, 7, 1..=7);
         grid.rows().for_each(|row| model.post(all_different(row)));
         grid.columns().for_each(|column| model.post(column[0].ne(column[1])));
-        for (fixed_costs, has_symmetry) in [(0.1, false), (1.0, false), (1e3, false), (0.01, true)]
-        {
+        for (overhead, has_symmetry) in [(0.1, false), (1.0, false), (1e3, false), (0.01, true)] {
             let mut solver = model.solver().only(Method::Join);
             solver.settings.without.extend((!has_symmetry).then_some(Method::Symmetry));
-            solver.settings.testing.fixed_costs = fixed_costs;
+            solver.settings.costs.overhead = overhead;
             // Each permutation, with each derangement of it.
             assert_eq!(solver.count().unwrap(), 5040_usize * 1854);
         }

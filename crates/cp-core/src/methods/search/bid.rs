@@ -1,101 +1,201 @@
 //! Plain search as a bidder: it picks an order of variables by Knuth's estimate. Random descents
 //! can miss nearly all of a lopsided tree, so the estimate must then hold up in a trial.
 
-use super::{Enumerator, Shortcuts};
+use super::Enumerator;
+use crate::algebra::{Answer, Question};
 use crate::base::Settings;
 use crate::base::costs::{
-    HOPELESS, LEAD_OVER_COVER, LEAD_OVER_KERNEL, LEAD_OVER_SEARCH, LONGEST_TESTED_NANOS,
-    ONE_ORDER_NANOS, OVERRUN, PROVING_SHARE, SHORT_SEARCH_NANOS,
+    DESCENT_NANOS, HOPELESS, IMPRACTICAL_NANOS, LEAD_OVER_FIRM_BID, LEAD_OVER_ORDER,
+    LONGEST_PROBED_NANOS, LONGEST_TESTED_NANOS, ONE_ORDER_NANOS, OVERRUN, PROBING_SHARE,
+    PROVING_SHARE, SHORT_SEARCH_NANOS,
 };
 use crate::engine::Engine;
-use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Worker};
+use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Refusal, Unfinished, Work, Worker};
+use crate::methods::listing::Listing;
 use crate::store::VarId;
 use crate::structure::branching::Heuristic;
 use crate::structure::graph::ConstraintGraph;
-use crate::structure::probe::search_cost;
-use crate::{Count, Method, Stats};
+use crate::structure::probe::Knuth;
+use crate::{Simd, Stats};
 use std::sync::Arc;
 
 const TASKS_PER_THREAD: usize = 256;
+const FEWEST_DESCENTS: u32 = 3;
+const MOST_DESCENTS: u32 = 512;
 
 struct Search {
-    heuristic: Arc<Heuristic>,
-    shortcuts: Shortcuts,
-    /// Knuth's estimate, in nanoseconds.
-    nanos: f64,
+    /// The model's own order is first. Once their estimates are good enough, only the best is left.
+    orders: Vec<(Arc<Heuristic>, Knuth)>,
+    /// The nanoseconds that are left to do, once the order is settled.
+    left: Option<f64>,
     trial: Option<Trial>,
 }
 
-/// A count of the workload that can be paused. It has an engine of its own, whose levels stay open.
+/// A run of the workload that can be paused. It has an engine of its own, whose levels stay open.
 struct Trial {
     engine: Engine,
     enumerator: Enumerator,
-    /// The size of the symmetry group behind the tasks, how many are done, and their count.
+    /// The size of the symmetry group behind the tasks, how many are done, and their answer.
     group_size: Option<u64>,
     done: usize,
-    total: Count,
+    answer: Answer,
     /// The share of the workload that is done.
     progress: f64,
 }
 
+pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
+    Listing::check(context.question)?;
+    context.afford(context.graph.size() as f64 * DESCENT_NANOS, 1.0)?;
+    let mut search = Search::new(context);
+    let (heuristic, estimate) = &mut search.orders[0];
+    let allowance = context.allowance / context.settings.costs.overhead;
+    while estimate.descents < FEWEST_DESCENTS
+        && estimate.descend(context.engine, context.graph, heuristic, allowance - estimate.spent)
+        && estimate.nanos() < IMPRACTICAL_NANOS
+    {}
+    if estimate.descents == 0 {
+        return Err(context.defer(context.allowance, 1.0));
+    }
+    let forecast = Forecast::Rough(search.first_forecast(context));
+    Ok(Bid::new(search, forecast))
+}
+
+/// Search in the model's own order, for a component that no method has bid for. With a context, it
+/// also estimates its time.
+pub(crate) fn last_resort(heuristic: Heuristic, context: Option<&mut Context>) -> Bid {
+    let orders = vec![(heuristic.into(), Knuth::new())];
+    let mut search = Search { orders, left: None, trial: None };
+    if let Some(context) = context {
+        search.probe(context, f64::INFINITY);
+    }
+    let forecast = Forecast::Firm(search.best().1.nanos());
+    Bid::new(search, forecast)
+}
+
 impl Search {
-    fn new(context: &Context, heuristic: Heuristic, nanos: f64) -> Self {
-        let settings = context.settings;
-        // If the kernel loses the whole tree, it would lose its parts too.
-        let may_use_kernel = settings.allows(Method::Lanes)
-            && settings.only.is_none()
-            && context.leader != Some(Method::Lanes);
-        let shortcuts = Shortcuts {
-            components: settings.allows(Method::Components),
-            lanes: may_use_kernel.then_some(context.simd),
-            fixed_costs: settings.testing.fixed_costs,
-        };
-        Self { heuristic: heuristic.into(), shortcuts, nanos, trial: None }
+    fn new(context: &Context) -> Self {
+        let heuristics = context.priorities.heuristics(context.graph).into_iter();
+        let orders = heuristics.map(|heuristic| (heuristic.into(), Knuth::new())).collect();
+        Self { orders, left: None, trial: None }
     }
-}
 
-pub(crate) fn bid(context: &mut Context) -> Result<Bid, &'static str> {
-    let (mut best, mut rival) = (None, context.rival / context.share_apart());
-    let planned_share = context.share_apart() * context.planned_share;
-    for heuristic in context.priorities.heuristics(context.graph) {
-        let is_first = best.is_none() && context.leader.is_none();
-        if !is_first && !(ONE_ORDER_NANOS..HOPELESS).contains(&(rival * planned_share)) {
-            break;
-        }
-        let lead = match context.leader {
-            _ if best.is_some() => LEAD_OVER_SEARCH,
-            Some(Method::Cover) => LEAD_OVER_COVER,
-            _ => LEAD_OVER_KERNEL,
-        };
-        let cost =
-            search_cost(context.engine, context.graph, &heuristic, rival / lead, planned_share);
-        if is_first || cost * lead < rival {
-            (best, rival) = (Some(heuristic), cost);
-        }
+    /// A few descents tend to miss the large subtrees, so a later order needs a clear lead.
+    fn best(&self) -> &(Arc<Heuristic>, Knuth) {
+        let others = self.orders[1..].iter().filter(|order| order.1.descents > 0);
+        others.fold(&self.orders[0], |best, order| {
+            if order.1.nanos() * LEAD_OVER_ORDER < best.1.nanos() { order } else { best }
+        })
     }
-    let mut heuristic = best.ok_or("it has no clear lead over the bit-parallel searches")?;
-    if rival * planned_share > ONE_ORDER_NANOS * context.settings.testing.fixed_costs {
-        heuristic.rank_by_impact(context.graph, context.engine);
-    }
-    let is_tested = rival * context.share_apart() < LONGEST_TESTED_NANOS;
-    let forecast = if is_tested { Forecast::Rough(rival) } else { Forecast::Firm(rival) };
-    Ok(Bid::new(Search::new(context, heuristic, rival), forecast))
-}
 
-/// Search in the model's own order, for a component that no method has bid for.
-pub(crate) fn last_resort(context: &mut Context, is_tiny: bool) -> Bid {
-    let heuristic = context.priorities.heuristics(context.graph).swap_remove(0);
-    let nanos = match is_tiny {
-        true => 0.0,
-        false => search_cost(
-            context.engine,
-            context.graph,
-            &heuristic,
-            f64::INFINITY,
-            context.planned_share,
-        ),
-    };
-    Bid::new(Search::new(context, heuristic, nanos), Forecast::Firm(nanos))
+    /// The steps of heavy propagators look cheap, so search must lead a firm bid by far.
+    fn has_no_lead(nanos: f64, context: &Context) -> bool {
+        nanos.min(HOPELESS) * context.share * LEAD_OVER_FIRM_BID > context.firm_rival
+    }
+
+    fn first_forecast(&self, context: &Context) -> f64 {
+        let nanos = self.best().1.nanos();
+        if Self::has_no_lead(nanos, context) { nanos * LEAD_OVER_FIRM_BID } else { nanos }
+    }
+
+    /// Descends for about `nanos` more, and says whether the estimates are good enough.
+    fn probe(&mut self, context: &mut Context, mut nanos: f64) -> bool {
+        while context.engine.store.stop.result().is_ok() {
+            let best = self.best().1.nanos();
+            let run = (best * context.share).min(context.rival) * context.planned_share;
+            let is_open = |estimate: &Knuth| {
+                let is_clear = estimate.nanos() > (best * 4.0).min(IMPRACTICAL_NANOS)
+                    || estimate.spent > estimate.nanos();
+                let is_enough = estimate.descents >= FEWEST_DESCENTS
+                    && estimate.spent > run.min(LONGEST_PROBED_NANOS) * PROBING_SHARE;
+                estimate.descents == 0
+                    || !(is_clear || is_enough || estimate.descents == MOST_DESCENTS)
+            };
+            let tried = if (ONE_ORDER_NANOS..HOPELESS).contains(&run) { usize::MAX } else { 1 };
+            let Some((heuristic, estimate)) =
+                self.orders.iter_mut().take(tried).find(|order| is_open(&order.1))
+            else {
+                break;
+            };
+            if nanos <= 0.0 {
+                return false;
+            }
+            nanos += estimate.spent;
+            estimate.descend(context.engine, context.graph, heuristic, f64::INFINITY);
+            nanos -= estimate.spent;
+        }
+        true
+    }
+
+    fn settle_order(&mut self, context: &mut Context) -> f64 {
+        let (heuristic, estimate) = self.best().clone();
+        let (mut heuristic, nanos) = (Heuristic::clone(&heuristic), estimate.nanos());
+        if nanos * context.share * context.planned_share
+            > ONE_ORDER_NANOS * context.settings.costs.overhead
+        {
+            heuristic.rank_by_impact(context.graph, context.engine);
+        }
+        self.orders = vec![(heuristic.into(), estimate)];
+        *self.left.insert(nanos)
+    }
+
+    fn enumerator(
+        &self,
+        graph: &ConstraintGraph,
+        question: &Question,
+        settings: &Settings,
+        simd: Simd,
+    ) -> Enumerator {
+        Enumerator::new(graph, self.best().0.clone(), question, settings, simd)
+    }
+
+    fn run_trial(&mut self, context: &mut Context, nanos: f64) -> Forecast {
+        let Context { graph, question, settings, workload, .. } = *context;
+        self.trial.take_if(|trial| trial.group_size != workload.group_size);
+        if self.trial.is_none() {
+            let mut engine = context.engine.fork();
+            engine.steps = 0;
+            // What it hands to the kernel shows in its forecasts.
+            let enumerator = self.enumerator(graph, question, settings, settings.assumed_simd());
+            let (group_size, answer) = (workload.group_size, Answer::default());
+            self.trial =
+                Some(Trial { engine, enumerator, group_size, done: 0, answer, progress: 0.0 });
+        }
+        let estimate = self.orders[0].1.nanos();
+        let Some(Trial { engine, enumerator, done, answer, progress, .. }) = &mut self.trial else {
+            unreachable!("it has just been made");
+        };
+        let (limit, steps) = (enumerator.clock(engine) + nanos, engine.steps);
+        while let Some(task) = workload.tasks.get(*done) {
+            if !enumerator.frames.is_empty() || task.enter(engine) {
+                let Some(own) = enumerator.run(graph, engine, limit) else { break };
+                answer.add(own, &task.weight, &engine.store.stop);
+                engine.store.pop();
+            }
+            *done += 1;
+        }
+        context.engine.steps += engine.steps - steps;
+        if *done == workload.tasks.len() {
+            settings.record(&engine.stats());
+            settings.record(&enumerator.handover.stats);
+            return Forecast::Finished(std::mem::take(answer));
+        }
+        let (spent, expected) = (enumerator.clock(engine), estimate * workload.share);
+        let now = (*done as f64 + enumerator.progress()) / workload.tasks.len() as f64;
+        // Branches that fail early look like progress, so only its latest rate tells.
+        let rate = (now - std::mem::replace(progress, now)).max(0.0) / nanos;
+        let parts = (1.0 + (1.0 - now) / rate / spent).min(HOPELESS);
+        if spent < expected * PROVING_SHARE {
+            return Forecast::Rough(estimate);
+        }
+        // The first branches may hold nearly all of the tree, so slow progress proves little.
+        let whole = expected.max(spent * parts.min(OVERRUN * parts.powf(0.1)));
+        // A search that is believed begins again on all threads, unless it is short or well on its way.
+        let is_on_course = spent * parts < expected * OVERRUN;
+        if is_on_course && expected > SHORT_SEARCH_NANOS.max(spent * OVERRUN) {
+            return Forecast::Firm(whole / workload.share);
+        }
+        Forecast::Rough((whole - spent).max(spent / OVERRUN) / workload.share)
+    }
 }
 
 impl Plan for Search {
@@ -113,77 +213,58 @@ impl Plan for Search {
         engine: &Engine,
         cursor: &mut usize,
     ) -> Option<VarId> {
-        let var = self.heuristic.choose_anywhere(graph, engine, cursor)?;
+        let var = self.best().0.choose_anywhere(graph, engine, cursor)?;
         (!engine.problem.is_witness(var)).then_some(var)
     }
 
-    fn worker<'p>(&'p self, graph: &'p ConstraintGraph, _: &'p Settings) -> Box<dyn Worker + 'p> {
-        Box::new((Enumerator::new(graph, self.heuristic.clone(), self.shortcuts), graph))
+    fn trial(&mut self, context: &mut Context, nanos: f64) -> Result<Forecast, &'static str> {
+        if self.left.is_none() && !self.probe(context, nanos) {
+            return Ok(Forecast::Rough(self.first_forecast(context)));
+        }
+        if Self::has_no_lead(self.left.unwrap_or(self.best().1.nanos()), context) {
+            return Err("it has no clear lead over the bit-parallel searches");
+        }
+        let left = self.left.unwrap_or_else(|| self.settle_order(context));
+        if left * context.share > LONGEST_TESTED_NANOS {
+            return Ok(Forecast::Firm(left));
+        }
+        let forecast = self.run_trial(context, nanos);
+        if let Forecast::Rough(left) = forecast {
+            self.left = Some(left);
+        }
+        Ok(forecast)
     }
 
-    fn trial(&mut self, context: &mut Context, nanos: f64) -> Forecast {
-        let (graph, workload) = (context.graph, &context.workload);
-        self.trial.take_if(|trial| trial.group_size != workload.group_size);
-        let Trial { engine, enumerator, done, total, progress, .. } =
-            self.trial.get_or_insert_with(|| {
-                let mut engine = context.engine.fork();
-                engine.steps = 0;
-                // What it hands to the kernel shows in its forecasts.
-                let lanes = self.shortcuts.lanes.and(Some(context.assumed_simd));
-                let enumerator = Enumerator::new(
-                    graph,
-                    self.heuristic.clone(),
-                    Shortcuts { lanes, ..self.shortcuts },
-                );
-                Trial {
-                    engine,
-                    enumerator,
-                    group_size: workload.group_size,
-                    done: 0,
-                    total: Count::ZERO,
-                    progress: 0.0,
-                }
-            });
-        let (limit, steps) = (enumerator.clock(engine) + nanos, engine.steps);
-        while let Some(task) = workload.tasks.get(*done) {
-            if !enumerator.frames.is_empty() || task.enter(engine) {
-                let Some(count) = enumerator.run(graph, engine, limit) else { break };
-                *total += count * &task.weight;
-                engine.store.pop();
-            }
-            *done += 1;
-        }
-        context.engine.steps += engine.steps - steps;
-        if *done == workload.tasks.len() {
-            context.settings.record(&engine.stats());
-            context.settings.record(&enumerator.handover.stats);
-            return Forecast::Finished(std::mem::take(total));
-        }
-        let (spent, expected) = (enumerator.clock(engine), self.nanos * workload.share);
-        let now = (*done as f64 + enumerator.progress()) / workload.tasks.len() as f64;
-        // Branches that fail early look like progress, so only its latest rate tells.
-        let rate = (now - std::mem::replace(progress, now)).max(0.0) / nanos;
-        let parts = (1.0 + (1.0 - now) / rate / spent).min(HOPELESS);
-        if spent < expected * PROVING_SHARE {
-            return Forecast::Rough(self.nanos);
-        }
-        // The first branches may hold nearly all of the tree, so slow progress proves little.
-        let whole = expected.max(spent * parts.min(OVERRUN * parts.powf(0.1)));
-        // A search that is believed begins again on all threads, unless it is short or well on its way.
-        let is_on_course = spent * parts < expected * OVERRUN;
-        if is_on_course && expected > SHORT_SEARCH_NANOS.max(spent * OVERRUN) {
-            return Forecast::Firm(whole / workload.share);
-        }
-        Forecast::Rough((whole - spent).max(spent / OVERRUN) / workload.share)
+    fn prepare(&mut self, context: &mut Context) -> Result<Option<f64>, &'static str> {
+        self.trial = None;
+        let is_due = self.left.is_none() && self.orders[0].1.descents > 0;
+        Ok((is_due && self.probe(context, f64::INFINITY)).then(|| self.settle_order(context)))
+    }
+
+    fn worker<'p>(&'p self, work: Work<'p>) -> Box<dyn Worker + 'p> {
+        let Work { graph, question, settings, limit } = work;
+        let enumerator = self.enumerator(graph, question, settings, settings.simd());
+        Box::new(Searcher { enumerator, graph, limit, spent: 0.0 })
     }
 }
 
-impl Worker for (Enumerator, &ConstraintGraph) {
-    fn count(&mut self, engine: &mut Engine, _: &[VarId]) -> Count {
-        self.0.count(self.1, engine)
+struct Searcher<'p> {
+    enumerator: Enumerator,
+    graph: &'p ConstraintGraph,
+    limit: f64,
+    spent: f64,
+}
+
+impl Worker for Searcher<'_> {
+    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
+        let (depth, began) = (engine.store.depth(), self.enumerator.clock(engine));
+        let answer = self.enumerator.run(self.graph, engine, began + self.limit - self.spent);
+        self.spent += self.enumerator.clock(engine) - began;
+        engine.store.pop_to(depth);
+        answer.ok_or(Unfinished::Overran(2.0 * self.spent))
     }
 
     fn stats(&self) -> Stats {
-        self.0.handover.stats.clone()
+        self.enumerator.handover.stats.clone()
     }
 }

@@ -7,6 +7,7 @@
 use super::network::{Network, Rule, Sum};
 use super::pools::{Memberships, memberships};
 use super::width::Outline;
+use crate::algebra::Weight;
 use std::hash::BuildHasher;
 
 /// The points that all the checks together may look at.
@@ -172,7 +173,7 @@ impl Finder<'_> {
         var: u32,
         options: impl Iterator<Item = usize>,
         (f, g): (u32, u32),
-    ) -> Vec<(u64, u32, Memberships)> {
+    ) -> Vec<(Weight, u64, Memberships)> {
         let describe = |option: usize| {
             let mut own = self.memberships[var as usize][option].clone();
             for (rule, _) in &mut own {

@@ -1,16 +1,15 @@
-//! Going back over the layers: for every marginal at once, and for uniform samples.
+//! Going back over the layers: for every marginal at once, and for samples.
 
-use super::layer::{Layer, Overflow, Trace};
+use super::layer::{Layer, Overflow, Trace, bytes};
 use super::network::{Network, Point, Source};
-use super::pass::{Limits, Stepper, bytes, first_layer};
+use super::pass::{Limits, Stepper, first_layer};
 use super::program::Program;
-use super::tally::{Edge, Tally, multiply_add, number};
-use crate::Count;
+use crate::algebra::{Answer, Edge, Label, Marginals, Number, Question, Tally, Urn, Value};
 use crate::base::{Settings, Stop};
 use crate::engine::Engine;
 use crate::store::VarId;
 use fastrand::Rng;
-use num_bigint::BigUint;
+use foldhash::HashMap;
 use std::collections::BTreeMap;
 
 /// Takes a step's place, the counts of the states before it, and its edges.
@@ -108,110 +107,97 @@ fn meaning(network: &Network, (var, option): Point) -> Option<(VarId, Vec<i64>)>
     }
 }
 
-/// How many solutions have each value of each variable that is not hidden.
+/// The sum over all paths, and over those through each value of the variables that are wanted.
 pub(super) fn marginals(
     network: &Network,
     program: &Program,
+    question: &Question,
     settings: &Settings,
     stop: &Stop,
-) -> Option<BTreeMap<(VarId, i64), Count>> {
-    let (mut later, mut marginals) = (Tally::one(), BTreeMap::<_, Count>::new());
-    let mut total = None;
+) -> Option<Answer> {
+    let (mut later, mut marginals) = (Tally::one(program.shape), Marginals::default());
+    let mut total = None::<Number>;
+    let is_wanted = |&var: &u32| match network.var(var).source {
+        Source::Whole(var) => question.wants(var),
+        Source::Taker { .. } => true,
+        Source::Digit { .. } | Source::Auxiliary => false,
+    };
     reverse(program, settings, stop, &mut |at, counts, Trace { edges, labels }| {
-        // A move is in as many solutions as lead to its parent, times those that go on from its child.
-        let limbs = counts.limbs + later.limbs + 3;
-        let mut masses = vec![vec![0; limbs]; program.steps[at].labels.len()];
-        let mut weighted = vec![0; later.limbs + 1];
-        // Once the total is known, the first move has whatever the others leave.
-        let skipped = total.is_some().then_some(0);
-        for edge in edges.iter().filter(|edge| Some(labels[edge.label as usize].choice) != skipped)
-        {
-            let label = labels[edge.label as usize];
-            weighted.fill(0);
-            weighted[later.limbs] = multiply_add(
-                &mut weighted[..later.limbs],
-                later.limbs_of(edge.child as usize, 0),
-                label.weight,
+        let step = &program.steps[at];
+        if step.vars.iter().any(is_wanted) && !step.is_hidden {
+            // Once an exact total is known, the first move has whatever the others leave.
+            let rest = total.clone().filter(|_| !program.shape.is_float);
+            let is_needed = |edge: &&Edge| rest.is_none() || labels[edge.label as usize].choice > 0;
+            let flows = Tally::flows(
+                [counts, &later],
+                edges.iter().filter(is_needed),
+                labels,
+                step.labels.len(),
             );
-            for (place, &limb) in counts.limbs_of(edge.parent as usize, 0).iter().enumerate() {
-                let (low, high) =
-                    masses[label.choice as usize][place..].split_at_mut(weighted.len());
-                let mut carry = multiply_add(low, &weighted, limb);
-                for limb in high {
-                    if carry == 0 {
-                        break;
-                    }
-                    let overflows;
-                    (*limb, overflows) = limb.overflowing_add(carry);
-                    carry = overflows.into();
+            let mut flows: Vec<_> =
+                (0..flows.len()).map(|at| flows.get(at).number().clone()).collect();
+            let mut sum = Number::ZERO;
+            flows.iter().for_each(|flow| sum += flow);
+            match rest.and_then(|total| total.minus(&sum)) {
+                Some(rest) => flows[0] = rest,
+                None => total = Some(sum),
+            }
+            for (choice, flow) in flows.iter().enumerate().filter(|flow| !flow.1.is_zero()) {
+                let own = points(program, at, choice).filter(|point| is_wanted(&point.0));
+                for (var, values) in own.filter_map(|point| meaning(network, point)) {
+                    // The values of one option weigh the same.
+                    let each = flow.divided(&values.len().into());
+                    values
+                        .into_iter()
+                        .for_each(|value| *marginals.entry((var, value)).or_default() += &each);
                 }
             }
         }
-        let mut masses: Vec<BigUint> = masses.iter().map(|mass| number(mass)).collect();
-        let sum: BigUint = masses.iter().sum();
-        masses[0] += &*total.get_or_insert_with(|| sum.clone()) - sum;
-        for (choice, mass) in masses.into_iter().enumerate().filter(|mass| mass.1 != BigUint::ZERO)
-        {
-            for (var, values) in
-                points(program, at, choice).filter_map(|point| meaning(network, point))
-            {
-                let each = Count::from_big(&mass / values.len());
-                values
-                    .into_iter()
-                    .for_each(|value| *marginals.entry((var, value)).or_default() += &each);
-            }
-        }
-        let mut earlier = Tally::default();
-        earlier.reset(later.limbs, 1);
-        earlier.resize(counts.states());
-        let back: Vec<_> = edges
-            .iter()
-            .map(|edge| Edge { parent: edge.child, child: edge.parent, ..*edge })
-            .collect();
-        let is_plain = labels.iter().all(|label| label.weight == 1);
-        earlier.add(&later, 1, &back, (!is_plain).then_some(labels));
+        let back =
+            edges.iter().map(|edge| Edge { parent: edge.child, child: edge.parent, ..*edge });
+        let mut earlier = Tally::zeros(later.shape, counts.len());
+        let is_plain = labels.iter().all(Label::is_plain);
+        earlier.add(&later, &back.collect::<Vec<_>>(), (!is_plain).then_some(labels));
         later = earlier;
     })?;
-    Some(marginals)
+    Some(Answer { total: later.get(0), marginals })
 }
 
-/// So many paths from the first layer to the last, each as likely as its weight, as their options.
+/// The sum over all paths from the first layer to the last, and so many samples of them, as their
+/// options. The samples mean nothing if the sum is zero.
 pub(super) fn paths(
     program: &Program,
-    (count, total): (usize, &Count),
+    count: usize,
     settings: &Settings,
     stop: &Stop,
     rng: &mut Rng,
-) -> Option<Vec<Vec<Point>>> {
-    // Each path's state, and its rank among the ways to reach that.
-    let ranks = (0..count).map(|_| Some((0, total.random_below(rng)?.into_big())));
-    let mut walkers: Vec<(u32, BigUint)> = ranks.collect::<Option<_>>()?;
-    let mut paths = vec![Vec::new(); count];
+) -> Option<(Value, Vec<Vec<Point>>)> {
+    let (mut states, mut paths, mut total) = (vec![0; count], vec![Vec::new(); count], None);
     reverse(program, settings, stop, &mut |at, counts, Trace { edges, labels }| {
-        let mut waiting = foldhash::HashMap::<u32, Vec<usize>>::default();
-        walkers
-            .iter()
-            .enumerate()
-            .for_each(|(walker, own)| waiting.entry(own.0).or_default().push(walker));
-        for edge in edges {
-            let (Some(here), label) = (waiting.get_mut(&edge.child), labels[edge.label as usize])
-            else {
-                continue;
+        let mut arriving: HashMap<u32, Vec<&Edge>> =
+            states.iter().map(|&at| (at, vec![])).collect();
+        edges.iter().for_each(|edge| {
+            arriving.get_mut(&edge.child).into_iter().for_each(|own| own.push(edge))
+        });
+        let terms = |edges: &[&Edge]| {
+            let term = |edge: &&Edge| {
+                let mut term = counts.get(edge.parent as usize);
+                term.multiply(&labels[edge.label as usize].value(program.shape.algebra), stop);
+                term
             };
-            let mass = number(counts.limbs_of(edge.parent as usize, 0)) * label.weight;
-            here.retain(|&walker| {
-                let (state, rank) = &mut walkers[walker];
-                if *rank >= mass {
-                    *rank -= &mass;
-                    return true;
-                }
-                (*state, *rank) = (edge.parent, &*rank / label.weight);
-                paths[walker].extend(points(program, at, label.choice as usize));
-                false
-            });
+            edges.iter().map(term).collect::<Vec<_>>()
+        };
+        let total = total.get_or_insert_with(|| Value::sum_of(&terms(&arriving[&0]), stop));
+        let mut urns = HashMap::default();
+        for (state, path) in states.iter_mut().zip(&mut paths).filter(|_| !total.is_zero()) {
+            let edges = &arriving[state];
+            let edge =
+                edges[urns.entry(*state).or_insert_with(|| Urn::new(&terms(edges))).draw(rng)];
+            path.extend(points(program, at, labels[edge.label as usize].choice as usize));
+            *state = edge.parent;
         }
     })?;
-    Some(paths)
+    Some((total.unwrap_or(Value::ONE), paths))
 }
 
 /// Gives the engine's variables the values of a path, and says whether that worked.

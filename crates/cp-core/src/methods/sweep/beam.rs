@@ -21,7 +21,7 @@ impl Program {
             let mut next = Vec::new();
             for (state, count) in &layer {
                 step.children(state, |child, label| {
-                    next.push((child, count * label.weight as f64))
+                    next.push((child, count * label.weight.to_number().to_f64()))
                 });
             }
             next.sort_unstable_by_key(|child| child.0);

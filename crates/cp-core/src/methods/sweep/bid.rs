@@ -1,122 +1,180 @@
 //! The sweep as a bidder.
 
-use super::backward;
-use super::candidate::Candidate;
+use super::candidate::{Candidate, Orbit};
 use super::candidates::Candidates;
-use super::extract::Aim;
-use super::network::Point;
+use super::marks::MOST_SCORE;
+use super::network::{self, Point};
 use super::pass::with_words;
-use crate::base::Settings;
+use super::{backward, snapshot};
+use crate::Stats;
+use crate::algebra::{Algebra, Answer, Goal, Question, Valuation, Value};
 use crate::base::costs::{
-    BIDDING_SHARE, FIRST_ORDERING_NANOS, LONGEST_TRIAL_NANOS, QUICK_NANOS, SWEEP_BID_NANOS,
-    SWEEP_COMPILING_NANOS,
+    FIRST_ORDERING_NANOS, LONGEST_TRIAL_NANOS, SWEEP_BACKWARD_FACTOR, SWEEP_BID_NANOS,
+    SWEEP_BIDDING_SHARE, SWEEP_COMPILING_NANOS, SWEEP_ORDERING_NANOS,
 };
+use crate::base::{Settings, Stop};
 use crate::engine::Engine;
-use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, TOO_SHORT, Worker};
-use crate::methods::search;
+use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Refusal, Unfinished, Work, Worker};
 use crate::store::VarId;
 use crate::structure::graph::ConstraintGraph;
 use crate::structure::tasks::Workload;
-use crate::{Count, Method, Stats};
 use fastrand::Rng;
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// The most nanoseconds that a bid needs to be allowed.
+/// The most nanoseconds that a bid spends on orders.
 const LONGEST_BIDDING_NANOS: f64 = LONGEST_TRIAL_NANOS / 2.0;
 /// Fixing a few values saves a sweep nothing, unless they stand for many.
 const LEAST_ORBIT: f64 = 100.0;
 /// Samples are drawn in batches that grow from the first size to the second, or to so many options.
 const BATCH_SIZES: (usize, usize) = (16, 1 << 14);
 const MOST_BATCH_OPTIONS: usize = 1 << 22;
+const NO_ROOM: &str = "its layers do not fit in memory for a backward pass";
 
 struct Sweep {
-    /// The first worker at the planned state takes them, with all that their trials have done.
+    /// What it sweeps for.
+    question: Question,
+    /// If one variable's marginals were asked for: that, and its least value, from which it scores.
+    scored: Option<(VarId, i64)>,
+    /// A worker at the planned state takes them, with all that their trials have done.
     candidates: Mutex<Option<Candidates>>,
+    sampler: Mutex<Option<Sampler>>,
     order: Vec<VarId>,
     /// How many values the variables had together. Any lower state has fewer.
     values: u128,
-    /// The nanoseconds that the count took, once it is done.
-    nanos: AtomicU64,
-    sampler: Option<Option<Sampler>>,
     has_seen_symmetries: bool,
 }
 
 struct Sampler {
     candidate: Candidate,
-    total: Count,
     ready: Vec<Vec<Point>>,
     batch: usize,
+    rng: Rng,
 }
 
 fn values(engine: &Engine, graph: &ConstraintGraph) -> u128 {
     graph.vars.iter().map(|&var| u128::from(engine.store.size(var))).sum()
 }
 
-pub(crate) fn bid(context: &mut Context) -> Result<Bid, &'static str> {
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     let Context { engine, graph, .. } = &*context;
-    // A sweep that wins mostly does so by far, so its bid may cost more than others.
-    let allowance = (context.allowance() / BIDDING_SHARE.sqrt()).min(LONGEST_BIDDING_NANOS);
-    let values = values(engine, graph);
-    let mentions = graph.size() as f64 * (values as f64 / graph.len() as f64).min(64.0);
-    if context.leader.is_some()
-        && SWEEP_BID_NANOS + mentions * SWEEP_COMPILING_NANOS > allowance
-        && allowance < LONGEST_BIDDING_NANOS
-    {
-        return Err(TOO_SHORT);
+    if context.question.goal == Goal::Circuit {
+        return Err("it keeps no circuit".into());
     }
-    let candidates = Candidates::new(engine, graph, Aim::Count, allowance)?;
-    let mut order: Vec<_> =
-        candidates.all.iter().take(1).flat_map(Candidate::engine_order).collect();
-    order.extend(&graph.vars);
+    let values = values(engine, graph);
+    let compiling = (values as f64 / graph.len() as f64).min(64.0) * SWEEP_COMPILING_NANOS;
+    let price = SWEEP_BID_NANOS + graph.size() as f64 * compiling.max(SWEEP_ORDERING_NANOS);
+    context.afford(price, SWEEP_BIDDING_SHARE)?;
+    let (question, scored) = forward_if_possible(context.question, engine);
+    let allowance = context.budget(SWEEP_BIDDING_SHARE).min(LONGEST_BIDDING_NANOS);
+    let candidates = Candidates::new(engine, graph, &question, allowance)?;
+    let order = candidates.all.iter().take(1).flat_map(Candidate::engine_order);
+    let order = order.chain(graph.vars.iter().copied()).collect();
     let forecast = match candidates.all.is_empty() {
-        true => Forecast::Finished(Count::ZERO),
-        false => Forecast::Rough(candidates.nanos()),
+        true => Forecast::Finished(Answer::default()),
+        false => forecast(&candidates, &question),
     };
-    Ok(Bid::new(
-        Sweep {
-            candidates: Mutex::new(Some(candidates)),
-            order,
-            values,
-            nanos: 0.into(),
-            sampler: None,
-            has_seen_symmetries: false,
-        },
-        forecast,
-    ))
+    let (candidates, sampler) = (Mutex::new(Some(candidates)), Mutex::default());
+    let sweep =
+        Sweep { question, scored, candidates, sampler, order, values, has_seen_symmetries: false };
+    Ok(Bid::new(sweep, forecast))
 }
 
-/// The candidates for the variables of `graph` that are free in the engine's state.
-fn replanned(engine: &Engine, graph: &ConstraintGraph, aim: Aim) -> Option<Candidates> {
-    let free = graph.vars.iter().copied().filter(|&var| !engine.store.is_fixed(var));
-    Candidates::new(
-        engine,
-        &ConstraintGraph::new(engine, free.collect()),
-        aim,
-        LONGEST_BIDDING_NANOS,
-    )
-    .ok()
+/// One variable's marginals are a polynomial in its value, which needs no backward pass.
+fn forward_if_possible(question: &Question, engine: &Engine) -> (Question, Option<(VarId, i64)>) {
+    let &[var] = question.wanted() else { return (question.clone(), None) };
+    let (min, max) = engine.store.bounds(var);
+    if max.abs_diff(min) > MOST_SCORE {
+        return (question.clone(), None);
+    }
+    let mut valuation = Valuation::clone(&question.valuation);
+    valuation.algebra = Algebra::Polynomial;
+    valuation.set_scores(var, 1, min);
+    (Question { valuation: valuation.into(), goal: Goal::Total }, Some((var, min)))
 }
 
-/// Where symmetry leaves one state that stands for many, adds the ways to sweep that.
-fn add_representative(candidates: &mut Candidates, context: &mut Context) -> Option<()> {
-    let Workload { tasks, group_size, .. } =
-        Workload::split(context.engine, context.symmetries.as_ref(), 1);
-    let ([task], group_size) = (&tasks[..], group_size?) else { return None };
-    (task.weight.to_f64() >= LEAST_ORBIT * context.settings.testing.fixed_costs).then_some(())?;
-    task.enter(context.engine).then_some(())?;
-    let restricted = replanned(context.engine, context.graph, Aim::Count);
-    context.engine.store.pop();
-    restricted.map(|other| candidates.adopt(other, (task.weight.clone(), group_size)))
+fn forecast(candidates: &Candidates, question: &Question) -> Forecast {
+    if question.goal == Goal::Total {
+        return Forecast::Rough(candidates.bid());
+    }
+    // A backward pass begins anew, so its trials only show how long it is.
+    let spent = candidates.all.first().map_or(0.0, Candidate::spent);
+    let nanos = (spent + candidates.bid()) * SWEEP_BACKWARD_FACTOR;
+    if spent * 3.0 > candidates.bid() { Forecast::Firm(nanos) } else { Forecast::Rough(nanos) }
 }
 
-/// The count of a candidate that has finished.
-fn total(candidate: &Candidate, settings: &Settings) -> Count {
-    let total: Count = candidate.totals().iter().cloned().sum();
-    let Some((orbit, group_size)) = &candidate.network.orbit else { return total };
-    settings.record(&Stats { symmetries: Some(*group_size), ..Stats::of(Method::Symmetry) });
-    total * orbit
+impl Sweep {
+    /// The candidates for the variables of `graph` that are free in the engine's state, and the
+    /// product of the other variables' marks.
+    fn replanned(
+        &self,
+        engine: &Engine,
+        graph: &ConstraintGraph,
+    ) -> Result<(Candidates, Value), network::Refusal> {
+        let free = graph.vars.iter().copied().filter(|&var| !engine.store.is_fixed(var));
+        let free = ConstraintGraph::new(engine, free.collect());
+        let candidates = Candidates::new(engine, &free, &self.question, LONGEST_BIDDING_NANOS)?;
+        Ok((candidates, self.question.valuation.of_fixed(engine, graph.vars.iter().copied())))
+    }
+
+    /// Where symmetry leaves one state that stands for many, the ways to sweep that.
+    fn representative(&self, context: &mut Context) -> Option<(Candidates, Orbit)> {
+        let Workload { tasks, group_size, .. } =
+            Workload::split(context.engine, context.symmetries, 1);
+        let ([task], group_size) = (&tasks[..], group_size?) else { return None };
+        if task.weight.to_f64() < LEAST_ORBIT * context.settings.costs.overhead
+            || !task.enter(context.engine)
+        {
+            return None;
+        }
+        let restricted = self.replanned(context.engine, context.graph);
+        context.engine.store.pop();
+        let (candidates, mut factor) = restricted.ok()?;
+        factor.multiply(&task.weight.clone().into(), &context.engine.store.stop);
+        Some((candidates, Orbit { factor, group_size }))
+    }
+
+    /// The answer, from the sum that a forward pass gave.
+    fn answer(&self, total: Value, stop: &Stop) -> Answer {
+        let Some((var, least)) = self.scored else { return total.into() };
+        let mut answer = Answer::default();
+        for (score, weight) in total.into_terms() {
+            answer.total.add(weight.clone().into(), stop);
+            answer.marginals.insert((var, least + score as i64), weight);
+        }
+        answer
+    }
+
+    fn go_backward(
+        &self,
+        candidates: Candidates,
+        settings: &Settings,
+        stop: &Stop,
+    ) -> Result<Answer, network::Refusal> {
+        let Some(mut candidate) = candidates.best(settings, stop)? else {
+            return Ok(Answer::default());
+        };
+        settings.record(&candidate.stats());
+        let (program, pass) = candidate.begun.as_mut().ok_or("the run was stopped")?;
+        *pass = Default::default();
+        if self.question.goal != Goal::Samples {
+            let network = &candidate.network;
+            return backward::marginals(network, program, &self.question, settings, stop)
+                .ok_or(NO_ROOM);
+        }
+        // Components that are alike must not draw alike.
+        let own = self.order.iter().map(|var| u64::from(var.0)).min().unwrap_or(0);
+        let (batch, mut rng) =
+            (BATCH_SIZES.0, Rng::with_seed(Rng::with_seed(settings.seed).u64(..) ^ own));
+        let (total, ready) =
+            backward::paths(program, batch, settings, stop, &mut rng).ok_or(NO_ROOM)?;
+        let total = candidate.total(total, stop);
+        *locked(&self.sampler) = Some(Sampler { candidate, ready, batch, rng });
+        Ok(total.into())
+    }
 }
 
 impl Plan for Sweep {
@@ -128,143 +186,79 @@ impl Plan for Sweep {
         &self.order
     }
 
-    fn worker<'p>(
-        &'p self,
-        graph: &'p ConstraintGraph,
-        settings: &'p Settings,
-    ) -> Box<dyn Worker + 'p> {
-        Box::new(Sweeper { sweep: self, graph, settings })
+    fn worker<'p>(&'p self, work: Work<'p>) -> Box<dyn Worker + 'p> {
+        Box::new(Sweeper { sweep: self, work })
     }
 
-    fn trial(&mut self, context: &mut Context, nanos: f64) -> Forecast {
-        let Ok(Some(candidates)) = self.candidates.get_mut() else {
-            return Forecast::Lost("it has been run");
-        };
-        let is_long = nanos >= FIRST_ORDERING_NANOS * context.settings.testing.fixed_costs;
-        if is_long
+    fn trial(&mut self, context: &mut Context, nanos: f64) -> Result<Forecast, &'static str> {
+        let settings = context.settings;
+        let may_restrict = context.question.goal == Goal::Total
             && context.symmetries.is_some()
-            && !std::mem::replace(&mut self.has_seen_symmetries, true)
-        {
-            add_representative(candidates, context);
-        }
-        let (settings, is_leading) = (context.settings, candidates.nanos() < context.rival);
-        match candidates.trial(settings, &context.engine.store.stop, nanos, is_leading) {
-            Ok(true) => {
-                settings.record(&candidates.all[0].stats());
-                self.nanos = (candidates.all[0].spent() as u64).into();
-                Forecast::Finished(total(&candidates.all[0], settings))
+            && nanos >= FIRST_ORDERING_NANOS * settings.costs.overhead;
+        let is_due = may_restrict && !std::mem::replace(&mut self.has_seen_symmetries, true);
+        let restricted = is_due.then(|| self.representative(context)).flatten();
+        let (mut kept, stop) = (locked(&self.candidates), &context.engine.store.stop);
+        let candidates = kept.as_mut().ok_or("it has been run")?;
+        restricted.into_iter().for_each(|(other, orbit)| candidates.adopt(other, &orbit));
+        let is_finished =
+            candidates.trial(settings, stop, nanos, candidates.nanos() < context.rival)?;
+        Ok(match self.question.goal {
+            Goal::Total if is_finished => {
+                candidates.all.iter().for_each(|finished| settings.record(&finished.stats()));
+                Forecast::Finished(self.answer(candidates.total(stop), stop))
             }
-            Ok(false) => Forecast::Rough(candidates.bid()),
-            Err(refusal) => Forecast::Lost(refusal),
-        }
+            _ => forecast(candidates, &self.question),
+        })
     }
 
     fn estimate(&self, engine: &Engine, rng: &mut Rng) -> Option<f64> {
-        let candidates = self.candidates.lock().ok()?;
+        let (candidates, stop) = (locked(&self.candidates), &engine.store.stop);
         let best = candidates.as_ref()?.all.first()?;
         let (program, _) = best.begun.as_ref()?;
-        let orbit = best.network.orbit.as_ref().map_or(1.0, |orbit| orbit.0.to_f64());
+        let factor = best.total(Value::ONE, stop).number().to_f64();
         let is_counted = program.steps.iter().all(|step| !step.is_hidden);
-        is_counted.then(|| orbit * with_words!(program, program.estimate(rng, &engine.store.stop)))
+        is_counted.then(|| factor * with_words!(program, program.estimate(rng, stop)))
     }
 
-    fn draw(
-        &mut self,
-        graph: &ConstraintGraph,
-        settings: &Settings,
-        engine: &mut Engine,
-        rng: &mut Rng,
-    ) -> Option<bool> {
-        // The plan decides the series, so it must not depend on the threads.
-        let settings = &Settings { threads: 1, ..settings.clone() };
-        let sampler = self.sampler.get_or_insert_with(|| {
-            let (mut candidates, stop) =
-                (replanned(engine, graph, Aim::Sample)?, &engine.store.stop);
-            // Without alike fields sorted it may be hopeless, where counting again is not.
-            let again = *self.nanos.get_mut() as f64 * graph.len() as f64;
-            let trial = candidates.trial(
-                settings,
-                stop,
-                again.clamp(QUICK_NANOS, LONGEST_TRIAL_NANOS),
-                true,
-            );
-            (trial.ok()? || candidates.nanos() < LONGEST_TRIAL_NANOS + again).then_some(())?;
-            let candidate = candidates.finish(settings, stop).ok()??;
-            let total = total(&candidate, settings);
-            Some(Sampler { candidate, total, ready: Vec::new(), batch: BATCH_SIZES.0 })
-        });
-        let Sampler { candidate, total, ready, batch } = sampler.as_mut()?;
-        if ready.is_empty() {
-            let program = &candidate.begun.as_ref()?.0;
-            let Some(paths) =
-                backward::paths(program, (*batch, total), settings, &engine.store.stop, rng)
-            else {
-                *sampler = None;
-                return None;
-            };
-            *ready = paths;
-            *batch = (*batch * 4).min(BATCH_SIZES.1).min(1 + MOST_BATCH_OPTIONS / graph.len());
+    fn draw(&mut self, settings: &Settings, engine: &mut Engine, own: &mut Rng) -> bool {
+        let Ok(Some(Sampler { candidate, ready, batch, rng })) = self.sampler.get_mut() else {
+            return false;
+        };
+        if let Some((program, _)) = candidate.begun.as_ref().filter(|_| ready.is_empty()) {
+            *batch = (*batch * 4).min(BATCH_SIZES.1).min(1 + MOST_BATCH_OPTIONS / self.order.len());
+            let drawn = backward::paths(program, *batch, settings, &engine.store.stop, rng);
+            *ready = drawn.map(|drawn| drawn.1).unwrap_or_default();
         }
-        Some(backward::assign(&candidate.network, &ready.pop()?, engine, rng))
-    }
-
-    fn marginals(
-        &self,
-        graph: &ConstraintGraph,
-        settings: &Settings,
-        engine: &Engine,
-    ) -> Option<BTreeMap<(VarId, i64), Count>> {
-        let Some(candidate) =
-            replanned(engine, graph, Aim::Marginals)?.best(settings, &engine.store.stop).ok()?
-        else {
-            return Some(BTreeMap::new());
-        };
-        settings.record(&candidate.stats());
-        backward::marginals(
-            &candidate.network,
-            &candidate.begun.as_ref()?.0,
-            settings,
-            &engine.store.stop,
-        )
-    }
-
-    fn distribution(
-        &self,
-        graph: &ConstraintGraph,
-        settings: &Settings,
-        engine: &Engine,
-        terms: &[(i64, VarId)],
-    ) -> Option<BTreeMap<i128, Count>> {
-        let candidates = replanned(engine, graph, Aim::Distribution(terms))?;
-        let Some(candidate) = candidates.finish(settings, &engine.store.stop).ok()? else {
-            return Some(BTreeMap::new());
-        };
-        let counts = (candidate.network.base_score..).zip(candidate.totals().iter().cloned());
-        Some(counts.filter(|term| !term.1.is_zero()).collect())
+        ready.pop().is_some_and(|path| backward::assign(&candidate.network, &path, engine, own))
     }
 }
 
 struct Sweeper<'p> {
     sweep: &'p Sweep,
-    graph: &'p ConstraintGraph,
-    settings: &'p Settings,
+    work: Work<'p>,
 }
 
 impl Worker for Sweeper<'_> {
-    fn count(&mut self, engine: &mut Engine, _: &[VarId]) -> Count {
-        let Self { sweep, graph, settings } = *self;
-        let planned = || sweep.candidates.lock().unwrap_or_else(PoisonError::into_inner).take();
-        let planned = (values(engine, graph) == sweep.values).then(planned).flatten();
-        let candidates = planned.or_else(|| replanned(engine, graph, Aim::Count));
-        match candidates.and_then(|all| all.finish(settings, &engine.store.stop).ok()) {
-            Some(Some(candidate)) => {
-                sweep.nanos.fetch_max(candidate.spent() as u64, Relaxed);
-                total(&candidate, settings)
-            }
-            Some(None) => Count::ZERO,
-            // A lower state may get another order, which does not fit.
-            None => search::count_plainly(engine, graph),
+    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
+        let Self { sweep, work: Work { graph, settings, limit, .. } } = *self;
+        let (is_planned, stop) = (values(engine, graph) == sweep.values, &engine.store.stop);
+        let planned = is_planned.then(|| locked(&sweep.candidates).take()).flatten();
+        let (mut candidates, mut total) = match planned {
+            Some(candidates) => (candidates, Value::ONE),
+            None => sweep.replanned(engine, graph).map_err(Unfinished::Refused)?,
+        };
+        if sweep.question.goal != Goal::Total {
+            return sweep.go_backward(candidates, settings, stop).map_err(Unfinished::Refused);
         }
+        let subject = settings.snapshots.as_ref().map(|_| snapshot::subject(engine, graph));
+        // A lower state could not be taken up again.
+        let limit = if is_planned { limit } else { f64::INFINITY };
+        let is_finished = candidates.finish(settings, stop, limit, &subject.unwrap_or_default());
+        if !is_finished.map_err(Unfinished::Refused)? {
+            return Err(Unfinished::Overran(locked(&sweep.candidates).insert(candidates).bid()));
+        }
+        total.multiply(&candidates.total(stop), stop);
+        Ok(sweep.answer(total, stop))
     }
 
     fn stats(&self) -> Stats {

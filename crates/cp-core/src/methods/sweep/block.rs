@@ -9,8 +9,8 @@ use super::expand::{Expander, Key, chain, masked, union};
 use super::groups::{Class, Groups, Slice};
 use super::layer::{Advance, Overflow, Shard, Workspace};
 use super::step::{Step, common};
-use super::tally::Edge;
 use super::threads::on_threads;
+use crate::algebra::Edge;
 use crate::base::costs::{
     SWEEP_EDGE_NANOS, SWEEP_GATE_NANOS, SWEEP_GROUPING_NANOS, SWEEP_LIMB_NANOS, SWEEP_WORK_NANOS,
 };
@@ -45,13 +45,13 @@ impl Pacer {
         steps: &[Step],
         at: usize,
         states: usize,
-        fixed_costs: f64,
+        overhead: f64,
     ) -> Option<usize> {
         let (bits, before) = ((states as f64).log2(), &steps[at.checked_sub(1)?]);
-        let group = (bits - SHARING.end.log2() * fixed_costs).min(MOST_GROUP_BITS) - self.caution;
+        let group = (bits - SHARING.end.log2() * overhead).min(MOST_GROUP_BITS) - self.caution;
         let most = f64::from(common(&before.live, &before.live)) * group / bits;
         let mut touched =
-            steps.get(at).filter(|_| at >= self.next && most >= 2.0 * fixed_costs)?.touched.clone();
+            steps.get(at).filter(|_| at >= self.next && most >= 2.0 * overhead)?.touched.clone();
         let suits = |step: &&Step| {
             touched.iter_mut().zip(&step.touched).for_each(|(all, own)| *all |= own);
             let bits =
@@ -61,7 +61,7 @@ impl Pacer {
                 && step.width < before.width + MOST_GROWTH_BITS
         };
         let length = steps[at..].iter().take(LONGEST_BLOCK).take_while(suits).count();
-        (length as f64 > chain(&steps[at..]) as f64 * fixed_costs).then_some(length)
+        (length as f64 > chain(&steps[at..]) as f64 * overhead).then_some(length)
     }
 
     /// Takes note of a block from `at` that had so many groups to a class, or that failed.
@@ -113,7 +113,7 @@ impl Advance<'_> {
         let mut groups = Groups::<W>::new(self, slices);
         let sharing = states as f64 / groups.reduced() as f64;
         *nanos += states as f64 * SWEEP_GROUPING_NANOS;
-        if sharing < LEAST_SHARING * self.fixed_costs {
+        if sharing < LEAST_SHARING * self.overhead {
             return Err(Overflow);
         }
         groups.find_firsts(self, slices);
@@ -138,8 +138,9 @@ impl Advance<'_> {
             return Err(Overflow);
         }
         spaces.iter_mut().for_each(|space| self.prepare(&mut space.shard));
-        let stride = spaces[0].shard.tally.stride();
-        self.claim(&mut 0, made * (W + stride + spaces[0].shard.tally.terms) * size_of::<u64>())?;
+        let shape = spaces[0].shard.tally.shape;
+        let stride = shape.stride();
+        self.claim(&mut 0, made * (W + stride + shape.cells) * size_of::<u64>())?;
         on_threads(threads, spaces.iter_mut().enumerate(), |(thread, space)| {
             self.apply(thread, (&groups, &effects, sources), &mut space.shard);
             Ok(())
@@ -165,7 +166,8 @@ impl Advance<'_> {
         while !steps.is_empty() {
             let own;
             (own, steps) = steps.split_at(chain(steps));
-            let (mut expander, mut sums) = (Expander::<W>::new(own, keys.len(), true), vec![]);
+            let (mut expander, mut sums) =
+                (Expander::<W>::new(own, keys.len(), self.may_merge()), vec![]);
             let unread = expander.read.map(|word| !word);
             next.restart::<W>(keys.len(), self.hash_mask);
             for (parent, key) in (0..).zip(&keys) {
@@ -221,7 +223,7 @@ impl Advance<'_> {
         shard.len = classes().map(|(class, effect)| share(class).len() * effect.keys.len()).sum();
         shard.keys.clear();
         shard.keys.reserve(shard.len * W);
-        shard.tally.data.reserve(shard.len * shard.tally.stride());
+        shard.tally.data.reserve(shard.len * shard.tally.shape.stride());
         let tallies: Vec<_> = self.layer.iter().map(|shard| &shard.tally).collect();
         let mut registers = Vec::new();
         for (class, Effect { circuit, keys }) in classes() {

@@ -7,17 +7,17 @@ use super::images::Image;
 use super::linear::{Linear, System};
 use super::network::{Network, Point, Reader, Refusal, Rule, Source, Sum};
 use crate::Relation;
+use crate::algebra::{Number, Shape, Valuation};
 use crate::engine::{self, Connectivity, Flat, Form, Memory, Reading};
 use crate::store::{Store, VarId, View};
 use crate::structure::graph::ConstraintGraph;
 use foldhash::{HashMap, HashSet};
+use std::collections::BTreeMap;
 
 /// The most terms of all sums, over all options.
 const MOST_WEIGHTS: usize = 1 << 24;
 /// The most assignments that are tried to list the rows of an opaque constraint.
 const MOST_ROWS: u64 = 1 << 20;
-/// The widest range of a statistic.
-const MOST_SCORE: i128 = 1 << 16;
 
 const TOO_WIDE: Refusal = "its variables have too many values";
 
@@ -146,35 +146,39 @@ impl<'e> Builder<'e> {
         Ok(())
     }
 
-    pub(super) fn add_scores(
-        &mut self,
-        terms: &[(i64, VarId)],
-        system: &System,
-    ) -> Result<(), Refusal> {
-        let member =
-            |&(factor, var): &(i64, VarId)| Some((self.graph.number(var)?, i128::from(factor)));
-        let mut merged = HashMap::<u32, i128>::default();
-        terms
-            .iter()
-            .filter_map(member)
-            .for_each(|term| *merged.entry(term.0).or_default() += term.1);
-        let (spread, mut base) = self.spread(&Vec::from_iter(merged), system);
-        let mut span = 0;
-        for (var, worths) in spread {
-            let least = worths.iter().copied().min().unwrap_or(0);
-            (base, span) = (base + least, span + (worths.iter().max().unwrap_or(&0) - least));
-            let var = &mut self.network.vars[var as usize];
-            if span > MOST_SCORE || var.is_hidden {
-                return Err("the statistic is too wide, or depends on uncounted variables");
+    /// A marked variable is whole, or an image, or by digits if it only scores more as it grows.
+    pub(super) fn add_marks(&mut self, valuation: &Valuation) -> Result<(), Refusal> {
+        self.network.shape = Shape::new(valuation);
+        let mut marks = BTreeMap::<u32, (Vec<Number>, Vec<u64>)>::new();
+        for (member, &var) in (0..).zip(&self.graph.vars).filter(|own| valuation.is_marked(*own.1))
+        {
+            let (own, values) = match self.images.get(&member) {
+                Some(image) => (self.own[image.of as usize].clone(), &image.values),
+                None => {
+                    let own = self.own[member as usize].clone();
+                    (own.clone(), &self.network.var(own.start).values)
+                }
+            };
+            if let Source::Digit { base, .. } = self.network.var(own.start).source {
+                let least = valuation.score(var, base);
+                let slope = valuation.score(var, base + 1) - least;
+                marks.extend(
+                    own.zip(0..).map(|(digit, place)| (digit, (vec![], vec![0, slope << place]))),
+                );
+                self.network.base_score += least;
+                continue;
             }
-            var.scores = worths
-                .iter()
-                .enumerate()
-                .map(|(at, worth)| var.score(at) + (worth - least) as u32)
-                .collect();
+            let blank = || (vec![Number::ONE; values.len()], vec![0; values.len()]);
+            let (weights, scores) = marks.entry(own.start).or_insert_with(blank);
+            for (option, &value) in values.iter().enumerate() {
+                weights[option] *= valuation.weight(var, value);
+                scores[option] += valuation.score(var, value);
+            }
         }
-        self.network.base_score = base;
-        Ok(())
+        for (var, (weights, scores)) in marks {
+            self.network.mark(var, &weights, &scores)?;
+        }
+        self.network.check_scores()
     }
 
     /// The variable of an item that is not fixed.

@@ -2,8 +2,9 @@
 //!
 //! A state is then the set of those placed. With `<` between them, those are a poset's down-sets.
 
-use super::extract::{Aim, Constraints, MOST_POINTS, clashes};
+use super::extract::{Constraints, MOST_POINTS, clashes};
 use super::network::{Network, Point, Rule, Source, Sum};
+use crate::algebra::{Number, Shape};
 use crate::store::View;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,7 +14,7 @@ const MOST_TESTS: u64 = 1 << 24;
 
 /// `None` unless the component is one list of counted variables that differ, and binary constraints.
 pub(super) fn network(constraints: &Constraints) -> Option<Network> {
-    let Constraints { engine, graph, aim, .. } = constraints;
+    let Constraints { engine, graph, question, .. } = constraints;
     let (store, [items]) = (&engine.store, &constraints.distinct[..]) else { return None };
     let (mut free, fixed): (Vec<View>, Vec<View>) =
         items.iter().partition(|&&item| !store.is_fixed(item));
@@ -24,7 +25,6 @@ pub(super) fn network(constraints: &Constraints) -> Option<Network> {
         _ => u64::MAX,
     });
     let suits = free.iter().map(|item| item.var).eq(graph.vars.iter().copied())
-        && !matches!(aim, Aim::Distribution(_))
         && graph.vars.iter().all(|&var| !engine.problem.is_witness(var))
         && free
             .iter()
@@ -42,7 +42,9 @@ pub(super) fn network(constraints: &Constraints) -> Option<Network> {
     }
     // By member and by position among its values: the point that gives it that value.
     let mut points: Vec<Vec<Point>> = values.iter().map(|own| vec![(0, 0); own.len()]).collect();
-    let mut network = Network { is_ordered: true, ..Network::default() };
+    let (valuation, mut marks) = (&question.valuation, Vec::new());
+    let mut network =
+        Network { is_ordered: true, shape: Shape::new(valuation), ..Network::default() };
     let (has_spare, items) = (takers.len() > free.len(), Arc::<[View]>::from(free));
     for (value, takers) in takers {
         let options = takers.iter().map(|taker| taker.0 as i64).chain(has_spare.then_some(-1));
@@ -52,6 +54,12 @@ pub(super) fn network(constraints: &Constraints) -> Option<Network> {
             .iter()
             .zip(0..)
             .for_each(|(&(member, at), option)| points[member][at] = (var, option));
+        let pairs = takers.iter().map(|&(member, at)| (graph.vars[member], values[member][at]));
+        let own = pairs.map(|(var, value)| {
+            (valuation.weight(var, value).clone(), valuation.score(var, value))
+        });
+        marks
+            .push(own.chain(has_spare.then_some((Number::ONE, 0))).unzip::<_, _, Vec<_>, Vec<_>>());
     }
     for own in &points {
         let mut own = own.clone();
@@ -81,5 +89,13 @@ pub(super) fn network(constraints: &Constraints) -> Option<Network> {
         }
     }
     network.rules.extend(pairs.into_iter().map(|(vars, clashes)| Rule::Pair(vars, clashes)));
+    let len = network.vars.len();
+    for (var, (weights, scores)) in (0..).zip(marks).filter(|_| !valuation.is_plain()) {
+        network.mark(var, &weights, &scores).ok()?;
+    }
+    // The digits of a large weight would come last in the order, far from their variable.
+    if network.vars.len() > len || network.check_scores().is_err() {
+        return None;
+    }
     Some(network)
 }

@@ -4,18 +4,33 @@ use super::network::{Network, Refusal, Rule, Source};
 use super::order::Orders;
 use super::pass::Pass;
 use super::program::Program;
-use super::snapshot::Recipe;
 use super::width::Outline;
+use crate::algebra::Value;
 use crate::base::costs::{SWEEP_COMPILING_NANOS, SWEEP_WORK_NANOS};
 use crate::base::{Settings, Stop};
 use crate::store::VarId;
-use crate::{Count, Method, Stats};
+use crate::{Method, Stats};
 use std::sync::Arc;
 
 /// The most by which one forecast is raised for the growth of others.
 const MOST_GROWTH: f64 = 32.0;
 
+/// Which of a component's networks it is on, and in which order.
+pub(super) struct Recipe {
+    pub(super) network: usize,
+    pub(super) order: Vec<u32>,
+}
+
+/// The tasks of a symmetric component were one: a restricted state that stands for many.
+#[derive(Clone)]
+pub(super) struct Orbit {
+    /// How many it stands for, times the marks of the variables that it fixes.
+    pub(super) factor: Value,
+    pub(super) group_size: u64,
+}
+
 pub(super) struct Candidate {
+    pub(super) orbit: Option<Orbit>,
     pub(super) network: Arc<Network>,
     pub(super) outlines: Arc<[Outline]>,
     pub(super) recipe: Recipe,
@@ -34,7 +49,7 @@ pub(super) struct Candidate {
 
 impl Candidate {
     pub(super) fn new(
-        Orders { network, outlines, .. }: &Orders,
+        Orders { network, outlines, orbit, .. }: &Orders,
         recipe: Recipe,
         measure: f64,
     ) -> Self {
@@ -42,6 +57,7 @@ impl Candidate {
             (network.clone(), outlines.clone(), price(network, outlines));
         let (nanos, forecasts) = (measure + price, Vec::new());
         Self {
+            orbit: orbit.clone(),
             network,
             outlines,
             recipe,
@@ -64,12 +80,21 @@ impl Candidate {
 
     pub(super) fn stats(&self) -> Stats {
         let widest = self.begun.as_ref().map_or(0, |begun| begun.1.stepper.widest);
-        Stats { widest_layer: widest as u64, ..Stats::of(Method::Sweep) }
+        let mut stats = Stats { widest_layer: widest as u64, ..Stats::of(Method::Sweep) };
+        if let Some(orbit) = &self.orbit {
+            stats.absorb(&Stats::of_symmetry(orbit.group_size));
+        }
+        stats
     }
 
-    /// The counts by the value of the statistic, once it has finished.
-    pub(super) fn totals(&self) -> &[Count] {
-        self.begun.as_ref().map_or(&[], |begun| &begun.1.totals)
+    /// The sum over the solutions, if this is that over the paths through its layers.
+    pub(super) fn total(&self, mut paths: Value, stop: &Stop) -> Value {
+        paths.multiply(
+            &Value::term(self.network.shape.algebra, 1_u32.into(), self.network.base_score),
+            stop,
+        );
+        self.orbit.iter().for_each(|orbit| paths.multiply(&orbit.factor, stop));
+        paths
     }
 
     pub(super) fn spent(&self) -> f64 {

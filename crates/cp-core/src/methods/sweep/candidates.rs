@@ -1,21 +1,20 @@
 //! The few best ways to sweep a component, raced against each other by the layers that they really make.
 
 use super::by_value;
-use super::candidate::{Candidate, growth};
-use super::extract::{Aim, Constraints, SMALL};
+use super::candidate::{Candidate, Orbit, Recipe, growth};
+use super::extract::{Constraints, SMALL};
 use super::network::Refusal;
 use super::order::Orders;
 use super::pass::Pass;
 use super::program::Program;
-use super::snapshot::{self, Recipe};
-use crate::Count;
+use super::snapshot;
+use crate::algebra::{Goal, Question, Value};
 use crate::base::costs::{
     FIRST_ORDERING_NANOS, LONGEST_TRIAL_NANOS, ORDERING_SHARE, RIVAL_ORDER_SHARE, SWEEP_LAYER_NANOS,
 };
 use crate::base::{Settings, Stop};
 use crate::engine::Engine;
 use crate::structure::graph::ConstraintGraph;
-use std::sync::Arc;
 
 /// Variables with more values than this are also tried by their digits.
 const FEW_VALUES: u64 = 4;
@@ -42,6 +41,8 @@ pub(super) struct Candidates {
     /// By network, and the nanoseconds that they have been given.
     orders: Vec<Orders>,
     ordering: f64,
+    /// The share of the work that was last reported done.
+    reported: f64,
 }
 
 impl Candidates {
@@ -49,10 +50,10 @@ impl Candidates {
     pub(super) fn new(
         engine: &Engine,
         graph: &ConstraintGraph,
-        aim: Aim,
+        question: &Question,
         allowance: f64,
     ) -> Result<Self, Refusal> {
-        let constraints = Constraints::new(engine, graph, aim);
+        let constraints = Constraints::new(engine, graph, question);
         let mut networks = vec![constraints.network(SMALL)];
         networks.extend(
             constraints.has_middling_values(FEW_VALUES).then(|| constraints.network(FEW_VALUES)),
@@ -60,8 +61,15 @@ impl Candidates {
         // The second is the first again if it takes no more variables by digits.
         networks.dedup_by_key(|network| network.as_ref().ok().map(|network| network.vars.len()));
         networks.extend(by_value::network(&constraints).map(Ok));
-        let may_sort = matches!(aim, Aim::Count | Aim::Distribution(_));
-        let mut new = Self { all: vec![], may_sort, credit: 0.0, orders: vec![], ordering: 0.0 };
+        let may_sort = question.goal == Goal::Total;
+        let mut new = Self {
+            all: vec![],
+            may_sort,
+            credit: 0.0,
+            orders: vec![],
+            ordering: 0.0,
+            reported: 0.0,
+        };
         if networks.iter().flatten().any(|network| network.infeasible) {
             return Ok(new);
         }
@@ -87,14 +95,11 @@ impl Candidates {
     }
 
     /// Lets the candidates for a state that symmetry has restricted join the race.
-    pub(super) fn adopt(&mut self, other: Self, orbit: (Count, u64)) {
+    pub(super) fn adopt(&mut self, other: Self, orbit: &Orbit) {
         let (first, least) = (self.orders.len(), self.all.first().map_or(0.0, |best| best.measure));
         let Self { all, mut orders, ordering, .. } = other;
         let all: Vec<_> = all.into_iter().take(2).map(|own| (own.recipe, own.measure)).collect();
-        for orders in &mut orders {
-            Arc::get_mut(&mut orders.network).expect("no candidate is left").orbit =
-                Some(orbit.clone());
-        }
+        orders.iter_mut().for_each(|orders| orders.orbit = Some(orbit.clone()));
         self.orders.extend(orders);
         self.ordering += ordering;
         for (Recipe { network, order }, measure) in all.into_iter().rev() {
@@ -257,6 +262,12 @@ impl Candidates {
         self.all.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
     }
 
+    /// The sum over the solutions, once one has finished.
+    pub(super) fn total(&self, stop: &Stop) -> Value {
+        let finished = self.all.first().and_then(|best| Some((best, &best.begun.as_ref()?.1)));
+        finished.map_or(Value::ZERO, |(best, pass)| best.total(pass.total.clone(), stop))
+    }
+
     /// Runs trials that double until the best is clear, and gives it unless there is no solution.
     pub(super) fn best(
         mut self,
@@ -264,11 +275,15 @@ impl Candidates {
         stop: &Stop,
     ) -> Result<Option<Candidate>, Refusal> {
         let mut nanos = self.nanos().min(LONGEST_TRIAL_NANOS) / 64.0;
-        while !self.trial(settings, stop, nanos, true)?
-            && self.all.len() > 1
-            && nanos * 8.0 < self.nanos().min(LONGEST_TRIAL_NANOS)
-        {
-            nanos *= 2.0;
+        let is_open = |all: &Self| {
+            let is_early =
+                |best: &Candidate| best.spent() * 8.0 < best.nanos.min(LONGEST_TRIAL_NANOS);
+            all.all
+                .first()
+                .is_some_and(|best| best.begun.is_none() || all.all.len() > 1 && is_early(best))
+        };
+        while is_open(&self) && !stop.poll() && !self.trial(settings, stop, nanos, true)? {
+            nanos = 2.0 * nanos + SWEEP_LAYER_NANOS;
         }
         Ok(self.all.into_iter().next())
     }
@@ -286,18 +301,24 @@ impl Candidates {
         Some(())
     }
 
-    /// Goes on until one has finished, and gives it unless there is no solution. The race never
-    /// ends before that, since a layer may yet turn out far wider than any before it.
+    /// Goes on until one has finished or `limit` has passed, and says which. The race never ends
+    /// before that, since a layer may yet turn out far wider than any before it.
+    ///
+    /// `subject` says what is swept, for the layers that are saved and loaded.
     pub(super) fn finish(
-        mut self,
+        &mut self,
         settings: &Settings,
         stop: &Stop,
-    ) -> Result<Option<Candidate>, Refusal> {
-        let (mut reported, mut given, snapshots) = (0.0, 0.0, settings.snapshots.as_ref());
-        if let Some((recipe, pass)) = snapshots.and_then(|kept| snapshot::read(&kept.load()?)) {
+        limit: f64,
+        subject: &[u64],
+    ) -> Result<bool, Refusal> {
+        let (mut given, snapshots) = (0.0, settings.snapshots.as_ref());
+        if let Some((recipe, pass)) =
+            snapshots.and_then(|kept| snapshot::read(&kept.load()?, subject))
+        {
             self.resume(recipe, pass, stop);
         }
-        loop {
+        while given <= limit {
             let nanos = (self.nanos() / SLICES).min(LONGEST_TRIAL_NANOS).max(given / SLICES)
                 + SWEEP_LAYER_NANOS;
             given += nanos;
@@ -305,18 +326,19 @@ impl Candidates {
             let best = self.all.first();
             settings.record(&best.map(Candidate::stats).unwrap_or_default());
             if outcome? {
-                return Ok(self.all.pop());
+                return Ok(true);
             }
             if let Some(kept) = snapshots.filter(|kept| kept.is_due() || stop.poll())
-                && let Some(Candidate { recipe, begun: Some((_, pass)), .. }) = best
+                && let Some(Candidate { recipe, begun: Some((_, pass)), orbit: None, .. }) = best
             {
-                kept.save(&snapshot::write(recipe, pass));
+                kept.save(&snapshot::write(subject, recipe, pass));
             }
             stop.check().or(Err("the run was stopped"))?;
             if let Some((report, best)) = settings.progress.as_ref().zip(best) {
-                reported = f64::max(reported, best.spent() / (best.spent() + best.nanos));
-                report(reported);
+                self.reported = self.reported.max(best.spent() / (best.spent() + best.nanos));
+                report(self.reported);
             }
         }
+        Ok(false)
     }
 }

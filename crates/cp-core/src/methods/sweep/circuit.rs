@@ -3,8 +3,8 @@
 //! A child with one parent is only another name for that parent's tally, and a state that dies later
 //! needs none. So a circuit has far fewer gates than the layers have edges, and looks nothing up.
 
-use super::step::Label;
-use super::tally::{Tally, add, multiply_add};
+use crate::algebra::{Label, Tally};
+use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The value, and the register, that is always zero.
@@ -14,14 +14,14 @@ const UNUSED: u32 = u32::MAX;
 const MOST_LANES: usize = 8;
 const MOST_REGISTER_WORDS: usize = 1 << 14;
 
-/// `to = sum + weight * term`, with the term's polynomial raised by `score`.
+/// `to = sum + label * term`
 #[derive(Clone, Copy)]
 struct Gate {
     to: u32,
     sum: u32,
     term: u32,
-    score: u32,
-    weight: u64,
+    /// Its place among the labels, from 1, unless it is plain.
+    label: Option<NonZeroU32>,
 }
 
 /// A shard of a layer and one of its states. Several threads write a list of them.
@@ -44,6 +44,7 @@ impl Source {
 pub(super) struct Circuit {
     pub(super) inputs: Vec<u32>,
     gates: Vec<Gate>,
+    labels: Vec<Label>,
     pub(super) outputs: Vec<u32>,
     /// The highest number in use.
     last: u32,
@@ -63,12 +64,20 @@ impl Circuit {
     }
 
     /// The value of `sum` once `term` has come to it along an edge.
-    pub(super) fn add(&mut self, sum: u32, term: u32, Label { weight, score, .. }: Label) -> u32 {
-        if (sum, weight, score) == (ZERO, 1, 0) {
+    pub(super) fn add(&mut self, sum: u32, term: u32, label: Label) -> u32 {
+        if sum == ZERO && label.is_plain() {
             return term;
         }
+        let place = if label.is_plain() {
+            0
+        } else {
+            // A step has few labels, so the last few are likely to hold this one.
+            let recent = self.labels.iter().rev().take(8).position(|known| *known == label);
+            self.labels.extend(recent.is_none().then_some(label));
+            self.labels.len() - recent.unwrap_or(0)
+        };
         self.last += 1;
-        self.gates.push(Gate { to: self.last, sum, term, score, weight });
+        self.gates.push(Gate { to: self.last, sum, term, label: NonZeroU32::new(place as u32) });
         self.last
     }
 
@@ -105,11 +114,11 @@ impl Circuit {
         to: &mut Tally,
         registers: &mut Vec<u64>,
     ) {
-        let words = (self.last as usize + 1) * to.stride();
+        let words = (self.last as usize + 1) * to.shape.stride();
         let lanes = (MOST_REGISTER_WORDS / words).clamp(1, MOST_LANES);
         for sources in sources.chunks(lanes * self.inputs.len()) {
             // With its length known, the compiler unrolls a count's loop.
-            while !match to.limbs {
+            while !match to.shape.limbs {
                 1 => self.run_lanes::<1>(from, sources, to, registers),
                 2 => self.run_lanes::<2>(from, sources, to, registers),
                 3 => self.run_lanes::<3>(from, sources, to, registers),
@@ -132,73 +141,67 @@ impl Circuit {
         to: &mut Tally,
         registers: &mut Vec<u64>,
     ) -> bool {
-        let limbs = if LIMBS == 0 { to.limbs } else { LIMBS };
-        // A register has its terms in turn, and each of those a count for each lane.
-        let lanes = sources.len() / self.inputs.len();
-        let row = lanes * limbs;
-        let width = row * to.terms;
+        let shape = to.shape;
+        // The usual entry is one cell, and with its length known the compiler unrolls each copy.
+        if LIMBS > 0 && shape.stride() == LIMBS {
+            self.run_entries::<LIMBS>(from, sources, to, registers, LIMBS)
+        } else {
+            self.run_entries::<LIMBS>(from, sources, to, registers, shape.stride())
+        }
+    }
+
+    #[inline(always)]
+    fn run_entries<const LIMBS: usize>(
+        &self,
+        from: &[&Tally],
+        sources: &[Source],
+        to: &mut Tally,
+        registers: &mut Vec<u64>,
+        stride: usize,
+    ) -> bool {
+        // A register has an entry for each lane.
+        let (shape, lanes) = (to.shape, sources.len() / self.inputs.len());
+        let width = lanes * stride;
         registers.resize(registers.len().max((self.last as usize + 1) * width), 0);
         registers[..width].fill(0);
-        // A reference to `limbs` would hide from the compiler that it is a constant.
-        let wanted = (limbs, 1, 1);
-        let is_alike = |from: &&Tally| (from.limbs, from.terms, to.terms) == wanted;
         let alike: Vec<&[u64]> =
-            from.iter().copied().take_while(is_alike).map(|own| &own.data[..]).collect();
+            from.iter().take_while(|own| own.shape == shape).map(|own| &own.data[..]).collect();
         // The lanes of one input mostly lie side by side, so they are read together.
         for (at, &input) in self.inputs.iter().enumerate().filter(|input| *input.1 != UNUSED) {
             let register = &mut registers[input as usize * width..][..width];
             for lane in 0..lanes {
                 let (shard, state) = sources[lane * self.inputs.len() + at].get();
-                let register = &mut register[lane * limbs..];
+                let entry = &mut register[lane * stride..][..stride];
                 match alike.get(shard) {
-                    Some(data) => {
-                        register[..limbs].copy_from_slice(&data[state * limbs..][..limbs])
-                    }
-                    None => load(from[shard], state, register.chunks_mut(row), limbs),
+                    Some(data) => entry.copy_from_slice(&data[state * stride..][..stride]),
+                    None => from[shard].copy_entry(state, shape, entry),
                 }
             }
         }
-        let mut carries = 0;
+        let mut fits = true;
         for gate in &self.gates {
             let [to, sum, term] = [gate.to, gate.sum, gate.term].map(|at| at as usize * width);
             let all = [to, sum, term].map(|start| start..start + width);
-            if (gate.weight, gate.score) == (1, 0)
+            if gate.label.is_none()
                 && let Ok([to, sum, term]) = registers.get_disjoint_mut(all)
             {
-                let operands = sum.chunks_exact(limbs).zip(term.chunks_exact(limbs));
-                for (to, (sum, term)) in to.chunks_exact_mut(limbs).zip(operands) {
-                    to.copy_from_slice(sum);
-                    carries |= u64::from(add(to, term));
-                }
+                fits &= shape.sum_runs::<LIMBS>(to, sum, term);
                 continue;
             }
             if to != sum {
                 registers.copy_within(sum..sum + width, to);
             }
-            let (to, term) = (to + gate.score as usize * row..to + width, term..term + width);
-            let [to, term] = registers.get_disjoint_mut([to, term]).expect("they were kept apart");
-            let counts = to.chunks_exact_mut(limbs).zip(term.chunks_exact(limbs));
-            match gate.weight {
-                1 => counts.for_each(|(to, term)| carries |= u64::from(add(to, term))),
-                weight => counts.for_each(|(to, term)| carries |= multiply_add(to, term, weight)),
-            }
+            let both = [to, term].map(|start| start..start + width);
+            let [to, term] = registers.get_disjoint_mut(both).expect("they were kept apart");
+            let label = gate.label.map_or(&Label::PLAIN, |at| &self.labels[at.get() as usize - 1]);
+            fits &= shape.add_run::<LIMBS>(to, term, label);
         }
-        for lane in (0..row).step_by(limbs).filter(|_| carries == 0) {
+        for lane in (0..lanes).filter(|_| fits) {
             for &output in &self.outputs {
-                for term in 0..to.terms {
-                    let at = output as usize * width + term * row + lane;
-                    to.data.extend_from_slice(&registers[at..][..limbs]);
-                }
+                let at = output as usize * width + lane * stride;
+                to.data.extend_from_slice(&registers[at..][..stride]);
             }
         }
-        carries == 0
-    }
-}
-
-/// Copies a state's counts to the starts of `rows`, and fills up with zeros.
-fn load(tally: &Tally, state: usize, rows: std::slice::ChunksMut<u64>, limbs: usize) {
-    for (term, row) in rows.enumerate() {
-        let own = if term < tally.terms { tally.limbs_of(state, term) } else { &[] };
-        (0..limbs).for_each(|limb| row[limb] = own.get(limb).copied().unwrap_or(0));
+        fits
     }
 }

@@ -4,7 +4,8 @@
 //! children are worked out slowly, once for each value of those bits, and then looked up.
 
 use super::slots::Slot;
-use super::step::{Label, Step};
+use super::step::Step;
+use crate::algebra::{Label, Weight};
 use std::array::from_fn;
 
 /// The outcomes that are remembered before all are forgotten.
@@ -69,7 +70,7 @@ impl Step {
                 let Some(new) = transition.next(old, option) else { continue 'options };
                 to.write(&mut child, new);
                 if self.largest_pool > 0 {
-                    label.weight *= transition.ways(old, option);
+                    label.weight = label.weight.times(Weight::word(transition.ways(old, option)));
                 }
             }
             if self.fatal.iter().any(|flags| (0..W).all(|at| child[at] & flags[at] == flags[at])) {
@@ -185,7 +186,7 @@ impl<'p, const W: usize> Expander<'p, W> {
     fn work_out(&mut self, read: Key<W>) -> Entry<W> {
         let [parents, children] = &mut self.lists;
         children.clear();
-        children.push((read, Label { weight: 1, score: 0, choice: 0 }));
+        children.push((read, Label::PLAIN));
         for step in self.steps {
             std::mem::swap(parents, children);
             children.clear();
@@ -193,7 +194,7 @@ impl<'p, const W: usize> Expander<'p, W> {
                 self.work += 1;
                 step.children(parent, |child, own| {
                     let label = Label {
-                        weight: before.weight * own.weight,
+                        weight: before.weight.times(own.weight),
                         score: before.score + own.score,
                         ..own
                     };
@@ -202,7 +203,7 @@ impl<'p, const W: usize> Expander<'p, W> {
                         Some(last)
                             if self.may_merge && (last.0, last.1.score) == (child, label.score) =>
                         {
-                            last.1.weight += label.weight
+                            last.1.weight = last.1.weight.plus(label.weight)
                         }
                         _ => children.push((child, label)),
                     }
@@ -214,7 +215,7 @@ impl<'p, const W: usize> Expander<'p, W> {
         for &(child, label) in &*children {
             self.outcomes.push(child);
             self.labels.push(label);
-            self.is_plain &= (label.weight, label.score) == (1, 0);
+            self.is_plain &= label.is_plain();
         }
         self.outcomes.extend([[0; W]; 4]);
         Entry { read, start: start as u32, end: self.labels.len() as u32 }

@@ -7,6 +7,7 @@ use super::linear::{Linear, System, Unknown};
 use super::network::{Network, Refusal};
 use super::pools;
 use crate::Relation;
+use crate::algebra::{Algebra, Goal, Question};
 use crate::base::cliques;
 use crate::engine::{self, Binary, Connectivity, Engine, Flat, Form, Role, Worth};
 use crate::store::{Store, VarId, View};
@@ -20,21 +21,11 @@ pub(super) const SMALL: u64 = 64;
 /// Fewer variables that must differ are no worse off with their own pairs.
 const LEAST_CLIQUE: usize = 4;
 
-/// What a sweep is to find out.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Aim<'a> {
-    Count,
-    /// The count for each value of this linear statistic.
-    Distribution(&'a [(i64, VarId)]),
-    Sample,
-    Marginals,
-}
-
 /// The constraints of a component, with the linear ones and the disequalities set apart.
 pub(super) struct Constraints<'e> {
     pub(super) engine: &'e Engine,
     pub(super) graph: &'e ConstraintGraph,
-    pub(super) aim: Aim<'e>,
+    pub(super) question: &'e Question,
     /// Lists of items that differ, however that was spelled.
     pub(super) distinct: Vec<Vec<View>>,
     /// By their places in the graph.
@@ -44,9 +35,13 @@ pub(super) struct Constraints<'e> {
 }
 
 impl<'e> Constraints<'e> {
-    pub(super) fn new(engine: &'e Engine, graph: &'e ConstraintGraph, aim: Aim<'e>) -> Self {
+    pub(super) fn new(
+        engine: &'e Engine,
+        graph: &'e ConstraintGraph,
+        question: &'e Question,
+    ) -> Self {
         let (distinct, linear, graphs, others) = Default::default();
-        let mut all = Self { engine, graph, aim, distinct, linear, graphs, others };
+        let mut all = Self { engine, graph, question, distinct, linear, graphs, others };
         let mut unequal = Vec::new();
         for (at, &constraint) in graph.constraints.iter().enumerate() {
             match (engine.form(constraint), &graph.scopes[at][..]) {
@@ -143,19 +138,17 @@ impl<'e> Constraints<'e> {
             system.unknowns[member as usize].is_gone = true;
         }
         let mut builder = Builder::new(store, graph, images);
-        builder
-            .add_variables(&system, if self.aim == Aim::Marginals { u64::MAX } else { widest })?;
+        builder.add_variables(&system, widest)?;
         builder.add_linears(&system)?;
-        if let Aim::Distribution(terms) = self.aim {
-            builder.add_scores(terms, &system)?;
-        }
+        builder.add_marks(&self.question.valuation)?;
         self.distinct.iter().for_each(|items| builder.add_distinct(items));
         for at in others {
             store.stop.check().or(Err("the run was stopped"))?;
             builder.add(self.flat(at), &graph.scopes[at])?;
         }
         self.graphs.iter().try_for_each(|graph| builder.add_graph(graph.1))?;
-        if !builder.network.infeasible {
+        // The greatest weight does not grow with the ways to choose a value.
+        if !builder.network.infeasible && self.question.valuation.algebra != Algebra::Greatest {
             pools::merge_values(&mut builder.network);
         }
         Ok(builder.network)
@@ -164,7 +157,7 @@ impl<'e> Constraints<'e> {
     /// The variables that only one item of a graph reads, and that its rule can do without.
     fn spared(&self) -> Vec<u32> {
         let (engine, graph, mut spared) = (self.engine, self.graph, Vec::new());
-        if self.graphs.is_empty() || self.aim == Aim::Sample {
+        if self.graphs.is_empty() || self.question.goal == Goal::Samples {
             return spared;
         }
         let mut uses = vec![0; graph.len()];
@@ -188,12 +181,12 @@ impl<'e> Constraints<'e> {
     fn unknown(&self, var: VarId) -> Unknown {
         let (store, role) = (&self.engine.store, self.engine.problem.roles[var.index()]);
         let (min, max) = store.bounds(var);
-        let may_go = match self.aim {
-            Aim::Count | Aim::Sample => true,
-            Aim::Distribution(terms) => terms.iter().all(|term| term.1 != var),
-            Aim::Marginals => role != Role::Counted,
-        };
-        let is_plain = max.abs_diff(min).checked_add(1) == Some(store.size(var));
+        let (valuation, is_wanted) = (&self.question.valuation, self.question.wants(var));
+        let may_go = !is_wanted && !valuation.is_marked(var);
+        let needs_values = is_wanted
+            || valuation.is_weighted(var)
+            || valuation.score(var, min) > valuation.score(var, max);
+        let is_plain = max.abs_diff(min).checked_add(1) == Some(store.size(var)) && !needs_values;
         Unknown {
             min,
             max,
@@ -208,8 +201,7 @@ impl<'e> Constraints<'e> {
     /// Whether some variable would be taken by digits at `narrow`, and is not at [`SMALL`].
     pub(super) fn has_middling_values(&self, narrow: u64) -> bool {
         let mut members = self.linear.iter().flat_map(|sum| &self.graph.scopes[sum.0]);
-        self.aim != Aim::Marginals
-            && members.any(|&at| (narrow + 1..=SMALL).contains(&self.size(at)))
+        members.any(|&at| (narrow + 1..=SMALL).contains(&self.size(at)))
     }
 }
 

@@ -6,7 +6,7 @@
 use super::circuit::Source;
 use super::expand::{Key, hash, masked, union};
 use super::layer::{Advance, Overflow, Workspace};
-use super::tally::Edge;
+use crate::algebra::Edge;
 use foldhash::HashMap;
 use std::ops::Range;
 

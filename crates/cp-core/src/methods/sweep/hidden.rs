@@ -5,14 +5,13 @@
 
 use super::expand::Key;
 use super::layer::{Advance, Overflow, Trace, Workspace};
-use super::step::{Label, Step};
-use super::tally::Edge;
+use super::step::Step;
+use crate::algebra::{Edge, Label};
 use foldhash::HashMap;
 use hashbrown::HashTable;
 use std::hash::BuildHasher;
 use std::sync::atomic::Ordering::Relaxed;
 
-const PLAIN: Label = Label { weight: 1, score: 0, choice: 0 };
 /// How many states pass between two looks at the memory and the clock.
 const POLL_INTERVAL: u64 = 1 << 10;
 
@@ -35,7 +34,7 @@ impl Advance<'_> {
                 children.clear();
                 for member in shard.members::<W>(parent) {
                     step.children(member, |child, label| {
-                        children.push((if step.is_hidden { PLAIN } else { label }, child))
+                        children.push((if step.is_hidden { Label::PLAIN } else { label }, child))
                     });
                 }
                 children.sort_unstable_by_key(|child| (child.0.choice, child.1));
@@ -65,12 +64,7 @@ impl Advance<'_> {
                     all.labels.push(set[0].0);
                 }
                 next.tally.resize(next.len);
-                next.tally.add(
-                    &shard.tally,
-                    self.terms.min(shard.tally.terms),
-                    &all.edges[before..],
-                    Some(&all.labels),
-                );
+                next.tally.add(&shard.tally, &all.edges[before..], Some(&all.labels));
                 let due = (*work + children.len() as u64 * step.work + 1) / POLL_INTERVAL
                     > *work / POLL_INTERVAL;
                 (*followed, *work) = (
@@ -104,7 +98,6 @@ impl Advance<'_> {
         let Workspace { shard: next, work, .. } = space;
         self.prepare(next);
         (next.len, next.keys) = (1, vec![0; W]);
-        next.tally.reset(next.tally.limbs, self.terms);
         next.tally.resize(1);
         let limit = work.saturating_add(budget);
         let mut witnesses = Witnesses { advance: self, known: HashMap::default(), work, limit };
@@ -119,10 +112,10 @@ impl Advance<'_> {
                     }
                 }
             }
-            next.tally.add(&shard.tally, self.terms.min(shard.tally.terms), &edges, None);
+            next.tally.add(&shard.tally, &edges, None);
         }
         trace.into_iter().for_each(|trace| {
-            *trace = Trace { edges: std::mem::take(&mut edges), labels: vec![PLAIN] }
+            *trace = Trace { edges: std::mem::take(&mut edges), labels: vec![Label::PLAIN] }
         });
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! Variables that are a function of one other and stand only in linear constraints, as the truth of
 //! `X = 3` does in a count. Their terms become weights on the other's values, and they go.
 
-use super::extract::{Aim, Constraints, clashes};
+use super::extract::{Constraints, clashes};
 use crate::engine::Role;
 use foldhash::HashMap;
 
@@ -22,7 +22,7 @@ pub(super) fn images(
     others: &[usize],
     linear: impl Iterator<Item = usize>,
 ) -> HashMap<u32, Image> {
-    let Constraints { engine, graph, aim, .. } = constraints;
+    let Constraints { engine, graph, question, .. } = constraints;
     let (store, roles) = (&engine.store, &engine.problem.roles);
     let mut rest: Vec<_> = graph.incident.iter().map(|incident| incident.len()).collect();
     linear.flat_map(|at| &graph.scopes[at]).for_each(|&member| rest[member as usize] -= 1);
@@ -32,8 +32,8 @@ pub(super) fn images(
         let image = [(a, b), (b, a)].into_iter().find_map(|(own, of)| {
             let [x, y] = [of, own].map(|member| graph.vars[member as usize]);
             // A counted function of a hidden variable tells apart what that does not.
-            let may_go = roles[y.index()] != Role::Counted
-                || roles[x.index()] != Role::Witness && *aim != Aim::Marginals;
+            let may_go = roles[y.index()] != Role::Counted && !question.valuation.is_marked(y)
+                || roles[x.index()] != Role::Witness && !question.wants(y);
             let is_free =
                 rest[own as usize] == 1 && !is_source[own as usize] && !images.contains_key(&of);
             (may_go && is_free && store.size(x).saturating_mul(store.size(y)) <= MOST_TESTS)

@@ -1,8 +1,8 @@
 //! A layer of packed states with their tallies, and the making of the next from it.
 
 use super::expand::{Expander, Key, hash};
-use super::step::{Label, Step, common};
-use super::tally::{Edge, Tally};
+use super::step::{Step, common};
+use crate::algebra::{Algebra, Edge, Label, Shape, Tally};
 use crate::base::Stop;
 use std::array::from_fn;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -53,6 +53,14 @@ impl Shard {
 
 pub(super) type Layer = Vec<Shard>;
 
+pub(super) fn bytes(layer: &[Shard]) -> usize {
+    layer.iter().map(Shard::bytes).sum()
+}
+
+pub(super) fn states(layer: &[Shard]) -> usize {
+    layer.iter().map(|shard| shard.len).sum()
+}
+
 /// The edges into a layer, kept to go backward.
 #[derive(Default)]
 pub(super) struct Trace {
@@ -70,13 +78,13 @@ impl Trace {
 pub(super) struct Advance<'a> {
     pub(super) steps: &'a [Step],
     pub(super) layer: &'a [Shard],
-    /// The terms of the parents' tallies that are in use.
-    pub(super) terms: usize,
+    /// What holds any of the parents' tallies.
+    pub(super) shape: Shape,
     /// The bytes that the new shards may still take together.
     pub(super) room: AtomicUsize,
     pub(super) threads: usize,
     pub(super) hash_mask: u64,
-    pub(super) fixed_costs: f64,
+    pub(super) overhead: f64,
     pub(super) stop: &'a Stop,
 }
 
@@ -97,10 +105,12 @@ pub(super) struct Workspace {
 impl Advance<'_> {
     /// Empties a shard, with room for all that its parents can add.
     pub(super) fn prepare(&self, shard: &mut Shard) {
-        let top =
-            |step: &Step| step.labels.iter().map(|label| label.score as usize).max().unwrap_or(0);
-        let limbs = self.layer.iter().map(|shard| shard.tally.limbs).max().unwrap_or(1);
-        shard.tally.reset(limbs, self.terms + self.steps.iter().map(top).sum::<usize>());
+        let top = |step: &Step| step.labels.iter().map(|label| label.score).max().unwrap_or(0);
+        let mut shape = self.shape;
+        if shape.algebra == Algebra::Polynomial {
+            shape.cells += self.steps.iter().map(top).sum::<u64>() as usize;
+        }
+        shard.tally.reset(shape);
         shard.ends.clear();
         shard.len = 0;
     }
@@ -120,7 +130,12 @@ impl Advance<'_> {
     }
 
     pub(super) fn states(&self) -> usize {
-        self.layer.iter().map(|shard| shard.len).sum()
+        states(self.layer)
+    }
+
+    /// Whether two moves to one child are one move with the sum of their weights.
+    pub(super) fn may_merge(&self) -> bool {
+        self.shape.algebra != Algebra::Greatest
     }
 
     /// Makes the shard of one thread. A trace is only for a layer of one shard.
@@ -131,7 +146,8 @@ impl Advance<'_> {
         mut trace: Option<&mut Trace>,
     ) -> Result<(), Overflow> {
         let states = self.states();
-        let mut expander = Expander::<W>::new(self.steps, states, trace.is_none());
+        let mut expander =
+            Expander::<W>::new(self.steps, states, trace.is_none() && self.may_merge());
         let touched = self.touched::<W>();
         let (untouched, unread) = (touched.map(|word| !word), expander.read.map(|word| !word));
         // Only states that agree in the untouched bits have children in common.
@@ -202,12 +218,7 @@ impl Advance<'_> {
                 space.merge(&children[..born], edges, self.hash_mask);
                 let Shard { tally, len, .. } = &mut space.shard;
                 tally.resize(*len);
-                tally.add(
-                    &shard.tally,
-                    self.terms.min(shard.tally.terms),
-                    edges,
-                    (!expander.is_plain).then_some(&expander.labels),
-                );
+                tally.add(&shard.tally, edges, (!expander.is_plain).then_some(&expander.labels));
                 match &mut trace {
                     Some(trace) => trace.edges.extend(&*edges),
                     None => expander.tidy(),

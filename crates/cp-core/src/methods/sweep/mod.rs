@@ -6,11 +6,11 @@
 //! only in sums may go by binary digits, and then leave just the carries.
 //!
 //! 1. [`extract`] restates the constraints' forms as a [`network`], through the [`builder`] and
-//!    [`linear`], [`images`], [`pools`] and [`connectivity`]. [`by_value`] may give a second one.
+//!    [`linear`], [`images`], [`marks`], [`pools`] and [`connectivity`]. [`by_value`] may give a second one.
 //! 2. [`order`] proposes orders from the [`hypergraph`], which [`width`] judges.
 //! 3. A [`program`] gives each rule its bits or its [`field`], and sorts those that are [`alike`].
 //! 4. A [`pass`] makes each [`layer`] from the last: it [`expand`]s the states, merges equal ones and
-//!    adds up their [`tally`]. A [`block`] of steps on a wide layer is compiled to a [`circuit`].
+//!    adds up their tallies. A [`block`] of steps on a wide layer is compiled to a [`circuit`].
 //!    [`hidden`] variables make states of sets.
 //! 5. The best few [`candidates`] race each other. [`backward`] gives marginals and samples.
 
@@ -35,6 +35,7 @@ mod hypergraph;
 mod images;
 mod layer;
 mod linear;
+mod marks;
 mod network;
 mod order;
 mod pass;
@@ -43,7 +44,6 @@ mod program;
 mod slots;
 mod snapshot;
 mod step;
-mod tally;
 #[cfg(test)]
 mod tests;
 mod threads;

@@ -1,7 +1,7 @@
 //! A component restated for the sweep: variables with numbered options, and a few kinds of rule.
 
 use super::connectivity::GraphRule;
-use crate::Count;
+use crate::algebra::{Shape, Weight};
 use crate::engine::{Machine, Memory};
 use crate::store::{VarId, View};
 use foldhash::HashSet;
@@ -22,11 +22,10 @@ pub(super) struct Network {
     pub(super) is_ordered: bool,
     /// Some constraint was seen to fail. Nothing else here need make sense then.
     pub(super) infeasible: bool,
-    /// The statistic of a solution whose options all score nothing.
-    pub(super) base_score: i128,
-    /// If symmetry has restricted the component: how many solutions each of these stands for, and the
-    /// size of the group.
-    pub(super) orbit: Option<(Count, u64)>,
+    /// How its states are tallied at the start.
+    pub(super) shape: Shape,
+    /// The score of a solution whose options all score nothing.
+    pub(super) base_score: u64,
     pub(super) followers: Vec<Follower>,
 }
 
@@ -43,10 +42,10 @@ pub(super) struct Variable {
     pub(super) values: Vec<i64>,
     /// Empty, or for each option all the values that it stands for.
     pub(super) twins: Vec<Vec<i64>>,
-    /// Empty, or for each option in how many ways it can be taken.
-    pub(super) weights: Vec<u64>,
-    /// Empty, or what each option adds to the statistic.
-    pub(super) scores: Vec<u32>,
+    /// Empty, or the weight of each option: that of one value, times the ways to choose that.
+    pub(super) weights: Vec<Weight>,
+    /// Empty, or the score of each option.
+    pub(super) scores: Vec<u64>,
     /// It only needs some value.
     pub(super) is_hidden: bool,
     /// It is there to name a function of other variables.
@@ -77,11 +76,11 @@ impl Variable {
         self.values.len()
     }
 
-    pub(super) fn weight(&self, option: usize) -> u64 {
-        self.weights.get(option).copied().unwrap_or(1)
+    pub(super) fn weight(&self, option: usize) -> Weight {
+        self.weights.get(option).copied().unwrap_or(Weight::ONE)
     }
 
-    pub(super) fn score(&self, option: usize) -> u32 {
+    pub(super) fn score(&self, option: usize) -> u64 {
         self.scores.get(option).copied().unwrap_or(0)
     }
 }

@@ -1,6 +1,7 @@
 //! The search for orders of the variables with few states. It goes on round by round, for as long
 //! as the count is worth it.
 
+use super::candidate::Orbit;
 use super::hypergraph::Hypergraph;
 use super::network::{Follower, Network, Rule};
 use super::width::{Outline, measure, positions};
@@ -16,6 +17,7 @@ const MOST_RULE_STEPS: usize = 1 << 23;
 pub(super) struct Orders {
     pub(super) network: Arc<Network>,
     pub(super) outlines: Arc<[Outline]>,
+    pub(super) orbit: Option<Orbit>,
     hypergraph: Hypergraph,
     definitions: Vec<Vec<u32>>,
     rng: Rng,
@@ -49,6 +51,7 @@ impl Orders {
         Self {
             network,
             outlines,
+            orbit: None,
             hypergraph,
             definitions,
             rng,

@@ -2,11 +2,10 @@
 
 use super::block::{Pacer, Scratch};
 use super::expand::chain;
-use super::layer::{Advance, Layer, Overflow, Shard, Trace, Workspace};
+use super::layer::{Advance, Layer, Overflow, Shard, Trace, Workspace, bytes, states};
 use super::program::Program;
-use super::tally::Tally;
 use super::threads::on_threads;
-use crate::Count;
+use crate::algebra::{Shape, Tally, Value};
 use crate::base::costs::{
     ALONE_NANOS, SWEEP_CACHED_BYTES, SWEEP_EDGE_NANOS, SWEEP_LAYER_NANOS, SWEEP_LIMB_NANOS,
     SWEEP_WORK_NANOS,
@@ -30,15 +29,23 @@ macro_rules! with_words {
 pub(super) use with_words;
 
 pub(super) fn first_layer(program: &Program) -> Layer {
-    vec![Shard { keys: vec![0; program.words], ends: Vec::new(), tally: Tally::one(), len: 1 }]
+    vec![Shard {
+        keys: vec![0; program.words],
+        ends: Vec::new(),
+        tally: Tally::one(program.shape),
+        len: 1,
+    }]
 }
 
-pub(super) fn bytes(layer: &[Shard]) -> usize {
-    layer.iter().map(Shard::bytes).sum()
-}
-
-fn states(layer: &[Shard]) -> usize {
-    layer.iter().map(|shard| shard.len).sum()
+/// The shape that holds any of a layer's tallies.
+fn shape(layer: &[Shard]) -> Shape {
+    let shapes = layer.iter().map(|shard| shard.tally.shape_in_use());
+    let widest = |a: Shape, b: Shape| Shape {
+        limbs: a.limbs.max(b.limbs),
+        cells: a.cells.max(b.cells),
+        ..a
+    };
+    shapes.reduce(widest).unwrap_or_default()
 }
 
 /// Makes layers, and keeps their buffers and a record of the work.
@@ -76,23 +83,23 @@ impl Stepper {
         let (counted, settings) = (&program.steps[..program.counted_end], limits.settings);
         let has_sets =
             program.steps[at].is_hidden || layer.iter().any(|shard| !shard.ends.is_empty());
-        let is_wide = states(layer) as f64 * SWEEP_EDGE_NANOS * 8.0
-            > ALONE_NANOS * settings.testing.fixed_costs;
+        let is_wide =
+            states(layer) as f64 * SWEEP_EDGE_NANOS * 8.0 > ALONE_NANOS * settings.costs.overhead;
         let is_plain = !has_sets && trace.is_none();
         let threads = if is_wide && is_plain { settings.threads.min(states(layer)) } else { 1 };
         let advance = |length: usize| Advance {
             steps: &program.steps[at..at + length],
             layer,
-            terms: layer.iter().map(|shard| shard.tally.terms_in_use()).max().unwrap_or(1),
+            shape: shape(layer),
             room: limits.room.into(),
             threads,
-            hash_mask: settings.testing.hash_mask,
-            fixed_costs: settings.testing.fixed_costs,
+            hash_mask: settings.hash_mask,
+            overhead: settings.costs.overhead,
             stop: limits.stop,
         };
         self.spaces.resize_with(self.spaces.len().max(threads), Workspace::default);
         let (spaces, pacer) = (&mut self.spaces[..threads], &mut self.pacer);
-        let block = pacer.length(counted, at, states(layer), settings.testing.fixed_costs);
+        let block = pacer.length(counted, at, states(layer), settings.costs.overhead);
         let mut nanos = 0.0;
         let block = block.filter(|_| is_plain).filter(|&length| {
             let (advance, scratch) = (advance(length), &mut self.scratch);
@@ -125,7 +132,8 @@ impl Stepper {
         let made: usize = spaces.iter().map(|space| space.shard.bytes()).sum();
         let slowness = 1.0 + (made as f64 / SWEEP_CACHED_BYTES).min(1.5);
         for space in spaces {
-            let edge = SWEEP_EDGE_NANOS + SWEEP_LIMB_NANOS * space.shard.tally.stride() as f64;
+            let edge =
+                SWEEP_EDGE_NANOS + SWEEP_LIMB_NANOS * space.shard.tally.shape.stride() as f64;
             self.spent += std::mem::take(&mut space.edges) as f64 * edge * slowness;
             self.spent += std::mem::take(&mut space.work) as f64 * SWEEP_WORK_NANOS;
         }
@@ -155,8 +163,8 @@ pub(super) struct Pass {
     /// The layers that are still to be taken to the end, each with the place of its next step and
     /// its share of the whole. There are several only if one had to be split.
     pub(super) parts: Vec<(usize, Layer, f64)>,
-    /// By the value of the statistic.
-    pub(super) totals: Vec<Count>,
+    /// The sum of the parts that have ended.
+    pub(super) total: Value,
     /// The most bits that a layer so far was expected to have, and the nanoseconds that a state took.
     pub(super) expected: f64,
     state_nanos: f64,
@@ -181,7 +189,9 @@ impl Pass {
         while let Some((at, mut layer, share)) = self.parts.pop() {
             let (size, before) = (states(&layer), self.stepper.spent);
             if at == program.steps.len() || size == 0 {
-                self.collect(&layer);
+                let entries =
+                    layer.iter().flat_map(|shard| (0..shard.len).map(|at| shard.tally.get(at)));
+                entries.for_each(|entry| self.total.add(entry, stop));
                 continue;
             }
             let waiting = self.bytes();
@@ -223,15 +233,6 @@ impl Pass {
             }
         }
         true
-    }
-
-    fn collect(&mut self, layer: &[Shard]) {
-        for shard in layer {
-            self.totals.resize(self.totals.len().max(shard.tally.terms), Count::ZERO);
-            for (total, term) in self.totals.iter_mut().zip(0..shard.tally.terms) {
-                *total += (0..shard.len).map(|state| shard.tally.get(state, term)).sum::<Count>();
-            }
-        }
     }
 
     pub(super) fn bytes(&self) -> usize {

@@ -2,6 +2,7 @@
 //! once become one counter, a pool.
 
 use super::network::{Network, Point, Rule, Sum};
+use crate::algebra::Weight;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
@@ -43,7 +44,8 @@ pub(super) fn merge_values(network: &mut Network) {
             let describe = |&((var, option), _): &(Point, u64)| {
                 let mut others = all[var as usize][option as usize].clone();
                 others.retain(|membership| membership.0 != at);
-                (var, network.var(var).score(option as usize), others)
+                let own = network.var(var);
+                (var, own.weight(option as usize), own.score(option as usize), others)
             };
             let key = (sum.slack, sum.points.iter().map(describe).collect::<Vec<_>>());
             leaders[at as usize] = Some(*pools.entry(key).or_insert(at));
@@ -70,10 +72,14 @@ pub(super) fn merge_values(network: &mut Network) {
     for (at, var) in network.vars.iter_mut().enumerate().filter(|var| !is_pinned[var.0]) {
         let (mut known, mut firsts, mut own) = (HashMap::default(), Vec::new(), Vec::new());
         for (option, memberships) in all[at].iter().enumerate() {
-            own.push(*known.entry((memberships, var.score(option))).or_insert_with(|| {
-                firsts.push(option);
-                firsts.len() as u32 - 1
-            }));
+            own.push(
+                *known.entry((memberships, var.weight(option), var.score(option))).or_insert_with(
+                    || {
+                        firsts.push(option);
+                        firsts.len() as u32 - 1
+                    },
+                ),
+            );
         }
         if firsts.len() < var.len() {
             var.twins = vec![Vec::new(); firsts.len()];
@@ -82,7 +88,8 @@ pub(super) fn merge_values(network: &mut Network) {
                 .for_each(|(&option, &value)| var.twins[option as usize].push(value));
             let is_pooled = |first: usize| all[at][first].iter().any(|own| is_pool[own.0 as usize]);
             let weight = |(twins, &first): (&Vec<i64>, &usize)| {
-                if is_pooled(first) { 1 } else { twins.len() as u64 }
+                let ways = if is_pooled(first) { 1 } else { twins.len() as u64 };
+                var.weight(first).times(Weight::word(ways))
             };
             var.weights = var.twins.iter().zip(&firsts).map(weight).collect();
             var.scores = firsts.iter().map(|&first| var.score(first)).collect();

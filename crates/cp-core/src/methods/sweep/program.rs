@@ -9,6 +9,7 @@ use super::network::{Network, Point, Refusal, Rule, Sum};
 use super::slots::{Lifetime, Slot, allocate};
 use super::step::{Bits, SET, Step, TESTED, WANTED};
 use super::width::{Outline, measure, positions};
+use crate::algebra::{Shape, Weight};
 use crate::base::Stop;
 use foldhash::HashMap;
 use smallvec::SmallVec;
@@ -21,6 +22,7 @@ const DIAGRAM_BUDGET: u64 = 1 << 28;
 const MOST_MOVE_WORDS: usize = 1 << 24;
 
 pub(super) struct Program {
+    pub(super) shape: Shape,
     pub(super) words: usize,
     pub(super) steps: Vec<Step>,
     /// From this step on, every variable is hidden.
@@ -85,7 +87,8 @@ impl Program {
             writer.rule(network, (at, rule), keeping);
         }
         writer.finish(sorts);
-        let mut program = Self { words, steps: Vec::new(), counted_end: 0, nanos };
+        let mut program =
+            Self { shape: network.shape, words, steps: Vec::new(), counted_end: 0, nanos };
         for step in writer.steps {
             match program.steps.last_mut().and_then(|last| Some((last.joined(&step, words)?, last)))
             {
@@ -256,7 +259,7 @@ impl Writer<'_> {
 
     fn forbid(&mut self, point: Point) {
         let step = &mut self.steps[self.positions[point.0 as usize] as usize];
-        step.labels[point.1 as usize].weight = 0;
+        step.labels[point.1 as usize].weight = Weight::ZERO;
     }
 
     fn test(&mut self, point: Point, owner: usize, wanted: bool) {

@@ -1,14 +1,25 @@
-//! A pass as bytes, from which the same build can go on.
+//! A pass for an exact total as bytes, from which the same build can go on.
 
+use super::candidate::Recipe;
 use super::layer::Shard;
 use super::pass::Pass;
-use super::tally::{Tally, number};
 use crate::Count;
+use crate::algebra::{Shape, Tally};
+use crate::engine::Engine;
+use crate::structure::graph::ConstraintGraph;
 
-/// Which network a pass is on, and in which order.
-pub(super) struct Recipe {
-    pub(super) network: usize,
-    pub(super) order: Vec<u32>,
+/// What a pass is a pass of, within one compiled model: its variables, their domains and their
+/// constraints, in the order that numbers them. These decide its networks.
+pub(super) fn subject(engine: &Engine, graph: &ConstraintGraph) -> Vec<u64> {
+    let mut words = vec![graph.len() as u64, graph.constraints.len() as u64];
+    words.extend(graph.vars.iter().map(|var| u64::from(var.0)));
+    words.extend(graph.constraints.iter().copied().map(u64::from));
+    // A fixed variable bears on the constraints that it is in.
+    for var in engine.store.variables() {
+        words.push(engine.store.size(var));
+        engine.store.for_each_range(var, |lo, hi| words.extend([lo as u64, hi as u64]));
+    }
+    words
 }
 
 /// Lists of words, each after its length.
@@ -41,17 +52,18 @@ impl Reader<'_> {
     }
 }
 
-pub(super) fn write(Recipe { network, order }: &Recipe, pass: &Pass) -> Vec<u8> {
+pub(super) fn write(subject: &[u64], Recipe { network, order }: &Recipe, pass: &Pass) -> Vec<u8> {
     let mut out = Writer(Vec::new());
-    out.sizes(&[*network, pass.totals.len(), pass.parts.len(), pass.stepper.widest]);
+    out.list(subject.iter().copied());
+    out.sizes(&[*network, pass.parts.len(), pass.stepper.widest]);
     out.list(order.iter().map(|&var| var.into()));
     out.list([pass.stepper.spent, pass.expected, pass.states].map(f64::to_bits));
-    pass.totals.iter().for_each(|total| out.list(total.clone().into_big().to_u64_digits()));
+    out.list(pass.total.count().to_bytes_le().into_iter().map(u64::from));
     for (at, layer, share) in &pass.parts {
         out.sizes(&[*at, layer.len()]);
         out.list([share.to_bits()]);
         for Shard { keys, ends, tally, len } in layer {
-            out.sizes(&[*len, tally.limbs, tally.terms]);
+            out.sizes(&[*len, tally.shape.limbs]);
             out.sizes(ends);
             [keys, &tally.data].iter().for_each(|words| out.list(words.iter().copied()));
         }
@@ -59,22 +71,28 @@ pub(super) fn write(Recipe { network, order }: &Recipe, pass: &Pass) -> Vec<u8> 
     out.0
 }
 
-pub(super) fn read(bytes: &[u8]) -> Option<(Recipe, Pass)> {
+/// `None` unless the bytes are a pass of this subject.
+pub(super) fn read(bytes: &[u8], subject: &[u64]) -> Option<(Recipe, Pass)> {
     let (mut from, mut pass) = (Reader(bytes.as_chunks().0), Pass::default());
-    let [network, totals, parts, widest] = from.sizes()?;
+    from.list().filter(|saved| saved == subject)?;
+    let [network, parts, widest] = from.sizes()?;
     let order = from.list()?.into_iter().map(|var| var as u32).collect();
     let figures: [u64; 3] = from.list()?.try_into().ok()?;
     [pass.stepper.spent, pass.expected, pass.states] = figures.map(f64::from_bits);
     pass.stepper.widest = widest;
-    for _ in 0..totals {
-        pass.totals.push(Count::from_big(number(&from.list()?)));
-    }
+    let total: Vec<u8> = from.list()?.into_iter().map(|byte| byte as u8).collect();
+    pass.total = Count::from_bytes_le(&total).into();
     for _ in 0..parts {
         let ([at, shards], share) = (from.sizes()?, f64::from_bits(*from.list()?.first()?));
         let shard = |_| {
-            let ([len, limbs, terms], ends) = (from.sizes()?, from.sizes()?);
+            let ([len, limbs], ends) = (from.sizes()?, from.sizes()?);
             let (keys, data) = (from.list()?, from.list()?);
-            Some(Shard { keys, ends, tally: Tally { limbs, terms, data }, len })
+            Some(Shard {
+                keys,
+                ends,
+                tally: Tally { shape: Shape { limbs, ..Shape::default() }, data },
+                len,
+            })
         };
         pass.parts.push((at, (0..shards).map(shard).collect::<Option<_>>()?, share));
     }

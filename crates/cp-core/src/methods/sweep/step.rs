@@ -3,10 +3,12 @@
 use super::field::Transition;
 use super::network::Network;
 use super::slots::Slot;
+use crate::algebra::{Label, Weight};
 use smallvec::SmallVec;
 
 /// The most moves that steps are joined to.
 const MOST_JOINED_MOVES: usize = 256;
+const MOST_JOINED_WEIGHT: f64 = u32::MAX as f64;
 
 /// The places of a move's three states.
 pub(super) const TESTED: usize = 0;
@@ -21,12 +23,9 @@ pub(super) fn common(a: &[u64], b: &[u64]) -> u32 {
     a.iter().zip(b).map(|(a, b)| (a & b).count_ones()).sum()
 }
 
-/// What a move multiplies a count by and adds to the statistic, and which it is.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Label {
-    pub(super) weight: u64,
-    pub(super) score: u32,
-    pub(super) choice: u32,
+/// The size of a weight that is a word, and one for a float, which cannot overflow.
+fn word(weight: Weight) -> f64 {
+    weight.as_word().map_or(1.0, |word| word as f64)
 }
 
 /// A move for each option of one variable, or for each choice of options of several.
@@ -54,7 +53,7 @@ pub(super) struct Step {
     pub(super) largest_pool: u64,
     /// Whether a state has at most one move.
     pub(super) is_functional: bool,
-    /// Bounds the total weight of a state's moves.
+    /// Bounds the total of the words that a state's moves weigh.
     pub(super) most_weight: f64,
     /// The bits of the next state that are in use, and the logarithm of how many states are expected.
     pub(super) live: Bits,
@@ -84,7 +83,7 @@ impl Step {
             is_hidden: own.is_hidden,
             largest_pool: 0,
             is_functional: own.len() == 1,
-            most_weight: (0..own.len()).map(|option| own.weight(option) as f64).sum(),
+            most_weight: (0..own.len()).map(|option| word(own.weight(option))).sum(),
             live: Bits::new(),
             width,
         }
@@ -113,8 +112,11 @@ impl Step {
             self.read.iter_mut().zip(own).for_each(|(read, word)| *read |= word);
         }
         self.touched = self.read.iter().zip(&self.cleared).map(|(a, b)| a | b).collect();
-        for (bits, _) in
-            self.moves.chunks_mut(3 * words).zip(&self.labels).filter(|each| each.1.weight == 0)
+        for (bits, _) in self
+            .moves
+            .chunks_mut(3 * words)
+            .zip(&self.labels)
+            .filter(|each| each.1.weight == Weight::ZERO)
         {
             // No state passes this test.
             (bits[TESTED * words], bits[WANTED * words]) = (0, 1);
@@ -140,7 +142,8 @@ impl Step {
                 .chunks(3 * words)
                 .zip(next.labels.iter().zip(next.options.chunks(next.vars.len())))
             {
-                let (mut both, mut agree) = (vec![0; 3 * words], a.weight > 0 && b.weight > 0);
+                let (mut both, mut agree) =
+                    (vec![0; 3 * words], a.weight != Weight::ZERO && b.weight != Weight::ZERO);
                 for word in 0..words {
                     let [tested, wanted, set] = [TESTED, WANTED, SET]
                         .map(|part| [first, second].map(|bits| bits[part * words + word]));
@@ -153,11 +156,12 @@ impl Step {
                     both[SET * words + word] = set[0] & !next.cleared[word] | set[1];
                 }
                 if agree {
-                    (labels.len() < most).then_some(())?;
-                    let weight =
-                        a.weight.checked_mul(b.weight).filter(|&weight| weight < 1 << 32)?;
+                    if labels.len() == most || word(a.weight) * word(b.weight) >= MOST_JOINED_WEIGHT
+                    {
+                        return None;
+                    }
                     labels.push(Label {
-                        weight,
+                        weight: a.weight.times(b.weight),
                         score: a.score + b.score,
                         choice: labels.len() as u32,
                     });
@@ -169,7 +173,7 @@ impl Step {
         let union = |a: &Bits, b: &Bits| a.iter().zip(b).map(|(a, b)| a | b).collect();
         (!labels.is_empty() && self.vars.len() < MOST_JOINED_MOVES).then(|| Self {
             moves,
-            most_weight: most_weight.min(labels.iter().map(|label| label.weight as f64).sum()),
+            most_weight: most_weight.min(labels.iter().map(|label| word(label.weight)).sum()),
             labels,
             vars: self.vars.iter().chain(&next.vars).copied().collect(),
             options,

@@ -179,13 +179,14 @@ impl Solver<'_> {
             steps: Vec::new(),
             deaths: Vec::new(),
             tree: Tree { nodes: Vec::new(), truncated: false },
-            frontier: Frontier::new(self.settings.strategy),
+            frontier: Frontier::new(self.settings.strategy.unwrap_or(Strategy::DepthFirst)),
             best: None,
         };
         match Space::new(self, options.plain, guide, &stop)? {
             Some(mut space) => {
                 growth.add(&mut space, None, Path::default());
-                let depth_first = self.settings.strategy == Strategy::DepthFirst;
+                let depth_first =
+                    self.settings.strategy.is_none_or(|own| own == Strategy::DepthFirst);
                 while growth.step(&mut space, depth_first, options.max_nodes) {
                     stop.check()?;
                 }

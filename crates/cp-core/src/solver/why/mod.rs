@@ -138,7 +138,7 @@ struct Oracle<'m> {
 
 impl<'m> Oracle<'m> {
     fn new(solver: &'m Solver<'_>) -> Self {
-        let model = &*solver.model;
+        let model = solver.model();
         let mut subset = model.clone();
         subset.objectives.clear();
         subset.phases.clear();

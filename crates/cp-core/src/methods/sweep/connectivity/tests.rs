@@ -1,8 +1,9 @@
 //! Grids with published counts. The tests of the sweep check random graphs in random orders against
 //! brute force.
 
-use super::super::extract::{Aim, Constraints, SMALL};
+use super::super::extract::{Constraints, SMALL};
 use super::super::{pass::Pass, program::Program, width::Outline};
+use crate::algebra::Question;
 use crate::base::{Settings, Stop};
 use crate::compile::Purpose;
 use crate::engine::Engine;
@@ -57,14 +58,15 @@ impl Lattice {
         let engine = Engine::new(problem, &stop).unwrap();
         let free = engine.store.variables().filter(|&var| !engine.store.is_fixed(var));
         let graph = structure::graph::ConstraintGraph::new(&engine, free.collect());
-        let network = Constraints::new(&engine, &graph, Aim::Count).network(SMALL).unwrap();
+        let network =
+            Constraints::new(&engine, &graph, &Question::default()).network(SMALL).unwrap();
         let outlines: Vec<_> =
             network.rules.iter().map(|rule| Outline::new(&network, rule)).collect();
         let order: Vec<_> = (0..network.vars.len() as u32).collect();
         let program = Program::new(&network, &outlines, &order, true, &stop).unwrap();
         let mut pass = Pass::new(&program);
         assert!(pass.run(&program, &Settings::default(), &stop, f64::INFINITY));
-        (pass.totals[0].to_string(), pass.stepper.widest)
+        (pass.total.count().to_string(), pass.stepper.widest)
     }
 
     #[track_caller]

@@ -32,15 +32,14 @@ fn a_sweep_that_is_stopped_again_and_again_goes_on_from_its_snapshots() {
     for line in grid.rows().map(<[_]>::to_vec).chain(grid.columns()) {
         line.windows(2).for_each(|pair| model.post((pair[0] + pair[1]).le(1)));
     }
-    let units = model.solver().work_units().unwrap();
-    assert_eq!(units.len(), 1);
+    let units = [WorkUnit::new(Vec::new(), Count::ONE)];
     let (kept, total) = (std::sync::Arc::new(Fatal::default()), std::sync::Mutex::new(Count::ZERO));
     let run = |threads: &usize| {
         let cancel = Cancel::new();
         *kept.cancel.lock().unwrap() = cancel.clone();
         let mut solver =
             model.solver().only(Method::Sweep).threads(1 + threads % 2).cancel_with(&cancel);
-        solver.settings.testing.longest_trial = 0.0;
+        solver.settings.costs.longest_trial = 0.0;
         solver
             .count_units_with(&units, Some(kept.clone()), |_, count| {
                 *total.lock().unwrap() += count

@@ -1,7 +1,7 @@
 //! Larger models against plain dynamic programs that share no code with the engine.
 
 use super::super::candidates::Candidates;
-use super::super::extract::Aim;
+use crate::algebra::{Algebra, Question, Valuation};
 use crate::base::{Settings, Stop};
 use crate::compile::Purpose;
 use crate::engine::Engine;
@@ -104,17 +104,22 @@ fn blocks_agree_with_a_broken_profile() {
         let (engine, mut settings) = (engine.unwrap(), Settings::default());
         let free = engine.store.variables().filter(|&var| !engine.store.is_fixed(var));
         let graph = ConstraintGraph::new(&engine, free.collect());
-        let term = |&at: &usize| (1, engine.problem.views[xs[at].id()].var);
-        let terms: Vec<_> = scored.iter().map(term).collect();
-        (settings.threads, settings.testing.fixed_costs) = (1 + seed as usize % 3, 0.01);
-        for aim in [Aim::Distribution(&terms), Aim::Count] {
-            let candidates = Candidates::new(&engine, &graph, aim, 1e9).unwrap();
-            let swept = candidates.finish(&settings, &stop).unwrap().unwrap();
-            let mut totals = Vec::from_iter(swept.totals().iter().cloned().map(Count::into_big));
-            totals.resize(expected.len(), BigUint::ZERO);
+        let (mut scoring, _) = Valuation::new(Algebra::Polynomial, false, &engine);
+        scored
+            .iter()
+            .for_each(|&at| scoring.set_scores(engine.problem.views[xs[at].id()].var, 1, 0));
+        (settings.threads, settings.costs.overhead) = (1 + seed as usize % 3, 0.01);
+        for valuation in [scoring, Valuation::default()] {
+            let question = Question { valuation: valuation.into(), ..Question::default() };
+            let mut swept = Candidates::new(&engine, &graph, &question, 1e9).unwrap();
+            assert!(swept.finish(&settings, &stop, f64::INFINITY, &[]).unwrap());
+            let mut totals = vec![BigUint::ZERO; expected.len()];
+            for (score, total) in swept.total(&stop).into_terms() {
+                totals[score as usize] = total.into_count().into_big();
+            }
             assert_eq!(totals.iter().sum::<BigUint>(), expected.iter().sum(), "seed {seed}");
-            assert!(aim == Aim::Count || totals == expected, "seed {seed}");
-            assert!(swept.begun.unwrap().1.stepper.blocks > 3, "seed {seed}");
+            assert!(question.is_count() || totals == expected, "seed {seed}");
+            assert!(swept.all[0].begun.as_ref().unwrap().1.stepper.blocks > 3, "seed {seed}");
         }
     }
 }

@@ -1,13 +1,13 @@
 //! Predicting a count and its running time from random subtrees, each counted exactly.
 
+use super::Job;
 use crate::base::costs::SUBTREE_NANOS;
-use crate::compile::Purpose;
 use crate::methods::bid::Parts;
 use crate::planner::{Component, Request};
-use crate::run::job::Job;
 use crate::structure::probe::probe;
 use crate::structure::tasks::{Task, divide};
-use crate::{Count, Error, Result, Solver};
+use crate::{Count, Error, Result};
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 /// How long a component may take to be counted exactly, and how long it is sampled otherwise.
@@ -17,7 +17,7 @@ const SAMPLING_TIME: Duration = Duration::from_secs(2);
 const LONGEST_SUBTREE: Duration = Duration::from_millis(250);
 const TOP_TASKS: usize = 512;
 
-/// A prediction of [`Solver::count`].
+/// A prediction of [`Solver::count`](crate::Solver::count).
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Estimate {
@@ -30,52 +30,38 @@ pub struct Estimate {
     pub exact: Option<Count>,
 }
 
-impl Solver<'_> {
-    /// Predicts the count and its running time in a few seconds. It is rough where solutions are
-    /// rare or the search tree is lopsided.
-    pub fn estimate(&self) -> Result<Estimate> {
-        self.refuse_unique("estimated")?;
-        let none = Estimate { count: 0.0, seconds: 0.0, exact: Some(Count::ZERO) };
-        self.on_counted_model(none.clone(), |solver| {
-            let job = solver.job(Purpose::COUNT, solver.settings.quiet())?;
-            job.map_or(Ok(none), |mut job| job.estimate())
-        })
-    }
-}
-
 impl Job<'_> {
-    fn estimate(&mut self) -> Result<Estimate> {
+    pub(crate) fn estimate(&mut self) -> Result<Estimate> {
         let (mut exact, mut guessed, mut seconds) = (Vec::new(), None, 0.0);
-        let (settings, began) = (self.planner.settings.clone(), Instant::now());
-        for (place, vars) in self.components().into_iter().enumerate() {
-            // Each further hard component gets less time, so that the whole stays short.
-            let haste = 1 + began.elapsed().as_secs() as u32;
-            let start = Instant::now();
-            let request = Request { is_main: place == 0, is_patient: false, ..Request::MINOR };
-            let component = match place {
-                0 => self.plan_with_symmetry(vars, request),
-                _ => self.planner.plan(&mut self.engine, vars, request),
-            };
-            self.engine.store.stop.result()?;
+        let (request, began) = (Request { is_patient: false, ..Request::MAIN }, Instant::now());
+        let (all, mut start) = (self.components(), began);
+        let mut left = all.len();
+        self.for_each_component(all, &request, |job, component, settings| {
+            // Each further hard component but the largest gets less time, so that the whole stays short.
+            left -= 1;
+            let haste = if left == 0 { 1 } else { 1 + began.elapsed().as_secs() as u32 };
             // The count takes the plan's work with it, so the guess comes first.
             let is_long = component.cost > EXACT_TIME.as_nanos() as f64 / 4.0;
             let rng = &mut fastrand::Rng::with_seed(settings.seed);
-            let guess = is_long.then(|| component.plan.estimate(&self.engine, rng)).flatten();
-            match self.within(EXACT_TIME / haste, |job| job.total(&component, &settings))? {
-                Some(count) => {
-                    exact.push(count);
+            let guess = is_long.then(|| component.plan.estimate(&job.engine, rng)).flatten();
+            let count = |job: &mut Self| job.total(&component, &component.workload, settings);
+            match job.within(EXACT_TIME / haste, count)? {
+                Some(total) => {
+                    exact.push(total.count());
                     seconds += start.elapsed().as_secs_f64();
                 }
                 None => {
                     let (count, time) = match guess {
                         Some(count) => (count, component.cost / 1e9),
-                        None => self.sample_subtrees(&component, SAMPLING_TIME / haste.pow(2))?,
+                        None => job.sample_subtrees(&component, SAMPLING_TIME / haste.pow(2))?,
                     };
                     guessed = Some(guessed.unwrap_or(1.0) * count);
                     seconds += time / settings.threads as f64;
                 }
             }
-        }
+            start = Instant::now();
+            Ok(ControlFlow::Continue(()))
+        })?;
         let exact = Count::product_of(exact);
         let guessed = guessed.filter(|_| !exact.is_zero());
         let count = exact.to_f64() * guessed.unwrap_or(1.0);
@@ -106,10 +92,10 @@ impl Job<'_> {
         let mut limit = component.cost * workload.share / SUBTREE_NANOS;
         let choose = |engine: &_| component.choose(engine, &mut 0);
         let mut tasks =
-            divide(&mut self.engine, &component.graph, workload.tasks, TOP_TASKS, choose);
+            divide(&mut self.engine, component.graph(), workload.tasks, TOP_TASKS, choose);
         let mut rng = fastrand::Rng::with_seed(self.planner.settings.seed);
         rng.shuffle(&mut tasks);
-        let (mut worker, began) = (component.worker(&settings), Instant::now());
+        let (mut worker, began) = (component.sure_worker(&settings), Instant::now());
         let (mut count, mut seconds, mut samples) = (0.0, 0.0, 0_u32);
         for task in tasks.iter().cycle() {
             let depth = self.engine.store.depth();
@@ -122,7 +108,8 @@ impl Job<'_> {
                         });
                     if end.weight > 0.0 {
                         let (start, path) = (Instant::now(), task.vars().chain(end.path));
-                        let found = worker.count(engine, &path.collect::<Vec<_>>()) * &task.weight;
+                        let found = worker.total(engine, &path.collect::<Vec<_>>()).total.count()
+                            * &task.weight;
                         let solutions =
                             if found.is_zero() { 0.0 } else { end.weight * found.to_f64() };
                         sample = (solutions, end.weight * start.elapsed().as_secs_f64());

@@ -1,0 +1,266 @@
+//! Many values of one algebra, packed in words, and their arithmetic in batches.
+//! Their limbs grow when one overflows.
+
+use super::limbs::{self, add, multiply_add, multiply_add_into};
+use super::{Algebra, Float, Label, Number, Shape, Value, Weight};
+use crate::base::Stop;
+use smallvec::SmallVec;
+
+/// It adds an entry of one tally, times a label, to an entry of another.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Edge {
+    pub(crate) parent: u32,
+    pub(crate) child: u32,
+    /// Its place in a list of labels.
+    pub(crate) label: u32,
+}
+
+/// What sums have carried out of their limbs, each with the place of its cell.
+type Carries = Vec<(usize, u64)>;
+
+#[derive(Clone, Default)]
+pub(crate) struct Tally {
+    pub(crate) shape: Shape,
+    pub(crate) data: Vec<u64>,
+}
+
+impl Tally {
+    /// So many zeros.
+    pub(crate) fn zeros(shape: Shape, len: usize) -> Self {
+        Self { shape, data: vec![0; len * shape.stride()] }
+    }
+
+    /// One entry, which is one.
+    pub(crate) fn one(shape: Shape) -> Self {
+        let mut tally = Self::zeros(shape, 1);
+        match shape.is_float {
+            true => Float::from(1).write(&mut tally.data),
+            false => tally.data[0] = 1,
+        }
+        tally
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.data.len() / self.shape.stride()
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&self.data[..])
+    }
+
+    /// Empties it, and keeps its room.
+    pub(crate) fn reset(&mut self, shape: Shape) {
+        self.shape = shape;
+        self.data.clear();
+    }
+
+    /// New entries are zero.
+    pub(crate) fn resize(&mut self, len: usize) {
+        self.data.resize(len * self.shape.stride(), 0);
+    }
+
+    pub(crate) fn split_off(&mut self, at: usize) -> Self {
+        Self { shape: self.shape, data: self.data.split_off(at * self.shape.stride()) }
+    }
+
+    #[inline(always)]
+    fn entry(&self, at: usize) -> &[u64] {
+        &self.data[at * self.shape.stride()..][..self.shape.stride()]
+    }
+
+    /// Writes an entry in a shape with no fewer limbs. The cells that this lacks must be zero.
+    pub(crate) fn copy_entry(&self, at: usize, shape: Shape, target: &mut [u64]) {
+        let source = self.entry(at);
+        let (cells, score) = source.split_at(self.shape.limbs * self.shape.cells);
+        target.fill(0);
+        target[shape.limbs * shape.cells..].copy_from_slice(score);
+        for (to, cell) in target.chunks_exact_mut(shape.limbs).zip(cells.chunks(self.shape.limbs)) {
+            to[..cell.len()].copy_from_slice(cell);
+        }
+    }
+
+    pub(crate) fn get(&self, at: usize) -> Value {
+        let (Shape { algebra, is_float, limbs, cells }, entry) = (self.shape, self.entry(at));
+        let number = |cell: usize| match is_float {
+            true => Number::Float(Float::read(&entry[cell * limbs..])),
+            false => limbs::count(&entry[cell * limbs..][..limbs]).into(),
+        };
+        match algebra {
+            Algebra::Polynomial => {
+                let terms = (0..cells).map(|cell| (cell as u64, number(cell)));
+                Value::from_terms(algebra, terms, &Stop::default())
+            }
+            Algebra::Dual if !number(0).is_zero() => Value::Dual([number(0), number(1)].into()),
+            Algebra::Best => Value::term(algebra, number(0), entry[limbs]),
+            _ => Value::term(algebra, number(0), 0),
+        }
+    }
+
+    /// Its shape, without a polynomial's top terms where they are zero in every entry.
+    pub(crate) fn shape_in_use(&self) -> Shape {
+        let shape = self.shape;
+        if shape.algebra != Algebra::Polynomial {
+            return shape;
+        }
+        let is_used = |&cell: &usize| {
+            let mut entries = self.data.chunks(shape.stride());
+            entries.any(|entry| !shape.is_zero(&entry[cell * shape.limbs..][..shape.limbs]))
+        };
+        Shape { cells: (1..shape.cells).rev().find(is_used).map_or(1, |top| top + 1), ..shape }
+    }
+
+    /// Adds each edge's parent in `from`, times its label, to its child here. `labels` is `None` if
+    /// all are plain. A polynomial's terms that are shifted out must be zero.
+    pub(crate) fn add(&mut self, from: &Self, edges: &[Edge], labels: Option<&[Label]>) {
+        let label = |edge: &Edge| labels.map_or(&Label::PLAIN, |all| &all[edge.label as usize]);
+        // With its length known, the compiler unrolls a cell's loop.
+        let carries = match from.shape.limbs {
+            _ if !self.shape.is_linear() => return self.add_entries(from, edges, label),
+            limbs if limbs != self.shape.limbs => self.add_linear::<0>(from, edges, labels),
+            1 => self.add_linear::<1>(from, edges, labels),
+            2 => self.add_linear::<2>(from, edges, labels),
+            3 => self.add_linear::<3>(from, edges, labels),
+            4 => self.add_linear::<4>(from, edges, labels),
+            5 => self.add_linear::<5>(from, edges, labels),
+            6 => self.add_linear::<6>(from, edges, labels),
+            _ => self.add_linear::<0>(from, edges, labels),
+        };
+        carries.into_iter().for_each(|(cell, carry)| self.carry(cell, from.shape.limbs, carry));
+    }
+
+    /// `LIMBS` is that of both tallies, or zero.
+    #[inline(never)]
+    fn add_linear<const LIMBS: usize>(
+        &mut self,
+        from: &Self,
+        edges: &[Edge],
+        labels: Option<&[Label]>,
+    ) -> Carries {
+        let [limbs, read] =
+            [&*self, from].map(|own| if LIMBS == 0 { own.shape.limbs } else { LIMBS });
+        let (cells, from_cells) = (self.shape.cells, from.shape.cells);
+        let mut carries = Vec::new();
+        let mut add_cell = |cell: usize, source: usize, weight: u64| {
+            let target = &mut self.data[cell * limbs..][..read];
+            let source = &from.data[source * read..][..read];
+            let carry = match weight {
+                1 => add(target, source).into(),
+                _ => multiply_add(target, source, weight),
+            };
+            if carry > 0 {
+                carries.push((cell, carry));
+            }
+        };
+        if labels.is_none() && cells == 1 && from_cells == 1 {
+            edges.iter().for_each(|edge| add_cell(edge.child as usize, edge.parent as usize, 1));
+            return carries;
+        }
+        for &Edge { parent, child, label } in edges {
+            let label = labels.map_or(&Label::PLAIN, |all| &all[label as usize]);
+            let first = child as usize * cells + label.score as usize;
+            for cell in 0..from_cells.min(cells - label.score as usize) {
+                add_cell(
+                    first + cell,
+                    parent as usize * from_cells + cell,
+                    label.weight.0.mantissa,
+                );
+            }
+        }
+        carries
+    }
+
+    fn add_entries<'l>(&mut self, from: &Self, edges: &[Edge], label: impl Fn(&Edge) -> &'l Label) {
+        if self.shape.is_float && self.shape.algebra == Algebra::Total {
+            let (targets, sources) =
+                (self.data.as_chunks_mut::<2>().0, from.data.as_chunks::<2>().0);
+            for edge in edges {
+                let (target, source) =
+                    (&mut targets[edge.child as usize], &sources[edge.parent as usize]);
+                self.shape.add_cell(target, source, label(edge).weight);
+            }
+            return;
+        }
+        let mut before = SmallVec::<[u64; 8]>::new();
+        for edge in edges {
+            let source = from.entry(edge.parent as usize);
+            loop {
+                let (shape, stride) = (self.shape, self.shape.stride());
+                let target = &mut self.data[edge.child as usize * stride..][..stride];
+                if !shape.is_float {
+                    before.clear();
+                    before.extend_from_slice(target);
+                }
+                if shape.add_entry(target, from.shape, source, label(edge)) {
+                    break;
+                }
+                target.copy_from_slice(&before);
+                self.widen();
+            }
+        }
+    }
+
+    /// For each of so many choices, the sum over its edges of the parent's entry in `before`, times
+    /// the label, times the child's in `after`. It needs the algebra of totals.
+    pub(crate) fn flows<'e>(
+        [before, after]: [&Self; 2],
+        edges: impl Iterator<Item = &'e Edge>,
+        labels: &[Label],
+        choices: usize,
+    ) -> Self {
+        let limbs =
+            if after.shape.is_float { 2 } else { before.shape.limbs + after.shape.limbs + 2 };
+        let mut flows = Self::zeros(Shape { limbs, ..after.shape }, choices);
+        let mut weighted = vec![0; after.shape.limbs + 1];
+        for edge in edges {
+            let label = &labels[edge.label as usize];
+            let flow = &mut flows.data[label.choice as usize * limbs..][..limbs];
+            let (parent, mut child) =
+                (before.entry(edge.parent as usize), after.entry(edge.child as usize));
+            if label.weight != Weight::ONE {
+                weighted.fill(0);
+                after.shape.add_cell(&mut weighted, child, label.weight);
+                child = &weighted;
+            }
+            if after.shape.is_float {
+                after.shape.add_cell(flow, child, Weight(Float::read(parent)));
+                continue;
+            }
+            for (place, &limb) in parent.iter().enumerate().filter(|limb| *limb.1 > 0) {
+                multiply_add_into(&mut flow[place..], child, limb);
+            }
+        }
+        flows
+    }
+
+    /// Adds `carry` to a cell from this limb on.
+    fn carry(&mut self, cell: usize, mut limb: usize, mut carry: u64) {
+        while carry > 0 {
+            if limb == self.shape.limbs {
+                self.widen();
+            }
+            let at = cell * self.shape.limbs + limb;
+            let (sum, overflows) = self.data[at].overflowing_add(carry);
+            (self.data[at], carry, limb) = (sum, overflows.into(), limb + 1);
+        }
+    }
+
+    /// Gives each cell another limb.
+    #[cold]
+    pub(crate) fn widen(&mut self) {
+        let (len, old) = (self.len(), self.shape);
+        self.shape.limbs += 1;
+        self.resize(len);
+        let (mut from, mut to) = (len * old.stride(), self.data.len());
+        for _ in 0..len {
+            if old.algebra == Algebra::Best {
+                (from, to) = (from - 1, to - 1);
+                self.data[to] = self.data[from];
+            }
+            for _ in 0..old.cells {
+                (from, to) = (from - old.limbs, to - old.limbs - 1);
+                self.data.copy_within(from..from + old.limbs, to);
+                self.data[to + old.limbs] = 0;
+            }
+        }
+    }
+}
