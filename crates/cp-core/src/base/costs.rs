@@ -134,6 +134,12 @@ pub(crate) const KERNEL_WORTH_NANOS: f64 = 400e3;
 /// That price, for each ordered pair of a large subtree's variables.
 pub(crate) const KERNEL_PAIR_NANOS: f64 = 600.0;
 
+// ---- Tree decompositions
+
+/// Looking up one edge, and how many such steps it takes to rank a vertex.
+pub(crate) const ELIMINATION_STEP_NANOS: f64 = 5.0;
+pub(crate) const STEPS_PER_RANKING: u64 = 12;
+
 // ---- The kernel
 
 /// A simple operation on one vector.

@@ -1,6 +1,8 @@
 //! What the counting methods share of a problem's structure.
 
 pub(crate) mod branching;
+pub(crate) mod decomposition;
+pub(crate) mod elimination;
 pub(crate) mod graph;
 pub(crate) mod probe;
 pub(crate) mod tasks;
