@@ -30,7 +30,7 @@ pub(super) fn marginals(options: &args::Marginals, session: &Session) -> Result<
         let (total, rows) = progress.during(|| sum(&all))?;
         let maps = || match source.instance().and_then(|instance| instance.board()) {
             Some(board) => Ok(HeatMap::of_board(board, &rows, &total)),
-            None => HeatMap::of_rows(models, &rows, &total),
+            None => HeatMap::of_rows(models, &rows, &total, &Default::default()),
         };
         output::conclude(&match format {
             SolutionFormat::List if common.json => {

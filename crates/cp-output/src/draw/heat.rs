@@ -3,7 +3,7 @@
 use super::canvas::Canvas;
 use super::planes::{Plane, planes};
 use super::table::{Cell, Table};
-use super::{TooLarge, board};
+use super::{Names, TooLarge, board};
 use cp_core::{Count, Expr, Marginals, Model};
 use cp_models::Board;
 use num_bigint::BigUint;
@@ -46,12 +46,17 @@ impl HeatMap {
     pub fn of(model: &Model, marginals: &Marginals) -> Result<Self, TooLarge> {
         let row = |var| Row { name: model.var_text(var), counts: marginals.values(var).clone() };
         let rows: Vec<_> = model.counted().into_iter().map(row).collect();
-        Self::of_rows(slice::from_ref(model), &rows, marginals.count())
+        Self::of_rows(slice::from_ref(model), &rows, marginals.count(), &Names::default())
     }
 
     /// As [`HeatMap::of`], for some of the variables, or for rows that add up several `models`. An
     /// array keeps its shape if it is the same in every model, and each of its variables has a row.
-    pub fn of_rows(models: &[Model], rows: &[Row], total: &Count) -> Result<Self, TooLarge> {
+    pub fn of_rows(
+        models: &[Model],
+        rows: &[Row],
+        total: &Count,
+        names: &Names,
+    ) -> Result<Self, TooLarge> {
         let by_name: HashMap<_, _> = rows.iter().map(|row| (&*row.name, &row.counts)).collect();
         let (mut tables, mut drawn) = (Vec::new(), HashSet::new());
         for plane in shared_planes(models, |name| by_name.contains_key(name)) {
@@ -61,14 +66,16 @@ impl HeatMap {
             };
             let cells: Vec<_> = plane.cells.iter().map(counts).collect();
             let mut values: BTreeSet<_> = cells.iter().flat_map(BTreeMap::keys).copied().collect();
-            let is_boolean = values.iter().all(|value| matches!(value, 0 | 1));
+            let naming = names.of(&plane.array);
+            let is_boolean = naming.is_none() && values.iter().all(|value| matches!(value, 0 | 1));
             if is_boolean {
                 values = [1].into();
             }
             TooLarge::check(cells.len(), values.len())?;
             for value in values {
-                let name = &plane.name;
-                let title = if is_boolean { name.clone() } else { format!("{name} = {value}") };
+                let (name, text) =
+                    (&plane.name, naming.map_or(value.to_string(), |all| all.text(value)));
+                let title = if is_boolean { name.clone() } else { format!("{name} = {text}") };
                 tables.push(plane.table(title, cells.iter().map(|c| share(c.get(&value), total))));
             }
             drawn.extend(plane.vars().map(|var| models[0].var_text(var)));
@@ -76,9 +83,9 @@ impl HeatMap {
         let rest: Vec<_> = rows.iter().filter(|row| !drawn.contains(&row.name)).collect();
         if !rest.is_empty() {
             let values = rest.iter().flat_map(|row| row.counts.keys()).copied().collect();
-            let names = rest.iter().map(|row| row.name.clone()).collect();
+            let labels = rest.iter().map(|row| row.name.clone()).collect();
             let cell = |row: usize, value| share(rest[row].counts.get(&value), total);
-            tables.push(Table::against_values(names, &values, cell)?);
+            tables.push(Table::against_values(labels, &values, names, cell)?);
         }
         if let [only] = &mut tables[..]
             && !only.title.contains('=')

@@ -18,6 +18,7 @@ mod board;
 mod canvas;
 mod heat;
 mod layout;
+mod names;
 mod network;
 mod planes;
 mod solution;
@@ -28,6 +29,7 @@ mod tree;
 mod tree_svg;
 
 pub use heat::{HeatMap, Row};
+pub use names::Names;
 pub use solution::Drawing;
 pub use tree::{Describe, tree_dot, tree_text};
 pub use tree_svg::tree_svg;

@@ -9,6 +9,8 @@ use std::ops::RangeInclusive;
 pub(super) struct Plane {
     /// Such as `X`, or `X[2]` for a layer.
     pub(super) name: String,
+    /// The array that it is, or is a layer of.
+    pub(super) array: String,
     rows: RangeInclusive<i64>,
     columns: RangeInclusive<i64>,
     /// Variables and integers, row after row.
@@ -34,8 +36,9 @@ pub(super) fn planes(model: &Model, wanted: impl Fn(Var) -> bool) -> Vec<Plane> 
             names = names.iter().flat_map(layers).collect();
         }
         let layers = members.chunks(members.len() / names.len());
-        planes.extend(names.into_iter().zip(layers).map(|(name, cells)| Plane {
-            name,
+        planes.extend(names.into_iter().zip(layers).map(|(layer, cells)| Plane {
+            name: layer,
+            array: name.to_owned(),
             rows: rows.clone(),
             columns: columns.clone(),
             cells: cells.to_vec(),

@@ -3,8 +3,8 @@
 use super::canvas::{Canvas, Point, shortened};
 use super::planes::planes;
 use super::table::{Cell, Table};
-use super::{TooLarge, board, layout, network};
-use cp_core::{Domain, Expr, List, Model, Solution, Var};
+use super::{Names, TooLarge, board, layout, network};
+use cp_core::{Binding, Domain, Expr, List, Model, Solution, Var};
 use cp_models::{Board, Picture};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -43,17 +43,23 @@ impl Drawing {
     /// # Panics
     /// If the solution is of another model.
     pub fn of(model: &Model, solution: &Solution) -> Result<Self, TooLarge> {
+        Self::with_names(model, solution, &Names::default())
+    }
+
+    /// As [`Drawing::of`], with names for some of the values.
+    pub fn with_names(model: &Model, solution: &Solution, names: &Names) -> Result<Self, TooLarge> {
         let value = |member: &Expr| match member.as_var() {
             Some(var) => solution[var],
             None => member.as_int().unwrap_or_default(),
         };
         let counted: HashSet<_> = model.counted().into_iter().map(Var::id).collect();
-        let (mut parts, mut drawn, mut names) = (Vec::new(), HashSet::new(), HashSet::new());
+        let (mut parts, mut drawn, mut shown) = (Vec::new(), HashSet::new(), HashSet::new());
         for plane in planes(model, |var| counted.contains(&var.id())) {
             let is_boolean = plane.cells.iter().all(|cell| matches!(value(cell), 0 | 1));
-            let cell = |member: &Expr| match value(member) {
-                1 if is_boolean => Cell::One,
-                value => Cell::Value(value),
+            let cell = |member: &Expr| match (value(member), names.of(&plane.array)) {
+                (value, Some(naming)) => Cell::Value(naming.text(value)),
+                (1, None) if is_boolean => Cell::One,
+                (value, None) => Cell::Value(value.to_string()),
             };
             drawn.extend(plane.vars().map(Var::id));
             let table = plane.table(String::new(), plane.cells.iter().map(cell));
@@ -66,21 +72,23 @@ impl Drawing {
             let ids: Vec<_> = list.members.iter().filter_map(Expr::as_var).map(Var::id).collect();
             let is_repeat = !ids.is_empty() && ids.iter().all(|id| drawn.contains(id));
             if list.index_sets.len() > 1 || is_repeat {
-                names.insert(list.name);
-            } else if let Some(board) = as_board(model, list, value) {
+                shown.insert(list.name);
+            } else if names.of(list.name).is_none()
+                && let Some(board) = as_board(model, list, value)
+            {
                 drawn.extend(ids);
-                names.insert(list.name);
+                shown.insert(list.name);
                 parts.push((list.name.to_owned(), Part::Picture(Picture::Board(board))));
             }
         }
         let bindings = solution.bindings().filter(|(name, _)| !name.starts_with('_'));
-        let rest = bindings.filter(|(name, _)| !names.contains(name));
+        let rest = bindings.filter(|(name, _)| !shown.contains(name));
         if parts.is_empty() {
             let rows = chart_rows(model, &lists, rest.map(|binding| binding.0));
             if rows.is_empty() {
                 return Ok(Self { parts, captions: vec![solution.to_string()] });
             }
-            let chart = Part::Table(chart(model, &rows, value)?);
+            let chart = Part::Table(chart(model, &rows, names, value)?);
             return Ok(Self { parts: vec![(String::new(), chart)], captions: Vec::new() });
         }
         if let [(only, _)] = &mut parts[..] {
@@ -88,7 +96,7 @@ impl Drawing {
         }
         Ok(Self {
             parts,
-            captions: rest.map(|(name, value)| format!("{name} = {value}")).collect(),
+            captions: rest.map(|(name, value)| caption(name, &value, names)).collect(),
         })
     }
 
@@ -132,6 +140,17 @@ impl Drawing {
             self.captions.iter().map(|caption| Canvas::note(&shortened(caption, LONGEST_CAPTION)));
         let parts = if panels.len() > 1 { vec![Canvas::tiled(&panels)] } else { panels };
         Canvas::stacked(parts.into_iter().chain(captions).collect())
+    }
+}
+
+fn caption(name: &str, binding: &Binding, names: &Names) -> String {
+    match (binding, names.of(name)) {
+        (&Binding::Int(value), Some(naming)) => format!("{name} = {}", naming.text(value)),
+        (Binding::List(values), Some(naming)) => {
+            let values: Vec<_> = values.iter().map(|&value| naming.text(value)).collect();
+            format!("{name} = [{}]", values.join(", "))
+        }
+        _ => format!("{name} = {binding}"),
     }
 }
 
@@ -188,6 +207,7 @@ fn chart_rows<'n>(
 fn chart(
     model: &Model,
     rows: &[(String, Expr)],
+    names: &Names,
     value: impl Fn(&Expr) -> i64,
 ) -> Result<Table, TooLarge> {
     let domain = declared(model, rows.iter().map(|row| &row.1));
@@ -197,8 +217,8 @@ fn chart(
         } else {
             rows.iter().map(|row| value(&row.1)).collect()
         };
-    let names = rows.iter().map(|row| row.0.clone()).collect();
-    Table::against_values(names, &values, |row, column| {
+    let labels = rows.iter().map(|row| row.0.clone()).collect();
+    Table::against_values(labels, &values, names, |row, column| {
         if value(&rows[row].1) == column { Cell::Mark } else { Cell::Never }
     })
 }

@@ -1,7 +1,7 @@
 //! Cells in rows and columns, as text and as SVG.
 
-use super::TooLarge;
 use super::canvas::{Canvas, FAINT, INK, text_width};
+use super::{Names, TooLarge};
 use std::collections::BTreeSet;
 
 const MOST_CELLS: usize = 250_000;
@@ -19,7 +19,7 @@ const CHOSEN: &str = "#0072b2";
 /// From the least share to the greatest. Lightness falls steadily, so it reads in grey too.
 const RAMP: [[f64; 3]; 3] = [[255.0, 247.0, 224.0], [245.0, 160.0, 70.0], [140.0, 30.0, 40.0]];
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(super) enum Cell {
     Blocked,
     Never,
@@ -28,7 +28,7 @@ pub(super) enum Cell {
     Always,
     /// The value that a solution gives the row's variable.
     Mark,
-    Value(i64),
+    Value(String),
     /// A 1 among Booleans.
     One,
 }
@@ -44,16 +44,16 @@ pub(super) struct Table {
 }
 
 impl Cell {
-    pub(super) fn share(self) -> Option<f64> {
-        match self {
+    pub(super) fn share(&self) -> Option<f64> {
+        match *self {
             Self::Sometimes(share) => Some(share),
             Self::Always => Some(1.0),
             _ => None,
         }
     }
 
-    fn text(self) -> String {
-        match self {
+    fn text(&self) -> String {
+        match *self {
             Self::Blocked => "x".into(),
             Self::Never => ".".into(),
             Self::Sometimes(..0.005) => "<1".into(),
@@ -61,13 +61,13 @@ impl Cell {
             Self::Sometimes(share) => (share * 100.0).round().to_string(),
             Self::Always => "100".into(),
             Self::Mark => "*".into(),
-            Self::Value(value) => value.to_string(),
+            Self::Value(ref value) => value.clone(),
             Self::One => "1".into(),
         }
     }
 
     /// The darkest cells have the share `most`.
-    fn draw(self, canvas: &mut Canvas, (x, y): (f64, f64), size: (f64, f64), most: f64) {
+    fn draw(&self, canvas: &mut Canvas, (x, y): (f64, f64), size: (f64, f64), most: f64) {
         let heat = self.share().map(|share| share / most);
         let fill = match (self, heat) {
             (_, Some(heat)) => fill(heat),
@@ -96,26 +96,28 @@ impl Table {
     pub(super) fn against_values(
         names: Vec<String>,
         values: &BTreeSet<i64>,
+        names_of_values: &Names,
         cell: impl Fn(usize, i64) -> Cell,
     ) -> Result<Self, TooLarge> {
         TooLarge::check(names.len(), values.len())?;
+        let naming = names_of_values.shared(names.iter().map(String::as_str));
         let row = |(row, name)| (name, values.iter().map(|&value| cell(row, value)).collect());
         Ok(Self {
             title: String::new(),
-            columns: values.iter().map(ToString::to_string).collect(),
+            columns: values.iter().map(|&value| naming.text(value)).collect(),
             rows: names.into_iter().enumerate().map(row).collect(),
             is_board: false,
         })
     }
 
-    pub(super) fn cells(&self) -> impl Iterator<Item = Cell> {
-        self.rows.iter().flat_map(|row| &row.1).copied()
+    pub(super) fn cells(&self) -> impl Iterator<Item = &Cell> {
+        self.rows.iter().flat_map(|row| &row.1)
     }
 
     pub(super) fn text(&self) -> String {
         let headings = self.columns.iter().filter(|_| !self.is_board);
-        let widths = self.cells().map(|cell| cell.text().len()).chain(headings.map(String::len));
-        let width = widths.max().unwrap_or(0);
+        let texts = self.cells().map(Cell::text).chain(headings.cloned());
+        let width = texts.map(|text| text.chars().count()).max().unwrap_or(0);
         let indent = self.rows.iter().map(|row| row.0.chars().count()).max().unwrap_or(0);
         let line = |name: &str, cells: Vec<String>| {
             let cells =
