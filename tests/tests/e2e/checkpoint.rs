@@ -167,6 +167,28 @@ fn a_second_process_is_refused_and_a_signal_says_how_to_resume() {
 }
 
 #[test]
+fn a_saved_layer_is_not_taken_for_that_of_another_sweep() {
+    let (width, cells) = (17, 0..17 * 40);
+    let across = cells.clone().filter(|cell| cell % width > 0).map(|cell| (cell - 1, cell));
+    let down = cells.clone().skip(width).map(|cell| (cell - width, cell));
+    let edges: String = across.chain(down).map(|(a, b)| format!("X{a} #\\= X{b}, ")).collect();
+    let cells = Vec::from_iter(cells.map(|cell| format!("X{cell}"))).join(", ");
+    let scratch = Scratch::new();
+    let model = scratch.write("m.pl", format!("[{cells}] ins 1..3, {edges} Free in 1..5."));
+    let (log, layer) = (scratch.path("log"), scratch.path("log.layer"));
+
+    let mut first = start(&["count", &model, "--threads", "1", "--checkpoint", &log]);
+    wait_for(|| fs::exists(&layer).unwrap() || first.try_wait().unwrap().is_some());
+    first.kill().and_then(|()| first.wait()).unwrap();
+    // Without components, the free variable is part of the sweep and no longer a factor beside it.
+    let total = "179701034905578129701039955807906093516985699801668379661297041571369802301575839\
+        37728254954851376818647301082024647106735333450283190\n";
+    assert_eq!(count(&format!("{model} --without components"), &log).success(), total);
+    assert_eq!(tallyfd(&["merge", &log]).success(), total);
+    assert!(!fs::exists(&layer).unwrap());
+}
+
+#[test]
 fn a_wrong_log_is_refused_and_left_as_it_was() {
     let scratch = Scratch::new();
     let log = scratch.path("log");
