@@ -29,6 +29,9 @@ impl Checkpoint {
 fn count(job: &Job) -> Result<Count> {
     let Checkpoint { path, observer, .. } = job.checkpoint;
     let name = path.display();
+    if job.alternatives.iter().any(|solver| solver.model().has_weights()) {
+        return Err(Error::Refused(format!("{name}: a log cannot hold a model with weights")));
+    }
     // A model that cannot be planned should leave no file behind.
     let early_plan = if path.exists() { None } else { Some(Opening::of(job)?) };
     let (file, bytes) = LogFile::open(path, observer)?;
