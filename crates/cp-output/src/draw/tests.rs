@@ -85,3 +85,21 @@ fn nodes_of_a_tree_never_overlap() {
         }
     }
 }
+
+#[test]
+fn named_values_are_drawn_by_name() {
+    let mut names = Names::default();
+    for owner in ["G", "X", "Y"] {
+        names.insert(owner, &[(0, "nö".into()), (1, "<yes>".into())].into());
+    }
+    let draw = |text: &str| {
+        let model = cp_formats::clpfd::read(text).unwrap();
+        let solution = model.solutions().unwrap().next().unwrap().unwrap();
+        Drawing::with_names(&model, &solution, &names).unwrap()
+    };
+    let grid = draw("G = [[A, 1], [1, 0]], [A, X] ins 0..1.");
+    assert_eq!(grid.text(), "   nö <yes>\n<yes>    nö\nX = nö\n");
+    assert!(svg(&[grid]).contains(">&lt;yes&gt;<"));
+    assert!(draw("[X, Y] ins 0..1.").text().starts_with("     nö <yes>\n"));
+    assert!(draw("[X, Z] ins 0..1.").text().starts_with("  0 1\n"));
+}
