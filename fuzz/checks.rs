@@ -2,7 +2,7 @@
 //! the ordinary tests, on the files in `regressions/`.
 
 use cp_core::{Cancel, Error, Model};
-use cp_formats::{ReadError, clpfd, decode, flatzinc};
+use cp_formats::{ReadError, clpfd, cnf, decode, flatzinc};
 use cp_models::{Request, Task};
 use cp_output::log::merge;
 use std::io::Write;
@@ -35,6 +35,18 @@ pub fn statistic(bytes: &[u8]) {
 /// FlatZinc.
 pub fn flatzinc(bytes: &[u8]) {
     with_text(bytes, |text| flatzinc::read(text).map(|read| survives_printing(read.model())));
+}
+
+/// DIMACS CNF.
+pub fn cnf(bytes: &[u8]) {
+    with_text(bytes, |text| {
+        // A short header can announce millions of variables, which would slow the fuzzer.
+        let mut announced = text.split_whitespace().skip_while(|&word| word != "cnf").skip(1);
+        match announced.next().map(str::parse) {
+            Some(Ok(10_000..=cnf::MAX_VARIABLES)) => Ok(()),
+            _ => cnf::read(text).map(|read| survives_printing(read.model())),
+        }
+    });
 }
 
 /// A board of `queens`, drawn or as CSPLib gives it.

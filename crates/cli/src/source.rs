@@ -1,6 +1,6 @@
 //! Turning the MODEL of a command line into a model.
 
-use crate::args::ModelChoice;
+use crate::args::{ModelChoice, has_extension};
 use crate::failure::{Failure, Result};
 use crate::input;
 use crate::output::note;
@@ -8,12 +8,12 @@ use crate::prolog;
 use crate::recipes;
 use crate::session::Session;
 use cp_core::Model;
+use cp_formats::cnf::{self, Cnf};
 use cp_formats::flatzinc::FlatZinc;
 use cp_formats::minizinc::{self, MiniZinc};
 use cp_formats::prolog::Program;
 use cp_formats::{clpfd, file};
 use cp_models::{Instance, Instances, Request, Task};
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::slice;
 
@@ -21,6 +21,7 @@ use std::slice;
 pub(crate) enum Source {
     BuiltIn(Instance),
     Text(Model),
+    Cnf(Cnf),
     Prolog(Program),
     FlatZinc(FlatZinc),
     MiniZinc(Box<MiniZinc>),
@@ -34,6 +35,7 @@ impl Source {
         match self {
             Self::BuiltIn(instance) => slice::from_ref(instance.model()),
             Self::Text(model) => slice::from_ref(model),
+            Self::Cnf(cnf) => slice::from_ref(cnf.model()),
             Self::Prolog(program) => program.models(),
             Self::FlatZinc(flatzinc) => slice::from_ref(flatzinc.model()),
             Self::MiniZinc(minizinc) => slice::from_ref(minizinc.model()),
@@ -108,11 +110,7 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
             instance.warnings().iter().for_each(|warning| note(format_args!("warning: {warning}")));
             Source::BuiltIn(instance)
         }
-        ModelChoice::Text(path) => {
-            let bytes = input::read(path, clpfd::MAX_BYTES as u64)?;
-            let model = file::parse(path, &bytes, clpfd::read);
-            Source::Text(model.map_err(|message| Failure::Input(message + &other_readers(path)))?)
-        }
+        ModelChoice::Text(path) => text(path)?,
         ModelChoice::Prolog(query) => Source::Prolog(prolog::load(query, purpose, session)?),
         ModelChoice::FlatZinc(path) => {
             let flatzinc = input::flatzinc(path)?;
@@ -144,6 +142,21 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
     Ok(Loaded::One(Box::new(source)))
 }
 
+/// A CLP(FD) goal, or DIMACS CNF if the file's name or header says so.
+fn text(path: &Path) -> Result<Source> {
+    let bytes = input::read(path, clpfd::MAX_BYTES.max(cnf::MAX_BYTES) as u64)?;
+    let mut is_cnf = has_extension(path, "cnf") || has_extension(path, "dimacs");
+    let source = file::parse(path, &bytes, |text| {
+        is_cnf |= cnf::has_header(text);
+        if is_cnf { cnf::read(text).map(Source::Cnf) } else { clpfd::read(text).map(Source::Text) }
+    });
+    if let Ok(Source::Cnf(cnf)) = &source {
+        cnf.warnings().iter().for_each(|warning| note(format_args!("warning: {warning}")));
+    }
+    let hint = if is_cnf { String::new() } else { other_readers(path) };
+    source.map_err(|message| Failure::Input(message + &hint))
+}
+
 pub(crate) fn minizinc_request(
     model: &Path,
     data: &[PathBuf],
@@ -155,8 +168,7 @@ pub(crate) fn minizinc_request(
 
 /// A hint for a file that was read as CLP(FD) text only because nothing said otherwise.
 fn other_readers(path: &Path) -> String {
-    let is_known = |extension: &OsStr| extension == "pl" || extension == "cnf";
-    if path == Path::new("-") || path.extension().is_some_and(is_known) {
+    if path == Path::new("-") || has_extension(path, "pl") {
         return String::new();
     }
     let names: Vec<_> = recipes::all().map(|recipe| recipe.name).collect();

@@ -2,6 +2,7 @@
 
 pub mod child;
 pub mod clpfd;
+pub mod cnf;
 mod decode;
 mod error;
 pub mod file;

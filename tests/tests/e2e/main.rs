@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod cluster;
+mod cnf;
 mod counting;
 mod flatzinc_solver;
 mod manual;

@@ -37,6 +37,7 @@ const EXAMPLES: &[&str] = &[
 
 const FILES: &[(&str, &str)] = &[
     ("FILE.pl", "One CLP(FD) goal (- is standard input), or with --goal a program for swipl"),
+    ("FILE.cnf", "DIMACS CNF, with projection and weights; also FILE.dimacs, or -"),
     ("FILE.fzn", "FlatZinc"),
     ("FILE.mzn", "MiniZinc, with its .dzn files and -D, flattened by the minizinc on the PATH"),
 ];

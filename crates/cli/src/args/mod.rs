@@ -6,7 +6,7 @@ mod sequence;
 mod values;
 
 pub(crate) use help::{completions, fault_of_own_models, parse};
-pub(crate) use model::ModelChoice;
+pub(crate) use model::{ModelChoice, has_extension};
 pub(crate) use sequence::Sequence;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};

@@ -38,7 +38,7 @@ fn options() -> Vec<&'static Argument> {
     options
 }
 
-fn has_extension(path: impl AsRef<Path>, wanted: &str) -> bool {
+pub(crate) fn has_extension(path: impl AsRef<Path>, wanted: &str) -> bool {
     path.as_ref().extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 

@@ -64,10 +64,8 @@ fn dimacs(text: &str) -> Option<ReadError> {
     let is_comment = |line: &str| line.trim().is_empty() || line.trim_start().starts_with('c');
     let (number, line) = (1..).zip(text.lines()).find(|(_, line)| !is_comment(line))?;
     let cause = match line.split_whitespace().take(2).collect::<Vec<_>>()[..] {
-        ["p", "cnf" | "wcnf"] => {
-            "this is DIMACS CNF, a SAT formula, which is not supported: use a #SAT counter, or \
-             write each clause as a goal such as `A #\\/ #\\ B`"
-        }
+        ["p", "cnf"] => "this is DIMACS CNF, and no CLP(FD) goal",
+        ["p", "wcnf"] => "this is a MaxSAT formula, which is not supported",
         ["p", "edge" | "edges" | "col"] => "this is a DIMACS graph, and no CLP(FD) goal",
         _ => return None,
     };

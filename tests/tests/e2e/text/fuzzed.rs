@@ -10,6 +10,7 @@ fn every_kept_input_passes_its_check() {
     let targets = [
         ("board", checks::board as fn(&[u8])),
         ("clpfd", checks::clpfd),
+        ("cnf", checks::cnf),
         ("flatzinc", checks::flatzinc),
         ("graph", checks::graph),
         ("knapsack", checks::knapsack),

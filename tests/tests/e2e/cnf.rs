@@ -1,0 +1,28 @@
+//! DIMACS CNF as a MODEL.
+
+use tallyfd_tests::{Scratch, tallyfd, tallyfd_with_input};
+
+const CLAUSES: &str = "p cnf 6 4\n1 2 -3 0\n-1 4 0\n3 5 0\n-2 -5 4 0\n";
+
+#[test]
+fn a_formula_is_known_by_its_extension_or_its_header() {
+    let folder = Scratch::new();
+    for name in ["f.cnf", "f.DIMACS", "f.txt"] {
+        let path = folder.write(name, CLAUSES.replace('\n', "\r\n"));
+        assert_eq!(tallyfd(&["count", &path]).success(), "24\n");
+    }
+    let shown = format!("c p show 1 3 4 0\n{CLAUSES}");
+    assert_eq!(tallyfd_with_input(&["count", "-"], shown).success(), "6\n");
+    let refusal = tallyfd(&["count", &folder.write("headless.cnf", "1 2 0\n")]).refusal();
+    assert!(refusal.contains("headless.cnf:1:1: expected the header"), "{refusal}");
+    assert!(!refusal.contains("CLP(FD)"), "{refusal}");
+}
+
+#[test]
+fn the_other_commands_use_its_names() {
+    let formula = "c 1 wifi\nc 2 radio\np cnf 2 1\n-1 2 0\n";
+    let by = tallyfd_with_input(&["count", "-", "--by", "Wifi + Radio"], formula);
+    assert_eq!(by.success(), "0 1\n1 1\n2 1\n");
+    let shown = tallyfd_with_input(&["show", "-"], formula).success();
+    assert_eq!(tallyfd_with_input(&["count", "-"], shown).success(), "3\n");
+}
