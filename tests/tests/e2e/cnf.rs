@@ -26,3 +26,23 @@ fn the_other_commands_use_its_names() {
     let shown = tallyfd_with_input(&["show", "-"], formula).success();
     assert_eq!(tallyfd_with_input(&["count", "-"], shown).success(), "3\n");
 }
+
+fn mcc(formula: &str, options: &[&str]) -> String {
+    tallyfd_with_input(&[&["count", "-", "--format", "mcc"], options].concat(), formula).success()
+}
+
+#[test]
+fn the_lines_of_the_competition_give_the_type_the_logarithm_and_the_count() {
+    let none = "s UNSATISFIABLE\nc s type pmc\nc s log10-estimate -inf\nc s exact arb int 0\n";
+    assert_eq!(mcc("p cnf 2 2\nc p show 2 0\n1 0\n-1 0\n", &[]), none);
+    let huge = mcc("p cnf 2000 0\n", &[]);
+    assert!(huge.starts_with("s SATISFIABLE\nc s type mc\nc s log10-estimate 602.05999132796"));
+    assert!(huge.contains("\nc s exact arb int 114813069527425452423"), "{huge}");
+    let refusal = tallyfd(&["count", "queens", "4..5", "--format", "mcc"]).refusal();
+    assert!(refusal.contains("a range of sizes"), "{refusal}");
+    assert!(
+        tallyfd(&["count", "queens", "4", "--format", "mcc", "--json"])
+            .refusal()
+            .contains("--json")
+    );
+}

@@ -159,6 +159,9 @@ pub(crate) struct Count {
     /// Count once for each value of a parameter, as in n=1..12, and print a line for each
     #[arg(long = "for", value_name = "NAME=A..B", conflicts_with_all = ["checkpoint", "shard"])]
     pub(crate) sequence: Option<Sequence>,
+    /// Print the count in another program's format
+    #[arg(long, conflicts_with_all = ["by", "at_most", "estimate", "sequence", "shard", "json"])]
+    pub(crate) format: Option<CountFormat>,
     /// Record finished work in LOG, and resume from it
     #[arg(long, value_name = "LOG", value_hint = ValueHint::FilePath)]
     pub(crate) checkpoint: Option<PathBuf>,
@@ -171,6 +174,12 @@ pub(crate) struct Count {
     pub(crate) order: Order,
     #[command(flatten)]
     pub(crate) common: Common,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum CountFormat {
+    /// The lines of the Model Counting Competition
+    Mcc,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -1,8 +1,8 @@
 //! `tallyfd count`
 
-use super::{by, checkpoint, marginals};
+use super::{by, checkpoint, marginals, mcc};
 use crate::alternatives::{self, Alternative};
-use crate::args;
+use crate::args::{self, CountFormat};
 use crate::failure::{Failure, Result};
 use crate::json::Object;
 use crate::output::{self, note};
@@ -67,6 +67,9 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
             // Freeing the model would only delay the exit.
             count_one(options, Box::leak(source), None, None, session.started, session)
         }
+        Loaded::Sweep(_) if options.format.is_some() => Err(Failure::Input(
+            "--format and a range of sizes do not combine: give one size".into(),
+        )),
         Loaded::Sweep(instances) => {
             let mut started = session.started;
             for instance in instances {
@@ -82,7 +85,11 @@ pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
 
 /// What a count prints if it is stopped.
 fn stopped(options: &args::Count, size: Option<i64>) -> String {
-    if options.common.json { json(size, None).line() } else { String::new() }
+    match options.format {
+        Some(CountFormat::Mcc) => mcc::UNKNOWN.into(),
+        None if options.common.json => json(size, None).line(),
+        None => String::new(),
+    }
 }
 
 /// Prepares for the next count of a sequence, and gives the time.
@@ -129,7 +136,13 @@ fn count_one(
     };
     common.measured(&all, started, || {
         let answer = answer()?;
-        let line = if common.json { answer.json(size).line() } else { answer.text(size) };
+        let line = match (options.format, &answer) {
+            (Some(CountFormat::Mcc), Answer::Total(count)) => {
+                mcc::lines(source, &all, &count.into(), false)?
+            }
+            _ if common.json => answer.json(size).line(),
+            _ => answer.text(size),
+        };
         match size {
             Some(_) => output::print_part(&line, String::new())?,
             None => output::conclude(&line)?,

@@ -7,6 +7,7 @@ mod inspect;
 mod install;
 mod listing;
 mod marginals;
+mod mcc;
 mod merge;
 mod searching;
 mod settings;

@@ -6,7 +6,7 @@ mod tests;
 mod weights;
 
 use crate::ReadError;
-use cp_core::{Constraint, Model, Var, any};
+use cp_core::{Constraint, Fraction, Model, Var, any};
 use lines::Formula;
 
 /// The longest text that [`read`] takes: 1 GiB.
@@ -19,6 +19,7 @@ pub const MAX_VARIABLES: usize = 10_000_000;
 pub struct Cnf {
     model: Model,
     kind: Kind,
+    has_zero_weight: bool,
     warnings: Vec<String>,
 }
 
@@ -52,6 +53,11 @@ impl Cnf {
     /// What its `c t` line says, or else what its other lines imply.
     pub fn kind(&self) -> Kind {
         self.kind
+    }
+
+    /// Whether a solution may weigh nothing.
+    pub fn has_zero_weight(&self) -> bool {
+        self.has_zero_weight
     }
 
     /// What was assumed or ignored in reading it.
@@ -95,11 +101,18 @@ pub fn read(text: &str) -> Result<Cnf, ReadError> {
     if let Some(counted) = &counted {
         model.label(counted.iter().map(|&number| vars[number - 1]));
     }
-    for (number, [negative, positive]) in weights::complete(&mut formula)? {
+    let weights = weights::complete(&mut formula)?;
+    let has_zero_weight = weights.iter().flat_map(|own| &own.1).any(Fraction::is_zero);
+    for (number, [negative, positive]) in weights {
         model.weight([vars[number - 1]], [([0], negative), ([1], positive)]);
     }
     let implied = Kind { projected: counted.is_some(), weighted: !formula.weights.is_empty() };
-    Ok(Cnf { model, kind: formula.kind.unwrap_or(implied), warnings: formula.warnings })
+    Ok(Cnf {
+        model,
+        kind: formula.kind.unwrap_or(implied),
+        has_zero_weight,
+        warnings: formula.warnings,
+    })
 }
 
 /// The variables under the names that comments give, if there are any and no two are the same.
