@@ -302,6 +302,11 @@ impl Model {
         ))
     }
 
+    /// How many constraints have been posted, which is the place of the next one.
+    pub fn constraint_count(&self) -> usize {
+        self.constraints.len()
+    }
+
     /// Whether the model minimises or maximises anything.
     pub fn has_objective(&self) -> bool {
         !self.objectives.is_empty()

@@ -31,7 +31,7 @@ pub use marginals::Marginals;
 pub use sample::Samples;
 pub use solutions::Solutions;
 pub use tree::{Decision, NodeKind, Outlook, Tree, TreeNode, TreeOptions};
-pub use why::Conflict;
+pub use why::{Conflict, Group};
 
 use crate::base::{Settings, Stop};
 use crate::compile::Purpose;

@@ -25,6 +25,8 @@ pub(super) enum Standing {
 
 pub(super) struct Rotation<'m> {
     model: &'m Model,
+    /// The places of the posted constraints that stand or fall together, as one.
+    members: &'m [Vec<usize>],
     /// The variables of each constraint.
     scopes: Vec<Vec<usize>>,
     /// The constraints on each variable.
@@ -38,15 +40,20 @@ enum Step {
 }
 
 impl<'m> Rotation<'m> {
-    pub(super) fn new(model: &'m Model) -> Self {
-        let scopes = model.constraints.iter().map(|posted| posted.constraint.variables());
-        let scopes: Vec<Vec<_>> =
-            scopes.map(|vars| vars.iter().map(|v| v.id()).collect()).collect();
+    pub(super) fn new(model: &'m Model, members: &'m [Vec<usize>]) -> Self {
+        let scope = |places: &Vec<usize>| {
+            let vars = places.iter().flat_map(|&at| model.constraints[at].constraint.variables());
+            let mut scope: Vec<_> = vars.map(|var| var.id()).collect();
+            scope.sort_unstable();
+            scope.dedup();
+            scope
+        };
+        let scopes: Vec<_> = members.iter().map(scope).collect();
         let mut uses = vec![Vec::new(); model.variables.len()];
         for (index, scope) in scopes.iter().enumerate() {
             scope.iter().for_each(|&var| uses[var].push(index));
         }
-        Self { model, scopes, uses }
+        Self { model, members, scopes, uses }
     }
 
     /// Marks more suspects as needed, given `values` that meet every constraint of the conflict but
@@ -99,7 +106,8 @@ impl<'m> Rotation<'m> {
     }
 
     fn holds(&self, index: usize, values: &[i64]) -> bool {
-        self.model.constraints[index].constraint.holds(values) == Some(true)
+        let mut posted = self.members[index].iter().map(|&at| &self.model.constraints[at]);
+        posted.all(|posted| posted.constraint.holds(values) == Some(true))
     }
 
     /// The suspect that alone is broken, of the conflict's constraints on `var`.
@@ -145,11 +153,11 @@ impl<'m> Rotation<'m> {
 
     /// How the sides of a comparison stand, or whether any other constraint holds.
     fn side(&self, index: usize, values: &[i64]) -> Option<Ordering> {
-        Some(match &self.model.constraints[index].constraint.goal {
-            Goal::Compare(left, _, right) => {
-                left.value(values).ok()?.cmp(&right.value(values).ok()?)
-            }
-            _ => self.holds(index, values).cmp(&false),
-        })
+        if let [only] = self.members[index][..]
+            && let Goal::Compare(left, _, right) = &self.model.constraints[only].constraint.goal
+        {
+            return Some(left.value(values).ok()?.cmp(&right.value(values).ok()?));
+        }
+        Some(self.holds(index, values).cmp(&false))
     }
 }

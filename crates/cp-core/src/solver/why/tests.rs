@@ -49,11 +49,40 @@ fn the_conflict_is_the_minimal_one_that_was_posted_first() {
     assert!(conflicts > 100);
 }
 
+#[test]
+fn a_conflict_of_groups_is_minimal_and_each_report_is_a_conflict() {
+    let mut conflicts = 0;
+    for seed in seeds(150) {
+        let mut rng = Rng::with_seed(seed);
+        let model = tight_model(&mut rng);
+        // The constraints of the last list are in no group.
+        let mut lists = vec![Vec::new(); 5];
+        (0..model.constraints.len()).for_each(|at| lists[rng.usize(..5)].push(at));
+        let group = |list: &Vec<_>| Group { text: format!("{list:?}"), constraints: list.clone() };
+        let groups: Vec<_> = lists[..4].iter().map(group).collect();
+        let conflicts_with = |chosen: &[usize]| {
+            let places = chosen.iter().chain(&[4]).flat_map(|&group| lists[group].iter().copied());
+            brute_force(&part(&model, places)).is_empty()
+        };
+        let report = |so_far: &Conflict| assert!(conflicts_with(so_far.constraints()), "{seed}");
+        let Some(found) = model.solver().explain(Some(&groups), report).unwrap() else { continue };
+        let chosen = found.constraints();
+        assert!(conflicts_with(chosen), "seed {seed}:\n{model}");
+        for at in 0..chosen.len() {
+            assert!(!conflicts_with(&[&chosen[..at], &chosen[at + 1..]].concat()), "seed {seed}");
+        }
+        conflicts += 1;
+    }
+    assert!(conflicts > 50);
+}
+
 /// The constraints that rotation shows to be needed, from a solution of all but `broken`.
 fn rotated(model: &Model, broken: usize, values: Vec<i64>) -> Vec<usize> {
     let mut standings = vec![Standing::Suspect; model.constraints.len()];
     standings[broken] = Standing::Needed;
-    Rotation::new(model).spread(broken, values, &mut standings, Duration::MAX, &Default::default());
+    let members: Vec<_> = (0..standings.len()).map(|at| vec![at]).collect();
+    let rotation = Rotation::new(model, &members);
+    rotation.spread(broken, values, &mut standings, Duration::MAX, &Default::default());
     (0..standings.len()).filter(|&index| standings[index] == Standing::Needed).collect()
 }
 
@@ -71,7 +100,7 @@ fn rotation_marks_only_constraints_that_are_needed() {
         let needed: Vec<_> =
             all.clone().filter(|&at| !brute_force(&without(at)).is_empty()).collect();
         for &broken in &needed {
-            let values = super::any_solution(&without(broken).solver()).unwrap().unwrap();
+            let values = super::oracle::any_solution(&without(broken).solver()).unwrap().unwrap();
             let marked = rotated(&model, broken, values);
             assert!(marked.iter().all(|index| needed.contains(index)), "seed {seed}:\n{model}");
             finds += marked.len() - 1;
