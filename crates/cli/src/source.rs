@@ -50,6 +50,10 @@ impl Source {
         }
     }
 
+    pub(crate) fn minizinc(&self) -> Option<&MiniZinc> {
+        if let Self::MiniZinc(minizinc) = self { Some(minizinc) } else { None }
+    }
+
     pub(crate) fn instance(&self) -> Option<&Instance> {
         if let Self::BuiltIn(instance) = self { Some(instance) } else { None }
     }
@@ -66,11 +70,25 @@ pub(crate) struct Purpose<'a> {
     pub(crate) by: Option<&'a str>,
     /// Whether the names of the counted variables are printed.
     pub(crate) prints_names: bool,
+    /// Whether a conflict is printed, in the constraints as they were written.
+    pub(crate) prints_conflict: bool,
 }
 
 impl Purpose<'_> {
     pub(crate) fn new(task: Task) -> Self {
-        Self { task, explains: false, enough: usize::MAX, by: None, prints_names: false }
+        Self {
+            task,
+            explains: false,
+            enough: usize::MAX,
+            by: None,
+            prints_names: false,
+            prints_conflict: false,
+        }
+    }
+
+    /// Whether the answer is the same whichever variables are counted.
+    fn asks_for_existence(&self) -> bool {
+        self.prints_conflict || self.enough == 1
     }
 }
 
@@ -114,18 +132,21 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
         ModelChoice::Prolog(query) => Source::Prolog(prolog::load(query, purpose, session)?),
         ModelChoice::FlatZinc(path) => {
             let flatzinc = input::flatzinc(path)?;
-            if flatzinc.model().counted().is_empty() {
-                let name = input::name(path);
-                note(format_args!(
-                    "warning: {name} has no output variable to count, so it has one solution or none"
-                ));
+            if flatzinc.counts_nothing() && !purpose.asks_for_existence() {
+                return Err(Failure::Input(format!(
+                    "{} has variables, but none is counted: mark those that tell solutions apart \
+                     with `output_var` or `output_array`",
+                    input::name(path)
+                )));
             }
             Source::FlatZinc(flatzinc)
         }
         ModelChoice::MiniZinc { model, data, definitions } => {
             let request = minizinc_request(model, data, definitions)
                 .unique(purpose.task == Task::Classes)
-                .name_every_variable(purpose.prints_names);
+                .name_every_variable(purpose.prints_names)
+                .explain(purpose.prints_conflict)
+                .allow_uncounted(purpose.asks_for_existence());
             let request = purpose.by.into_iter().fold(request, minizinc::Request::expression);
             let minizinc = request.load(session.interrupt.cancel())?;
             minizinc.warnings().iter().for_each(note);

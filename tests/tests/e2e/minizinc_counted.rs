@@ -1,7 +1,7 @@
-//! A MiniZinc count is over what the user meant, or says that it may not be.
+//! A MiniZinc count is over what the user meant, or is refused.
 
 use std::fs;
-use tallyfd_tests::{Outcome, Scratch, has_tool, shell, tallyfd, tallyfd_with_input};
+use tallyfd_tests::{Outcome, Scratch, has_tool, tallyfd, tallyfd_with_input};
 
 fn on_model(model: impl AsRef<[u8]>, arguments: &[&str]) -> Outcome {
     let scratch = Scratch::new();
@@ -134,32 +134,25 @@ fn a_model_counts_alike_however_its_files_were_saved() {
 }
 
 #[test]
-fn a_count_that_may_not_be_what_was_meant_has_a_warning() {
+fn a_count_that_would_not_be_what_was_meant_is_refused() {
     let scratch = Scratch::new();
-    let flat = tallyfd(&["count", &scratch.write("m.fzn", "var 1..3: x; solve satisfy;")]);
-    assert!(flat.stderr.contains("no output variable to count"), "{flat:?}");
+    let flat = scratch.write("m.fzn", "var 1..3: x; solve satisfy;");
+    assert!(tallyfd(&["count", &flat]).refusal().contains("none is counted"));
+    tallyfd(&["solve", &flat]).success();
     if !has_tool("minizinc") {
         return;
     }
-    for (model, command, warning) in [
-        ("", "count", "no variable to count"),
-        ("var 1..3: x ::no_output;", "solve", "no variable to count"),
+    let late = "int: z ::add_to_output ::output_only = fix(x) div 2;";
+    for (model, cause) in [
+        ("var 1..3: x ::no_output;", "none is counted"),
+        ("array[1..3] of var int: y = [let { var 0..1: x } in x | i in 1..3];", "none is counted"),
+        ("constraint let { var 0..1: x; var 0..1: y } in x + y = 1;", "none is counted"),
+        (&format!("var 1..3: x; {late}"), "`z` cannot"),
     ] {
-        let outcome = on_model(model, &[command]);
-        assert!(outcome.status == Some(0) && outcome.stderr.contains(warning), "{outcome:?}");
+        assert!(on_model(model, &["count"]).refusal().contains(cause), "{model}");
     }
-    let late = "var 1..3: x; int: z ::add_to_output ::output_only = fix(x) div 2;";
-    assert!(on_model(late, &["count"]).refusal().contains("`z` cannot"));
-    for model in ["var 2..2: x;", "var 1..3: x; constraint x > 3;"] {
-        assert!(!on_model(model, &["count"]).stderr.contains("to count"), "{model}");
-    }
-
-    let neighbour = "var 1..4: seat; array[1..4] of var opt 7..7: coat;
-        constraint exists(step in {-1, 1})(seat + step in 1..4 /\\ absent(coat[seat + step]));";
-    let outcome = on_model(neighbour, &["count"]);
-    let is_old = shell("minizinc --version").success().contains("version 2.6");
-    let warns = outcome.stderr.contains("MiniZinc 2.10 mends this");
-    assert!(warns || !is_old && outcome.stdout == "40\n", "{outcome:?}");
+    check(&[(1, ""), (1, "var 2..2: x;"), (3, &format!("var 1..3: x ::add_to_output; {late}"))]);
+    assert_eq!(on_model("var 1..3: x; constraint x > 3;", &["count"]).success(), "0\n");
 }
 
 #[test]

@@ -98,3 +98,18 @@ fn a_declaration_that_flattening_spoils_stops_only_unique() {
         assert_eq!(on_model(&model, annotation, "count").success(), format!("{count}\n"));
     }
 }
+
+#[test]
+fn classes_ignore_a_constraint_that_breaks_symmetry() {
+    if !has_tool("minizinc") {
+        return;
+    }
+    let model = "include \"all_different.mzn\"; array[1..3] of var 1..3: x;
+        constraint all_different(x) /\\ symmetry_breaking_constraint(x[1] < x[3]);";
+    let symmetry = "interchangeable_values(x, 1..3)";
+    assert_eq!(on_model(model, symmetry, "count").success(), "3\n");
+    assert_eq!(on_model(model, symmetry, "count --unique").success(), "1\n");
+    let own = "count --unique -D mzn_ignore_symmetry_breaking_constraints";
+    assert_eq!(on_model(model, symmetry, &format!("{own}=true")).success(), "1\n");
+    assert!(on_model(model, symmetry, &format!("{own}=false")).refusal().contains("to be true"));
+}

@@ -10,6 +10,7 @@ use crate::progress::{self, Progress};
 use crate::session::Session;
 use crate::source::{self, Loaded, Purpose, Source};
 use cp_core::{Count, Estimate};
+use cp_formats::minizinc::ValueNames;
 use cp_models::Task;
 use cp_output::log::{Checkpoint, Shard};
 use std::collections::BTreeMap;
@@ -17,8 +18,8 @@ use std::time::Instant;
 
 enum Answer {
     Total(Count),
-    /// The counts by a statistic, and the total if it is printed.
-    By(BTreeMap<i64, Count>, Option<Count>),
+    /// The counts by a statistic, the total if it is printed, and any names of the values.
+    By(BTreeMap<i64, Count>, Option<Count>, Option<ValueNames>),
     Estimate(Estimate),
     /// One shard's part of the total.
     Part(Shard, Count),
@@ -117,7 +118,9 @@ fn count_one(
     let counted = || match (&options.by, &options.at_most) {
         (Some(expression), _) => {
             let counts = by::count(&all, expression, source)?;
-            Ok(Answer::By(counts, common.json.then(|| alternatives::count(&all)).transpose()?))
+            let total = common.json.then(|| alternatives::count(&all)).transpose()?;
+            let names = source.minizinc().and_then(|minizinc| minizinc.expression_value_names(0));
+            Ok(Answer::By(counts, total, names.cloned()))
         }
         (None, Some(limit)) => alternatives::count_up_to(&all, limit).map(Answer::Total),
         (None, None) => alternatives::count(&all).map(Answer::Total),
@@ -177,9 +180,8 @@ impl Answer {
     fn json(&self, size: Option<i64>) -> Object {
         match self {
             Self::Total(count) => json(size, Some(count)),
-            Self::By(counts, total) => {
-                json(size, total.as_ref()).with_json("by", marginals::counts(counts))
-            }
+            Self::By(counts, total, names) => json(size, total.as_ref())
+                .with_json("by", marginals::counts(counts, names.as_ref())),
             Self::Estimate(estimate) => {
                 let is_known = estimate.exact.is_some() || estimate.count > 0.0;
                 let guess = Object::new()
@@ -199,7 +201,7 @@ impl Answer {
         let size = size.map(|size| format!("{size} ")).unwrap_or_default();
         match self {
             Self::Total(count) => format!("{size}{count}\n"),
-            Self::By(counts, _) => marginals::lines(&size, counts),
+            Self::By(counts, _, names) => marginals::lines(&size, counts, names.as_ref()),
             Self::Estimate(estimate) => {
                 let count = match (&estimate.exact, estimate.count) {
                     (Some(exact), _) => format!("exactly {exact}"),

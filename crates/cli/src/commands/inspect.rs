@@ -8,13 +8,16 @@ use crate::output::{self, note};
 use crate::session::Session;
 use crate::source::{self, Purpose, Source};
 use cp_core::{Conflict, Solution, Solver, TreeNode, TreeOptions};
+use cp_formats::minizinc::MiniZinc;
 use cp_models::Task;
 use cp_output::draw;
+use std::slice;
 
 /// Loads the model, and prints the text or the JSON that `answer` makes of it. A stopped run's
 /// JSON has the same `members`, all null.
 fn inspect(
     common: &Common,
+    purpose: Purpose,
     members: &[&str],
     session: &Session,
     configure: impl Fn(Solver<'static>) -> Solver<'static>,
@@ -25,7 +28,7 @@ fn inspect(
             members.iter().fold(Object::new(), |object, name| object.with_json(name, "null"));
         output::if_stopped(unknown.with("complete", false).line())?;
     }
-    let purpose = Purpose { explains: true, ..Purpose::new(Task::Other) };
+    let purpose = Purpose { explains: true, ..purpose };
     let source = source::load_one(&common.model, purpose, session)?;
     let all =
         alternatives::of(source.models(), |model| Ok(configure(common.solver(model, session))))?;
@@ -60,34 +63,53 @@ pub(super) fn show(options: &Show, session: &Session) -> Result<()> {
         let text = headed(all.iter().map(text).collect::<Result<_>>()?, all.len());
         Ok(if options.common.json { complete(Object::new().with("text", text)) } else { text })
     };
-    inspect(&options.common, &["text"], session, |solver| solver, answer)
+    inspect(&options.common, Purpose::new(Task::Other), &["text"], session, |solver| solver, answer)
 }
 
 pub(super) fn why(options: &Common, session: &Session) -> Result<()> {
-    let answer = |all: &[Alternative], _: &Source| {
-        let conflicts = all.iter().map(|alternative| alternative.solver.why().transpose());
+    let answer = |all: &[Alternative], source: &Source| {
+        let groups = source.minizinc().map(MiniZinc::groups);
+        let mut conflicts = Vec::new();
         // A sum has no solution only if each alternative has a conflict.
-        let conflicts: Vec<Conflict> = conflicts.map_while(|c| c).collect::<Result<_, _>>()?;
-        let satisfiable = conflicts.len() < all.len();
-        let minimal = conflicts.iter().all(Conflict::is_minimal);
-        if !satisfiable && !minimal {
+        for (number, alternative) in (1..).zip(all) {
+            let report = |so_far: &Conflict| {
+                if number == all.len() {
+                    let conflicts = [&conflicts[..], slice::from_ref(so_far)].concat();
+                    session.advise("The constraints above conflict, but fewer of them may.");
+                    // If standard output is closed, the conclusion will say so.
+                    let _ = output::if_stopped(refutation(&conflicts, options.json, false));
+                }
+            };
+            match alternative.solver.explain(groups, report)? {
+                Some(conflict) => conflicts.push(conflict),
+                None if options.json => {
+                    let verdict = Object::new().with("satisfiable", true);
+                    return Ok(complete(verdict.with_json("conflict", "null")));
+                }
+                None => return Ok("The model has a solution.\n".into()),
+            }
+        }
+        if !conflicts.iter().all(Conflict::is_minimal) {
             note(
                 "warning: the set may not be minimal, since some of its subsets leave a variable unbounded",
             );
         }
-        let verdict = Object::new().with("satisfiable", satisfiable);
-        let text = headed(conflicts.iter().map(Conflict::to_string).collect(), all.len());
-        let goals: Vec<_> = conflicts.iter().flat_map(Conflict::goals).collect();
-        Ok(match (satisfiable, options.json) {
-            (true, true) => complete(verdict.with_json("conflict", "null")),
-            (true, false) => "The model has a solution.\n".into(),
-            (false, true) => complete(
-                verdict.with("conflict", goals).with("minimal", minimal).with("text", text),
-            ),
-            (false, false) => text,
-        })
+        Ok(refutation(&conflicts, options.json, true))
     };
-    inspect(options, &["satisfiable", "conflict"], session, |solver| solver, answer)
+    let purpose = Purpose { prints_conflict: true, ..Purpose::new(Task::Other) };
+    inspect(options, purpose, &["satisfiable", "conflict"], session, |solver| solver, answer)
+}
+
+/// The conflict of each alternative.
+fn refutation(conflicts: &[Conflict], is_json: bool, is_complete: bool) -> String {
+    let text = headed(conflicts.iter().map(Conflict::to_string).collect(), conflicts.len());
+    if !is_json {
+        return text;
+    }
+    let goals: Vec<_> = conflicts.iter().flat_map(Conflict::goals).collect();
+    let verdict = Object::new().with("satisfiable", false).with("conflict", goals);
+    let minimal = conflicts.iter().all(Conflict::is_minimal);
+    verdict.with("minimal", minimal).with("text", text).with("complete", is_complete).line()
 }
 
 pub(super) fn tree(options: &Tree, session: &Session) -> Result<()> {
@@ -100,11 +122,17 @@ pub(super) fn tree(options: &Tree, session: &Session) -> Result<()> {
         }
         let only = alternatives::only(all, "a tree that is not text")?;
         let (plan, instance) = (plan.max_nodes(options.limit as usize), source.instance());
-        let tree = match instance {
+        let mut tree = match instance {
             Some(instance) => instance.tree(&only.solver, plan)?,
             None => only.solver.tree(plan)?,
         };
+        if let Some(minizinc) = source.minizinc() {
+            minizinc.label(&mut tree);
+        }
         let describe = |solution: &Solution| {
+            if let Some(Ok(decoded)) = source.minizinc().map(|model| model.decode(solution)) {
+                return decoded.to_string();
+            }
             let details = instance.into_iter().flat_map(|instance| instance.details(solution));
             details.fold(solution.to_string(), |all, (name, it)| format!("{all}, {name} = {it}"))
         };
@@ -121,7 +149,8 @@ pub(super) fn tree(options: &Tree, session: &Session) -> Result<()> {
             TreeFormat::Svg => draw::tree_svg(&tree, &describe),
         })
     };
-    inspect(common, &["nodes", "truncated"], session, |solver| order.apply(solver), answer)
+    let purpose = Purpose { prints_names: true, ..Purpose::new(Task::Other) };
+    inspect(common, purpose, &["nodes", "truncated"], session, |solver| order.apply(solver), answer)
 }
 
 /// The tree of each alternative, while nodes are left.

@@ -8,8 +8,9 @@ use crate::json::Object;
 use crate::output;
 use crate::progress::Progress;
 use crate::session::Session;
-use crate::source::{self, Purpose};
+use crate::source::{self, Purpose, Source};
 use cp_core::Count;
+use cp_formats::minizinc::ValueNames;
 use cp_models::Task;
 use cp_output::draw::{HeatMap, Row};
 use std::collections::{BTreeMap, HashMap};
@@ -34,12 +35,17 @@ pub(super) fn marginals(options: &args::Marginals, session: &Session) -> Result<
         };
         output::conclude(&match format {
             SolutionFormat::List if common.json => {
-                let add = |all: Object, row: &Row| all.with_json(&row.name, counts(&row.counts));
-                let marginals = rows.iter().fold(Object::new(), add);
+                let add = |all: Object, (row, names): (Row, _)| {
+                    all.with_json(&row.name, counts(&row.counts, names))
+                };
+                let marginals =
+                    as_declared(source, &rows, &total).into_iter().fold(Object::new(), add);
                 json(None, Some(&total)).with_json("marginals", marginals).line()
             }
             SolutionFormat::List => {
-                rows.iter().map(|row| lines(&format!("{} ", row.name), &row.counts)).collect()
+                let text =
+                    |(row, names): (Row, _)| lines(&format!("{} ", row.name), &row.counts, names);
+                as_declared(source, &rows, &total).into_iter().map(text).collect()
             }
             SolutionFormat::Board => maps()?.text(),
             SolutionFormat::Svg => maps()?.svg(),
@@ -66,15 +72,50 @@ fn sum(all: &[Alternative]) -> Result<(Count, Vec<Row>)> {
     Ok((total, rows))
 }
 
+/// The rows of the variables that the user declared, with any names that their values have.
+/// Flattening may have fixed or merged some.
+fn as_declared<'s>(
+    source: &'s Source,
+    rows: &[Row],
+    total: &Count,
+) -> Vec<(Row, Option<&'s ValueNames>)> {
+    let cells = match source {
+        Source::FlatZinc(flatzinc) => flatzinc.cells(),
+        Source::MiniZinc(minizinc) => minizinc.cells(),
+        _ => return rows.iter().map(|row| (row.clone(), None)).collect(),
+    };
+    let by_name: HashMap<_, _> = rows.iter().map(|row| (&*row.name, &row.counts)).collect();
+    let mut declared = Vec::new();
+    for cell in cells {
+        let counts = match (cell.value.as_var(), cell.value.as_int()) {
+            (Some(var), _) => by_name[&*source.models()[0].var_text(var)].clone(),
+            (_, Some(value)) if !total.is_zero() => [(value, total.clone())].into(),
+            _ => BTreeMap::new(),
+        };
+        let names = source.minizinc().and_then(|minizinc| minizinc.value_names(&cell));
+        declared.push((Row { name: cell.name, counts }, names));
+    }
+    declared
+}
+
+fn value_text(value: i64, names: Option<&ValueNames>) -> String {
+    names.and_then(|names| names.get(&value).cloned()).unwrap_or_else(|| value.to_string())
+}
+
 /// A line for each value, with its count.
-pub(super) fn lines(prefix: &str, counts: &BTreeMap<i64, Count>) -> String {
-    counts.iter().map(|(value, count)| format!("{prefix}{value} {count}\n")).collect()
+pub(super) fn lines(
+    prefix: &str,
+    counts: &BTreeMap<i64, Count>,
+    names: Option<&ValueNames>,
+) -> String {
+    let line = |(&value, count)| format!("{prefix}{} {count}\n", value_text(value, names));
+    counts.iter().map(line).collect()
 }
 
 /// A member for each value.
-pub(super) fn counts(counts: &BTreeMap<i64, Count>) -> Object {
-    let add = |all: Object, (value, count): (&i64, &Count)| {
-        all.with(&value.to_string(), count.to_string())
+pub(super) fn counts(counts: &BTreeMap<i64, Count>, names: Option<&ValueNames>) -> Object {
+    let add = |all: Object, (&value, count): (&i64, &Count)| {
+        all.with(&value_text(value, names), count.to_string())
     };
     counts.iter().fold(Object::new(), add)
 }

@@ -9,10 +9,14 @@ const MAX_DEPTH: usize = 100;
 
 /// What the annotations of a declaration or a constraint ask for.
 #[derive(Default)]
-pub(super) struct Marks {
+pub(super) struct Marks<'t> {
     pub(super) output_var: bool,
     pub(super) output_array: Option<Vec<RangeInclusive<i64>>>,
     pub(super) domain_propagation: bool,
+    /// Where in the MiniZinc model it comes from.
+    pub(super) path: Option<&'t str>,
+    /// The name that the model gives it. An expression's is nearer than its constraint's.
+    pub(super) label: Option<&'t str>,
 }
 
 /// An annotation of the solve item, or an argument of one.
@@ -21,22 +25,23 @@ pub(super) enum Annotation<'t> {
     List(Vec<Annotation<'t>>),
     /// A variable may be called `smallest`, so a name keeps both meanings.
     Name(&'t str, Option<Value>),
-    /// A string has no value.
-    Literal(Option<Value>),
+    Literal(Value),
+    Text(&'t str),
 }
 
 impl Annotation<'_> {
     pub(super) fn value(&self) -> Option<&Value> {
         match self {
-            Self::Name(_, value) | Self::Literal(value) => value.as_ref(),
-            Self::Call(..) | Self::List(_) => None,
+            Self::Name(_, value) => value.as_ref(),
+            Self::Literal(value) => Some(value),
+            Self::Call(..) | Self::List(_) | Self::Text(_) => None,
         }
     }
 }
 
 impl<'t> Parser<'t> {
     #[inline]
-    pub(super) fn annotations(&mut self) -> Parsed<Marks> {
+    pub(super) fn annotations(&mut self) -> Parsed<Marks<'t>> {
         let mut marks = Marks::default();
         while self.cursor.eat("::") {
             if self.cursor.peek() == Some(b'"') {
@@ -47,11 +52,25 @@ impl<'t> Parser<'t> {
                 "output_var" => marks.output_var = true,
                 "output_array" => marks.output_array = Some(self.index_sets()?),
                 "domain" | "domain_propagation" => marks.domain_propagation = true,
+                "mzn_path" => marks.path = self.string_argument()?,
+                "mzn_expression_name" => marks.label = self.string_argument()?,
+                "mzn_constraint_name" => marks.label = marks.label.or(self.string_argument()?),
                 _ if self.cursor.eat("(") => drop(self.annotation_list(")", 1, false)?),
                 _ => {}
             }
         }
         Ok(marks)
+    }
+
+    /// Reads any arguments, and gives the first if it is a string.
+    fn string_argument(&mut self) -> Parsed<Option<&'t str>> {
+        if !self.cursor.eat("(") {
+            return Ok(None);
+        }
+        match self.annotation_list(")", 1, true)?.first() {
+            Some(&Annotation::Text(text)) => Ok(Some(text)),
+            _ => Ok(None),
+        }
     }
 
     fn index_sets(&mut self) -> Parsed<Vec<RangeInclusive<i64>>> {
@@ -85,9 +104,9 @@ impl<'t> Parser<'t> {
             return Ok(Annotation::List(self.annotation_list("]", depth + 1, keep)?));
         }
         if self.cursor.peek() == Some(b'"') {
-            return self.cursor.string().map(|_| Annotation::Literal(None));
+            return self.cursor.string().map(Annotation::Text);
         }
-        Ok(Annotation::Literal(Some(self.literal()?)))
+        Ok(Annotation::Literal(self.literal()?))
     }
 
     fn annotation_list(

@@ -46,8 +46,7 @@ impl Call<'_, '_> {
             }
             None => {
                 return Err(format!(
-                    "the predicate {} is not supported: give tallyfd the .mzn file, or flatten it \
-                     with `minizinc -c --solver tallyfd`",
+                    "the predicate {} is not supported: give tallyfd the .mzn file",
                     self.name
                 ));
             }

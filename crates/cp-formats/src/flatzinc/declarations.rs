@@ -24,7 +24,7 @@ struct Declaration<'t> {
     place: usize,
     is_var: bool,
     base: BaseType,
-    marks: Marks,
+    marks: Marks<'t>,
 }
 
 impl Declaration<'_> {

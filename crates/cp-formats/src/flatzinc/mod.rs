@@ -14,11 +14,13 @@ mod annotations;
 mod arguments;
 mod budget;
 mod builtins;
+mod cells;
 mod counted;
 mod cursor;
 mod declarations;
 mod globals;
 mod graphs;
+mod names;
 mod output;
 mod parser;
 mod scheduling;
@@ -28,9 +30,12 @@ mod symmetry;
 mod value;
 mod variables;
 
+pub use cells::Cell;
+
 use crate::ReadError;
 use cp_core::{Constraint, Model, Var};
 use std::fmt;
+use std::ops::Range;
 
 /// The longest text that [`read`] accepts, in bytes.
 pub const MAX_BYTES: usize = 2 << 30;
@@ -40,9 +45,20 @@ pub const MAX_BYTES: usize = 2 << 30;
 pub struct FlatZinc {
     model: Model,
     outputs: Vec<output::Output>,
+    cells: Vec<cells::Cells>,
+    pub(crate) origins: Vec<Origin>,
     unbounded: Vec<Var>,
     objective: Option<search::Objective>,
     symmetry_fault: Option<symmetry::Fault>,
+}
+
+/// A constraint item that says where in the MiniZinc model it comes from.
+#[derive(Debug, Clone)]
+pub(crate) struct Origin {
+    pub(crate) path: String,
+    pub(crate) name: Option<String>,
+    /// The places of the constraints that it posted.
+    pub(crate) constraints: Range<usize>,
 }
 
 /// Reads a FlatZinc file of integer and Boolean variables.
@@ -60,6 +76,17 @@ impl FlatZinc {
     /// The model, in which `false` and `true` are 0 and 1.
     pub fn model(&self) -> &Model {
         &self.model
+    }
+
+    /// Each counted variable and array member by name, even if it is fixed or equal to another.
+    pub fn cells(&self) -> Vec<Cell> {
+        cells::list(&self.cells)
+    }
+
+    /// Whether there are variables, but none is output. A count is then 1 or 0, which is seldom
+    /// what was meant.
+    pub fn counts_nothing(&self) -> bool {
+        self.cells.is_empty() && self.model.variables().len() > 0
     }
 
     /// The variables declared as `var int`, which only their constraints can bound.

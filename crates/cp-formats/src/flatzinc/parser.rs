@@ -1,6 +1,6 @@
 //! A file's items and expressions.
 
-use super::FlatZinc;
+use super::annotations::Marks;
 use super::arguments::Call;
 use super::budget::Budget;
 use super::counted;
@@ -10,6 +10,7 @@ use super::symbols::Symbols;
 use super::symmetry::Fault;
 use super::value::{NO_FLOATS, Term, Value};
 use super::variables::{OutputArray, Variables};
+use super::{FlatZinc, Origin};
 use cp_core::Domain;
 use std::rc::Rc;
 
@@ -19,7 +20,8 @@ pub(super) struct Parser<'t> {
     pub(super) variables: Variables<'t>,
     pub(super) outputs: Vec<Shown<'t>>,
     /// What is counted, if not the outputs.
-    pub(super) counted: Option<Vec<Term>>,
+    pub(super) counted: Vec<OutputArray<'t>>,
+    origins: Vec<Origin>,
     pub(super) symmetry_fault: Option<Fault>,
     budget: Budget,
     /// Reused, so that an array literal costs one allocation.
@@ -39,7 +41,8 @@ impl<'t> Parser<'t> {
             symbols: Symbols::for_text(text),
             variables: Variables::default(),
             outputs: Vec::new(),
-            counted: None,
+            counted: Vec::new(),
+            origins: Vec::new(),
             symmetry_fault: None,
             budget: Budget::for_text(text),
             members: Vec::new(),
@@ -73,11 +76,19 @@ impl<'t> Parser<'t> {
         if self.cursor.peek().is_some() {
             return Err(self.cursor.expected("the end of the file after the `solve` item"));
         }
-        let unbounded = self.variables.unbounded();
+        let (cells, unbounded) = (self.cells(), self.variables.unbounded());
         let model = self.variables.model;
         let end = self.cursor.place();
         model.validate().map_err(|error| self.cursor.fault(end, error.to_string()))?;
-        Ok(FlatZinc { model, outputs, unbounded, objective, symmetry_fault: self.symmetry_fault })
+        Ok(FlatZinc {
+            model,
+            outputs,
+            cells,
+            origins: self.origins,
+            unbounded,
+            objective,
+            symmetry_fault: self.symmetry_fault,
+        })
     }
 
     /// A predicate's declaration says nothing that its uses do not, so it is only checked.
@@ -118,10 +129,21 @@ impl<'t> Parser<'t> {
         while self.cursor.another(&mut first, ")")? {
             arguments.push(self.expression()?);
         }
-        let strong = self.annotations()?.domain_propagation;
+        let Marks { domain_propagation: strong, path, label, .. } = self.annotations()?;
+        let first = self.variables.model.constraint_count();
         Call { name, arguments, strong, variables: &mut self.variables, budget: &mut self.budget }
             .post()
-            .map_err(|cause| self.cursor.fault(start, cause))
+            .map_err(|cause| self.cursor.fault(start, cause))?;
+        if let Some(path) = path {
+            let constraints = first..self.variables.model.constraint_count();
+            self.origins.push(Origin {
+                path: path.into(),
+                name: label.map(Into::into),
+                constraints,
+            });
+            self.variables.forget_equalities();
+        }
+        Ok(())
     }
 
     pub(super) fn expression(&mut self) -> Parsed<Value> {

@@ -69,5 +69,5 @@ pub(super) enum Term {
 pub(super) const NO_FLOATS: &str =
     "floats are not supported: tallyfd solves integer and Boolean models; scale them to integers";
 
-pub(super) const NO_SET_VARIABLES: &str = "set variables must be turned into Booleans first: give \
-    tallyfd the .mzn file, or flatten it with `include \"nosets.mzn\";`";
+pub(super) const NO_SET_VARIABLES: &str =
+    "set variables must be turned into Booleans first: give tallyfd the .mzn file";

@@ -3,6 +3,8 @@
 //! MiniZinc declares an array after its members, so they join the model only when the
 //! declarations end. By then `X_INTRODUCED_7_` is known to be `q[3]`, and can be called `Q3`.
 
+use super::cells::Cells;
+use super::names::{Names, indices, member_name};
 use super::value::{Term, Value, VarIndex};
 use cp_core::{Constraint, Domain, Expr, Model, Var};
 use std::ops::RangeInclusive;
@@ -17,7 +19,7 @@ pub(super) struct Variables<'t> {
     waiting: Vec<Waiting<'t>>,
     waiting_arrays: Vec<OutputArray<'t>>,
     waiting_aliases: Vec<(Term, Term)>,
-    taken: foldhash::HashMap<String, usize>,
+    names: Names,
     /// The variables made by [`Variables::equals`].
     equalities: foldhash::HashMap<(Term, Term), Var>,
 }
@@ -65,6 +67,13 @@ impl<'t> Variables<'t> {
         }
     }
 
+    /// The array as the model has it, which it must have [joined](Variables::settle).
+    pub(super) fn cells(&self, array: &OutputArray<'_>) -> Cells {
+        let members = array.members.iter().filter_map(Value::term).map(|term| self.expr(term));
+        let index_sets = array.index_sets.clone();
+        Cells { name: array.name.into(), index_sets, members: members.collect() }
+    }
+
     pub(super) fn declare_equal(&mut self, alias: Term, original: Term) {
         self.waiting_aliases.push((alias, original));
     }
@@ -101,8 +110,8 @@ impl<'t> Variables<'t> {
         let first = self.handles.len();
         // Outputs choose their names first, since solutions show those.
         let mut names: Vec<Option<String>> =
-            waiting.iter().map(|var| var.output.then(|| self.free_name(var.name))).collect();
-        let list_names: Vec<_> = arrays.iter().map(|array| self.free_name(array.name)).collect();
+            waiting.iter().map(|var| var.output.then(|| self.names.free(var.name))).collect();
+        let list_names: Vec<_> = arrays.iter().map(|array| self.names.free(array.name)).collect();
         for (array, list_name) in arrays.iter().zip(&list_names) {
             for (position, member) in array.members.iter().enumerate() {
                 if let Some(Term::Var(index)) = member.term()
@@ -110,8 +119,8 @@ impl<'t> Variables<'t> {
                     && names[at].is_none()
                     && is_made_up(waiting[at].name)
                 {
-                    let name = member_name(list_name, &array.index_sets, position);
-                    names[at] = Some(self.free_name(&name));
+                    let name = member_name(list_name, &indices(&array.index_sets, position));
+                    names[at] = Some(self.names.free(&name));
                 }
             }
         }
@@ -119,7 +128,7 @@ impl<'t> Variables<'t> {
             let domain = self.domains[self.handles.len()].clone();
             // An unbounded variable may have to be named in an error.
             let needs_name = !is_made_up(var.name) || !domain.is_bounded();
-            let handle = match name.or_else(|| needs_name.then(|| self.free_name(var.name))) {
+            let handle = match name.or_else(|| needs_name.then(|| self.names.free(var.name))) {
                 Some(name) => self.model.var(&name, domain),
                 None => self.model.hidden(domain),
             };
@@ -133,19 +142,6 @@ impl<'t> Variables<'t> {
         for (alias, original) in std::mem::take(&mut self.waiting_aliases) {
             self.model.post(self.expr(alias).eq(self.expr(original)));
         }
-    }
-
-    /// `name` as a Prolog variable that is not in use: `x` is `X`, or else `X_2`, `X_3`...
-    fn free_name(&mut self, name: &str) -> String {
-        let mut stem = if matches!(name, "" | "_") { format!("V{name}") } else { name.to_owned() };
-        stem[..1].make_ascii_uppercase();
-        let mut free = stem.clone();
-        while self.taken.contains_key(&free) {
-            let uses = self.taken.entry(stem.clone()).and_modify(|uses| *uses += 1).or_default();
-            free = format!("{stem}_{uses}");
-        }
-        self.taken.insert(free.clone(), 1);
-        free
     }
 
     pub(super) fn unbounded(&self) -> Vec<Var> {
@@ -209,6 +205,11 @@ impl<'t> Variables<'t> {
         }
     }
 
+    /// Keeps later constraints from sharing the variables that [`Variables::equals`] has made.
+    pub(super) fn forget_equalities(&mut self) {
+        self.equalities.clear();
+    }
+
     /// A variable that is 1 when the two are equal. Constraints that ask the same share it.
     pub(super) fn equals(&mut self, left: Term, right: Term) -> Var {
         let equality = self.expr(left).eq(self.expr(right));
@@ -218,20 +219,4 @@ impl<'t> Variables<'t> {
 
 fn is_made_up(name: &str) -> bool {
     name.is_empty() || name.starts_with("X_INTRODUCED_")
-}
-
-/// `Q3` for `q[3]`, and `Q2_3` for `q[2, 3]`. A minus sign becomes `m`.
-fn member_name(list: &str, index_sets: &[RangeInclusive<i64>], position: usize) -> String {
-    let mut rest = position as i64;
-    let mut indices: Vec<_> = (index_sets.iter().rev())
-        .map(|set| {
-            let size = set.end() - set.start() + 1;
-            let index = set.start() + rest % size;
-            rest /= size;
-            index.to_string().replace('-', "m")
-        })
-        .collect();
-    indices.reverse();
-    let gap = if list.ends_with(|last: char| last.is_ascii_digit()) { "_" } else { "" };
-    format!("{list}{gap}{}", indices.join("_"))
 }

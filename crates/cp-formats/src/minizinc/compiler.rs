@@ -1,30 +1,43 @@
 //! Running the `minizinc` on the PATH.
 
-use super::Result;
-use super::{Flattening, cannot_start, library, minizinc};
-use crate::LoadError;
-use crate::child::no_scratch_space;
-use crate::child::{private_folder, wait};
-use crate::file;
-use crate::flatzinc;
+use super::{Flattening, Result, cannot_start, library, minizinc};
+use crate::child::{no_scratch_space, private_folder, wait};
+use crate::{LoadError, file, flatzinc};
 use cp_core::Cancel;
-use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::{self, Component, Path, PathBuf};
 use std::process::Stdio;
+use std::{env, fmt, io, thread};
 use tempfile::TempDir;
 
 /// MiniZinc, set up for one model. Its files are removed when it is dropped.
 pub(super) struct Compiler<'a> {
     folder: TempDir,
     model: &'a Path,
+    inputs: Vec<Input>,
     arguments: Vec<OsString>,
+    /// How often what it compiles has been changed.
+    pub(super) revision: usize,
+    pub(super) version: Version,
+    /// The folder of the standard library.
+    standard: Option<PathBuf>,
     cancel: &'a Cancel,
 }
 
+/// One of the user's files, as MiniZinc reads it.
+pub(super) struct Input {
+    pub(super) path: PathBuf,
+    /// How the user knows it.
+    pub(super) name: String,
+    pub(super) text: String,
+    /// False if it is only included.
+    pub(super) is_given: bool,
+}
+
 /// What one run of the compiler wrote.
+#[derive(Default)]
 pub(super) struct Compiled {
     pub(super) fzn: String,
     /// How to print a solution.
@@ -33,18 +46,37 @@ pub(super) struct Compiled {
     pub(super) messages: String,
 }
 
+/// A release of MiniZinc.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Version(pub(super) [u32; 3]);
+
 impl<'a> Compiler<'a> {
-    /// `model` is for messages: the files to compile are still to be [added](Self::add).
+    /// `model` is for messages: the files to compile are its [inputs](Self::set_inputs).
     pub(super) fn new(
         model: &'a Path,
         flattening: &Flattening,
         cancel: &'a Cancel,
     ) -> Result<Self> {
         let folder = private_folder()?;
-        let solver = library::write(folder.path(), &flattening.library, "fzn-tallyfd");
+        let (solver, version, standard) = thread::scope(|scope| {
+            let version = scope.spawn(version);
+            let standard = scope.spawn(|| library::configured_folder("mznStdlibDir"));
+            let solver = library::write(folder.path(), &flattening.library, "fzn-tallyfd");
+            (solver, version.join().unwrap_or_default(), standard.join().unwrap_or_default())
+        });
         let mut arguments = vec!["--solver".into(), solver.map_err(no_scratch_space)?.into()];
         arguments.extend(flattening.flags.iter().map(OsString::from));
-        Ok(Self { folder, model, arguments, cancel })
+        let (version, standard) = (Version::of(&version), standard.map(|root| root.join("std")));
+        Ok(Self {
+            folder,
+            model,
+            inputs: Vec::new(),
+            arguments,
+            revision: 0,
+            version,
+            standard,
+            cancel,
+        })
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -56,28 +88,79 @@ impl<'a> Compiler<'a> {
         self.path("copies")
     }
 
-    /// Writes a file of our own, and gives its path.
-    pub(super) fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
-        let path = self.path(name);
-        fs::write(&path, text).map_err(no_scratch_space)?;
-        Ok(path)
-    }
-
     pub(super) fn add(&mut self, argument: impl Into<OsString>) -> &mut Self {
         self.arguments.push(argument.into());
+        self.revision += 1;
         self
     }
 
+    pub(super) fn inputs(&self) -> &[Input] {
+        &self.inputs
+    }
+
+    pub(super) fn set_inputs(&mut self, inputs: Vec<Input>) {
+        self.inputs = inputs;
+        self.revision += 1;
+    }
+
+    /// Adds a file of our own to the model, in place of any earlier one of this name.
+    pub(super) fn include(&mut self, name: &str, text: &str) -> Result<()> {
+        let path = self.path(name).with_extension("mzn").into_os_string();
+        fs::write(&path, text).map_err(no_scratch_space)?;
+        if !self.arguments.contains(&path) {
+            self.arguments.push(path);
+        }
+        self.revision += 1;
+        Ok(())
+    }
+
+    /// Whether there are files to [edit](Self::edit). A build for WebAssembly holds its own within,
+    /// and names a folder that may hold an older release's.
+    pub(super) fn has_standard_library(&self) -> bool {
+        let witness = if self.version < Version([2, 7, 1]) {
+            "stdlib.mzn"
+        } else {
+            "redefinitions-2.7.1.mzn"
+        };
+        self.standard.as_ref().is_some_and(|folder| folder.join(witness).is_file())
+    }
+
+    /// Has MiniZinc read an edited copy of a file of its standard library.
+    pub(super) fn edit(&mut self, name: &str, edit: impl Fn(&str) -> String) -> Result<()> {
+        let copy = self.path(library::FOLDER).join(name);
+        let original = match &self.standard {
+            _ if copy.exists() => copy.clone(),
+            Some(standard) => standard.join(name),
+            None => return Err(LoadError::Input("its standard library cannot be found".into())),
+        };
+        let text = edit(&read(&original)?);
+        self.revision += 1;
+        let folder = copy.parent().expect("the copy is in the library");
+        fs::create_dir_all(folder).and_then(|()| fs::write(&copy, text)).map_err(no_scratch_space)
+    }
+
     pub(super) fn compile(&self) -> Result<Compiled> {
+        self.compile_with(&[])
+    }
+
+    /// The FlatZinc that these further flags give, or nothing if the compiler fails with them.
+    pub(super) fn probe(&self, flags: &[&str]) -> Result<String> {
+        match self.compile_with(flags) {
+            Err(LoadError::Stopped) => Err(LoadError::Stopped),
+            compiled => Ok(compiled.unwrap_or_default().fzn),
+        }
+    }
+
+    fn compile_with(&self, flags: &[&str]) -> Result<Compiled> {
         let [fzn, ozn] = ["flat.fzn", "flat.ozn"].map(|name| self.path(name));
-        let messages =
-            self.run(["--compile".as_ref(), "--fzn".as_ref(), &fzn, "--ozn".as_ref(), &ozn])?;
+        let task = ["--compile".as_ref(), "--fzn".as_ref(), &*fzn, "--ozn".as_ref(), &*ozn];
+        let messages = self.run(task.into_iter().chain(flags.iter().map(Path::new)))?;
         Ok(Compiled { fzn: read(&fzn)?, ozn: read(&ozn)?, messages })
     }
 
     /// The type of each output variable, by name.
     pub(super) fn outputs(&self) -> Result<Map<String, Value>> {
-        #[derive(Deserialize)]
+        #[derive(serde::Deserialize)]
         struct Interface {
             output: Map<String, Value>,
         }
@@ -85,7 +168,7 @@ impl<'a> Compiler<'a> {
         // Warnings may stand around it.
         let mut objects = answer.match_indices('{').map(|(at, _)| &answer[at..]);
         let found = objects.find_map(|text| {
-            Interface::deserialize(&mut serde_json::Deserializer::from_str(text)).ok()
+            serde_json::Deserializer::from_str(text).into_iter::<Interface>().next()?.ok()
         });
         found.map(|interface| interface.output).ok_or_else(|| {
             LoadError::Other(format!("minizinc did not list the model's outputs:\n{answer}"))
@@ -93,11 +176,20 @@ impl<'a> Compiler<'a> {
     }
 
     /// Gives all that MiniZinc printed.
-    fn run<const N: usize>(&self, task: [&Path; N]) -> Result<String> {
+    fn run<'p>(&self, task: impl IntoIterator<Item = &'p Path>) -> Result<String> {
         let log = self.path("log");
         let messages = File::create(&log).map_err(no_scratch_space)?;
+        let given = self.inputs.iter().filter(|input| input.is_given).map(|input| &input.path);
         let mut command = minizinc();
-        command.args(task).args(&self.arguments).stdin(Stdio::null());
+        command.args(task).args(given).args(&self.arguments).stdin(Stdio::null());
+        // MiniZinc warns of a file that has a namesake in the current folder, as a copy would.
+        let mirror = env::current_dir().and_then(|here| mirrored(&here, &self.copies()));
+        if self.copies().exists()
+            && let Ok(mirror) = mirror
+        {
+            fs::create_dir_all(&mirror).map_err(no_scratch_space)?;
+            command.current_dir(mirror);
+        }
         command.stdout(messages.try_clone().map_err(no_scratch_space)?).stderr(messages);
         let status = wait(command.spawn().map_err(cannot_start)?, self.cancel)?;
 
@@ -116,6 +208,19 @@ impl<'a> Compiler<'a> {
     }
 }
 
+/// Where `original` would be if `folder` were the root.
+pub(super) fn mirrored(original: &Path, folder: &Path) -> io::Result<PathBuf> {
+    let mut mirror = folder.to_owned();
+    for part in path::absolute(original)?.components() {
+        match part {
+            Component::Normal(name) => mirror.push(name),
+            Component::ParentDir if mirror != folder => _ = mirror.pop(),
+            _ => {}
+        }
+    }
+    Ok(mirror)
+}
+
 fn read(path: &Path) -> Result<String> {
     let bytes = file::read(path, flatzinc::MAX_BYTES as u64).map_err(LoadError::Input)?;
     Ok(String::from_utf8(bytes)
@@ -129,4 +234,19 @@ pub fn version() -> String {
     let text = String::from_utf8_lossy(&text);
     let mut words = text.split([' ', ',', '\r', '\n']).skip_while(|&word| word != "version");
     words.nth(1).unwrap_or("unknown").to_owned()
+}
+
+impl Version {
+    /// What is no version is taken for a later one than any that is known.
+    fn of(text: &str) -> Self {
+        let mut parts = text.split('.').map(|part| part.parse().ok());
+        Self([(); 3].map(|()| parts.next().flatten().unwrap_or(u32::MAX)))
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [major, minor, patch] = self.0;
+        write!(out, "{major}.{minor}.{patch}")
+    }
 }

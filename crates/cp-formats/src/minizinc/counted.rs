@@ -8,8 +8,9 @@
 use super::Result;
 use super::compiler::Compiler;
 use super::syntax::{self, Declaration};
+use super::types::{Part, Type};
 use crate::LoadError;
-use serde::Deserialize;
+use std::collections::HashSet;
 use std::fmt::Write;
 
 /// What is put before the name of a variable with a `_`, to output it under a second name.
@@ -24,24 +25,33 @@ pub(super) fn anonymous<'t>(model: &[Declaration<'_, 't>]) -> Vec<&'t str> {
     let functions = syntax::dependants(functions, |function| has_anonymous(function.definition));
     let variables = model.iter().filter(|declared| {
         let Declaration { definition, .. } = declared;
-        is_variable(declared)
+        !declared.is_function
             && !declared.is_annotated("no_output")
             && (has_anonymous(definition) || definition.iter().any(|word| functions.contains(word)))
     });
     variables.map(|variable| variable.name).collect()
 }
 
-fn is_variable(declared: &Declaration<'_, '_>) -> bool {
-    !declared.is_function && declared.kind.iter().any(|word| matches!(*word, "var" | "any"))
+/// Whether the model declares a variable, which MiniZinc drops if nothing uses it.
+pub(super) fn has_variables(model: &[Declaration<'_, '_>]) -> bool {
+    model.iter().any(|one| !one.is_function && one.kind.contains(&"var"))
 }
 
-/// The `_` of a generator, as in `_, j in 1..n`, is no variable.
+/// Whether a declaration of an `.ozn` file takes its value from the solver.
+fn is_flat_output(declared: &Declaration<'_, '_>) -> bool {
+    !declared.is_function && declared.definition.is_empty()
+}
+
+/// A `_` is no variable in a generator, as in `_, j in 1..n` and `_ = i + 1`, nor in a type, as in
+/// `array[_] of int`.
 fn has_anonymous(tokens: &[&str]) -> bool {
-    let mut in_generator = false;
-    tokens.iter().rev().any(|&token| {
-        in_generator = token == "in"
-            || in_generator && (token == "," || syntax::is_word(token) && token != "else");
-        token == "_" && !in_generator
+    let mut is_declared = false;
+    (0..tokens.len()).rev().any(|at| {
+        let token = tokens[at];
+        is_declared = token == "in"
+            || matches!(tokens[at..], ["_", "=", ..] | ["]", "of", ..])
+            || is_declared && (token == "," || syntax::is_word(token) && token != "else");
+        token == "_" && !is_declared
     })
 }
 
@@ -51,18 +61,25 @@ pub(super) struct Printed<'t> {
     pub(super) words: Vec<&'t str>,
     /// Whether it computes something, which different solutions of the FlatZinc may then share.
     pub(super) is_computed: bool,
+    /// Whether each name is that of an output of the FlatZinc, and none was fixed or merged.
+    pub(super) is_direct: bool,
 }
 
 impl<'t> Printed<'t> {
     pub(super) fn by(ozn: &'t str) -> Self {
         let tokens = syntax::tokens(ozn);
         let declared: Vec<_> = syntax::items(&tokens).filter_map(Declaration::of).collect();
-        let varying =
-            syntax::dependants(&declared, |one| !one.is_function && one.definition.is_empty());
+        let varying = syntax::dependants(&declared, is_flat_output);
         let outputs = syntax::items(&tokens).filter_map(|item| item.strip_prefix(&["output"]));
         let words = outputs.flatten().filter(|token| syntax::is_word(token));
+        let words: Vec<_> = words.map(|word| word.trim_matches('\'')).collect();
+        let defined: HashSet<_> = (declared.iter())
+            .filter(|one| !one.is_function && !is_flat_output(one))
+            .map(|one| one.name)
+            .collect();
         Self {
-            words: words.map(|word| word.trim_matches('\'')).collect(),
+            is_direct: !words.iter().any(|word| defined.contains(word)),
+            words,
             is_computed: declared.iter().any(|one| {
                 !one.is_function && varying.contains(one.name) && !only_regroups(one.definition)
             }),
@@ -75,7 +92,10 @@ fn only_regroups(definition: &[&str]) -> bool {
     let is_plain = |token: &&str| {
         syntax::is_word(token) || matches!(*token, "[" | "]" | "|" | "(" | ")" | "," | "." | ":")
     };
+    // A lone full stop picks a field, and drops the others.
+    let mut runs = definition.chunk_by(|first, second| first == second);
     definition.iter().all(is_plain)
+        && !runs.any(|run| run == ["."])
         && definition.windows(2).all(|two| match *two {
             [name, "("] if syntax::is_word(name) => {
                 name.starts_with("reverse_map")
@@ -87,75 +107,59 @@ fn only_regroups(definition: &[&str]) -> bool {
         })
 }
 
-/// The type of an output, as `--model-interface-only` gives it.
-#[derive(Deserialize)]
-struct Type {
-    #[serde(rename = "type")]
-    base: String,
-    #[serde(default)]
-    dim: usize,
-    #[serde(default)]
-    set: bool,
-    #[serde(default)]
-    optional: bool,
-}
-
-/// Adds the constraints to the model. An output that cannot be counted is refused.
+/// Adds the constraints to the model, whose first compilation wrote `ozn`. With `has_enums`, it also
+/// asks for the names of their values. An output that cannot be counted is refused.
 pub(super) fn declare(
     compiler: &mut Compiler<'_>,
     model: &[Declaration<'_, '_>],
     anonymous: &[&str],
+    ozn: &str,
+    has_enums: bool,
 ) -> Result<()> {
-    const FILE: &str = "counted.mzn";
-    let mut text = String::from("include \"tallyfd_counted.mzn\";\n");
+    let mut text =
+        String::from("include \"tallyfd_counted.mzn\"; include \"tallyfd_names.mzn\";\n");
     for name in anonymous {
         let _ = writeln!(text, "any: '{ALIAS}{name}' :: output = '{name}';");
     }
-    let file = compiler.write(FILE, &text)?;
-    let outputs = compiler.add(file).outputs()?;
+    compiler.include("counted", &text)?;
+    let tokens = syntax::tokens(ozn);
+    let printed: Vec<_> = syntax::items(&tokens).filter_map(Declaration::of).collect();
+    let outputs = compiler.outputs()?;
+    let (mut counted, mut uncounted) = (HashSet::new(), Vec::new());
     for (output, kind) in &outputs {
         let output = output.trim_matches('\'');
         let name = output.strip_prefix(ALIAS).unwrap_or(output);
-        let declared = model.iter().find(|one| !one.is_function && one.name == name);
-        let is_late = declared.is_some_and(|one| one.is_annotated("output_only"));
-        match Type::deserialize(kind)
-            .ok()
-            .filter(|_| !is_late)
-            .and_then(|kind| kind.constraint(name))
-        {
-            Some(constraint) => text += &constraint,
-            None if !is_late && declared.is_some_and(is_constant) => {}
-            None => {
-                return Err(LoadError::Input(format!("the values of `{name}` cannot be counted")));
+        // It has no value until MiniZinc prints a solution.
+        if Declaration::find(model, name).is_some_and(|one| one.is_annotated("output_only")) {
+            uncounted.push(name);
+            continue;
+        }
+        let kind = Type::of(kind, Declaration::find(&printed, name).map(|one| one.kind));
+        let (parts, is_whole) = kind.parts(name);
+        if parts.is_empty() && !is_whole {
+            uncounted.push(name);
+            continue;
+        }
+        counted.insert(name);
+        for Part { label, form, index_sets, members } in parts {
+            let arguments = format!("\"{label}\", {index_sets}, {members}");
+            let _ = writeln!(text, "constraint tallyfd_counted_{form}({arguments});");
+            if has_enums && matches!(form, "int" | "opt_int") {
+                let arguments = format!("\"{label}\", enum_of({members})");
+                let _ = writeln!(text, "constraint tallyfd_name_values({arguments});");
             }
         }
     }
-    compiler.write(FILE, &text).map(drop)
-}
-
-fn is_constant(declared: &Declaration<'_, '_>) -> bool {
-    !is_variable(declared) && matches!(declared.kind.last(), Some(&("string" | "float" | "ann")))
-}
-
-impl Type {
-    fn constraint(&self, name: &str) -> Option<String> {
-        let Self { base, dim, .. } = self;
-        let form = match (base.as_str(), self.set, self.optional) {
-            ("int" | "bool", false, false) => "",
-            ("int" | "bool", false, true) => "opt_",
-            ("int", true, false) => "set_",
-            _ => return None,
-        };
-        let mut dims = String::new();
-        for at in 1..=*dim {
-            let which = if *dim == 1 { String::new() } else { format!("_{at}of{dim}") };
-            let _ = write!(dims, "tallyfd_numbers(index_set{which}('{name}')), ");
-        }
-        let members = if *dim == 0 { format!("['{name}']") } else { format!("array1d('{name}')") };
-        let label = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-        Some(format!(
-            "constraint tallyfd_counted_{form}{base}(\"{label}\", [{dims}], {members});\n"
-        ))
+    // An output that follows from the counted ones tells no more solutions apart.
+    let others = printed.iter().filter(|one| !counted.contains(one.name));
+    let free = syntax::dependants(others, is_flat_output);
+    match uncounted.iter().find(|name| free.contains(*name) || anonymous.contains(name)) {
+        Some(name) => Err(LoadError::Input(format!(
+            "the values of `{name}` cannot be counted, since MiniZinc works them out only when it \
+             prints a solution: declare it as an integer or Boolean `var` without `::output_only`, \
+             or also output the variables that it is computed from"
+        ))),
+        None => compiler.include("counted", &text),
     }
 }
 
@@ -183,7 +187,9 @@ mod tests {
         for plain in ["y", "[y,1]", "n*2", "array2d(1..1,1..2,[x,y])", "reverse_map_var_opt(x,y)"] {
             assert!(!is_computed(plain), "{plain}");
         }
-        for computed in ["x+y", "y div 2", "abs(y)", "y[1]", "[x,y][1]", "not y", "[i | i in y]"] {
+        for computed in
+            ["x+y", "y div 2", "abs(y)", "y[1]", "[x,y][1]", "not y", "[i | i in y]", "y.1"]
+        {
             assert!(is_computed(computed), "{computed}");
         }
     }

@@ -187,10 +187,10 @@ fn text(value: &Value) -> String {
             [Some(Value::Array(members)), ..] => {
                 format!("{{{}}}", joined(members.iter().map(member)))
             }
-            [_, Some(inner), Some(constructor), _] => {
-                format!("{}({})", bare(constructor), bare(inner))
+            [_, Some(inner), Some(Value::String(constructor)), _] => {
+                format!("{constructor}({})", bare(inner))
             }
-            [_, Some(kind), _, Some(index)] => format!("to_enum({}, {index})", bare(kind)),
+            [_, Some(Value::String(kind)), _, Some(index)] => format!("to_enum({kind}, {index})"),
             [_, Some(Value::String(name)), ..] if fields.len() == 1 => name.clone(),
             _ => {
                 let fields = fields.iter().map(|(name, value)| format!("{name}: {}", text(value)));
@@ -208,11 +208,11 @@ mod tests {
     #[test]
     fn values_print_as_minizinc_writes_them() {
         let json = r#"{"x": [[1, 2], [3, 4]], "X": true, "o": null, "s": {"set": [[1, 3], 7]},
-            "c": [{"e": "red"}, {"c": "Node", "e": 2}, {"e": "Id", "i": 1}], "r": {"a": 1}}"#;
+            "c": [{"e": "red"}, {"c": "Node", "e": 2}, {"e": "Id", "i": 1}], "r": {"c": 2, "e": 1}}"#;
         assert_eq!(
             Assignments::new(serde_json::from_str(json).unwrap()).to_string(),
             "X = [1, 2, 3, 4], X_2 = true, O = <>, S = {1, 2, 3, 7}, \
-             C = [red, Node(2), to_enum(Id, 1)], R = (a: 1)"
+             C = [red, Node(2), to_enum(Id, 1)], R = (c: 2, e: 1)"
         );
     }
 }

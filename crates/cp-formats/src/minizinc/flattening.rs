@@ -12,6 +12,8 @@ pub struct Flattening {
     pub library: BTreeMap<&'static str, &'static str>,
     /// The options of `minizinc`.
     pub flags: Vec<&'static str>,
+    /// Whether what an older MiniZinc is known to flatten wrongly is cured, or else refused.
+    pub cures_faults: bool,
     /// Whether the FlatZinc's outputs are counted as they stand. Otherwise a model whose own
     /// outputs would count differently is flattened again.
     pub counts_flat_outputs: bool,
@@ -21,8 +23,15 @@ impl Default for Flattening {
     fn default() -> Self {
         Self {
             library: LIBRARY.iter().copied().collect(),
-            // With compression, MiniZinc 2.6 writes some clauses in a new order on each run.
-            flags: vec!["--output-mode", "json", "--no-chain-compression"],
+            // With compression, MiniZinc 2.6 writes some clauses in a new order on each run. It
+            // half-reifies some wrongly, and a count would have to search for each one's Boolean.
+            flags: vec![
+                "--output-mode",
+                "json",
+                "--no-chain-compression",
+                "--no-half-reifications",
+            ],
+            cures_faults: true,
             counts_flat_outputs: false,
         }
     }
@@ -38,6 +47,7 @@ const LIBRARY: &[(&str, &str)] = embed![
     "fzn_all_different_int",
     "fzn_circuit",
     "fzn_connected",
+    "fzn_connected_reif",
     "fzn_count_eq",
     "fzn_count_geq",
     "fzn_count_gt",
@@ -56,6 +66,7 @@ const LIBRARY: &[(&str, &str)] = embed![
     "fzn_global_cardinality_low_up",
     "fzn_global_cardinality_low_up_closed",
     "fzn_inverse",
+    "fzn_inverse_opt",
     "fzn_lex_less_bool",
     "fzn_lex_less_int",
     "fzn_lex_lesseq_bool",
@@ -81,6 +92,7 @@ const LIBRARY: &[(&str, &str)] = embed![
     "tallyfd",
     "tallyfd_counted",
     "tallyfd_graphs",
+    "tallyfd_names",
     "tallyfd_statistic",
     "tallyfd_symmetry",
 ];

@@ -8,7 +8,7 @@ use std::process::Stdio;
 use std::{fs, io};
 
 const CONFIGURATION: &str = "tallyfd.msc";
-const FOLDER: &str = "tallyfd-mznlib";
+pub(super) const FOLDER: &str = "tallyfd-mznlib";
 
 /// The first line of each library file as written, by which a later release knows its own.
 const MARK: &str = "% Part of tallyfd's solver library. Installing again replaces it.\n";
@@ -21,9 +21,14 @@ pub fn install(folder: &Path, executable: &str) -> io::Result<PathBuf> {
 
 /// The folder in which the `minizinc` on the `PATH` looks for its user's solvers.
 pub fn user_folder() -> Option<PathBuf> {
+    configured_folder("userSolverConfigDir")
+}
+
+/// The folder that `minizinc --config-dirs` gives under `key`.
+pub(super) fn configured_folder(key: &str) -> Option<PathBuf> {
     let answer = minizinc().arg("--config-dirs").stdin(Stdio::null()).output().ok()?;
     let folders: serde_json::Value = serde_json::from_slice(&answer.stdout).ok()?;
-    folders["userSolverConfigDir"].as_str().filter(|path| !path.is_empty()).map(PathBuf::from)
+    folders[key].as_str().filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 
 /// Writes the library and a configuration for it into `folder`, and gives the latter's path.

@@ -14,25 +14,33 @@
 mod compiler;
 mod counted;
 mod decoder;
+mod enums;
+mod equations;
+mod faults;
 mod flattening;
 mod library;
 mod optional;
+mod origins;
 mod request;
 mod sources;
 mod statistic;
 mod syntax;
+mod types;
+mod uncached;
 
 pub use compiler::version;
 pub use decoder::Assignments;
+pub use enums::ValueNames;
 pub use flattening::Flattening;
 pub use library::{install, user_folder};
 pub use request::Request;
 
 use crate::LoadError;
 use crate::file::cause;
-use crate::flatzinc::FlatZinc;
-use cp_core::{Expr, Model, Solution};
+use crate::flatzinc::{Cell, FlatZinc};
+use cp_core::{Expr, Group, Model, Solution, Tree};
 use decoder::Decoder;
+use std::collections::HashMap;
 use std::io;
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
@@ -45,6 +53,9 @@ pub struct MiniZinc {
     flatzinc: FlatZinc,
     decoder: Mutex<Decoder>,
     expressions: Vec<Expr>,
+    /// By the output or the place of the expression that has them.
+    value_names: HashMap<String, ValueNames>,
+    groups: Vec<Group>,
     warnings: Vec<String>,
 }
 
@@ -57,6 +68,47 @@ impl MiniZinc {
     /// Each [expression](Request::expression) of the request, over the model's variables.
     pub fn expressions(&self) -> &[Expr] {
         &self.expressions
+    }
+
+    /// What the values of the expression at `place` are called, if it is of an enum.
+    pub fn expression_value_names(&self, place: usize) -> Option<&ValueNames> {
+        self.value_names.get(&place.to_string())
+    }
+
+    /// Each counted variable and array member. None is left out for being fixed or equal to
+    /// another, if the request was to [name every variable](Request::name_every_variable).
+    pub fn cells(&self) -> Vec<Cell> {
+        self.flatzinc.cells()
+    }
+
+    /// What the values of a cell are called, if it is of an enum and the request was to
+    /// [name every variable](Request::name_every_variable).
+    pub fn value_names(&self, cell: &Cell) -> Option<&ValueNames> {
+        self.value_names.get(&cell.output)
+    }
+
+    /// Labels each decision on an enum with the [name](Self::value_names) of its value.
+    pub fn label(&self, tree: &mut Tree) {
+        let named = |cell: &Cell| {
+            Some((self.model().var_text(cell.value.as_var()?), self.value_names(cell)?))
+        };
+        let names: HashMap<_, _> = self.cells().iter().filter_map(named).collect();
+        for node in &mut tree.nodes {
+            if let Some(decision) = &node.decision
+                && let Some(name) =
+                    names.get(&decision.variable).and_then(|all| all.get(&decision.value))
+            {
+                let text = decision.to_string();
+                let (comparison, _) = text.rsplit_once(' ').unwrap_or_default();
+                node.label = Some(format!("{comparison} {name}"));
+            }
+        }
+    }
+
+    /// The constraints as they were written, for [`Solver::explain`](cp_core::Solver::explain).
+    /// There are none unless the request was to [explain](Request::explain).
+    pub fn groups(&self) -> &[Group] {
+        &self.groups
     }
 
     /// MiniZinc's warnings and the model's traces, ready to print.

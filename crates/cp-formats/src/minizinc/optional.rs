@@ -1,11 +1,10 @@
-//! Optional variables: counting an absent `var opt bool` once, and what MiniZinc gets wrong.
+//! Optional variables: counting an absent `var opt bool` once.
 //!
 //! MiniZinc flattens one to two output Booleans: whether it occurs, and its value. The value of an
 //! absent one is left free, so it would count twice. Only the `.ozn` file tells of the pair. Fixing
 //! the value could lose solutions, since other constraints may use it. So it stops being output,
 //! and `value and occurs` is output in its place.
 
-use super::version;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
 
@@ -14,30 +13,6 @@ const PAIRING: &str = "reverse_map_var_opt";
 
 /// The parameter by which a model leaves the value of an absent integer free as well.
 pub(super) const ABSENT_ZERO: &str = "mzn_absent_zero";
-
-/// The first version of MiniZinc known to have none of these faults.
-const MENDED: [u32; 2] = [2, 10];
-
-/// A warning if the model, of these tokens, may be one that this MiniZinc flattens wrongly.
-///
-/// When it meets a test such as `occurs(e)` for a second time, and it does make such tests
-/// itself, it requires `e` to be defined throughout the model.
-pub(super) fn fault(model: &[&str], fzn: &str) -> Option<String> {
-    let partial = ["_element(", "int_div(", "int_mod("];
-    if !model.contains(&"opt") || !partial.iter().any(|name| fzn.contains(name)) {
-        return None;
-    }
-    let version = version();
-    if version.split('.').map_while(|part| part.parse::<u32>().ok()).lt(MENDED) {
-        let [major, minor] = MENDED;
-        return Some(format!(
-            "warning: MiniZinc {version} may lose solutions where an optional (`opt`) expression can \
-             be undefined, as in `absent(a[i])` with `i` out of range. MiniZinc {major}.{minor} \
-             mends this."
-        ));
-    }
-    None
-}
 
 /// The FlatZinc with an optional objective tied to its output, if it needs to be.
 ///

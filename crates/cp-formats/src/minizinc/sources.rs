@@ -1,7 +1,7 @@
 //! The user's files of a model, with those that they include.
 
 use super::Result;
-use super::compiler::Compiler;
+use super::compiler::{Compiler, Input, mirrored};
 use super::syntax;
 use crate::LoadError;
 use crate::child::no_scratch_space;
@@ -9,7 +9,7 @@ use crate::file;
 use crate::file::cause;
 use crate::flatzinc::MAX_BYTES;
 use std::fs;
-use std::path::{self, Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 pub(super) struct Sources {
     files: Vec<Source>,
@@ -50,19 +50,6 @@ impl Source {
         });
         found.collect()
     }
-
-    fn copy_into(&self, folder: &Path) -> std::io::Result<PathBuf> {
-        let mut copy = folder.to_owned();
-        for part in path::absolute(&self.path)?.components() {
-            match part {
-                Component::Normal(name) => copy.push(name),
-                Component::ParentDir if copy != folder => _ = copy.pop(),
-                _ => {}
-            }
-        }
-        fs::create_dir_all(copy.parent().unwrap_or(folder))?;
-        fs::write(&copy, &self.text).map(|()| copy)
-    }
 }
 
 impl Sources {
@@ -102,20 +89,43 @@ impl Sources {
         self.files.iter().any(|file| file.text.contains(word))
     }
 
-    /// Gives MiniZinc the files or, if it cannot read one, plain copies of all in the same layout.
-    pub(super) fn hand_to(&self, compiler: &mut Compiler<'_>) -> Result<()> {
-        let copies = self.files.iter().any(|file| file.is_recoded).then(|| compiler.copies());
-        for (at, file) in self.files.iter().enumerate() {
-            let path = match &copies {
-                Some(folder) => file.copy_into(folder).map_err(no_scratch_space)?,
-                None => file.path.clone(),
+    /// Gives MiniZinc the files, with `edit` made after any earlier ones. If it cannot read one, or
+    /// a model's text has changed, it gets plain copies of all in the same layout.
+    pub(super) fn hand_to(
+        &self,
+        compiler: &mut Compiler<'_>,
+        edit: impl Fn(&str) -> String,
+    ) -> Result<()> {
+        let text = |(at, file): (usize, &Source)| {
+            let so_far = compiler.inputs().get(at).map_or(&file.text, |input| &input.text);
+            if file.is_model() { edit(so_far) } else { so_far.clone() }
+        };
+        let texts: Vec<_> = self.files.iter().enumerate().map(text).collect();
+        let mut pairs = self.files.iter().zip(&texts);
+        let is_copied = pairs.any(|(file, text)| file.is_recoded || file.text != *text);
+        let mut inputs = Vec::new();
+        for (at, (file, text)) in self.files.iter().zip(texts).enumerate() {
+            let path = match is_copied {
+                true => copy(&file.path, &text, &compiler.copies()).map_err(no_scratch_space)?,
+                false => file.path.clone(),
             };
-            if at < self.given {
-                compiler.add(path);
-            }
+            inputs.push(Input {
+                path,
+                name: file::name(&file.path),
+                text,
+                is_given: at < self.given,
+            });
         }
+        compiler.set_inputs(inputs);
         Ok(())
     }
+}
+
+/// Writes `text` to where `original` would be if `folder` were the root.
+fn copy(original: &Path, text: &str, folder: &Path) -> std::io::Result<PathBuf> {
+    let copy = mirrored(original, folder)?;
+    fs::create_dir_all(copy.parent().unwrap_or(folder))?;
+    fs::write(&copy, text).map(|()| copy)
 }
 
 fn kind(path: &Path) -> Option<&'static str> {

@@ -19,8 +19,7 @@ pub(super) fn add(compiler: &mut Compiler<'_>, expressions: &[String]) -> Result
             "include \"tallyfd_statistic.mzn\"; \
              constraint tallyfd_defined({place}, tallyfd_evaluated({place}, (\n{expression}\n)));"
         );
-        let file = compiler.write(&format!("expression{}.mzn", place + 1), &text)?;
-        compiler.add(file);
+        compiler.include(&format!("expression{}", place + 1), &text)?;
     }
     Ok(())
 }

@@ -5,7 +5,7 @@
 use std::collections::{HashMap, HashSet};
 
 /// Longest first. The others are read a character at a time.
-const OPERATORS: [&str; 7] = ["~!=", "::", "==", "<=", ">=", "!=", "~="];
+const OPERATORS: [&str; 9] = ["<->", "/\\", "~!=", "::", "==", "<=", ">=", "!=", "~="];
 
 pub(super) fn is_word(token: &str) -> bool {
     token.starts_with(|first| in_word(first) || first == '\'')
@@ -64,7 +64,7 @@ fn string(text: &str, in_string: &mut Vec<bool>) -> usize {
 }
 
 /// Splits at the first `separator` that no bracket encloses.
-fn split<'a, 't>(tokens: &'a [&'t str], separator: &str) -> Option<[&'a [&'t str]; 2]> {
+pub(super) fn split<'a, 't>(tokens: &'a [&'t str], separator: &str) -> Option<[&'a [&'t str]; 2]> {
     let mut depth = 0;
     let at = tokens.iter().position(|&token| {
         match token {
@@ -77,17 +77,28 @@ fn split<'a, 't>(tokens: &'a [&'t str], separator: &str) -> Option<[&'a [&'t str
     Some([&tokens[..at], &tokens[at + 1..]])
 }
 
+/// The parts between the `separator`s that no bracket encloses.
+pub(super) fn parts<'a, 't>(
+    mut tokens: &'a [&'t str],
+    separator: &str,
+) -> impl Iterator<Item = &'a [&'t str]> {
+    std::iter::from_fn(move || {
+        if tokens.is_empty() {
+            return None;
+        }
+        let part;
+        [part, tokens] = split(tokens, separator).unwrap_or([tokens, &[]]);
+        Some(part)
+    })
+}
+
 /// Whether the first token opens a parenthesis that only the last closes.
 pub(super) fn is_enclosed(tokens: &[&str]) -> bool {
     matches!(split(tokens, ")"), Some([_, []]))
 }
 
-pub(super) fn items<'a, 't>(mut tokens: &'a [&'t str]) -> impl Iterator<Item = &'a [&'t str]> {
-    std::iter::from_fn(move || {
-        let item;
-        [item, tokens] = split(tokens, ";").or((!tokens.is_empty()).then_some([tokens, &[]]))?;
-        Some(item)
-    })
+pub(super) fn items<'a, 't>(tokens: &'a [&'t str]) -> impl Iterator<Item = &'a [&'t str]> {
+    parts(tokens, ";")
 }
 
 /// A top-level variable, parameter, function or predicate.
@@ -114,6 +125,17 @@ impl<'a, 't> Declaration<'a, 't> {
         let is_function = annotations.first() == Some(&"(")
             || matches!(head[0], "function" | "predicate" | "test");
         Some(Self { name: name.trim_matches('\''), is_function, kind, annotations, definition })
+    }
+
+    /// The variable or parameter of this name.
+    pub(super) fn find<'d>(all: &'d [Self], name: &str) -> Option<&'d Self> {
+        all.iter().find(|one| !one.is_function && one.name == name)
+    }
+
+    /// The token that ends a function's parameters.
+    pub(super) fn closing_parenthesis(&self) -> Option<&'t str> {
+        let [parameters, _] = split(self.annotations, ")")?;
+        (parameters.first() == Some(&"(")).then(|| self.annotations[parameters.len()])
     }
 
     pub(super) fn is_annotated(&self, annotation: &str) -> bool {

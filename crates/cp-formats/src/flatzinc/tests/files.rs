@@ -256,7 +256,7 @@ fn faults_have_a_place_and_a_cause() {
     constraint tallyfd_table([x, x], [1, 2, 3]);
       line 2, column 12: the 3 entries of tallyfd_table do not make rows of 2
     constraint gecode_circuit(1, [x]);
-      line 2, column 12: the predicate gecode_circuit is not supported: give tallyfd the .mzn file, or flatten it with `minizinc -c --solver tallyfd`
+      line 2, column 12: the predicate gecode_circuit is not supported: give tallyfd the .mzn file
     constraint float_eq(1.0, 2.0);
       line 2, column 12: floats are not supported: tallyfd solves integer and Boolean models; scale them to integers
     var float: f;
@@ -264,7 +264,7 @@ fn faults_have_a_place_and_a_cause() {
     var 0.0..1.0: f;
       line 2, column 1: floats are not supported: tallyfd solves integer and Boolean models; scale them to integers
     var set of 1..3: s;
-      line 2, column 1: set variables must be turned into Booleans first: give tallyfd the .mzn file, or flatten it with `include "nosets.mzn";`
+      line 2, column 1: set variables must be turned into Booleans first: give tallyfd the .mzn file
     var 1..3: x;
       line 2, column 11: the name `x` is in use already
     var bool: b = x;

@@ -34,7 +34,7 @@ pub(super) fn of_0_2() -> Flattening {
 
 fn with_library(lists: &[&str]) -> Flattening {
     let names: Vec<_> = lists.iter().flat_map(|list| list.split_whitespace()).collect();
-    let mut flattening = Flattening::default();
+    let mut flattening = Flattening { cures_faults: false, ..Flattening::default() };
     flattening.library.extend(REPLACED.iter().copied());
     // A file of our own is read only where it is included.
     flattening.library.retain(|file, _| {

@@ -1,0 +1,222 @@
+//! What older releases of MiniZinc flatten wrongly, and the cure for each fault.
+//!
+//! A cure gives the compiler further definitions, or edited copies of its own library, that steer
+//! it round the faulty code. A model that needs a cure and cannot have it is refused.
+
+use super::compiler::{Compiled, Compiler, Version};
+use super::sources::Sources;
+use super::syntax::{self, Declaration};
+use super::{Result, origins, uncached};
+use crate::LoadError;
+
+const INTERNAL: &str = "stdlib/stdlib_internal.mzn";
+const MATH: &str = "stdlib/stdlib_math.mzn";
+const OPTIONS: &str = "stdlib/stdlib_opt.mzn";
+
+struct Fault {
+    /// What is flattened wrongly. It completes "MiniZinc 2.6.4 miscounts".
+    construct: &'static str,
+    /// The first release without the fault.
+    mended: Version,
+    /// Whether the model may have the construct.
+    is_present: fn(&Evidence<'_>) -> bool,
+    cure: Option<fn(&mut Compiler<'_>, &Sources) -> Result<()>>,
+}
+
+struct Evidence<'a> {
+    tokens: &'a [&'a str],
+    /// Empty until the model has been compiled once.
+    compiled: &'a Compiled,
+}
+
+const FAULTS: [Fault; 9] = [
+    // The second call of a predicate on the same variable requires its argument to be defined. So
+    // each possibly undefined value gets a variable of its own.
+    Fault {
+        construct: "a test that is made twice on a value that may be undefined",
+        mended: Version([2, 7, 1]),
+        is_present: |_| true,
+        cure: Some(|compiler, _| {
+            const PARTIAL: &str = "element element_mt div div_mt mod mod_mt pow pow_mt \
+                pow_fixed_mt absent occurs";
+            let is_partial = |one: &Declaration| PARTIAL.split(' ').any(|name| name == one.name);
+            let mut files = [INTERNAL, MATH, OPTIONS].into_iter();
+            files.try_for_each(|file| compiler.edit(file, |text| uncached::calls(text, is_partial)))
+        }),
+    },
+    Fault {
+        construct: "a predicate that is called twice on a function that may be undefined",
+        mended: Version([2, 7, 1]),
+        is_present: |model| model.mentions(&["predicate"]) && model.mentions(&["function", "let"]),
+        cure: Some(|compiler, sources| {
+            sources.hand_to(compiler, |text| uncached::calls(text, uncached::is_harmless))
+        }),
+    },
+    // The optimiser draws no conclusions from a Boolean that it fixes by an equation with a
+    // constant, and may later overwrite it.
+    Fault {
+        construct: "`xor` or `<->` with a constant",
+        mended: Version([2, 8, 0]),
+        is_present: may_equate_a_boolean_constant,
+        cure: Some(|compiler, _| {
+            if compiler.probe(&["-O0"])?.contains("bool_eq_reif(") {
+                compiler.add("-O0");
+            }
+            Ok(())
+        }),
+    },
+    Fault {
+        construct: "optional (`opt`) variables",
+        mended: Version([2, 7, 0]),
+        is_present: |model| model.mentions(&["opt"]),
+        cure: Some(|compiler, _| {
+            compiler.edit(OPTIONS, |text| {
+                text.replace("= deopt_internal_int(x, b)", "= tallyfd_deopt(x)")
+            })?;
+            compiler.include("options", include_str!("cures/options.mzn"))
+        }),
+    },
+    Fault {
+        construct: "an optional (`opt`) variable whose domain is empty",
+        mended: Version([2, 7, 0]),
+        is_present: has_empty_option,
+        cure: None,
+    },
+    Fault {
+        construct: "the negation of `<`, `<=`, `/\\` and the like on optional (`opt`) operands, as on \
+            the left of `->`",
+        mended: Version([2, 10, 0]),
+        is_present: |model| model.mentions(&["opt"]) && !model.compiled.fzn.is_empty(),
+        cure: Some(|compiler, _| {
+            let fzn = compiler.probe(&["-g", "--keep-paths"])?;
+            match fzn.split("mzn_path(").find_map(origins::negated_weak_operator) {
+                Some(place) => Err(LoadError::Input(format!(
+                    "Here it is at {place}. Write it with `occurs` and `deopt` instead."
+                ))),
+                None => Ok(()),
+            }
+        }),
+    },
+    Fault {
+        construct: "a power with a negative exponent",
+        mended: Version([2, 7, 1]),
+        is_present: |model| model.mentions(&["pow", "^"]),
+        cure: Some(|compiler, _| {
+            // The stand-in for a base of 0 is 1, and a base of -1 is no base of 1.
+            compiler.edit(INTERNAL, |text| text.replace(": nx = if x", " union {1}: nx = if x"))?;
+            compiler.edit(MATH, |text| {
+                text.replace("not (0 in dom(x)) /\\ y < 0 then", "lb(x) > 0 /\\ y < 0 then")
+                    .replace("if ub(y) < 0 then", "if lb(x) > 0 /\\ ub(y) < 0 then")
+                    .replace("y >= 0 then\n    pow_f", "y >= 0 \\/ not (0 in dom(x)) then pow_f")
+            })
+        }),
+    },
+    Fault {
+        construct: "the product of a constant and a value that may be undefined",
+        mended: Version([2, 8, 3]),
+        is_present: may_scale_an_undefined_value,
+        cure: Some(|compiler, _| compiler.include("product", include_str!("cures/product.mzn"))),
+    },
+    Fault {
+        construct: "a Boolean that is equated with the negation of a global or set constraint",
+        mended: Version([2, 8, 5]),
+        is_present: equates_a_negation,
+        cure: Some(|compiler, _| compiler.include("negation", include_str!("cures/negation.mzn"))),
+    },
+];
+
+/// Compiles the model, with a cure for each fault that this MiniZinc has and the model may meet.
+pub(super) fn compile(compiler: &mut Compiler<'_>, sources: &Sources) -> Result<Compiled> {
+    let (version, tokens) = (compiler.version, sources.tokens());
+    let mut untreated: Vec<_> = FAULTS.iter().filter(|fault| version < fault.mended).collect();
+    let mut compiled = None;
+    loop {
+        let nothing = Compiled::default();
+        let evidence =
+            Evidence { tokens: &tokens, compiled: compiled.as_ref().unwrap_or(&nothing) };
+        let present: Vec<_> = untreated.extract_if(.., |one| (one.is_present)(&evidence)).collect();
+        if present.is_empty()
+            && let Some(compiled) = compiled
+        {
+            return Ok(compiled);
+        }
+        let revision = compiler.revision;
+        for fault in present {
+            let cure = fault.cure.ok_or_else(|| fault.refusal(version, ""))?;
+            cure(compiler, sources).map_err(|error| match error {
+                LoadError::Input(cause) => fault.refusal(version, &format!("\n{cause}")),
+                other => other,
+            })?;
+        }
+        if compiled.is_none() || compiler.revision != revision {
+            compiled = Some(compiler.compile()?);
+        }
+    }
+}
+
+impl Fault {
+    fn refusal(&self, version: Version, detail: &str) -> LoadError {
+        let Self { construct, mended, .. } = self;
+        LoadError::Input(format!(
+            "MiniZinc {version} miscounts {construct}. MiniZinc {mended} mends this: see \
+             https://www.minizinc.org{detail}"
+        ))
+    }
+}
+
+impl Evidence<'_> {
+    fn mentions(&self, words: &[&str]) -> bool {
+        self.tokens.iter().any(|token| words.contains(token))
+    }
+}
+
+/// Whether a Boolean variable and a Boolean constant may meet in an equation.
+fn may_equate_a_boolean_constant(model: &Evidence<'_>) -> bool {
+    let has_parameter = model.tokens.windows(2).any(|two| two[1] == "bool" && two[0] != "var");
+    let is_equated = |two: &[&str]| {
+        matches!(
+            two,
+            ["true" | "false", "=" | "==" | "!=" | "<->"]
+                | ["=" | "==" | "!=" | "<->", "true" | "false"]
+        )
+    };
+    let has_constant = has_parameter || model.tokens.windows(2).any(is_equated);
+    (has_constant || model.mentions(&["xor"])) && !model.compiled.fzn.is_empty()
+}
+
+/// MiniZinc takes it for a contradiction, and names the declaration.
+fn has_empty_option(model: &Evidence<'_>) -> bool {
+    let Some((_, place)) = model.compiled.messages.split_once("domain is empty") else {
+        return false;
+    };
+    let name = place.rsplit("declaration for '").next().and_then(|rest| rest.split('\'').next());
+    let mut declared = syntax::items(model.tokens).filter_map(Declaration::of);
+    match declared.find(|one| Some(one.name) == name) {
+        Some(declaration) => declaration.kind.contains(&"opt"),
+        None => model.mentions(&["opt"]),
+    }
+}
+
+/// Where a value may be undefined and the constraint still hold, a Boolean tells whether it is.
+fn may_scale_an_undefined_value(model: &Evidence<'_>) -> bool {
+    let has = |call| model.compiled.fzn.contains(call);
+    let is_partial = has("_element(") && has("set_in_reif(")
+        || ["int_div(", "int_mod(", "int_pow("].into_iter().any(has)
+        || model.mentions(&["function", "let"]);
+    model.mentions(&["*"]) && has("_reif(") && is_partial
+}
+
+/// Whether `not (..)` or `not p(..)` may be a whole side of an equivalence, or of a definition.
+fn equates_a_negation(model: &Evidence<'_>) -> bool {
+    let is_equated = |item: &[&str]| {
+        (0..item.len()).any(|at| {
+            let has_operands = item[at] == "not" && item[at..].iter().take(3).any(|it| *it == "(");
+            let before = item[..at].iter().rfind(|token| **token != "(");
+            has_operands
+                && (matches!(before, Some(&("=" | "==" | "<->" | "then" | "else" | "in")))
+                    || item[at..].iter().any(|token| matches!(*token, "<->" | "=" | "==")))
+        })
+    };
+    model.mentions(&["include", "set", "xorall", "iffall"])
+        && syntax::items(model.tokens).any(is_equated)
+}

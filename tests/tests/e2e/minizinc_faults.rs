@@ -1,0 +1,137 @@
+//! Models that some release of MiniZinc flattens wrongly, or that need a newer one than Debian's.
+
+use tallyfd_tests::{Outcome, Scratch, has_tool, shell, tallyfd};
+
+fn on_model(model: &str, arguments: &[&str]) -> Outcome {
+    tallyfd(&[arguments, &[&Scratch::new().write("model.mzn", model)]].concat())
+}
+
+fn check(cases: &[(u32, &str)]) {
+    for (count, model) in cases.iter().filter(|_| has_tool("minizinc")) {
+        assert_eq!(on_model(model, &["count"]).success(), format!("{count}\n"), "{model}");
+    }
+}
+
+fn is_at_least(minor: u32) -> bool {
+    let version = shell("minizinc --version").success();
+    let (_, rest) = version.split_once("version 2.").unwrap();
+    rest.split('.').next().unwrap().parse::<u32>().unwrap() >= minor
+}
+
+#[test]
+fn booleans_keep_their_meaning_under_negation() {
+    check(&[
+        (
+            8,
+            "var bool: alarm; array[1..3] of var bool: a;
+             constraint (sum(i in 1..2)(a[i] -> a[i+1]) >= 1) -> alarm;",
+        ),
+        (
+            0,
+            "bool: on = true; bool: off = false; var bool: a; var bool: b; var 1..3: k;
+             constraint not (not (a xor on) -> ((b -> a) xor off));",
+        ),
+        (12, "var bool: b; var 0..2: x; var set of 2..3: s; constraint b = (not (x in s));"),
+    ]);
+}
+
+#[test]
+fn an_undefined_value_falsifies_only_the_nearest_boolean() {
+    check(&[
+        (
+            126,
+            "predicate near(var int: p, var int: q) = abs(p - q) <= 1;
+             array[1..3] of var 1..3: seat; var 1..3: k; var bool: skip;
+             constraint k = 3 \\/ near(seat[k+1], 1);
+             constraint k = 3 \\/ skip \\/ near(seat[k+1], 1);",
+        ),
+        (
+            4,
+            "predicate small(var int: p) = p < 2; function var int: half(var int: p) = 2 div p;
+             var 0..2: k; var bool: skip;
+             constraint k = 0 \\/ small(half(k)); constraint k = 0 \\/ skip \\/ small(half(k));",
+        ),
+        (5, "var 0..2: x; var bool: a; constraint a <- [2, 0, 1][x] * 2 >= x;"),
+        (4, "var {1,5}: a; var {1,5}: b; constraint (pow(a - b, -1) * 2 = 2) <-> false;"),
+        (1, "var {-1, 2}: a; constraint pow(a, -1) = -1;"),
+    ]);
+}
+
+#[test]
+fn options_count_right() {
+    check(&[
+        (
+            16,
+            "array[1..2] of var opt 1..1: a; var 0..2: i; var bool: b;
+             constraint b \\/ absent(a[i]);",
+        ),
+        (
+            40,
+            "var 1..4: seat; array[1..4] of var opt 7..7: coat;
+             constraint exists(step in {-1, 1})(seat + step in 1..4 /\\ absent(coat[seat + step]));",
+        ),
+        (3, "var opt 0..1: p; var opt 1..2: o; constraint occurs(p); constraint o ~= p;"),
+        (
+            13,
+            "include \"inverse.mzn\";
+             array[1..2] of var opt 1..3: seat; array[1..3] of var opt 1..2: guest;
+             constraint inverse(seat, guest);",
+        ),
+        (21, "array[1..3] of var opt bool: vote; constraint vote[1] = true -> vote[3] = true;"),
+    ]);
+}
+
+#[test]
+fn what_has_no_cure_is_refused_with_the_release_that_mends_it() {
+    if !has_tool("minizinc") {
+        return;
+    }
+    for (count, minor, model) in [
+        (2, 7, "int: n = 0; var opt 1..n: pick; var bool: b;"),
+        (10, 10, "var opt 1..2: o; var opt 0..1: p; var bool: a; constraint o > p -> a;"),
+    ] {
+        if is_at_least(minor) {
+            check(&[(count, model)]);
+        } else {
+            let refusal = on_model(model, &["count"]).refusal();
+            assert!(refusal.contains(&format!("MiniZinc 2.{minor}.0 mends")), "{refusal}");
+        }
+    }
+}
+
+#[test]
+fn connectivity_can_be_negated() {
+    check(&[(
+        294,
+        "include \"connected.mzn\";
+         array[int] of int: a = [1, 2, 4, 5, 7, 8, 1, 2, 3, 4, 5, 6];
+         array[int] of int: b = [2, 3, 5, 6, 8, 9, 4, 5, 6, 7, 8, 9];
+         array[1..9] of var bool: on;
+         constraint not connected(a, b, on, [on[a[e]] /\\ on[b[e]] | e in 1..12]);",
+    )]);
+}
+
+#[test]
+fn aliases_records_and_tuples_count_what_they_hold() {
+    if !has_tool("minizinc") || !is_at_least(7) {
+        return;
+    }
+    let hidden = "var 1..3: x :: no_output; var int: h :: output = x div 2;";
+    check(&[
+        (
+            6,
+            "type D = var 1..3; var 1..2: z;
+             array[1..2] of D: y = [if i = 1 then 1 else _ endif | i in 1..2];",
+        ),
+        (
+            2,
+            "var 1..2: z; var 1..2: w :: no_output;
+             array[1..2] of var int: y = [w | i in 1..2, _ = i + 1];",
+        ),
+        (4, &format!("record(var 1..2: a): r; {hidden}")),
+        (72, &format!("array[1..2] of tuple(var bool, var opt 1..2): t; {hidden}")),
+        (2, "record(var 1..2: a, var 1..3: b): r :: no_output; var int: h :: output = r.a;"),
+    ]);
+    let solved = on_model("record(var 2..2: c, var 1..1: e): p;", &["solve"]).success();
+    assert_eq!(solved, "P = (c: 2, e: 1)\n");
+}
