@@ -6,7 +6,7 @@
 //! name, and one alternative may lack a name that another has.
 
 use crate::failure::{Failure, Result};
-use cp_core::{Count, Model, Solution, Solver};
+use cp_core::{Count, Fraction, Model, Solution, Solver};
 use fastrand::Rng;
 use num_bigint::BigUint;
 use std::collections::BTreeMap;
@@ -40,6 +40,10 @@ pub(crate) fn only<'a, 'm>(all: &'a [Alternative<'m>], what: &str) -> Result<&'a
 
 pub(crate) fn count(all: &[Alternative]) -> Result<Count> {
     all.iter().map(|alternative| Ok(alternative.solver.count()?)).sum()
+}
+
+pub(crate) fn weighted_count(all: &[Alternative]) -> Result<Fraction> {
+    all.iter().map(|alternative| Ok(alternative.solver.weighted_count()?)).sum()
 }
 
 /// The count, or `limit` if there are more.

@@ -54,6 +54,11 @@ impl Source {
         if let Self::MiniZinc(minizinc) = self { Some(minizinc) } else { None }
     }
 
+    /// Whether its totals are decimals even without `--float`.
+    pub(crate) fn implies_float(&self) -> bool {
+        false
+    }
+
     pub(crate) fn instance(&self) -> Option<&Instance> {
         if let Self::BuiltIn(instance) = self { Some(instance) } else { None }
     }

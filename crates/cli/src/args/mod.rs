@@ -153,6 +153,9 @@ pub(crate) struct Count {
     #[arg(long, value_name = "K", conflicts_with_all = ["checkpoint", "shard", "estimate"])]
     #[arg(value_parser = str::parse::<cp_core::Count>)]
     pub(crate) at_most: Option<cp_core::Count>,
+    /// Compute in floating point, and print decimals of 12 digits
+    #[arg(long, conflicts_with_all = ["checkpoint", "shard", "estimate", "at_most", "by"])]
+    pub(crate) float: bool,
     /// Predict the count and its running time by sampling
     #[arg(long, conflicts_with_all = ["checkpoint", "shard"])]
     pub(crate) estimate: bool,

@@ -9,7 +9,7 @@ use crate::output::{self, note};
 use crate::progress::{self, Progress};
 use crate::session::Session;
 use crate::source::{self, Loaded, Purpose, Source};
-use cp_core::{Count, Estimate};
+use cp_core::{Count, Estimate, Fraction, Model};
 use cp_formats::minizinc::ValueNames;
 use cp_models::Task;
 use cp_output::log::{Checkpoint, Shard};
@@ -18,6 +18,8 @@ use std::time::Instant;
 
 enum Answer {
     Total(Count),
+    /// A total of weight, and whether it is printed as a decimal.
+    Weight(Fraction, bool),
     /// The counts by a statistic, the total if it is printed, and any names of the values.
     By(BTreeMap<i64, Count>, Option<Count>, Option<ValueNames>),
     Estimate(Estimate),
@@ -110,9 +112,10 @@ fn count_one(
 ) -> Result<()> {
     let args::Count { common, solving, order, .. } = options;
     let (models, progress) = (source.models(), Progress::new());
-    let mut places = 0..;
+    let (mut places, float) = (0.., options.float || source.implies_float());
+    let is_weighted = float || models.iter().any(Model::has_weights);
     let all = alternatives::of(models, |model| {
-        let solver = order.apply(solving.apply(common.solver(model, session))?);
+        let solver = order.apply(solving.apply(common.solver(model, session))?).float(float);
         Ok(progress.follow(solver.unique(options.unique), places.next().unwrap_or(0), models.len()))
     })?;
     let counted = || match (&options.by, &options.at_most) {
@@ -123,6 +126,9 @@ fn count_one(
             Ok(Answer::By(counts, total, names.cloned()))
         }
         (None, Some(limit)) => alternatives::count_up_to(&all, limit).map(Answer::Total),
+        (None, None) if is_weighted => {
+            Ok(Answer::Weight(alternatives::weighted_count(&all)?, float))
+        }
         (None, None) => alternatives::count(&all).map(Answer::Total),
     };
     let answer = || match checkpoint {
@@ -176,10 +182,19 @@ pub(super) fn json(size: Option<i64>, count: Option<&Count>) -> Object {
     object.with("count", count.map(Count::to_string)).with("complete", count.is_some())
 }
 
+fn figure(weight: &Fraction, float: bool) -> String {
+    if float { format!("{weight:e}") } else { weight.to_string() }
+}
+
 impl Answer {
     fn json(&self, size: Option<i64>) -> Object {
         match self {
             Self::Total(count) => json(size, Some(count)),
+            Self::Weight(weight, float) => {
+                let object =
+                    size.into_iter().fold(Object::new(), |all, size| all.with("size", size));
+                object.with("count", figure(weight, *float)).with("complete", true)
+            }
             Self::By(counts, total, names) => json(size, total.as_ref())
                 .with_json("by", marginals::counts(counts, names.as_ref())),
             Self::Estimate(estimate) => {
@@ -201,6 +216,7 @@ impl Answer {
         let size = size.map(|size| format!("{size} ")).unwrap_or_default();
         match self {
             Self::Total(count) => format!("{size}{count}\n"),
+            Self::Weight(weight, float) => format!("{size}{}\n", figure(weight, *float)),
             Self::By(counts, _, names) => marginals::lines(&size, counts, names.as_ref()),
             Self::Estimate(estimate) => {
                 let count = match (&estimate.exact, estimate.count) {

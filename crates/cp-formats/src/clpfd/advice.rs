@@ -48,6 +48,7 @@ const PREDICATES: &[(&str, &[usize])] = &[
     ("tree", &[2]),
     ("true", &[0]),
     ("tuples_in", &[2]),
+    ("weight", &[2]),
     ("zcompare", &[3]),
 ];
 

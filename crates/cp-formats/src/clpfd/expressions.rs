@@ -112,6 +112,7 @@ impl<'t> Builder<'t> {
     #[cold]
     fn no_expression(&self, term: Term) -> Fault {
         let hint = match self.terms.functor(term) {
+            _ if self.terms.numeral_text(term).is_some() => String::new(),
             Some((name, [])) if name.starts_with(char::is_lowercase) => {
                 format!("; a variable starts with a capital, and `{}` does not", shortened(name))
             }

@@ -189,6 +189,7 @@ impl<'t> Builder<'t> {
             ("automaton", &[a, b, c, d, e, f, g, h]) => {
                 self.counting_automaton([a, b, c, d, e, f, g, h])?
             }
+            ("weight", &[vars, rows]) => self.factor(vars, rows)?,
             ("disjoint2", &[rectangles]) => self.disjoint(rectangles)?,
             _ => {
                 let constraint = match self.reifiable(call, 0)? {

@@ -5,8 +5,7 @@ use std::borrow::Cow;
 
 /// No operator is nearly this long, and looking no further keeps a run of symbols linear.
 const LONGEST_SYMBOL: usize = 16;
-const FLOAT: &str = "only integers are supported, and this is a float";
-pub(super) const TOO_LARGE: &str = "this integer needs more than 64 bits";
+const TOO_LARGE: &str = "this integer needs more than 64 bits";
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Token<'s> {
@@ -15,6 +14,8 @@ pub(super) enum Token<'s> {
     Atom(&'s str),
     Quoted(Cow<'s, str>),
     Magnitude(u64),
+    /// A decimal, or an integer past 64 bits, as it is written.
+    Numeral(&'s str),
     /// One of `( ) [ ] { } , | ;`.
     Punctuation(u8),
     FullStop,
@@ -27,6 +28,14 @@ pub(super) struct Lexer<'s> {
     position: usize,
     /// The `%!` comments passed so far, each without its mark.
     pub(super) marked: Vec<std::ops::Range<usize>>,
+}
+
+/// Why a numeral is no value.
+pub(super) fn no_value(numeral: &str) -> &'static str {
+    if numeral.contains(['.', 'e', 'E']) {
+        return "only integers are supported, except as weights, and this is a float";
+    }
+    TOO_LARGE
 }
 
 pub(super) fn is_name_char(c: char) -> bool {
@@ -108,7 +117,7 @@ impl<'s> Lexer<'s> {
             '(' | ')' | '[' | ']' | '{' | '}' | ',' | '|' | ';' => {
                 Token::Punctuation(self.take(1).as_bytes()[0])
             }
-            '0'..='9' => Token::Magnitude(self.number().map_err(|cause| Fault::new(at, cause))?),
+            '0'..='9' => self.numeral().map_err(|cause| Fault::new(at, cause))?,
             '\'' | '"' => Token::Quoted(self.quoted(first).map_err(|cause| Fault::new(at, cause))?),
             '!' => Token::Atom(self.take(1)),
             _ if is_name_char(first) => {
@@ -144,6 +153,27 @@ impl<'s> Lexer<'s> {
         Token::Atom(self.take((1..=run.len()).rfind(splits).unwrap_or(run.len())))
     }
 
+    fn numeral(&mut self) -> Result<Token<'s>, &'static str> {
+        let rest = self.rest().as_bytes();
+        let digits_end =
+            |start: usize| start + rest[start..].iter().take_while(|c| c.is_ascii_digit()).count();
+        let whole = digits_end(0);
+        let mut end = whole;
+        if let [b'.', b'0'..=b'9', ..] = rest[end..] {
+            end = digits_end(end + 1);
+        }
+        match rest[end..] {
+            [b'e' | b'E', b'0'..=b'9', ..] | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => {
+                end = digits_end(end + 2);
+            }
+            _ => {}
+        }
+        if end > whole || whole > 19 && self.rest()[..whole].parse::<u64>().is_err() {
+            return Ok(Token::Numeral(self.take(end)));
+        }
+        self.number().map(Token::Magnitude)
+    }
+
     fn number(&mut self) -> Result<u64, &'static str> {
         let radix = match self.rest().as_bytes() {
             [b'0', b'\'', ..] => return self.character_code(),
@@ -155,7 +185,6 @@ impl<'s> Lexer<'s> {
         self.position += if radix == 10 { 0 } else { 2 };
         let value = self.digits(radix)?;
         match self.rest().as_bytes() {
-            [b'.' | b'e' | b'E', b'0'..=b'9', ..] => Err(FLOAT),
             [b'\'', digit, ..]
                 if (2..=36).contains(&value) && char::from(*digit).is_digit(value as u32) =>
             {

@@ -21,6 +21,7 @@ mod terms;
 mod tests;
 mod unify;
 mod variables;
+mod weights;
 
 use crate::ReadError;
 use cp_core::{Expr, Model};

@@ -1,6 +1,6 @@
 //! From tokens to terms, by operator priority. Its stack is a vector, so no text can overflow it.
 
-use super::lexer::{Lexer, TOO_LARGE, Token, is_name_char};
+use super::lexer::{Lexer, Token, is_name_char, no_value};
 use super::operators::{self, COMMA, Operator};
 use super::terms::{CONS, Term, Terms};
 use super::{Fault, Reading, advice, fault, search};
@@ -61,6 +61,9 @@ pub(super) fn parse(text: &str) -> Reading<Parsed<'_>> {
             directives.push(parser.term()?);
             parser.expect_end()?;
         }
+    }
+    if let Some(numeral) = terms.first_numeral.filter(|_| !terms.has_name("weight")) {
+        return fault(numeral.at(), no_value(terms.numeral_text(numeral).unwrap_or_default()));
     }
     Ok(Parsed { terms, goal, directives })
 }
@@ -128,12 +131,14 @@ impl<'s, 't> Parser<'s, 't> {
         let base = self.operands.len();
         let term = match token {
             Token::Variable(name) => self.terms.variable(at, name),
-            Token::Magnitude(magnitude) => integer(at, magnitude.into())?,
+            Token::Magnitude(magnitude) => self.integer(at, magnitude.into()),
+            Token::Numeral(text) => self.terms.numeral(at, text.into()),
             Token::Atom("-") if self.lexer.touching().is_some_and(|c| c.is_ascii_digit()) => {
-                let (_, Token::Magnitude(magnitude)) = self.lexer.next()? else {
-                    unreachable!("a digit starts a number");
-                };
-                integer(at, -i128::from(magnitude))?
+                match self.lexer.next()?.1 {
+                    Token::Magnitude(magnitude) => self.integer(at, -i128::from(magnitude)),
+                    Token::Numeral(text) => self.terms.numeral(at, format!("-{text}").into()),
+                    _ => unreachable!("a digit starts a number"),
+                }
             }
             Token::Atom("...") => return fault(at, advice::ABBREVIATED),
             Token::Atom(name @ "\\+") => return fault(at, advice::operator(name)),
@@ -156,6 +161,13 @@ impl<'s, 't> Parser<'s, 't> {
         };
         self.push(term);
         Ok(true)
+    }
+
+    fn integer(&mut self, at: u32, value: i128) -> Term {
+        match i64::try_from(value) {
+            Ok(value) => Term::Int { at, value },
+            Err(_) => self.terms.numeral(at, value.to_string().into()),
+        }
     }
 
     fn push(&mut self, term: Term) {
@@ -287,8 +299,4 @@ impl<'s, 't> Parser<'s, 't> {
         self.push(term);
         Ok(())
     }
-}
-
-fn integer(at: u32, value: i128) -> Reading<Term> {
-    i64::try_from(value).map_or_else(|_| fault(at, TOO_LARGE), |value| Ok(Term::Int { at, value }))
 }

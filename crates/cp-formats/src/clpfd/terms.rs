@@ -31,6 +31,9 @@ pub(super) enum Term {
 /// The name of `[Head|Tail]`.
 pub(super) const CONS: &str = "[|]";
 
+/// The name of a number that only a weight can be. Its one argument is its text, as an atom.
+const NUMERAL: &str = "$numeral";
+
 impl Term {
     pub(super) fn at(self) -> u32 {
         match self {
@@ -55,6 +58,7 @@ pub(super) struct Terms<'s> {
     name_numbers: foldhash::HashMap<Cow<'s, str>, u32>,
     pub(super) variables: Vec<Variable<'s>>,
     variable_numbers: foldhash::HashMap<&'s str, u32>,
+    pub(super) first_numeral: Option<Term>,
 }
 
 impl<'s> Terms<'s> {
@@ -80,6 +84,23 @@ impl<'s> Terms<'s> {
 
     pub(super) fn has_variable(&self, name: &str) -> bool {
         self.variable_numbers.contains_key(name)
+    }
+
+    pub(super) fn has_name(&self, name: &str) -> bool {
+        self.name_numbers.contains_key(name)
+    }
+
+    pub(super) fn numeral(&mut self, at: u32, text: Cow<'s, str>) -> Term {
+        let (name, text) = (self.intern(NUMERAL.into()), self.intern(text));
+        let text = self.compound(at, text, &[]);
+        let numeral = self.compound(at, name, &[text]);
+        self.first_numeral.get_or_insert(numeral);
+        numeral
+    }
+
+    pub(super) fn numeral_text(&self, term: Term) -> Option<&str> {
+        let (NUMERAL, &[text]) = self.functor(term)? else { return None };
+        self.functor(text).map(|functor| functor.0)
     }
 
     /// The caller sees to it that there are at most `u16::MAX` arguments.
@@ -174,6 +195,9 @@ impl<'s> Terms<'s> {
 
     /// What the term is, for a message.
     pub(super) fn describe(&self, term: Term) -> String {
+        if let Some(text) = self.numeral_text(term) {
+            return format!("{}, which only a weight can be", shortened(text));
+        }
         match self.resolve(term) {
             Term::Int { value, .. } => format!("the integer {value}"),
             Term::Var { id, .. } => {
