@@ -9,11 +9,12 @@ use crate::recipes;
 use crate::session::Session;
 use cp_core::Model;
 use cp_formats::cnf::{self, Cnf};
-use cp_formats::flatzinc::FlatZinc;
+use cp_formats::flatzinc::{Cell, FlatZinc};
 use cp_formats::minizinc::{self, MiniZinc};
 use cp_formats::prolog::Program;
 use cp_formats::{clpfd, file};
 use cp_models::{Instance, Instances, Request, Task};
+use cp_output::draw::Names;
 use std::path::{Path, PathBuf};
 use std::slice;
 
@@ -57,6 +58,29 @@ impl Source {
     /// Whether its totals are decimals even without `--float`.
     pub(crate) fn implies_float(&self) -> bool {
         false
+    }
+
+    /// The variables as a FlatZinc or MiniZinc file declares them.
+    pub(crate) fn cells(&self) -> Option<Vec<Cell>> {
+        match self {
+            Self::FlatZinc(flatzinc) => Some(flatzinc.cells()),
+            Self::MiniZinc(minizinc) => Some(minizinc.cells()),
+            _ => None,
+        }
+    }
+
+    /// What a picture calls the values of enums.
+    pub(crate) fn names(&self) -> Names {
+        let mut all = Names::default();
+        let Some(minizinc) = self.minizinc() else { return all };
+        for cell in minizinc.cells() {
+            let Some(names) = minizinc.value_names(&cell) else { continue };
+            let mut array = cell.output;
+            array.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+            all.insert(array, names);
+            all.insert(cell.name, names);
+        }
+        all
     }
 
     pub(crate) fn instance(&self) -> Option<&Instance> {

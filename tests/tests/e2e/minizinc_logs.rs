@@ -94,6 +94,12 @@ fn a_released_log_of_a_wrong_flattening_is_refused_and_left_as_it_was() {
     assert!(refusal.contains("0.1, whose flattening miscounts"), "{refusal}");
     assert!(refusal.contains("finds 9 solutions where there are 5"), "{refusal}");
     assert_eq!(fs::read(log).unwrap(), fs::read(root().join("tests/logs/0.2/sum.log")).unwrap());
+
+    // This one is finished, so nothing but the check stands between it and a total.
+    let (log, resumed) = resume_released(&scratch, "miscounted");
+    for refusal in [resumed.refusal(), tallyfd(&["merge", &log]).refusal()] {
+        assert!(refusal.contains("finds 16 solutions where there are 8"), "{refusal}");
+    }
 }
 
 /// Counts `m.mzn` with a stand-in for MiniZinc, which gives x as many values as its version says.

@@ -63,6 +63,25 @@ fn a_minizinc_array_keeps_its_shape_and_its_fixed_cells() {
 }
 
 #[test]
+fn a_minizinc_picture_has_the_names_of_enums_and_every_fixed_variable() {
+    if !has_tool("minizinc") {
+        return;
+    }
+    let scratch = Scratch::new();
+    let model = scratch.write(
+        "m.mzn",
+        "enum C = {red, blue}; array[1..2, 1..2] of var C: g; array[1..2] of var C: p;
+         constraint g[1, 1] = red /\\ g[1, 2] = g[2, 1] /\\ g[2, 1] > g[2, 2] /\\ p[1] = blue;",
+    );
+    let draw = |command| tallyfd(&[command, &model, "--format", "board"]).success();
+    assert_eq!(draw("solve"), " red blue\nblue  red\nP = [blue, red]\n");
+    assert_eq!(
+        draw("marginals"),
+        "G = red\n100   .\n  . 100\n\nG = blue\n  . 100\n100   .\n\n    red blue\nP1    .  100\nP2   50   50\n"
+    );
+}
+
+#[test]
 fn a_programs_rows_are_a_grid_unless_its_alternatives_differ_in_shape() {
     if !has_tool("swipl") {
         return;

@@ -9,8 +9,9 @@ use crate::source::Source;
 use cp_core::{Binding, Solution};
 use cp_formats::minizinc::Assignments;
 use cp_models::Value;
-use cp_output::draw::{self, Drawing};
+use cp_output::draw::{self, Drawing, Names};
 use std::fmt::Write;
+use std::sync::Arc;
 use std::sync::Once;
 
 /// One SVG document holds every picture, so they are all kept in memory.
@@ -32,6 +33,7 @@ pub(super) struct Listing<'s> {
     pub(super) place: usize,
     pub(super) length: usize,
     pictures: Vec<Drawing>,
+    names: Arc<Names>,
 }
 
 /// What `--json` prints if the run is stopped before it has a solution.
@@ -43,7 +45,9 @@ pub(super) fn prepare_to_stop(common: &Common) -> Result<()> {
 impl<'s> Listing<'s> {
     pub(super) fn new(source: &'s Source, format: SolutionFormat, json: bool) -> Self {
         let form = if json { Form::Json } else { Form::Drawn(format) };
-        Self { source, form, place: 0, length: 0, pictures: Vec::new() }
+        let names = if format == SolutionFormat::List { Names::default() } else { source.names() };
+        let names = Arc::new(names);
+        Self { source, form, place: 0, length: 0, pictures: Vec::new(), names }
     }
 
     /// Prints a solution. From then on, JSON is closed properly however the run ends.
@@ -108,7 +112,9 @@ impl<'s> Listing<'s> {
     fn drawing(&self, solution: &Solution) -> Result<Drawing> {
         match self.source.instance().and_then(|instance| instance.picture(solution)) {
             Some(picture) => Ok(picture.into()),
-            None => Ok(Drawing::of(&self.source.models()[self.place], solution)?),
+            None => {
+                Ok(Drawing::with_names(&self.source.models()[self.place], solution, &self.names)?)
+            }
         }
     }
 

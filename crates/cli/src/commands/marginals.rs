@@ -13,7 +13,7 @@ use cp_core::Count;
 use cp_formats::minizinc::ValueNames;
 use cp_models::Task;
 use cp_output::draw::{HeatMap, Row};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub(super) fn marginals(options: &args::Marginals, session: &Session) -> Result<()> {
     let args::Marginals { format, solving, common } = options;
@@ -31,7 +31,9 @@ pub(super) fn marginals(options: &args::Marginals, session: &Session) -> Result<
         let (total, rows) = progress.during(|| sum(&all))?;
         let maps = || match source.instance().and_then(|instance| instance.board()) {
             Some(board) => Ok(HeatMap::of_board(board, &rows, &total)),
-            None => HeatMap::of_rows(models, &rows, &total, &Default::default()),
+            None => {
+                HeatMap::of_rows(models, &to_draw(source, &rows, &total), &total, &source.names())
+            }
         };
         output::conclude(&match format {
             SolutionFormat::List if common.json => {
@@ -79,10 +81,8 @@ fn as_declared<'s>(
     rows: &[Row],
     total: &Count,
 ) -> Vec<(Row, Option<&'s ValueNames>)> {
-    let cells = match source {
-        Source::FlatZinc(flatzinc) => flatzinc.cells(),
-        Source::MiniZinc(minizinc) => minizinc.cells(),
-        _ => return rows.iter().map(|row| (row.clone(), None)).collect(),
+    let Some(cells) = source.cells() else {
+        return rows.iter().map(|row| (row.clone(), None)).collect();
     };
     let by_name: HashMap<_, _> = rows.iter().map(|row| (&*row.name, &row.counts)).collect();
     let mut declared = Vec::new();
@@ -96,6 +96,16 @@ fn as_declared<'s>(
         declared.push((Row { name: cell.name, counts }, names));
     }
     declared
+}
+
+/// The declared rows. A grid is drawn from the model's own variables, so those stand for its cells.
+fn to_draw(source: &Source, rows: &[Row], total: &Count) -> Vec<Row> {
+    let in_grids = source.cells().into_iter().flatten().filter(|cell| cell.indices.len() > 1);
+    let in_grids: HashSet<_> = in_grids.map(|cell| cell.name).collect();
+    let declared = as_declared(source, rows, total).into_iter().map(|(row, _)| row);
+    let declared = declared.filter(|row| !in_grids.contains(&row.name));
+    let mut seen = HashSet::new();
+    declared.chain(rows.iter().cloned()).filter(|row| seen.insert(row.name.clone())).collect()
 }
 
 fn value_text(value: i64, names: Option<&ValueNames>) -> String {
