@@ -82,21 +82,23 @@ fn options_count_right() {
 }
 
 #[test]
-fn what_has_no_cure_is_refused_with_the_release_that_mends_it() {
+fn what_has_no_cure_is_refused() {
     if !has_tool("minizinc") {
         return;
     }
-    for (count, minor, model) in [
-        (2, 7, "int: n = 0; var opt 1..n: pick; var bool: b;"),
-        (10, 10, "var opt 1..2: o; var opt 0..1: p; var bool: a; constraint o > p -> a;"),
-    ] {
-        if is_at_least(minor) {
-            check(&[(count, model)]);
-        } else {
-            let refusal = on_model(model, &["count"]).refusal();
-            assert!(refusal.contains(&format!("MiniZinc 2.{minor}.0 mends")), "{refusal}");
-        }
+    let empty = "int: n = 0; var opt 1..n: pick; var bool: b;";
+    if is_at_least(7) {
+        check(&[(2, empty)]);
+    } else {
+        assert!(on_model(empty, &["count"]).refusal().contains("MiniZinc 2.7.0 mends"));
     }
+    let options =
+        "var opt 1..2: o; var opt 0..1: p; var opt bool: q; var opt bool: r; var bool: a;";
+    for negated in ["o > p -> a", "(q \\/ r) -> a"] {
+        let refusal = on_model(&format!("{options}\nconstraint {negated};"), &["count"]).refusal();
+        assert!(refusal.contains("Here it is at model.mzn:2:"), "{refusal}");
+    }
+    check(&[(153, &format!("{options} constraint a -> o > p;"))]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! What older releases of MiniZinc flatten wrongly, and the cure for each fault.
+//! What releases of MiniZinc flatten wrongly, and the cure for each fault.
 //!
 //! A cure gives the compiler further definitions, or edited copies of its own library, that steer
 //! it round the faulty code. A model that needs a cure and cannot have it is refused.
@@ -12,6 +12,9 @@ use crate::LoadError;
 const INTERNAL: &str = "stdlib/stdlib_internal.mzn";
 const MATH: &str = "stdlib/stdlib_math.mzn";
 const OPTIONS: &str = "stdlib/stdlib_opt.mzn";
+
+/// Later than any release, for a fault that 2.10 still has.
+const UNMENDED: Version = Version([u32::MAX; 3]);
 
 struct Fault {
     /// What is flattened wrongly. It completes "MiniZinc 2.6.4 miscounts".
@@ -85,7 +88,7 @@ const FAULTS: [Fault; 9] = [
     Fault {
         construct: "the negation of `<`, `<=`, `/\\` and the like on optional (`opt`) operands, as on \
             the left of `->`",
-        mended: Version([2, 10, 0]),
+        mended: UNMENDED,
         is_present: |model| model.mentions(&["opt"]) && !model.compiled.fzn.is_empty(),
         cure: Some(|compiler, _| {
             let fzn = compiler.probe(&["-g", "--keep-paths"])?;
@@ -157,10 +160,11 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, sources: &Sources) -> Result<
 impl Fault {
     fn refusal(&self, version: Version, detail: &str) -> LoadError {
         let Self { construct, mended, .. } = self;
-        LoadError::Input(format!(
-            "MiniZinc {version} miscounts {construct}. MiniZinc {mended} mends this: see \
-             https://www.minizinc.org{detail}"
-        ))
+        let advice = match *mended {
+            UNMENDED => String::new(),
+            _ => format!(" MiniZinc {mended} mends this: see https://www.minizinc.org"),
+        };
+        LoadError::Input(format!("MiniZinc {version} miscounts {construct}.{advice}{detail}"))
     }
 }
 
