@@ -1,7 +1,7 @@
 //! What things take, and what is worth doing, in nominal nanoseconds.
 //!
-//! Plans are made from these figures and from counts of steps, never from a clock, so a plan is the
-//! same on every run. They were measured with 256-bit vectors.
+//! Plans are made from these figures and from counts of steps, never from a clock, so a busy machine
+//! changes no plan. They were measured with 256-bit vectors.
 
 use crate::Simd;
 

@@ -55,9 +55,11 @@ fn a_lone_all_different_needs_no_search() {
     for (seat, own) in seats.iter().zip(1..) {
         model.post(seat.ne(own) & seat.ne(own % 16 + 1));
     }
-    let solver = model.solver().only(Method::Permanent).without(Method::Symmetry);
+    let solver = model.solver().without(Method::Symmetry);
     assert_eq!(solver.count().unwrap(), 2_649_391_469_058_u64);
-    assert!(solver.stats().nodes <= 50_000, "{:?}", solver.stats());
+    let Stats { methods, nodes, lane_nodes, .. } = solver.stats();
+    assert_eq!((&methods[..], lane_nodes), (&[Method::Permanent][..], 0));
+    assert!(nodes <= 50_000, "the trials of its rivals took {nodes} nodes");
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! What the counting methods share of a problem's structure.
 
 pub(crate) mod branching;
+pub(crate) mod conflicts;
 pub(crate) mod decomposition;
+pub(crate) mod diagram;
 pub(crate) mod elimination;
 pub(crate) mod graph;
 pub(crate) mod probe;

@@ -2,6 +2,16 @@
 
 use crate::base::Settings;
 use crate::engine::Engine;
+use std::sync::{Mutex, PoisonError};
+
+/// Does `own` on this thread and `work` on the others. If the system has no thread to give, those
+/// that run do its share.
+fn spread(threads: usize, work: &(dyn Fn() + Sync), own: &mut dyn FnMut()) {
+    std::thread::scope(|scope| {
+        (1..threads).for_each(|_| _ = std::thread::Builder::new().spawn_scoped(scope, work));
+        own();
+    });
+}
 
 /// Does `work` on each thread, with an engine of its own.
 pub(crate) fn on_threads(
@@ -10,18 +20,29 @@ pub(crate) fn on_threads(
     settings: &Settings,
     work: &(dyn Fn(&mut Engine) + Sync),
 ) {
-    if threads <= 1 {
-        return work(engine);
-    }
-    std::thread::scope(|scope| {
-        for _ in 1..threads {
-            let mut engine = engine.fork();
-            // If the system has no thread to give, the others do its share.
-            _ = std::thread::Builder::new().spawn_scoped(scope, move || {
-                work(&mut engine);
-                settings.record(&engine.stats());
-            });
+    let forks = Mutex::new(Vec::from_iter((1..threads).map(|_| engine.fork())));
+    let on_fork = || {
+        let fork = forks.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        if let Some(mut fork) = fork {
+            work(&mut fork);
+            settings.record(&fork.stats());
         }
-        work(engine);
-    });
+    };
+    spread(threads, &on_fork, &mut || work(engine));
+}
+
+/// Does the jobs on so many threads. A thread takes no more once one of its own has failed.
+pub(crate) fn share_jobs<T, E: Send>(
+    threads: usize,
+    jobs: impl Iterator<Item = T> + Send,
+    job: impl Fn(T) -> Result<(), E> + Sync,
+) -> Result<(), E> {
+    let (jobs, outcome) = (Mutex::new(jobs), Mutex::new(Ok(())));
+    let work = || {
+        if let Err(error) = std::iter::from_fn(|| jobs.lock().ok()?.next()).try_for_each(&job) {
+            *outcome.lock().unwrap_or_else(PoisonError::into_inner) = Err(error);
+        }
+    };
+    spread(threads, &work, &mut || work());
+    outcome.into_inner().unwrap_or_else(PoisonError::into_inner)
 }

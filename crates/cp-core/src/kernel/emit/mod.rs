@@ -71,7 +71,7 @@ pub(super) fn emit(
             }
             Rule::Sum(sum) => Progress::Chain(Chain::of_sum(sum, &turn_of, domains)),
             Rule::Fold(fold) => {
-                let layers = fold.layers(&network.slots, |slot| turn_of[slot])?;
+                let layers = fold.diagram(&network.slots, |slot| turn_of[slot])?.layers;
                 Progress::Chain(Chain::of_diagram(layers, domains))
             }
         });

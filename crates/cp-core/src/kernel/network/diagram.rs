@@ -1,15 +1,14 @@
-//! Unrolls a state machine over a sequence of slots, and merges the states that behave alike.
+//! Decision diagrams over slots, in the form that lanes look up.
 
 use super::Slot;
 use crate::store::ones;
-use foldhash::{HashMap, HashMapExt};
+use crate::structure::diagram::{self, Budget};
 use std::hash::Hash;
 
 /// The most states that a layer may have before merging, to keep planning quick.
 const MAX_RAW_STATES: usize = 1 << 12;
 /// A state must fit in a lane.
 const MAX_STATES: usize = 1 << 8;
-const DEAD: u32 = u32::MAX;
 
 /// The step of a decision diagram that reads one slot. The first layer has one state.
 pub(crate) struct Layer {
@@ -18,6 +17,10 @@ pub(crate) struct Layer {
     pub(crate) allowed: Vec<u64>,
     /// For each state, the state after each index. It is zero where the index is not allowed.
     pub(crate) next: Vec<Vec<u8>>,
+}
+
+pub(crate) struct Diagram {
+    pub(crate) layers: Vec<Layer>,
     /// How many transitions were tried before states were merged.
     pub(super) effort: usize,
 }
@@ -29,64 +32,28 @@ pub(super) fn build<State: Copy + Eq + Hash>(
     start: Option<State>,
     step: impl Fn(State, usize, usize) -> Option<State>,
     accepts: impl Fn(State) -> bool,
-) -> Option<Vec<Layer>> {
-    let mut states: Vec<State> = start.into_iter().collect();
-    let mut arcs: Vec<Vec<Vec<u32>>> = Vec::new();
-    for (at, &slot) in sequence.iter().enumerate() {
-        let (mut numbers, mut reached) = (HashMap::new(), Vec::new());
-        let mut layer = vec![vec![DEAD; slots[slot].values.len()]; states.len()];
-        for (&state, arcs) in states.iter().zip(&mut layer) {
-            for index in ones(slots[slot].domain) {
-                let Some(next) = step(state, at, index) else { continue };
-                if at + 1 < sequence.len() {
-                    arcs[index] = *numbers.entry(next).or_insert_with(|| {
-                        reached.push(next);
-                        reached.len() as u32 - 1
-                    });
-                } else if accepts(next) {
-                    arcs[index] = 0;
-                }
-            }
-            if reached.len() > MAX_RAW_STATES {
-                return None;
-            }
-        }
-        arcs.push(layer);
-        states = reached;
-    }
-    // From the end: `merged` gives the final number of each raw state in the layer below.
-    let mut merged = vec![0];
+) -> Option<Diagram> {
+    let sizes: Vec<_> = sequence.iter().map(|&slot| slots[slot].values.len()).collect();
+    let arcs = |state, at: usize, arcs: &mut Vec<(u32, State)>| {
+        let all = ones(slots[sequence[at]].domain)
+            .filter_map(|index| Some((index as u32, step(state, at, index)?)));
+        arcs.extend(all.filter(|arc| at + 1 < sequence.len() || accepts(arc.1)));
+    };
+    let mut budget = Budget { states: MAX_RAW_STATES, arcs: u64::MAX };
     let mut layers = Vec::new();
-    for (raw, &slot) in arcs.into_iter().zip(sequence).rev() {
-        let effort = raw.len() * slots[slot].size();
-        let mut layer = Layer { slot, allowed: Vec::new(), next: Vec::new(), effort };
-        let mut numbers: HashMap<Vec<u32>, u32> = HashMap::new();
-        let mut merge = |mut arcs: Vec<u32>| {
-            arcs.iter_mut().filter(|to| **to != DEAD).for_each(|to| *to = merged[*to as usize]);
-            let allowed = slots[slot].filter(|index| arcs[index] != DEAD);
-            if allowed == 0 {
-                return DEAD;
-            }
-            *numbers.entry(arcs).or_insert_with_key(|arcs| {
-                layer.allowed.push(allowed);
-                layer
-                    .next
-                    .push(arcs.iter().map(|&to| if to == DEAD { 0 } else { to as u8 }).collect());
-                layer.allowed.len() as u32 - 1
-            })
-        };
-        merged = raw.into_iter().map(&mut merge).collect();
-        if layer.allowed.len() > MAX_STATES {
+    for (at, level) in diagram::build(&sizes, start, arcs, &mut budget).ok()?.iter().enumerate() {
+        if level.states() > MAX_STATES {
             return None;
         }
-        if layer.allowed.is_empty() {
-            layer.allowed.push(0);
-            layer.next.push(vec![0; slots[slot].values.len()]);
+        let mut allowed = vec![0; level.states()];
+        let mut next = vec![vec![0; sizes[at]]; level.states()];
+        for [state, index, after] in level.arcs() {
+            allowed[state as usize] |= 1 << index;
+            next[state as usize][index as usize] = after as u8;
         }
-        layers.push(layer);
+        layers.push(Layer { slot: sequence[at], allowed, next });
     }
-    layers.reverse();
-    Some(layers)
+    Some(Diagram { layers, effort: (u64::MAX - budget.arcs) as usize })
 }
 
 /// The share of all assignments that the diagram accepts.

@@ -1,7 +1,7 @@
 //! State machines and tables, which the kernel checks as decision diagrams.
 
 use super::Slot;
-use super::diagram::{self, Layer};
+use super::diagram::{self, Diagram};
 use crate::engine::{Machine, Memory};
 use crate::store::View;
 use std::sync::Arc;
@@ -45,9 +45,10 @@ impl Fold {
         let mut fold = Self { kind, items, outputs: Vec::new(), density: 1.0, effort: 0 };
         let free: Vec<usize> = fold.slots().collect();
         // The first item is often a result, which costs no states when it is read last.
-        let layers = fold.layers(slots, |slot| usize::from(slot == free[0]))?;
+        let Diagram { layers, effort } =
+            fold.diagram(slots, |slot| usize::from(slot == free[0]))?;
         fold.density = diagram::density(&layers, slots);
-        fold.effort = layers.iter().map(|layer| layer.effort).sum();
+        fold.effort = effort;
         fold.outputs = match (&fold.kind, fold.items[0]) {
             (Kind::Machine(machine), Operand::Free(slot, _))
                 if machine.defines_first() && !free[1..].contains(&slot) =>
@@ -76,11 +77,7 @@ impl Fold {
     }
 
     /// Its decision diagram, with the slots in order of `turn` unless it is sequential.
-    pub(crate) fn layers(
-        &self,
-        slots: &[Slot],
-        turn: impl Fn(usize) -> usize,
-    ) -> Option<Vec<Layer>> {
+    pub(crate) fn diagram(&self, slots: &[Slot], turn: impl Fn(usize) -> usize) -> Option<Diagram> {
         let mut reading: Vec<(usize, Operand)> = self.items.iter().copied().enumerate().collect();
         if self.kind.commutes() {
             reading.sort_by_key(|(_, item)| match item {
@@ -100,7 +97,7 @@ impl Fold {
             Kind::Machine(machine) => machine,
             Kind::Rows(rows) => {
                 let positions: Vec<usize> = reading.iter().map(|item| item.0).collect();
-                return layers_of_rows(rows, &positions, &sequence, slots);
+                return diagram_of_rows(rows, &positions, &sequence, slots);
             }
         };
         let read_fixed = |mut state: Memory, from: usize| {
@@ -122,12 +119,12 @@ impl Fold {
 }
 
 /// With the rows sorted by `positions`, a state is the run of rows that start as read so far.
-fn layers_of_rows(
+fn diagram_of_rows(
     rows: &[Vec<u8>],
     positions: &[usize],
     sequence: &[usize],
     slots: &[Slot],
-) -> Option<Vec<Layer>> {
+) -> Option<Diagram> {
     let mut sorted: Vec<&Vec<u8>> = rows.iter().collect();
     sorted.sort_unstable_by(|a, b| {
         positions.iter().map(|&at| a[at]).cmp(positions.iter().map(|&at| b[at]))

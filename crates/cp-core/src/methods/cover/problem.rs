@@ -5,6 +5,7 @@ use crate::base::cliques;
 use crate::base::costs::{CLIQUE_EDGE_NANOS, COVER_SETUP_NANOS, PAIR_TEST_NANOS};
 use crate::engine::{Binary, Engine, Flat, Form, Sum};
 use crate::store::{Store, VarId, View};
+use crate::structure::conflicts::clashes_of;
 use crate::structure::graph::ConstraintGraph;
 use crate::{Domain, Relation};
 use fixedbitset::FixedBitSet;
@@ -149,26 +150,14 @@ impl<'a> Extractor<'a> {
             _ if free.len() <= 2 => {
                 let [xs, ys] = [0, free.len() - 1].map(|at| self.ranges[free[at] as usize].clone());
                 budget.spend((xs.len() * ys.len()) as f64 * PAIR_TEST_NANOS)?;
-                for a in xs {
-                    let others = if free.len() == 1 { a..a + 1 } else { ys.clone() };
-                    others.for_each(|b| self.test(flat, a, b));
+                let vars = [0, free.len() - 1].map(|at| self.graph.vars[free[at] as usize]);
+                for (a, b) in clashes_of(flat, self.store, vars) {
+                    self.conflict(xs.start + a, ys.start + b);
                 }
             }
             _ => return Err(UNSUITED),
         }
         Ok(())
-    }
-
-    fn test(&mut self, flat: &Flat, a: u32, b: u32) {
-        let [a_is, b_is] = [a, b].map(|option| self.problem.options[option as usize]);
-        let value = |var| match var {
-            _ if var == a_is.0 => a_is.1,
-            _ if var == b_is.0 => b_is.1,
-            _ => self.store.min(var),
-        };
-        if !flat.holds(self.store, &value) {
-            self.conflict(a, b);
-        }
     }
 
     fn conflict(&mut self, a: u32, b: u32) {

@@ -2,8 +2,9 @@
 
 use crate::base::UnionFind;
 use crate::base::costs::PAIR_TEST_NANOS;
-use crate::engine::{Engine, Flat, Form};
+use crate::engine::{Engine, Form};
 use crate::store::{Store, View, ones};
+use crate::structure::conflicts::clashes_of;
 use crate::structure::graph::ConstraintGraph;
 use std::ops::Range;
 
@@ -48,31 +49,17 @@ impl Conflicts {
             let flat = &engine.problem.constraints[constraint as usize];
             match (flat.form(store), &scope[..]) {
                 (Form::AllDifferent(items), _) => all.add_different(store, graph, items),
-                (_, &[a, b]) => all.add_binary(store, graph, flat, [a as usize, b as usize]),
+                (_, &[a, b]) => {
+                    let [a, b] = [a, b].map(|member| member as usize);
+                    let [xs, ys] = [a, b].map(|member| Vec::from_iter(ones(all.domains[member])));
+                    for (i, j) in clashes_of(flat, store, [graph.vars[a], graph.vars[b]]) {
+                        all.exclude((a, xs[i as usize]), (b, ys[j as usize]));
+                    }
+                }
                 _ => scope.iter().for_each(|&member| _ = all.tied.union(member, scope[0])),
             }
         }
         all
-    }
-
-    fn add_binary(
-        &mut self,
-        store: &Store,
-        graph: &ConstraintGraph,
-        flat: &Flat,
-        [a, b]: [usize; 2],
-    ) {
-        let (x, y) = (graph.vars[a], graph.vars[b]);
-        for (i, j) in ones(self.domains[a]).flat_map(|i| ones(store.bits(y)).map(move |j| (i, j))) {
-            let value = |var| match var {
-                _ if var == x => store.base(x) + i as i64,
-                _ if var == y => store.base(y) + j as i64,
-                _ => store.min(var),
-            };
-            if !flat.holds(store, &value) {
-                self.exclude((a, i), (b, j));
-            }
-        }
     }
 
     fn add_different(&mut self, store: &Store, graph: &ConstraintGraph, items: &[View]) {

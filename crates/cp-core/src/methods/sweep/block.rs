@@ -9,11 +9,11 @@ use super::expand::{Expander, Key, chain, masked, union};
 use super::groups::{Class, Groups, Slice};
 use super::layer::{Advance, Overflow, Shard, Workspace};
 use super::step::{Step, common};
-use super::threads::on_threads;
 use crate::algebra::Edge;
 use crate::base::costs::{
     SWEEP_EDGE_NANOS, SWEEP_GATE_NANOS, SWEEP_GROUPING_NANOS, SWEEP_LIMB_NANOS, SWEEP_WORK_NANOS,
 };
+use crate::structure::threads::share_jobs;
 use std::array::from_fn;
 
 /// So many children are merged at a time, and so many states are placed by one job.
@@ -106,7 +106,7 @@ impl Advance<'_> {
         let (states, threads) = (self.states(), self.threads);
         self.claim(&mut 0, states * (size_of::<u32>() + size_of::<Source>()))?;
         Slice::cut(slices, self);
-        on_threads(threads, slices.iter_mut(), |slice| {
+        share_jobs(threads, slices.iter_mut(), |slice| {
             slice.find_groups::<W>(self);
             Ok(())
         })?;
@@ -125,7 +125,7 @@ impl Advance<'_> {
             slice.states.clone().step_by(JOB).map(run)
         });
         let jobs = std::iter::once(Err((&mut effects[..], &mut *nanos))).chain(runs);
-        on_threads(threads, jobs, |job| match job {
+        share_jobs(threads, jobs, |job| match job {
             Ok(run) => groups.place(self, run, sources),
             Err((effects, nanos)) => self.compile(&groups, effects, nanos),
         })?;
@@ -141,7 +141,7 @@ impl Advance<'_> {
         let shape = spaces[0].shard.tally.shape;
         let stride = shape.stride();
         self.claim(&mut 0, made * (W + stride + shape.cells) * size_of::<u64>())?;
-        on_threads(threads, spaces.iter_mut().enumerate(), |(thread, space)| {
+        share_jobs(threads, spaces.iter_mut().enumerate(), |(thread, space)| {
             self.apply(thread, (&groups, &effects, sources), &mut space.shard);
             Ok(())
         })?;

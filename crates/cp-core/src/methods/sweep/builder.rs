@@ -1,8 +1,8 @@
 //! States each form as the variables and rules of a [`Network`].
 
 use super::connectivity::{self, Item};
-use super::diagram;
-use super::extract::{MOST_POINTS, SMALL, clashes};
+use super::extract::{MOST_POINTS, SMALL};
+use super::field::MOST_RAW_STATES;
 use super::images::Image;
 use super::linear::{Linear, System};
 use super::network::{Network, Point, Reader, Refusal, Rule, Source, Sum};
@@ -10,6 +10,8 @@ use crate::Relation;
 use crate::algebra::{Number, Shape, Valuation};
 use crate::engine::{self, Connectivity, Flat, Form, Memory, Reading};
 use crate::store::{Store, VarId, View};
+use crate::structure::conflicts::clashes;
+use crate::structure::diagram::{self, Budget};
 use crate::structure::graph::ConstraintGraph;
 use foldhash::{HashMap, HashSet};
 use std::collections::BTreeMap;
@@ -351,7 +353,7 @@ impl<'e> Builder<'e> {
         };
         let sizes: Vec<_> = reads.iter().map(|read| self.network.var(read.0).len()).collect();
         let start = read_fixed(machine.start(), 0, 0);
-        let mut budget = MOST_WEIGHTS as u64;
+        let mut budget = Budget { states: MOST_RAW_STATES, arcs: MOST_WEIGHTS as u64 };
         let levels = diagram::build(&sizes, start, step, &mut budget)?;
         let (mut before, mut is_hidden) = (None, false);
         for (level, &(var, ..)) in levels.iter().zip(reads) {

@@ -2,10 +2,11 @@
 //!
 //! A state is then the set of those placed. With `<` between them, those are a poset's down-sets.
 
-use super::extract::{Constraints, MOST_POINTS, clashes};
+use super::extract::{Constraints, MOST_POINTS};
 use super::network::{Network, Point, Rule, Source, Sum};
 use crate::algebra::{Number, Shape};
 use crate::store::View;
+use crate::structure::conflicts::clashes;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 

@@ -10,7 +10,7 @@ use crate::Relation;
 use crate::algebra::{Algebra, Goal, Question};
 use crate::base::cliques;
 use crate::engine::{self, Binary, Connectivity, Engine, Flat, Form, Role, Worth};
-use crate::store::{Store, VarId, View};
+use crate::store::{VarId, View};
 use crate::structure::graph::ConstraintGraph;
 use foldhash::HashSet;
 
@@ -203,25 +203,4 @@ impl<'e> Constraints<'e> {
         let mut members = self.linear.iter().flat_map(|sum| &self.graph.scopes[sum.0]);
         members.any(|&at| (narrow + 1..=SMALL).contains(&self.size(at)))
     }
-}
-
-/// The pairs of positions in two lists of values that a constraint on their variables forbids.
-pub(super) fn clashes(flat: &Flat, store: &Store, sides: [(VarId, &[i64]); 2]) -> Vec<(u32, u32)> {
-    let [(x, xs), (y, ys)] = sides;
-    let mut found = Vec::new();
-    for (i, &a) in (0..).zip(xs) {
-        let holds = |b| {
-            flat.holds(store, &|var| {
-                if var == x {
-                    a
-                } else if var == y {
-                    b
-                } else {
-                    store.min(var)
-                }
-            })
-        };
-        found.extend((0..).zip(ys).filter(|option| !holds(*option.1)).map(|option| (i, option.0)));
-    }
-    found
 }

@@ -1,7 +1,7 @@
 //! Fields: the part of a state that one rule owns, from its first variable to its last.
 
-use super::diagram;
 use super::network::{Network, Point, Reader, Refusal, Sum, heaviest, unit};
+use crate::structure::diagram::{self, Budget, Level};
 use num_integer::Integer;
 use std::ops::Range;
 
@@ -34,6 +34,23 @@ pub(super) trait Transition: Send + Sync {
     }
 }
 
+impl Transition for Level {
+    fn next(&self, state: u128, option: u32) -> Option<u128> {
+        self.after(state as usize, option).map(u128::from)
+    }
+
+    fn options(&self, state: u128) -> Range<u32> {
+        self.span(state as usize)
+    }
+
+    fn is_functional(&self) -> bool {
+        self.has_no_choice()
+    }
+}
+
+/// The most states that a level of a diagram may have before they are merged.
+pub(super) const MOST_RAW_STATES: usize = 1 << 20;
+
 /// A rule's field, with a transition for each of its variables in the order of the sweep.
 pub(super) struct Field {
     /// At most 128.
@@ -46,7 +63,7 @@ pub(super) fn bits_for(greatest: u64) -> u32 {
 }
 
 impl Field {
-    fn of_levels(vars: impl Iterator<Item = u32>, levels: Vec<diagram::Level>) -> Self {
+    fn of_levels(vars: impl Iterator<Item = u32>, levels: Vec<Level>) -> Self {
         let width = bits_for(
             levels.iter().map(|level| u64::from(level.states_after) - 1).max().unwrap_or(0),
         );
@@ -59,7 +76,7 @@ impl Field {
         network: &Network,
         (vars, rows): (&[u32], &[Vec<u32>]),
         positions: &[u32],
-        budget: &mut u64,
+        budget: &mut Budget,
     ) -> Result<Self, Refusal> {
         let mut columns: Vec<usize> = (0..vars.len()).collect();
         columns.sort_by_key(|&column| positions[vars[column] as usize]);
@@ -82,7 +99,7 @@ impl Field {
         network: &Network,
         Reader { machine, start, reads, .. }: &Reader,
         positions: &[u32],
-        budget: &mut u64,
+        budget: &mut Budget,
     ) -> Result<Self, Refusal> {
         let mut levels: Vec<_> = reads.chunk_by(|a, b| a.0 == b.0).collect();
         levels.sort_by_key(|reads| positions[reads[0].0 as usize]);

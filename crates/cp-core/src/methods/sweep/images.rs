@@ -1,8 +1,9 @@
 //! Variables that are a function of one other and stand only in linear constraints, as the truth of
 //! `X = 3` does in a count. Their terms become weights on the other's values, and they go.
 
-use super::extract::{Constraints, clashes};
+use super::extract::Constraints;
 use crate::engine::Role;
+use crate::structure::conflicts::clashes;
 use foldhash::HashMap;
 
 /// The most pairs of values that are tested for one variable.

@@ -25,7 +25,6 @@ mod candidate;
 mod candidates;
 mod circuit;
 mod connectivity;
-mod diagram;
 mod expand;
 mod extract;
 mod field;
@@ -46,7 +45,6 @@ mod snapshot;
 mod step;
 #[cfg(test)]
 mod tests;
-mod threads;
 mod width;
 
 pub(crate) use bid::bid;

@@ -4,13 +4,13 @@ use super::block::{Pacer, Scratch};
 use super::expand::chain;
 use super::layer::{Advance, Layer, Overflow, Shard, Trace, Workspace, bytes, states};
 use super::program::Program;
-use super::threads::on_threads;
 use crate::algebra::{Shape, Tally, Value};
 use crate::base::costs::{
     ALONE_NANOS, SWEEP_CACHED_BYTES, SWEEP_EDGE_NANOS, SWEEP_LAYER_NANOS, SWEEP_LIMB_NANOS,
     SWEEP_WORK_NANOS,
 };
 use crate::base::{Settings, Stop};
+use crate::structure::threads::share_jobs;
 
 /// Below this many bits, the widths that were expected say little of those to come.
 const LEAST_TELLING_BITS: f64 = 6.0;
@@ -125,7 +125,7 @@ impl Stepper {
         } else if threads == 1 {
             with_words!(program, advance.fill(0, first, trace))
         } else {
-            on_threads(threads, spaces.iter_mut().enumerate(), |(thread, space)| {
+            share_jobs(threads, spaces.iter_mut().enumerate(), |(thread, space)| {
                 with_words!(program, advance.fill(thread, space, None))
             })
         };

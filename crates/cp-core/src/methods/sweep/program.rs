@@ -4,13 +4,14 @@
 //! says that a later option is lost, and a clique's bit that it is taken. Other rules are fields.
 
 use super::alike::{self, Classes};
-use super::field::Field;
+use super::field::{Field, MOST_RAW_STATES};
 use super::network::{Network, Point, Refusal, Rule, Sum};
 use super::slots::{Lifetime, Slot, allocate};
 use super::step::{Bits, SET, Step, TESTED, WANTED};
 use super::width::{Outline, measure, positions};
 use crate::algebra::{Shape, Weight};
 use crate::base::Stop;
+use crate::structure::diagram::Budget;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
@@ -118,7 +119,8 @@ fn keepings(
 ) -> Result<(Vec<Keeping>, Vec<Lifetime>), Refusal> {
     let mut is_compared = vec![false; network.rules.len()];
     sorts.iter().flatten().flatten().for_each(|&rule| is_compared[rule as usize] = true);
-    let (mut keepings, mut lifetimes, mut budget) = (Vec::new(), Vec::new(), DIAGRAM_BUDGET);
+    let (mut keepings, mut lifetimes) = (Vec::new(), Vec::new());
+    let mut budget = Budget { states: MOST_RAW_STATES, arcs: DIAGRAM_BUDGET };
     for (rule, &is_compared) in network.rules.iter().zip(&is_compared) {
         stop.check().or(Err("the run was stopped"))?;
         let places = rule.scope().into_iter().map(|var| positions[var as usize]);

@@ -1,16 +1,20 @@
 //! A state machine unrolled over its variables into a reduced decision diagram, in which states
 //! with the same future are one and those with none are gone.
 
-use super::field::Transition;
-use super::network::Refusal;
 use foldhash::HashMap;
 use std::hash::Hash;
 use std::ops::Range;
 
-/// The most states that a level may have before they are merged.
-const MOST_RAW_STATES: usize = 1 << 20;
 const DEAD: u32 = u32::MAX;
-const TOO_LARGE: Refusal = "a constraint has too many states";
+const TOO_LARGE: &str = "a constraint has too many states";
+
+/// What the making of diagrams may take.
+pub(crate) struct Budget {
+    /// The states of one level, before they are merged.
+    pub(crate) states: usize,
+    /// The arcs that may still be tried.
+    pub(crate) arcs: u64,
+}
 
 /// Consecutive options that lead to one state or, if `rises`, to consecutive states.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,15 +43,15 @@ fn push(row: &mut Vec<Run>, option: u32, next: u32) {
 }
 
 /// The arcs for one variable. The first level has one state, and so has the end of the last.
-pub(super) struct Level {
+pub(crate) struct Level {
     /// By state.
     rows: Vec<Vec<Run>>,
-    pub(super) states_after: u32,
+    pub(crate) states_after: u32,
 }
 
 impl Level {
     /// Each state, option and next state.
-    pub(super) fn arcs(&self) -> impl Iterator<Item = [u32; 3]> {
+    pub(crate) fn arcs(&self) -> impl Iterator<Item = [u32; 3]> {
         let runs = self
             .rows
             .iter()
@@ -57,36 +61,42 @@ impl Level {
             (run.first..run.end).map(move |option| [state, option, run.next(option)])
         })
     }
-}
 
-impl Transition for Level {
-    fn next(&self, state: u128, option: u32) -> Option<u128> {
-        let row = &self.rows[state as usize];
-        let run = row.get(row.partition_point(|run| run.end <= option))?;
-        (run.first <= option).then(|| run.next(option).into())
+    pub(crate) fn states(&self) -> usize {
+        self.rows.len()
     }
 
-    fn options(&self, state: u128) -> Range<u32> {
-        let row = &self.rows[state as usize];
+    #[inline]
+    pub(crate) fn after(&self, state: usize, option: u32) -> Option<u32> {
+        let row = &self.rows[state];
+        let run = row.get(row.partition_point(|run| run.end <= option))?;
+        (run.first <= option).then(|| run.next(option))
+    }
+
+    /// The options outside this range have no arc.
+    #[inline]
+    pub(crate) fn span(&self, state: usize) -> Range<u32> {
+        let row = &self.rows[state];
         row.first().zip(row.last()).map_or(0..0, |(first, last)| first.first..last.end)
     }
 
-    fn is_functional(&self) -> bool {
+    pub(crate) fn has_no_choice(&self) -> bool {
         self.rows.iter().all(|row| row.iter().map(|run| run.end - run.first).sum::<u32>() <= 1)
     }
 }
 
 /// `step` lists the arcs of a state at a level, by ascending option: at the last level, only those
 /// that accept. Each level has as many options as `sizes` says, and they are charged to `budget`.
-pub(super) fn build<State: Copy + Eq + Hash>(
+pub(crate) fn build<State: Copy + Eq + Hash>(
     sizes: &[usize],
     start: Option<State>,
     step: impl Fn(State, usize, &mut Vec<(u32, State)>),
-    budget: &mut u64,
-) -> Result<Vec<Level>, Refusal> {
+    budget: &mut Budget,
+) -> Result<Vec<Level>, &'static str> {
     let (mut states, mut raw, mut arcs) = (Vec::from_iter(start), Vec::new(), Vec::new());
     for (level, &size) in sizes.iter().enumerate() {
-        *budget = budget.checked_sub(states.len() as u64 * size as u64).ok_or(TOO_LARGE)?;
+        budget.arcs =
+            budget.arcs.checked_sub(states.len() as u64 * size as u64).ok_or(TOO_LARGE)?;
         let (mut numbers, mut reached) = (HashMap::default(), Vec::new());
         let mut rows = vec![Vec::new(); states.len()];
         for (&state, row) in states.iter().zip(&mut rows) {
@@ -108,7 +118,7 @@ pub(super) fn build<State: Copy + Eq + Hash>(
                 });
                 push(row, option, last);
             }
-            if reached.len() > MOST_RAW_STATES {
+            if reached.len() > budget.states {
                 return Err(TOO_LARGE);
             }
         }
@@ -124,7 +134,9 @@ pub(super) fn build<State: Copy + Eq + Hash>(
             for run in raw {
                 for option in run.first..run.end {
                     let next = merged[run.next(option) as usize];
-                    (next != DEAD).then(|| push(&mut row, option, next));
+                    if next != DEAD {
+                        push(&mut row, option, next);
+                    }
                 }
             }
             if row.is_empty() {
