@@ -33,6 +33,9 @@ pub(crate) const TINY_BITS: f64 = 8.0;
 pub(crate) const QUICK_NANOS: f64 = 100e3;
 /// A bid may take this many times the price that it names.
 pub(crate) const ALLOWANCE_FACTOR: f64 = 4.0;
+/// Where the count may be enumerated, a new bid mostly tells more than a longer trial. So it is
+/// invited as if it cost this share of its price.
+pub(crate) const INVITATION_SHARE: f64 = 0.125;
 /// Seeking symmetries, for each value of each mention of a variable.
 pub(crate) const SYMMETRY_NANOS: f64 = 50.0;
 /// The share of the best bid that another method may spend on making its own.
@@ -169,6 +172,8 @@ pub(crate) fn vector_factor(simd: Simd) -> f64 {
 
 /// Reading one value of one variable of a constraint.
 pub(crate) const COVER_SETUP_NANOS: f64 = 10.0;
+/// Clearing the bit that says whether two options conflict.
+pub(crate) const COVER_PAIR_NANOS: f64 = 0.1;
 /// Finding cliques, for each edge.
 pub(crate) const CLIQUE_EDGE_NANOS: f64 = 200.0;
 /// Setting one bit of the matrix.

@@ -26,6 +26,8 @@ pub(crate) struct Engine {
     pub(crate) nodes: u64,
     /// Filter runs and fixed variables so far: a measure of time that is the same on any machine.
     pub(crate) steps: u64,
+    /// Past so many steps, propagation soon fakes a failure. Only an estimate sets it.
+    pub(crate) most_steps: u64,
 }
 
 /// The work that propagation still has to do.
@@ -129,8 +131,16 @@ impl Engine {
         let count = problem.filters.len();
         let agenda = Agenda::new(&problem);
         let failures = vec![0; count];
-        let mut engine =
-            Self { problem, store, agenda, failures, last_failed: None, nodes: 0, steps: 0 };
+        let mut engine = Self {
+            problem,
+            store,
+            agenda,
+            failures,
+            last_failed: None,
+            nodes: 0,
+            steps: 0,
+            most_steps: u64::MAX,
+        };
         engine.propagate()?;
         Ok(engine)
     }
@@ -188,12 +198,12 @@ impl Engine {
     /// The error is the filter that failed.
     #[inline]
     fn run_agenda(&mut self) -> Result<(), u32> {
-        let Self { problem, store, agenda, steps, .. } = self;
+        let Self { problem, store, agenda, steps, most_steps, .. } = self;
         let problem = &**problem;
         let (mut stable, mut creep) = (NO_FILTER, CreepWatch::new(problem));
         loop {
             *steps += 1;
-            if steps.is_multiple_of(POLL_INTERVAL) && store.stop.poll() {
+            if steps.is_multiple_of(POLL_INTERVAL) && (steps > most_steps || store.stop.poll()) {
                 return Err(NO_FILTER);
             }
             agenda.collect(&problem.watchers, store, std::mem::replace(&mut stable, NO_FILTER));
@@ -207,7 +217,7 @@ impl Engine {
             }
             if let extra @ 1.. = problem.extra_steps[filter as usize] {
                 *steps += u64::from(extra);
-                if store.stop.poll() {
+                if steps > most_steps || store.stop.poll() {
                     return Err(NO_FILTER);
                 }
             }

@@ -141,6 +141,11 @@ pub(crate) trait Plan: Send + Sync {
         Err("it has no trial")
     }
 
+    /// What its trials have done, for a run that is stopped while it leads.
+    fn stats_so_far(&self) -> Stats {
+        Stats::default()
+    }
+
     /// Once chosen, does what was too dear for a bid. Gives its new time, if it has one.
     fn prepare(&mut self, _: &mut Context) -> Result<Option<f64>, &'static str> {
         Ok(None)

@@ -138,8 +138,11 @@ impl<'m> Planner<'m> {
         if is_reported {
             let mut stats = self.settings.stats.lock().unwrap_or_else(PoisonError::into_inner);
             stats.plan = race.report(at, is_stopped);
-            if is_stopped && race.entries[at].method != LAST_RESORT {
-                stats.used(race.entries[at].method);
+            if let (true, Ok(leader)) = (is_stopped, &race.entries[at].bid) {
+                stats.absorb(&leader.plan.stats_so_far());
+                if race.entries[at].method != LAST_RESORT {
+                    stats.used(race.entries[at].method);
+                }
             }
         }
         let Ok(Bid { plan, forecast, .. }) =

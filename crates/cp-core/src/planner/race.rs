@@ -9,7 +9,7 @@ use crate::algebra::{Answer, Goal, Question};
 use crate::base::Settings;
 use crate::base::costs::{
     ALLOWANCE_FACTOR, CHALLENGE_SHARE, EARLY_TRIAL_NANOS, EARLY_TRIAL_NANOS_PER_MENTION,
-    ENUMERABLE_NANOS, FAR_AHEAD, FAR_AHEAD_NANOS, FIRST_TRIAL_NANOS, HOPELESS,
+    ENUMERABLE_NANOS, FAR_AHEAD, FAR_AHEAD_NANOS, FIRST_TRIAL_NANOS, HOPELESS, INVITATION_SHARE,
     LEAST_CHALLENGE_SHARE, LONGEST_TRIAL_NANOS, PATIENCE, PLAUSIBLE, QUICK_NANOS,
     SAMPLING_RECOUNTS, SMALL_MENTIONS, SYMMETRY_NANOS,
 };
@@ -257,7 +257,13 @@ impl Race {
         });
         let seeking = self.seeking_price(leader, lead, settings);
         let moves = moves.chain(seeking.map(|price| (Move::SeekSymmetries, price)));
-        moves.min_by(|a, b| a.1.total_cmp(&b.1))
+        let rank = |&(next, price): &(Move, f64)| match next {
+            Move::Invite(_) | Move::SeekSymmetries if lead < ENUMERABLE_NANOS => {
+                price * (price / lead).max(INVITATION_SHARE)
+            }
+            _ => price,
+        };
+        moves.min_by(|a, b| rank(a).total_cmp(&rank(b)))
     }
 
     /// The nanoseconds of an entry's next trial, if it is due one.

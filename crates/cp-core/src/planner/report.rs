@@ -30,6 +30,7 @@ impl Race {
                 Ok(bid) if matches!(bid.forecast, Forecast::Finished(_)) && !is_stopped => {
                     format!("finished{tried}")
                 }
+                Ok(_) if is_stopped && self.time(entry)? == 0.0 => return None,
                 Ok(_) => format!("{verdict}, bidding {}{tried}", duration(self.time(entry)?)),
             };
             let manner = if entry.recounts { " by counting again" } else { "" };

@@ -80,6 +80,8 @@ impl Knuth {
         let counted = |engine: &Engine, cursor: &mut usize| {
             choose(engine, cursor).filter(|&var| !engine.problem.is_witness(var))
         };
+        // One choice may set off a propagation that takes far longer than was allowed.
+        engine.most_steps = began.saturating_add((nanos / STEP_NANOS) as u64).saturating_add(1);
         let end = probe(engine, &mut self.rng, HOPELESS, counted);
         let mut estimate = end.nanos + end.weight * STEP_NANOS;
         if end.weight > 0.0 && end.weight < HOPELESS {
@@ -89,6 +91,7 @@ impl Knuth {
             estimate += end.weight * (spent(engine) - before) / 2.0;
         }
         engine.store.pop_to(depth);
+        engine.most_steps = u64::MAX;
         (engine.nodes, self.spent) = (nodes, self.spent + spent(engine) + STEP_NANOS);
         let is_whole = spent(engine) <= nanos;
         if is_whole {

@@ -5,8 +5,7 @@ use super::problem::{Budget, Problem};
 use super::search::{Node, Searcher, Stepper};
 use crate::algebra::Answer;
 use crate::base::costs::{
-    BIDDING_SHARE, COVER_PROBING_SHARE, COVER_SETUP_NANOS, HOPELESS, LONGEST_PROBED_NANOS,
-    cover_factor,
+    BIDDING_SHARE, COVER_PROBING_SHARE, HOPELESS, LONGEST_PROBED_NANOS, cover_factor,
 };
 use crate::engine::Engine;
 use crate::kernel::handover::Handover;
@@ -39,8 +38,7 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     if !context.question.is_count() {
         return Err(ONLY_COUNTS.into());
     }
-    let mentions = Problem::mentions(context.engine, context.graph)?;
-    context.afford(mentions as f64 * COVER_SETUP_NANOS, BIDDING_SHARE)?;
+    context.afford(Problem::price(context.engine, context.graph)?, BIDDING_SHARE)?;
     // It takes as much as it can get, and begins again if it can later get more.
     let most = context.budget(BIDDING_SHARE).min(LONGEST_BID_NANOS);
     let allowed = (context.allowance / context.settings.costs.overhead).min(LONGEST_BID_NANOS);

@@ -2,7 +2,7 @@
 
 use super::pigeonhole::implied_items;
 use crate::base::cliques;
-use crate::base::costs::{CLIQUE_EDGE_NANOS, COVER_SETUP_NANOS, PAIR_TEST_NANOS};
+use crate::base::costs::{CLIQUE_EDGE_NANOS, COVER_PAIR_NANOS, COVER_SETUP_NANOS, PAIR_TEST_NANOS};
 use crate::engine::{Binary, Engine, Flat, Form, Sum};
 use crate::store::{Store, VarId, View};
 use crate::structure::conflicts::clashes_of;
@@ -57,8 +57,8 @@ pub(super) struct Problem {
 }
 
 impl Problem {
-    /// How many values the constraints mention, unless the component plainly does not suit.
-    pub(super) fn mentions(engine: &Engine, graph: &ConstraintGraph) -> Result<u64, &'static str> {
+    /// The nanoseconds that reading the constraints takes at least, unless the component plainly does not suit.
+    pub(super) fn price(engine: &Engine, graph: &ConstraintGraph) -> Result<f64, &'static str> {
         let store = &engine.store;
         if graph.vars.iter().any(|&var| engine.problem.is_witness(var)) {
             return Err("an uncounted variable has a choice of values");
@@ -67,7 +67,9 @@ impl Problem {
         if sizes.iter().map(|&size| u128::from(size)).sum::<u128>() > MOST_OPTIONS.into() {
             return Err("the variables have too many values");
         }
-        Ok(graph.scopes.iter().flatten().map(|&at| sizes[at as usize]).sum())
+        let mentions: u64 = graph.scopes.iter().flatten().map(|&at| sizes[at as usize]).sum();
+        let options = sizes.iter().sum::<u64>() as f64;
+        Ok(mentions as f64 * COVER_SETUP_NANOS + options * options * COVER_PAIR_NANOS)
     }
 
     pub(super) fn extract(
@@ -76,7 +78,7 @@ impl Problem {
         budget: &mut Budget,
     ) -> Result<Self, &'static str> {
         let store = &engine.store;
-        budget.spend(Self::mentions(engine, graph)? as f64 * COVER_SETUP_NANOS)?;
+        budget.spend(Self::price(engine, graph)?)?;
         let mut extractor = Extractor::new(store, graph);
         for (&constraint, free) in graph.constraints.iter().zip(&graph.scopes) {
             let is_known = |&var: &VarId| store.is_fixed(var) || graph.number(var).is_some();

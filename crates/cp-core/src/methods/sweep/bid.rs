@@ -211,6 +211,11 @@ impl Plan for Sweep {
         })
     }
 
+    fn stats_so_far(&self) -> Stats {
+        let candidates = locked(&self.candidates);
+        candidates.iter().find_map(|own| own.all.first()).map(Candidate::stats).unwrap_or_default()
+    }
+
     fn estimate(&self, engine: &Engine, rng: &mut Rng) -> Option<f64> {
         let (candidates, stop) = (locked(&self.candidates), &engine.store.stop);
         let best = candidates.as_ref()?.all.first()?;
