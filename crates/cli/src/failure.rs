@@ -32,6 +32,7 @@ impl From<cp_core::Error> for Failure {
     fn from(error: cp_core::Error) -> Self {
         match error {
             cp_core::Error::Stopped => Self::Stopped,
+            cp_core::Error::Storage(cause) => Self::Other(cause),
             refusal => Self::Input(refusal.to_string()),
         }
     }

@@ -8,10 +8,10 @@ mod args;
 mod commands;
 mod failure;
 mod fzn_solver;
+mod heap;
 mod input;
 mod interrupt;
 mod json;
-mod memory;
 mod output;
 mod progress;
 mod prolog;
@@ -37,7 +37,7 @@ pub fn main() -> ExitCode {
 #[doc = include_str!("../examples/superqueens.rs")]
 /// ```
 pub fn main_with(models: &[cp_models::Recipe]) -> ExitCode {
-    memory::share_one_heap();
+    heap::share_one_heap();
     recipes::offer(models);
     if let Some(fault) = args::fault_of_own_models() {
         return failure::report(Err(Failure::Other(fault))).into();
@@ -58,6 +58,6 @@ pub fn main_with(models: &[cp_models::Recipe]) -> ExitCode {
 
 /// Runs `fzn-tallyfd`.
 pub fn flatzinc_main() -> ! {
-    memory::share_one_heap();
+    heap::share_one_heap();
     fzn_solver::main()
 }

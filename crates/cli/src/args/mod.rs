@@ -100,7 +100,7 @@ pub(crate) struct Common {
     /// Use at most N threads; no result depends on it [default: every core]
     #[arg(long, value_name = "N", value_parser = values::threads)]
     pub(crate) threads: Option<usize>,
-    /// The budget for tables and waiting nodes, within the system's limits: 512M, 2G [default: 768M]
+    /// The budget for layers, tables and waiting nodes: 512M, 2G [default: a third of the memory]
     #[arg(long, value_name = "SIZE", value_parser = values::bytes)]
     pub(crate) memory: Option<usize>,
     #[command(flatten)]

@@ -11,7 +11,7 @@ impl Common {
         if let Some(threads) = self.threads {
             solver = solver.threads(threads);
         }
-        solver.memory(crate::memory::budget(self.memory))
+        self.memory.into_iter().fold(solver, Solver::memory)
     }
 
     /// Refuses `--json` beside a `--format` that is not the default.

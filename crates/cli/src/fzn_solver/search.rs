@@ -91,7 +91,6 @@ impl<'a> Search<'a> {
     /// Searches `model`, which is `whole` if it has every solution that is still wanted.
     fn solve(&mut self, model: &Model, whole: bool) -> cp_core::Result<bool> {
         let mut solver = (model.solver().threads(self.flags.parallel))
-            .memory(crate::memory::budget(None))
             .seed(self.flags.random_seed as u64)
             .cancel_with(self.cancel);
         if self.flags.free_search {

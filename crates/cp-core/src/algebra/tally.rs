@@ -59,8 +59,11 @@ impl Tally {
         self.data.resize(len * self.shape.stride(), 0);
     }
 
-    pub(crate) fn split_off(&mut self, at: usize) -> Self {
-        Self { shape: self.shape, data: self.data.split_off(at * self.shape.stride()) }
+    /// A copy of some of its entries.
+    pub(crate) fn selection(&self, places: &[u32]) -> Self {
+        let mut data = Vec::with_capacity(places.len() * self.shape.stride());
+        places.iter().for_each(|&at| data.extend(self.entry(at as usize).iter().copied()));
+        Self { shape: self.shape, data }
     }
 
     #[inline(always)]

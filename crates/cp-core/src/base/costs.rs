@@ -219,6 +219,8 @@ pub(crate) const SWEEP_GROUPING_NANOS: f64 = 6.0;
 pub(crate) const SWEEP_GATE_NANOS: f64 = 0.5;
 /// Working out a state's moves, or one child.
 pub(crate) const SWEEP_WORK_NANOS: f64 = 25.0;
+/// Writing one byte of a layer to disk, and reading it back.
+pub(crate) const SPILLED_BYTE_NANOS: f64 = 1.0;
 /// How many forward passes it takes to go backward too.
 pub(crate) const SWEEP_BACKWARD_FACTOR: f64 = 4.0;
 /// A sweep that wins mostly does so by far, so its bid may take this share of the best other one.

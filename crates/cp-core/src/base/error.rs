@@ -16,6 +16,9 @@ pub enum Error {
     /// The request makes no sense for this model or processor, or is past a stated limit.
     #[error("{0}")]
     Unsupported(String),
+    /// Work that does not fit in memory could not be kept on disk either.
+    #[error("{0}")]
+    Storage(String),
     /// The run was cancelled or reached its time limit.
     #[error("stopped before the end")]
     Stopped,

@@ -11,6 +11,7 @@ mod fraction;
 mod interval;
 mod key;
 mod labeling;
+pub(crate) mod memory;
 mod operator;
 mod options;
 mod settings;

@@ -3,6 +3,7 @@
 use super::Stop;
 use super::costs::Costs;
 use crate::{Cancel, Labeling, Method, Simd, Stats, Strategy};
+use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -10,13 +11,15 @@ pub(crate) type ProgressCallback = Arc<dyn Fn(f64) + Send + Sync>;
 
 /// Keeps the state of a unit that cannot be divided, so that a later run can go on from it. The
 /// bytes mean something only to the same build, on the same unit of the same model.
+///
+/// A unit has a state for each of its large components, and `key` tells those apart.
 pub trait Snapshots: Send + Sync {
-    /// The bytes that were saved last, intact.
-    fn load(&self) -> Option<Vec<u8>>;
+    /// The bytes that were saved last, if they are intact.
+    fn load(&self, key: u64) -> Option<Box<dyn Read + '_>>;
     /// Whether it is time to save again.
     fn is_due(&self) -> bool;
-    /// Replaces the saved bytes.
-    fn save(&self, bytes: &[u8]);
+    /// Replaces the saved bytes with what `write` writes, unless that fails.
+    fn save(&self, key: u64, write: &mut dyn FnMut(&mut dyn Write) -> io::Result<()>);
 }
 
 #[derive(Clone)]
@@ -47,7 +50,7 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    /// The default budget where nothing limits the process, and what work units are planned for.
+    /// The budget that work units are planned for, so that they are the same on any machine.
     pub(crate) const PLANNED_MEMORY: usize = 768 << 20;
 
     pub(crate) fn allows(&self, method: Method) -> bool {
@@ -103,7 +106,7 @@ impl Default for Settings {
             simd: None,
             without: Vec::new(),
             only: None,
-            memory: Self::PLANNED_MEMORY,
+            memory: *super::memory::DEFAULT,
             labeling: Labeling::new(),
             strategy: None,
             seed: 0,

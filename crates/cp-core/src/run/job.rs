@@ -58,7 +58,8 @@ impl<'m> Job<'m> {
         request: &Request,
         mut schedule: impl FnMut(&mut Self, Component, &Settings) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        let (own, quiet) = (self.planner.settings.clone(), self.planner.settings.quiet());
+        let own = self.planner.settings.clone();
+        let quiet = Settings { progress: None, ..own.clone() };
         for (place, vars) in all.into_iter().enumerate().rev() {
             let is_main = request.is_main && place == 0;
             let symmetric_vars = is_main.then(|| vars[..].into());

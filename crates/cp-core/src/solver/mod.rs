@@ -120,9 +120,10 @@ impl<'m> Solver<'m> {
         self
     }
 
-    /// The bytes allowed for the cache, the join's lists and waiting nodes. The default is 768 MiB.
+    /// The bytes allowed for layers, tables and waiting nodes, within the limits of the process and
+    /// of its container. The default is a third of the machine's memory, or half of what is free.
     pub fn memory(mut self, bytes: usize) -> Self {
-        self.settings.memory = bytes;
+        self.settings.memory = bytes.min(*crate::base::memory::LIMIT);
         self
     }
 

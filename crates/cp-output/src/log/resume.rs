@@ -1,7 +1,7 @@
 //! Counting a log's unfinished units.
 
 use super::file::LogFile;
-use super::layer::LayerFile;
+use super::layer::LayerFiles;
 use super::plan::Job;
 use super::read::Log;
 use super::record::{Done, Header, Text, Unit};
@@ -76,7 +76,7 @@ fn count(job: &Job) -> Result<Count> {
             let own: Vec<_> = run.iter().map(|(_, unit)| unit.clone()).collect();
             let record = |index: usize, count: &Count| recorder.record(logged[index].unit, count);
             let owner = format!("{} {} {}", job.fingerprint, recorder.header.plan, logged[0].unit);
-            let layer = Arc::new(LayerFile::new(path, owner, observer.clone()));
+            let layer = Arc::new(LayerFiles::new(path, owner, observer.clone()));
             let solver = job.alternatives[run[0].0];
             solver.count_units_with(&own, Some(layer.clone()), record).map(|()| layer.remove())
         })

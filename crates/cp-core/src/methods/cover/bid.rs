@@ -44,13 +44,16 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     let allowed = (context.allowance / context.settings.costs.overhead).min(LONGEST_BID_NANOS);
     let mut budget = Budget::new(allowed);
     let estimated = Cover::new(context, &mut budget);
-    if budget.is_short && allowed < LONGEST_BID_NANOS && (estimated.is_err() || allowed < most) {
+    let may_get_more = budget.is_short && allowed < LONGEST_BID_NANOS;
+    if may_get_more && estimated.is_err() {
         return Err(context.defer(context.allowance, BIDDING_SHARE));
     }
     let (cover, nanos) = estimated?;
+    let time = nanos * context.share;
     // A sample that was given up is no estimate, and symmetry might make it look like a good one.
-    if nanos * context.share > context.rival * FAR_BEHIND {
-        return Err(Refusal::Deferred { price: context.allowance, rival: nanos * context.share });
+    if time > context.rival * FAR_BEHIND || may_get_more && allowed < most {
+        let worth = if may_get_more { context.allowance / BIDDING_SHARE / context.planned_share } else { time };
+        return Err(Refusal::Deferred { price: context.allowance, rival: time.min(worth) });
     }
     Ok(Bid::new(cover, Forecast::Firm(nanos)))
 }

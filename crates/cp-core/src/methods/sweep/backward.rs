@@ -31,8 +31,13 @@ impl Reversal<'_> {
         layer: &mut Layer,
         room: usize,
     ) -> Result<(usize, Trace), Overflow> {
-        let limits =
-            Limits { settings: self.settings, stop: self.stop, room, nanos: f64::INFINITY };
+        let limits = Limits {
+            settings: self.settings,
+            stop: self.stop,
+            room,
+            end: usize::MAX,
+            nanos: f64::INFINITY,
+        };
         let mut trace = Trace::default();
         let next = self.stepper.advance(self.program, (at, layer), &limits, Some(&mut trace))?;
         Ok((next, trace))

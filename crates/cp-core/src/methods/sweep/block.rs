@@ -64,6 +64,11 @@ impl Pacer {
         (length as f64 > chain(&steps[at..]) as f64 * overhead).then_some(length)
     }
 
+    /// Allows blocks from this step on, and none before it.
+    pub(super) fn begin_at(&mut self, at: usize) {
+        self.next = at;
+    }
+
     /// Takes note of a block from `at` that had so many groups to a class, or that failed.
     pub(super) fn learn(&mut self, at: usize, sharing: Option<f64>) {
         self.pause = sharing.map_or(self.pause * 2 + 1, |_| 0);

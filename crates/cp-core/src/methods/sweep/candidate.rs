@@ -9,7 +9,7 @@ use crate::algebra::Value;
 use crate::base::costs::{SWEEP_COMPILING_NANOS, SWEEP_WORK_NANOS};
 use crate::base::{Settings, Stop};
 use crate::store::VarId;
-use crate::{Method, Stats};
+use crate::{Error, Method, Stats};
 use std::sync::Arc;
 
 /// The most by which one forecast is raised for the growth of others.
@@ -102,11 +102,13 @@ impl Candidate {
     }
 
     /// Goes on until its pass has spent `limit` nanoseconds, and says whether that has finished.
+    /// If it `is_needed`, a full disk ends the whole run.
     pub(super) fn run(
         &mut self,
         settings: &Settings,
         stop: &Stop,
         may_sort: bool,
+        is_needed: bool,
         limit: f64,
     ) -> Result<bool, Refusal> {
         let (program, pass) = match &mut self.begun {
@@ -123,7 +125,17 @@ impl Candidate {
                 unbegun.insert((program, pass))
             }
         };
-        let is_finished = pass.run(program, settings, stop, limit);
+        let is_finished = pass.run(program, settings, stop, limit).map_err(|error| {
+            if is_needed {
+                let folder = super::spill::folder();
+                stop.raise(Error::Storage(format!(
+                    "a layer does not fit in memory, and cannot be kept in {}: {error}. Give more \
+                     memory, or name another folder in TMPDIR",
+                    folder.display()
+                )));
+            }
+            "a layer fits neither in memory nor on disk"
+        })?;
         self.nanos = pass.remaining(program);
         self.forecasts.push((pass.progress(program), self.nanos + pass.stepper.spent));
         Ok(is_finished)

@@ -5,7 +5,6 @@ use super::candidate::{Candidate, Orbit, Recipe, growth};
 use super::extract::{Constraints, SMALL};
 use super::network::Refusal;
 use super::order::Orders;
-use super::pass::Pass;
 use super::program::Program;
 use super::snapshot;
 use crate::algebra::{Goal, Question, Value};
@@ -215,7 +214,8 @@ impl Candidates {
                 0.0
             };
             if budget > 0.0 || at == 0 && is_needed {
-                match candidate.run(settings, stop, may_sort, spent + budget) {
+                match candidate.run(settings, stop, may_sort, at == 0 && is_needed, spent + budget)
+                {
                     Ok(true) => {
                         self.all.swap(0, at);
                         self.all.truncate(1);
@@ -226,7 +226,7 @@ impl Candidates {
                         self.credit = budget.max(self.credit.min(0.0)) - (candidate.spent() - spent)
                     }
                     Ok(false) => {}
-                    Err(refusal) if self.all.len() == 1 => return Err(refusal),
+                    Err(refusal) if self.all.len() == 1 || stop.poll() => return Err(refusal),
                     Err(_) => {
                         self.all.remove(at);
                         continue;
@@ -289,16 +289,34 @@ impl Candidates {
     }
 
     /// Goes on with an earlier run's pass alone, unless that is behind this run's trials.
-    fn resume(&mut self, recipe: Recipe, pass: Pass, stop: &Stop) -> Option<()> {
-        (pass.stepper.spent > self.all.first()?.spent()).then_some(())?;
+    fn resume(&mut self, subject: &[u64], settings: &Settings, stop: &Stop) -> Option<()> {
+        let mut saved = settings.snapshots.as_ref()?.load(snapshot::key(subject))?;
+        let (recipe, mut pass) = snapshot::read_head(&mut saved, subject).ok()?;
+        if pass.stepper.spent <= self.all.first()?.spent() {
+            return None;
+        }
         let at =
             self.all.iter().position(|candidate| candidate.recipe.network == recipe.network)?;
         let Candidate { network, outlines, .. } = &self.all[at];
         let program = Program::new(network, outlines, &recipe.order, self.may_sort, stop).ok()?;
+        snapshot::read_states(&mut saved, &mut pass, &program, settings).ok()?;
         let resumed =
             Candidate { recipe, begun: Some((program, pass)), ..self.all.swap_remove(at) };
         (self.all, self.orders) = (vec![resumed], Vec::new());
         Some(())
+    }
+
+    /// Saves the best's pass, if that is due. One that has finished is kept for a run that is stopped
+    /// in a later component.
+    fn save(&mut self, subject: &[u64], settings: &Settings, is_last: bool) {
+        if let Some(kept) = settings.snapshots.as_ref().filter(|kept| is_last || kept.is_due())
+            && let Some(Candidate { recipe, begun: Some(begun), orbit: None, .. }) =
+                self.all.first_mut()
+        {
+            kept.save(snapshot::key(subject), &mut |out| {
+                snapshot::write(subject, recipe, begun, out)
+            });
+        }
     }
 
     /// Goes on until one has finished or `limit` has passed, and says which. The race never ends
@@ -312,29 +330,20 @@ impl Candidates {
         limit: f64,
         subject: &[u64],
     ) -> Result<bool, Refusal> {
-        let (mut given, snapshots) = (0.0, settings.snapshots.as_ref());
-        if let Some((recipe, pass)) =
-            snapshots.and_then(|kept| snapshot::read(&kept.load()?, subject))
-        {
-            self.resume(recipe, pass, stop);
-        }
+        let mut given = 0.0;
+        self.resume(subject, settings, stop);
         while given <= limit {
             let nanos = (self.nanos() / SLICES).min(LONGEST_TRIAL_NANOS).max(given / SLICES)
                 + SWEEP_LAYER_NANOS;
             given += nanos;
             let outcome = self.trial(settings, stop, nanos, true);
-            let best = self.all.first();
-            settings.record(&best.map(Candidate::stats).unwrap_or_default());
+            settings.record(&self.all.first().map(Candidate::stats).unwrap_or_default());
+            self.save(subject, settings, outcome == Ok(true) || stop.poll());
             if outcome? {
                 return Ok(true);
             }
-            if let Some(kept) = snapshots.filter(|kept| kept.is_due() || stop.poll())
-                && let Some(Candidate { recipe, begun: Some((_, pass)), orbit: None, .. }) = best
-            {
-                kept.save(&snapshot::write(subject, recipe, pass));
-            }
             stop.check().or(Err("the run was stopped"))?;
-            if let Some((report, best)) = settings.progress.as_ref().zip(best) {
+            if let Some((report, best)) = settings.progress.as_ref().zip(self.all.first()) {
                 self.reported = self.reported.max(best.spent() / (best.spent() + best.nanos));
                 report(self.reported);
             }

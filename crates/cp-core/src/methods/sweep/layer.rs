@@ -4,7 +4,10 @@ use super::expand::{Expander, Key, hash};
 use super::step::{Step, common};
 use crate::algebra::{Algebra, Edge, Label, Shape, Tally};
 use crate::base::Stop;
+use bytemuck::Pod;
 use std::array::from_fn;
+use std::io::{self, Read, Write};
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// So many children are made, then merged, and then added up, which overlaps their cache misses.
@@ -27,13 +30,18 @@ impl Shard {
         (self.keys.len() + self.ends.len()) * size_of::<u64>() + self.tally.bytes()
     }
 
+    /// Where a state's keys lie, if each has so many words.
+    #[inline]
+    pub(super) fn words_of(&self, state: usize, words: usize) -> Range<usize> {
+        match self.ends.get(state) {
+            Some(&end) => state.checked_sub(1).map_or(0, |before| self.ends[before])..end,
+            None => state * words..(state + 1) * words,
+        }
+    }
+
     /// The keys of a state.
     pub(super) fn members<const W: usize>(&self, state: usize) -> &[Key<W>] {
-        let words = match self.ends.get(state) {
-            Some(&end) => state.checked_sub(1).map_or(0, |before| self.ends[before])..end,
-            None => state * W..(state + 1) * W,
-        };
-        self.keys[words].as_chunks().0
+        self.keys[self.words_of(state, W)].as_chunks().0
     }
 
     pub(super) fn shrink(&mut self) {
@@ -41,14 +49,51 @@ impl Shard {
         self.tally.data.shrink_to_fit();
     }
 
-    /// Gives up its later half.
-    pub(super) fn halve(&mut self) -> Self {
-        let (kept, words) = (self.len / 2, self.keys.len() / self.len);
-        let cut = self.ends.get(kept - 1).copied().unwrap_or(kept * words);
-        let ends = self.ends.drain(kept.min(self.ends.len())..).map(|end| end - cut).collect();
-        let (keys, tally) = (self.keys.split_off(cut), self.tally.split_off(kept));
-        Self { keys, ends, tally, len: std::mem::replace(&mut self.len, kept) - kept }
+    /// A copy of some of its states.
+    pub(super) fn selection(&self, states: &[u32], words: usize) -> Self {
+        let (tally, keys) =
+            (self.tally.selection(states), Vec::with_capacity(states.len() * words));
+        let mut own = Self { keys, ends: Vec::new(), tally, len: states.len() };
+        for &state in states {
+            own.keys.extend(self.keys[self.words_of(state as usize, words)].iter().copied());
+            if !self.ends.is_empty() {
+                own.ends.push(own.keys.len());
+            }
+        }
+        own
     }
+
+    pub(super) fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Shape { limbs, cells, .. } = self.tally.shape;
+        write_list(out, &[self.len, limbs, cells])?;
+        write_list(out, &self.ends)?;
+        write_list(out, &self.keys)?;
+        write_list(out, &self.tally.data)
+    }
+
+    /// What [`Shard::write`] wrote, in the algebra of `shape`.
+    pub(super) fn read(from: &mut dyn Read, shape: Shape) -> io::Result<Self> {
+        let [len, limbs, cells] = read_array(from)?;
+        let (ends, keys, data) = (read_list(from)?, read_list(from)?, read_list(from)?);
+        Ok(Self { keys, ends, tally: Tally { shape: Shape { limbs, cells, ..shape }, data }, len })
+    }
+}
+
+/// Writes a list after its length, as it lies in memory. Only the same build reads it.
+pub(super) fn write_list<T: Pod>(out: &mut dyn Write, list: &[T]) -> io::Result<()> {
+    out.write_all(&list.len().to_ne_bytes())?;
+    out.write_all(bytemuck::cast_slice(list))
+}
+
+pub(super) fn read_list<T: Pod>(from: &mut dyn Read) -> io::Result<Vec<T>> {
+    let mut len = 0_usize;
+    from.read_exact(bytemuck::bytes_of_mut(&mut len))?;
+    let mut list = vec![T::zeroed(); len];
+    from.read_exact(bytemuck::cast_slice_mut(&mut list)).map(|()| list)
+}
+
+pub(super) fn read_array<T: Pod, const N: usize>(from: &mut dyn Read) -> io::Result<[T; N]> {
+    read_list(from)?.try_into().or(Err(io::ErrorKind::InvalidData.into()))
 }
 
 pub(super) type Layer = Vec<Shard>;

@@ -11,7 +11,7 @@
 //! 3. A [`program`] gives each rule its bits or its [`field`], and sorts those that are [`alike`].
 //! 4. A [`pass`] makes each [`layer`] from the last: it [`expand`]s the states, merges equal ones and
 //!    adds up their tallies. A [`block`] of steps on a wide layer is compiled to a [`circuit`].
-//!    [`hidden`] variables make states of sets.
+//!    [`hidden`] variables make states of sets. A layer that is too large for memory is a [`spill`].
 //! 5. The best few [`candidates`] race each other. [`backward`] gives marginals and samples.
 
 mod alike;
@@ -42,6 +42,7 @@ mod pools;
 mod program;
 mod slots;
 mod snapshot;
+mod spill;
 mod step;
 #[cfg(test)]
 mod tests;

@@ -1,12 +1,18 @@
-//! A pass for an exact total as bytes, from which the same build can go on.
+//! A pass for an exact total as bytes, from which the same build can go on with any memory.
 
 use super::candidate::Recipe;
-use super::layer::Shard;
+use super::layer::{Shard, read_array, read_list, write_list};
 use super::pass::Pass;
+use super::program::Program;
 use crate::Count;
-use crate::algebra::{Shape, Tally};
+use crate::base::Settings;
 use crate::engine::Engine;
 use crate::structure::graph::ConstraintGraph;
+use std::hash::BuildHasher;
+use std::io::{self, Read, Write};
+
+/// The most states that are written as one shard.
+const MOST_STATES: usize = 1 << 16;
 
 /// What a pass is a pass of, within one compiled model: its variables, their domains and their
 /// constraints, in the order that numbers them. These decide its networks.
@@ -22,79 +28,71 @@ pub(super) fn subject(engine: &Engine, graph: &ConstraintGraph) -> Vec<u64> {
     words
 }
 
-/// Lists of words, each after its length.
-struct Writer(Vec<u8>);
-
-impl Writer {
-    fn list(&mut self, words: impl IntoIterator<Item = u64, IntoIter: ExactSizeIterator>) {
-        let words = words.into_iter();
-        self.0.extend((words.len() as u64).to_le_bytes());
-        words.for_each(|word| self.0.extend(word.to_le_bytes()));
-    }
-
-    fn sizes(&mut self, sizes: &[usize]) {
-        self.list(sizes.iter().map(|&size| size as u64));
-    }
+/// What a subject's snapshot is kept under.
+pub(super) fn key(subject: &[u64]) -> u64 {
+    foldhash::quality::FixedState::with_seed(0).hash_one(subject)
 }
 
-struct Reader<'a>(&'a [[u8; 8]]);
-
-impl Reader<'_> {
-    fn list(&mut self) -> Option<Vec<u64>> {
-        let (len, rest) = self.0.split_first()?;
-        let (own, rest) = rest.split_at_checked(u64::from_le_bytes(*len).try_into().ok()?)?;
-        self.0 = rest;
-        Some(own.iter().map(|&word| u64::from_le_bytes(word)).collect())
-    }
-
-    fn sizes<T: TryFrom<Vec<usize>>>(&mut self) -> Option<T> {
-        self.list()?.into_iter().map(|word| word as usize).collect::<Vec<_>>().try_into().ok()
-    }
-}
-
-pub(super) fn write(subject: &[u64], Recipe { network, order }: &Recipe, pass: &Pass) -> Vec<u8> {
-    let mut out = Writer(Vec::new());
-    out.list(subject.iter().copied());
-    out.sizes(&[*network, pass.parts.len(), pass.stepper.widest]);
-    out.list(order.iter().map(|&var| var.into()));
-    out.list([pass.stepper.spent, pass.expected, pass.states].map(f64::to_bits));
-    out.list(pass.total.count().to_bytes_le().into_iter().map(u64::from));
-    for (at, layer, share) in &pass.parts {
-        out.sizes(&[*at, layer.len()]);
-        out.list([share.to_bits()]);
-        for Shard { keys, ends, tally, len } in layer {
-            out.sizes(&[*len, tally.shape.limbs]);
-            out.sizes(ends);
-            [keys, &tally.data].iter().for_each(|words| out.list(words.iter().copied()));
+/// Each shard follows a list of the place of its next step, and an empty list ends them.
+pub(super) fn write(
+    subject: &[u64],
+    recipe: &Recipe,
+    (program, pass): &mut (Program, Pass),
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    write_list(out, subject)?;
+    write_list(out, &[recipe.network, pass.stepper.widest])?;
+    write_list(out, &recipe.order)?;
+    write_list(out, &[pass.stepper.spent, pass.expected, pass.states])?;
+    write_list(out, &pass.total.count().to_bytes_le())?;
+    if let Some(part) = &pass.part {
+        for shard in &part.layer {
+            // A reader with less memory takes a piece at a time.
+            for first in (0..shard.len).step_by(MOST_STATES) {
+                let states: Vec<_> =
+                    (first as u32..).take(MOST_STATES.min(shard.len - first)).collect();
+                write_list(out, &[part.at])?;
+                shard.selection(&states, program.words).write(out)?;
+            }
         }
     }
-    out.0
+    for (&at, spill) in &mut pass.spills {
+        let mut prefix = Vec::new();
+        write_list(&mut prefix, &[at])?;
+        spill.copy(&prefix, out)?;
+    }
+    write_list::<usize>(out, &[])
 }
 
-/// `None` unless the bytes are a pass of this subject.
-pub(super) fn read(bytes: &[u8], subject: &[u64]) -> Option<(Recipe, Pass)> {
-    let (mut from, mut pass) = (Reader(bytes.as_chunks().0), Pass::default());
-    from.list().filter(|saved| saved == subject)?;
-    let [network, parts, widest] = from.sizes()?;
-    let order = from.list()?.into_iter().map(|var| var as u32).collect();
-    let figures: [u64; 3] = from.list()?.try_into().ok()?;
-    [pass.stepper.spent, pass.expected, pass.states] = figures.map(f64::from_bits);
-    pass.stepper.widest = widest;
-    let total: Vec<u8> = from.list()?.into_iter().map(|byte| byte as u8).collect();
-    pass.total = Count::from_bytes_le(&total).into();
-    for _ in 0..parts {
-        let ([at, shards], share) = (from.sizes()?, f64::from_bits(*from.list()?.first()?));
-        let shard = |_| {
-            let ([len, limbs], ends) = (from.sizes()?, from.sizes()?);
-            let (keys, data) = (from.list()?, from.list()?);
-            Some(Shard {
-                keys,
-                ends,
-                tally: Tally { shape: Shape { limbs, ..Shape::default() }, data },
-                len,
-            })
-        };
-        pass.parts.push((at, (0..shards).map(shard).collect::<Option<_>>()?, share));
+/// A pass without its states, unless the bytes are of another subject.
+pub(super) fn read_head(from: &mut dyn Read, subject: &[u64]) -> io::Result<(Recipe, Pass)> {
+    if read_list::<u64>(from)? != subject {
+        return Err(io::ErrorKind::InvalidData.into());
     }
-    Some((Recipe { network, order }, pass))
+    let ([network, widest], order, mut pass) =
+        (read_array(from)?, read_list(from)?, Pass::default());
+    [pass.stepper.spent, pass.expected, pass.states] = read_array(from)?;
+    (pass.stepper.widest, pass.total) = (widest, Count::from_bytes_le(&read_list(from)?).into());
+    Ok((Recipe { network, order }, pass))
+}
+
+/// Gives the pass the states that follow its head. They go back into memory when they fit.
+pub(super) fn read_states(
+    from: &mut dyn Read,
+    pass: &mut Pass,
+    program: &Program,
+    settings: &Settings,
+) -> io::Result<()> {
+    let (mut place, mut layer) = (0, Vec::new());
+    loop {
+        let next = read_list(from)?.first().copied();
+        if !layer.is_empty()
+            && (next != Some(place) || super::layer::bytes(&layer) > settings.memory / 8)
+        {
+            pass.spill(program, settings, place, &std::mem::take(&mut layer), usize::MAX)?;
+        }
+        let Some(at) = next else { return Ok(()) };
+        place = at;
+        layer.push(Shard::read(from, program.shape)?);
+    }
 }

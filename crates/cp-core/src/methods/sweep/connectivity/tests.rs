@@ -65,7 +65,7 @@ impl Lattice {
         let order: Vec<_> = (0..network.vars.len() as u32).collect();
         let program = Program::new(&network, &outlines, &order, true, &stop).unwrap();
         let mut pass = Pass::new(&program);
-        assert!(pass.run(&program, &Settings::default(), &stop, f64::INFINITY));
+        assert!(pass.run(&program, &Settings::default(), &stop, f64::INFINITY).unwrap());
         (pass.total.count().to_string(), pass.stepper.widest)
     }
 

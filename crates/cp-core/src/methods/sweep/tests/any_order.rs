@@ -118,7 +118,7 @@ impl Case<'_> {
             ..self.settings.clone()
         };
         let (mut pass, mut limit) = (Pass::new(&self.program), 100.0);
-        while !pass.run(&self.program, &settings, &Stop::default(), limit) {
+        while !pass.run(&self.program, &settings, &Stop::default(), limit).unwrap() {
             limit *= 4.0;
         }
         pass
@@ -128,9 +128,11 @@ impl Case<'_> {
 #[test]
 fn counts_agree_with_brute_force_in_any_order() {
     let (mut sorted, mut pooled, mut by_value, mut with_sets, mut blocks) = (0, 0, 0, 0, 0);
+    let mut spilled = 0;
     for_each_program(600, Algebra::Total, Goal::Total, |case, rng| {
         let pass = case.pass(rng);
         blocks += pass.stepper.blocks;
+        spilled += usize::from(pass.stepper.spilled > 2);
         assert_eq!(pass.total.count(), case.solutions.len(), "{}", case.context);
         let steps = &case.program.steps;
         sorted += usize::from(steps.iter().any(|step| !step.sorts.is_empty()));
@@ -139,7 +141,7 @@ fn counts_agree_with_brute_force_in_any_order() {
         with_sets +=
             usize::from(steps[..case.program.counted_end].iter().any(|step| step.is_hidden));
     });
-    assert!([sorted, pooled, by_value, with_sets, blocks].iter().all(|&cases| cases > 20));
+    assert!([sorted, pooled, by_value, with_sets, blocks, spilled].iter().all(|&cases| cases > 20));
 }
 
 #[test]

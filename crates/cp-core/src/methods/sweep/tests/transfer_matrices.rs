@@ -109,6 +109,8 @@ fn blocks_agree_with_a_broken_profile() {
             .iter()
             .for_each(|&at| scoring.set_scores(engine.problem.views[xs[at].id()].var, 1, 0));
         (settings.threads, settings.costs.overhead) = (1 + seed as usize % 3, 0.01);
+        // Every other one spills its layers.
+        settings.memory = [1 << 30, 100_000][seed as usize % 2];
         for valuation in [scoring, Valuation::default()] {
             let question = Question { valuation: valuation.into(), ..Question::default() };
             let mut swept = Candidates::new(&engine, &graph, &question, 1e9).unwrap();
@@ -119,7 +121,8 @@ fn blocks_agree_with_a_broken_profile() {
             }
             assert_eq!(totals.iter().sum::<BigUint>(), expected.iter().sum(), "seed {seed}");
             assert!(question.is_count() || totals == expected, "seed {seed}");
-            assert!(swept.all[0].begun.as_ref().unwrap().1.stepper.blocks > 3, "seed {seed}");
+            let stepper = &swept.all[0].begun.as_ref().unwrap().1.stepper;
+            assert!([stepper.blocks, stepper.spilled][seed as usize % 2] > 3, "seed {seed}");
         }
     }
 }

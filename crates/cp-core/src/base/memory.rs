@@ -1,32 +1,40 @@
 //! The memory budget, within what the system lets this process have.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{env, fs};
+use sysinfo::{MemoryRefreshKind, System};
 
-const DEFAULT: usize = 768 << 20;
 /// Tables take up to twice their budget while they grow, and the model needs room too.
-const SHARE_OF_A_CONTAINER: u64 = 3;
+const SHARE_OF_ALL: u64 = 3;
+const SHARE_OF_FREE: u64 = 2;
 /// A limit on addresses also counts what each thread only reserves.
 const SHARE_OF_ADDRESSES: u64 = 6;
+/// It names the number of processes that share the machine's memory.
+const JOBS: &str = "TALLYFD_JOBS";
+/// The default where the system does not say how much it has.
+const GUESS: u64 = 768 << 20;
 
-/// Under a limit on addresses, starts this program afresh with one heap for all threads. glibc
-/// would reserve 64 MB for each, and reads the setting only at start-up.
-pub(crate) fn share_one_heap() {
-    #[cfg(unix)]
-    {
-        use rustix::process::{Resource, getrlimit};
-        use std::os::unix::process::CommandExt;
-        use std::{env, process::Command};
+/// The default budget. It stays the same from run to run while most of the memory is free.
+pub(crate) static DEFAULT: LazyLock<usize> = LazyLock::new(|| {
+    let mut system = System::new();
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    let whole = match system.total_memory() {
+        0 => GUESS,
+        all => (all / SHARE_OF_ALL).min(system.available_memory() / SHARE_OF_FREE),
+    };
+    let jobs = env::var(JOBS).ok().and_then(|jobs| jobs.parse().ok()).unwrap_or(1_usize);
+    usize::try_from(whole).unwrap_or(usize::MAX).min(*LIMIT) / jobs.max(1)
+});
 
-        const SETTING: &str = "MALLOC_ARENA_MAX";
-        if getrlimit(Resource::As).current.is_some()
-            && env::var_os(SETTING).is_none()
-            && let Ok(program) = env::current_exe()
-        {
-            _ = Command::new(program).args(env::args_os().skip(1)).env(SETTING, "1").exec();
-        }
-    }
-}
+/// The largest budget that the limits of the process and of its container leave.
+pub(crate) static LIMIT: LazyLock<usize> = LazyLock::new(|| {
+    let own = address_limit().map(|limit| limit / SHARE_OF_ADDRESSES);
+    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let shared = container_limit(&groups, Path::new("/sys/fs/cgroup"));
+    let limits = own.into_iter().chain(shared.map(|limit| limit / SHARE_OF_ALL));
+    limits.filter_map(|limit| limit.try_into().ok()).fold(usize::MAX, usize::min)
+});
 
 /// The least of this process's limits on addresses and on data.
 #[cfg(unix)]
@@ -38,15 +46,6 @@ fn address_limit() -> Option<u64> {
 #[cfg(not(unix))]
 fn address_limit() -> Option<u64> {
     None
-}
-
-/// The bytes that were asked for, or the default, but no more than the limits leave.
-pub(crate) fn budget(wanted: Option<usize>) -> usize {
-    let own = address_limit().map(|limit| limit / SHARE_OF_ADDRESSES);
-    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let shared = container_limit(&groups, Path::new("/sys/fs/cgroup"));
-    let limits = own.into_iter().chain(shared.map(|limit| limit / SHARE_OF_A_CONTAINER));
-    limits.filter_map(|limit| limit.try_into().ok()).fold(wanted.unwrap_or(DEFAULT), usize::min)
 }
 
 /// The least limit of the control groups that `groups` lists, and of those above them.
