@@ -48,3 +48,26 @@ pub(super) fn count(limbs: &[u64]) -> Count {
         }
     }
 }
+
+/// Adds the sum of the products of two lists of numbers, each with so many limbs. It must fit.
+#[inline(always)]
+pub(super) fn add_products(
+    target: &mut [u64],
+    [xs, ys]: [&[u64]; 2],
+    [x_limbs, y_limbs]: [usize; 2],
+) {
+    if xs.len() == x_limbs {
+        let limbs = xs.iter().enumerate().filter(|limb| *limb.1 > 0);
+        return limbs
+            .for_each(|(place, &limb)| _ = multiply_add_into(&mut target[place..], ys, limb));
+    }
+    // One pair of limbs of every product at a time, so that the sum stays in registers.
+    for (i, j) in (0..x_limbs).flat_map(|i| (0..y_limbs).map(move |j| (i, j))) {
+        let (mut low, mut high, mut x, mut y) = (0_u128, 0, i, j);
+        while x < xs.len() && y < ys.len() {
+            let (sum, overflows) = low.overflowing_add(u128::from(xs[x]) * u128::from(ys[y]));
+            (low, high, x, y) = (sum, high + u64::from(overflows), x + x_limbs, y + y_limbs);
+        }
+        multiply_add_into(&mut target[i + j..], &[low as u64, (low >> 64) as u64, high], 1);
+    }
+}

@@ -1,7 +1,7 @@
 //! Many values of one algebra, packed in words, and their arithmetic in batches.
 //! Their limbs grow when one overflows.
 
-use super::limbs::{self, add, multiply_add, multiply_add_into};
+use super::limbs::{self, add, add_products, multiply_add};
 use super::{Algebra, Float, Label, Number, Shape, Value, Weight};
 use crate::base::Stop;
 use smallvec::SmallVec;
@@ -64,6 +64,28 @@ impl Tally {
         let mut data = Vec::with_capacity(places.len() * self.shape.stride());
         places.iter().for_each(|&at| data.extend(self.entry(at as usize).iter().copied()));
         Self { shape: self.shape, data }
+    }
+
+    /// Gives these entries the values of another tally's, in turn.
+    pub(crate) fn set_entries(&mut self, places: &[u32], from: &Self) {
+        while self.shape.limbs < from.shape.limbs {
+            self.widen();
+        }
+        let (shape, stride) = (self.shape, self.shape.stride());
+        for (at, &place) in places.iter().enumerate() {
+            let target = &mut self.data[place as usize * stride..][..stride];
+            if shape == from.shape {
+                target.iter_mut().zip(from.entry(at)).for_each(|(to, word)| *to = *word);
+            } else {
+                from.copy_entry(at, shape, target);
+            }
+        }
+    }
+
+    /// The same totals, with so many in each entry. An edge then adds all of those at once.
+    pub(crate) fn in_lanes(mut self, lanes: usize) -> Self {
+        self.shape.cells = lanes;
+        self
     }
 
     #[inline(always)]
@@ -143,6 +165,20 @@ impl Tally {
             [&*self, from].map(|own| if LIMBS == 0 { own.shape.limbs } else { LIMBS });
         let (cells, from_cells) = (self.shape.cells, from.shape.cells);
         let mut carries = Vec::new();
+        if LIMBS > 0 && labels.is_none() && cells > 1 && cells == from_cells {
+            let (targets, sources) = (&mut self.data[..], &from.data[..]);
+            for &Edge { parent, child, .. } in edges {
+                let (first, stride) = (child as usize * cells, cells * LIMBS);
+                let targets = targets[first * LIMBS..][..stride].chunks_exact_mut(LIMBS);
+                let sources = sources[parent as usize * stride..][..stride].chunks_exact(LIMBS);
+                for (cell, (target, source)) in targets.zip(sources).enumerate() {
+                    if add(target, source) {
+                        carries.push((first + cell, 1));
+                    }
+                }
+            }
+            return carries;
+        }
         let mut add_cell = |cell: usize, source: usize, weight: u64| {
             let target = &mut self.data[cell * limbs..][..read];
             let source = &from.data[source * read..][..read];
@@ -173,7 +209,7 @@ impl Tally {
     }
 
     fn add_entries<'l>(&mut self, from: &Self, edges: &[Edge], label: impl Fn(&Edge) -> &'l Label) {
-        if self.shape.is_float && self.shape.algebra == Algebra::Total {
+        if self.shape.is_float && self.shape.algebra == Algebra::Total && self.shape.cells == 1 {
             let (targets, sources) =
                 (self.data.as_chunks_mut::<2>().0, from.data.as_chunks::<2>().0);
             for edge in edges {
@@ -203,7 +239,7 @@ impl Tally {
     }
 
     /// For each of so many choices, the sum over its edges of the parent's entry in `before`, times
-    /// the label, times the child's in `after`. It needs the algebra of totals.
+    /// the label, times the child's in `after`. It needs the algebra of totals, and adds up [lanes](Self::in_lanes).
     pub(crate) fn flows<'e>(
         [before, after]: [&Self; 2],
         edges: impl Iterator<Item = &'e Edge>,
@@ -212,24 +248,28 @@ impl Tally {
     ) -> Self {
         let limbs =
             if after.shape.is_float { 2 } else { before.shape.limbs + after.shape.limbs + 2 };
-        let mut flows = Self::zeros(Shape { limbs, ..after.shape }, choices);
-        let mut weighted = vec![0; after.shape.limbs + 1];
+        let mut flows = Self::zeros(Shape { limbs, cells: 1, ..after.shape }, choices);
+        let wider = after.shape.limbs + usize::from(!after.shape.is_float);
+        let mut weighted = vec![0; wider * after.shape.cells];
         for edge in edges {
             let label = &labels[edge.label as usize];
             let flow = &mut flows.data[label.choice as usize * limbs..][..limbs];
             let (parent, mut child) =
                 (before.entry(edge.parent as usize), after.entry(edge.child as usize));
+            let mut lengths = [before.shape.limbs, after.shape.limbs];
             if label.weight != Weight::ONE {
                 weighted.fill(0);
-                after.shape.add_cell(&mut weighted, child, label.weight);
-                child = &weighted;
+                for (target, cell) in weighted.chunks_mut(wider).zip(child.chunks(lengths[1])) {
+                    after.shape.add_cell(target, cell, label.weight);
+                }
+                (child, lengths[1]) = (&weighted, wider);
             }
             if after.shape.is_float {
-                after.shape.add_cell(flow, child, Weight(Float::read(parent)));
-                continue;
-            }
-            for (place, &limb) in parent.iter().enumerate().filter(|limb| *limb.1 > 0) {
-                multiply_add_into(&mut flow[place..], child, limb);
+                for (parent, child) in parent.chunks_exact(2).zip(child.chunks_exact(2)) {
+                    after.shape.add_cell(flow, child, Weight(Float::read(parent)));
+                }
+            } else {
+                add_products(flow, [parent, child], lengths);
             }
         }
         flows

@@ -52,7 +52,11 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     let time = nanos * context.share;
     // A sample that was given up is no estimate, and symmetry might make it look like a good one.
     if time > context.rival * FAR_BEHIND || may_get_more && allowed < most {
-        let worth = if may_get_more { context.allowance / BIDDING_SHARE / context.planned_share } else { time };
+        let worth = if may_get_more {
+            context.allowance / BIDDING_SHARE / context.planned_share
+        } else {
+            time
+        };
         return Err(Refusal::Deferred { price: context.allowance, rival: time.min(worth) });
     }
     Ok(Bid::new(cover, Forecast::Firm(nanos)))

@@ -9,6 +9,7 @@ use super::expand::{Expander, Key, chain, masked, union};
 use super::groups::{Class, Groups, Slice};
 use super::layer::{Advance, Overflow, Shard, Workspace};
 use super::step::{Step, common};
+use super::trace::{BlockTrace, ClassTrace, Trace};
 use crate::algebra::Edge;
 use crate::base::costs::{
     SWEEP_EDGE_NANOS, SWEEP_GATE_NANOS, SWEEP_GROUPING_NANOS, SWEEP_LIMB_NANOS, SWEEP_WORK_NANOS,
@@ -29,7 +30,7 @@ const LEAST_SHARING: f64 = 3.0;
 const SHARING: std::ops::Range<f64> = 24.0..96.0;
 
 /// Chooses the lengths of blocks from how the earlier ones went.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Pacer {
     /// By how many bits groups are made smaller than they would be in a true product.
     caution: f64,
@@ -101,11 +102,12 @@ struct Effect<const W: usize> {
 
 impl Advance<'_> {
     /// Makes a shard for each thread, adds the time to `nanos`, and gives the groups to a class.
-    /// It also gives up if those are too few.
+    /// It also gives up if those are too few. A trace is only for one shard and one thread.
     pub(super) fn fill_by_block<const W: usize>(
         &self,
         spaces: &mut [Workspace],
         Scratch { slices, sources }: &mut Scratch,
+        trace: Option<&mut Trace>,
         nanos: &mut f64,
     ) -> Result<f64, Overflow> {
         let (states, threads) = (self.states(), self.threads);
@@ -129,10 +131,12 @@ impl Advance<'_> {
             let run = move |first: usize| Ok((slice, first..slice.states.end.min(first + JOB)));
             slice.states.clone().step_by(JOB).map(run)
         });
-        let jobs = std::iter::once(Err((&mut effects[..], &mut *nanos))).chain(runs);
+        let mut traced = trace.is_some().then(BlockTrace::default);
+        let jobs =
+            std::iter::once(Err((&mut effects[..], traced.as_mut(), &mut *nanos))).chain(runs);
         share_jobs(threads, jobs, |job| match job {
             Ok(run) => groups.place(self, run, sources),
-            Err((effects, nanos)) => self.compile(&groups, effects, nanos),
+            Err((effects, traced, nanos)) => self.compile(&groups, effects, traced, nanos),
         })?;
         let total = |each: fn(&Effect<W>) -> usize| {
             let classes = groups.classes.iter().zip(&effects);
@@ -153,6 +157,10 @@ impl Advance<'_> {
         let count = SWEEP_LIMB_NANOS * stride as f64;
         *nanos += (states + made) as f64 * (SWEEP_GROUPING_NANOS + count)
             + gates as f64 * (SWEEP_GATE_NANOS + count / 2.0);
+        if let Some((trace, mut traced)) = trace.zip(traced) {
+            traced.sources = sources.iter().map(|source| source.get().1 as u32).collect();
+            trace.block = Some(traced.into());
+        }
         Ok(sharing)
     }
 
@@ -161,6 +169,7 @@ impl Advance<'_> {
         &self,
         groups: &Groups<W>,
         effects: &mut [Effect<W>],
+        mut trace: Option<&mut BlockTrace>,
         nanos: &mut f64,
     ) -> Result<(), Overflow> {
         let input = |&(class, _): &(u32, u32)| (class, effects[class as usize].circuit.input());
@@ -168,11 +177,20 @@ impl Advance<'_> {
         let mut keys = groups.firsts.shard.keys.as_chunks::<W>().0[..values.len()].to_vec();
         let (mut steps, mut children, mut edges) = (self.steps, Vec::new(), Vec::new());
         let (mut next, mut followed, mut claimed) = (Workspace::default(), 0, 0);
+        // For a trace: the rank of each state among those of its class.
+        let mut ranks: Vec<_> = groups.ranks.iter().map(|own| own.1).collect();
+        if let Some(trace) = &mut trace {
+            trace.classes.extend(groups.classes.iter().map(|class| {
+                let (groups, sizes) = (class.groups.len(), vec![class.size]);
+                ClassTrace { groups, start: class.start, sizes, edges: Vec::new() }
+            }));
+        }
         while !steps.is_empty() {
             let own;
-            (own, steps) = steps.split_at(chain(steps));
-            let (mut expander, mut sums) =
-                (Expander::<W>::new(own, keys.len(), self.may_merge()), vec![]);
+            (own, steps) = steps.split_at(if trace.is_some() { 1 } else { chain(steps) });
+            let mut expander =
+                Expander::<W>::new(own, keys.len(), trace.is_none() && self.may_merge());
+            let (mut sums, mut all_edges) = (Vec::new(), Vec::new());
             let unread = expander.read.map(|word| !word);
             next.restart::<W>(keys.len(), self.hash_mask);
             for (parent, key) in (0..).zip(&keys) {
@@ -190,19 +208,30 @@ impl Advance<'_> {
                 followed += edges.len();
                 *nanos += edges.len() as f64 * 1.5 * SWEEP_EDGE_NANOS
                     + std::mem::take(&mut expander.work) as f64 * SWEEP_WORK_NANOS;
+                if trace.is_some() {
+                    all_edges.extend_from_slice(&edges);
+                }
                 for Edge { parent, child, label } in edges.drain(..) {
                     let ((class, term), sum) = (values[parent as usize], &mut sums[child as usize]);
                     let circuit = &mut effects[class as usize].circuit;
                     *sum = (class, circuit.add(sum.1, term, expander.labels[label as usize]));
                 }
                 children.clear();
-                expander.tidy();
-                (sums.len() <= self.states()).then_some(()).ok_or(Overflow)?;
+                if trace.is_none() {
+                    expander.tidy();
+                }
+                if sums.len() > self.states() {
+                    return Err(Overflow);
+                }
                 let bytes = followed * Circuit::GATE_BYTES + sums.len() * 4 * size_of::<Key<W>>();
                 self.claim(&mut claimed, bytes)?;
             }
             keys = next.shard.keys.as_chunks::<W>().0[..sums.len()].to_vec();
             values = sums;
+            if let Some(trace) = &mut trace {
+                let classes: Vec<_> = values.iter().map(|value| value.0).collect();
+                ranks = trace.add_step(&all_edges, expander.labels, &ranks, &classes);
+            }
         }
         let touched = self.touched();
         for (key, (class, value)) in keys.iter().zip(values) {

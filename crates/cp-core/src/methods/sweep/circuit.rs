@@ -33,7 +33,7 @@ impl Source {
         self.0.store((shard as u64) << 32 | state as u64, Relaxed);
     }
 
-    fn get(&self) -> (usize, usize) {
+    pub(super) fn get(&self) -> (usize, usize) {
         let both = self.0.load(Relaxed);
         ((both >> 32) as usize, both as u32 as usize)
     }

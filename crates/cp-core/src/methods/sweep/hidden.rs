@@ -4,8 +4,9 @@
 //! as in the subset construction. After it, a depth-first search with a cache looks for a witness.
 
 use super::expand::Key;
-use super::layer::{Advance, Overflow, Trace, Workspace};
+use super::layer::{Advance, Overflow, Workspace};
 use super::step::Step;
+use super::trace::Trace;
 use crate::algebra::{Edge, Label};
 use foldhash::HashMap;
 use hashbrown::HashTable;
@@ -115,7 +116,8 @@ impl Advance<'_> {
             next.tally.add(&shard.tally, &edges, None);
         }
         trace.into_iter().for_each(|trace| {
-            *trace = Trace { edges: std::mem::take(&mut edges), labels: vec![Label::PLAIN] }
+            *trace =
+                Trace { edges: std::mem::take(&mut edges), labels: vec![Label::PLAIN], block: None }
         });
         Ok(())
     }

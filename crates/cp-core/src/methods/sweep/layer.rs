@@ -2,7 +2,8 @@
 
 use super::expand::{Expander, Key, hash};
 use super::step::{Step, common};
-use crate::algebra::{Algebra, Edge, Label, Shape, Tally};
+use super::trace::Trace;
+use crate::algebra::{Algebra, Edge, Shape, Tally};
 use crate::base::Stop;
 use bytemuck::Pod;
 use std::array::from_fn;
@@ -104,19 +105,6 @@ pub(super) fn bytes(layer: &[Shard]) -> usize {
 
 pub(super) fn states(layer: &[Shard]) -> usize {
     layer.iter().map(|shard| shard.len).sum()
-}
-
-/// The edges into a layer, kept to go backward.
-#[derive(Default)]
-pub(super) struct Trace {
-    pub(super) edges: Vec<Edge>,
-    pub(super) labels: Vec<Label>,
-}
-
-impl Trace {
-    pub(super) fn bytes(&self) -> usize {
-        size_of_val(&self.edges[..]) + size_of_val(&self.labels[..])
-    }
 }
 
 /// What every thread needs to know to make its shard of the next layer.

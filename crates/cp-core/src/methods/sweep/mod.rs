@@ -12,7 +12,8 @@
 //! 4. A [`pass`] makes each [`layer`] from the last: it [`expand`]s the states, merges equal ones and
 //!    adds up their tallies. A [`block`] of steps on a wide layer is compiled to a [`circuit`].
 //!    [`hidden`] variables make states of sets. A layer that is too large for memory is a [`spill`].
-//! 5. The best few [`candidates`] race each other. [`backward`] gives marginals and samples.
+//! 5. The best few [`candidates`] race each other. [`backward`] follows a [`trace`] for
+//!    marginals and samples.
 
 mod alike;
 mod backward;
@@ -46,6 +47,7 @@ mod spill;
 mod step;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod width;
 
 pub(crate) use bid::bid;

@@ -2,9 +2,10 @@
 
 use super::block::{Pacer, Scratch};
 use super::expand::chain;
-use super::layer::{Advance, Layer, Overflow, Shard, Trace, Workspace, bytes, states};
+use super::layer::{Advance, Layer, Overflow, Shard, Workspace, bytes, states};
 use super::program::Program;
 use super::spill::Spill;
+use super::trace::Trace;
 use crate::algebra::{Shape, Tally, Value};
 use crate::base::costs::{
     ALONE_NANOS, SPILLED_BYTE_NANOS, SWEEP_CACHED_BYTES, SWEEP_EDGE_NANOS, SWEEP_LAYER_NANOS,
@@ -60,7 +61,7 @@ fn shape(layer: &[Shard]) -> Shape {
 #[derive(Default)]
 pub(super) struct Stepper {
     spaces: Vec<Workspace>,
-    pacer: Pacer,
+    pub(super) pacer: Pacer,
     scratch: Scratch,
     /// The nominal nanoseconds so far.
     pub(super) spent: f64,
@@ -84,13 +85,13 @@ pub(super) struct Limits<'a> {
 
 impl Stepper {
     /// Takes `layer` through the step at `at`, and perhaps more. Returns the place of the next step.
-    /// With a trace it takes one step on one thread, or else all the hidden ones at the end.
+    /// With a trace it uses one thread, and takes a block, one step, or the hidden ones at the end.
     pub(super) fn advance(
         &mut self,
         program: &Program,
         (at, layer): (usize, &mut Layer),
         limits: &Limits,
-        trace: Option<&mut Trace>,
+        mut trace: Option<&mut Trace>,
     ) -> Result<usize, Overflow> {
         let counted = &program.steps[..program.counted_end.min(limits.end)];
         let (settings, is_tail) = (limits.settings, at == program.counted_end);
@@ -114,9 +115,12 @@ impl Stepper {
         let (spaces, pacer) = (&mut self.spaces[..threads], &mut self.pacer);
         let block = pacer.length(counted, at, states(layer), settings.costs.overhead);
         let mut nanos = 0.0;
-        let block = block.filter(|_| is_plain).filter(|&length| {
+        let block = block.filter(|_| !has_sets).filter(|&length| {
             let (advance, scratch) = (advance(length), &mut self.scratch);
-            let sharing = with_words!(program, advance.fill_by_block(spaces, scratch, &mut nanos));
+            let sharing = with_words!(
+                program,
+                advance.fill_by_block(spaces, scratch, trace.as_deref_mut(), &mut nanos)
+            );
             pacer.learn(at, sharing.as_ref().ok().copied());
             // The plain step that follows a failure may need the room.
             sharing.inspect_err(|_| *scratch = Scratch::default()).is_ok()

@@ -126,3 +126,36 @@ fn blocks_agree_with_a_broken_profile() {
         }
     }
 }
+
+/// The kings of a board with holes, under weights. Its layers are wide enough for blocks, and each
+/// marginal is a count under an assumption.
+#[test]
+fn blocks_go_backward_for_marginals_and_samples() {
+    for seed in seeds(4).take(40) {
+        let (rng, mut model) = (&mut Rng::with_seed(seed), Model::new());
+        let (side, xs) = (10, model.vars("Xs", 100, 0..=1));
+        let touch = |&(a, b): &(usize, usize)| {
+            b / side - a / side <= 1 && (a % side).abs_diff(b % side) <= 1
+        };
+        let edges: Vec<_> = pairs(xs.len()).filter(touch).filter(|_| rng.u8(..20) > 0).collect();
+        model.post_all(edges.iter().map(|&(a, b)| (xs[a] + xs[b]).le(1)));
+        xs.iter().step_by(3).for_each(|&x| model.weight([x], [([1], rng.u32(1..1000))]));
+        let solver = model.solver().only(Method::Sweep).without(Method::Symmetry);
+        let mut solver =
+            solver.float(seed % 2 == 1).memory([1 << 26, 400_000][seed as usize / 2 % 2]);
+        solver.settings.costs.overhead = 0.01;
+        let marginals = solver.weighted_marginals(&xs).unwrap();
+        let samples: Vec<_> = solver.samples().unwrap().take(400).map(Result::unwrap).collect();
+        assert!(samples.iter().all(|own| edges.iter().all(|&(a, b)| own[xs[a]] + own[xs[b]] <= 1)));
+        for (x, value) in
+            rng.choose_multiple(xs.iter().copied(), 6).into_iter().zip([0, 1].repeat(3))
+        {
+            let exact = model.solver().assuming([x.eq(value)]).weighted_count().unwrap();
+            let found = marginals.of(x, value);
+            let is_near = ((found.clone() / &exact).to_f64() - 1.0).abs() < 1e-11;
+            assert!(found == exact || solver.settings.float && is_near, "seed {seed}");
+            let share = samples.iter().filter(|own| own[x] == value).count() as f64 / 400.0;
+            assert!((share - (exact / marginals.count()).to_f64()).abs() < 0.11, "seed {seed}");
+        }
+    }
+}
