@@ -66,7 +66,7 @@ def run(command: Command, stdin: Path = NOTHING) -> Run:
 
 
 def timed(
-    command: Command, answer: int, stdin: Path = NOTHING, read: Callable[[str], object] = str
+    command: Command, answer: object, stdin: Path = NOTHING, read: Callable[[str], object] = str
 ) -> Run:
     """The best of a few runs of a command. `read` must find the answer in what each prints."""
     runs: list[Run] = []

@@ -1,10 +1,23 @@
 """Counts that nothing can enumerate: the reach suite, its peers, and the planner's choices."""
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
 from groups import COLUMNS, compare, compare_threads
-from measure import GaveUpError, Run, at_least, at_most, heading, row, seconds, timed, times
+from measure import (
+    BenchError,
+    GaveUpError,
+    Run,
+    at_least,
+    at_most,
+    heading,
+    row,
+    run,
+    seconds,
+    timed,
+    times,
+)
 from respell import respell
 from tools import PEERS, Instance, Tools, instance, instances, table
 
@@ -13,13 +26,16 @@ SEEDS = (1, 2, 3)
 BIDDERS = ("lanes", "cover", "cache", "sweep", "join", "permanent", "search")
 # A count is stopped at this many times the time that it has to beat.
 PATIENCE = 2.0
-# A quicker count says more about start-up than about the plan.
-LEAST_PLANNED_SECONDS = 0.05
+# The default plan may take so many times as long as the best other, and this much longer.
+MOST_PLANNED_RATIO, PLANNING_SECONDS = 3, 0.05
+CONNECTED_GRAPHS_13 = 301_272_202_649_664_088_951_808
 SPANNING_TREES_8 = 126_231_322_912_498_539_682_594_816
 COLOURINGS_19 = 143699191753478622888641132066496014115141757647410674780595430486454596
 
 
-def attempt(tools: Tools, answer: int, flat: Path, rival: Run, *options: str) -> Run | None:
+def attempt(
+    tools: Tools, answer: int, flat: str | Path, rival: Run, *options: str | Path
+) -> Run | None:
     """Times a count, unless it is refused or is far slower than its rival."""
     limit = f"{rival.wall * PATIENCE:.3f}s"
     try:
@@ -110,24 +126,64 @@ def graphs(tools: Tools) -> None:
         )
 
 
+def planned_cases(tools: Tools) -> Iterator[tuple[str, int, list[str | Path]]]:
+    """Both suites, and models on which a bid is dear or far too low."""
+    graphs = Instance("graph", "reach/connected_graphs", "n=13", CONNECTED_GRAPHS_13)
+    for each in [*instances(), graphs]:
+        yield str(each), each.count, [tools.flatten(each, "tallyfd")]
+    strip, table_file = tools.folder / "strip.txt", tools.folder / "table.pl"
+    edges = [(at, at + 4) for at in range(7996)] + [(at - 1, at) for at in range(8000) if at % 4]
+    strip.write_text("".join(f"{a} {b}\n" for a, b in edges), encoding="ascii")
+    cycles = int(run([tools.tallyfd, "count", "hamiltonian", strip, "--only", "sweep"]).output)
+    yield "hamiltonian 4×2000", cycles, ["hamiltonian", strip]
+    table_file.write_text("p(X) :- between(1, 2000, X).\n", encoding="ascii")
+    yield "2,000 alternatives", 2000, [table_file, "--goal", "p(X)"]
+
+
 def planner(tools: Tools) -> None:
-    """The default plan against the best single method, on both suites."""
-    heading("The planner", "Work", "Default", "Best --only", "Time", "Ratio", "Target")
-    for each in instances():
-        flat = tools.flatten(each, "tallyfd")
-        default = attempt(tools, each.count, flat, tools.bitboard_16)
-        if default and default.cpu < LEAST_PLANNED_SECONDS:
+    """The default plan against the best `--only` or `--without`."""
+    heading("The planner", "Work", "Default", "Best other", "Time", "Ratio", "Target")
+    others = [("--only", method) for method in BIDDERS]
+    others += [("--without", method) for method in BIDDERS if method != "search"]
+    for work, count, model in planned_cases(tools):
+        default = attempt(tools, count, model[0], tools.bitboard_16, *model[1:])
+        if default and default.cpu < PLANNING_SECONDS:
             continue
         best, winner = None, ""
-        for method in BIDDERS:
+        for options in others:
             rival = best or default or tools.bitboard_16
-            alone = attempt(tools, each.count, flat, rival, "--only", method)
-            if alone and (not best or alone.cpu < best.cpu):
-                best, winner = alone, method
+            other = attempt(tools, count, model[0], rival, *model[1:], *options)
+            if other and (not best or other.cpu < best.cpu):
+                best, winner = other, " ".join(options)
         planned = seconds(default.cpu) if default else "stopped"
         if not best:
-            row(str(each), planned, "none finished", "", "", "")
+            row(work, planned, "none finished", "", "", "")
             continue
-        ratio = default.cpu / best.cpu if default else math.inf
-        shown = times(ratio) if default else ""
-        row(str(each), planned, winner, seconds(best.cpu), shown, at_most(ratio, 2, "×"))
+        cpu = default.cpu if default else math.inf
+        allowed = round(best.cpu * MOST_PLANNED_RATIO + PLANNING_SECONDS, 3)
+        ratio = times(cpu / best.cpu) if default else ""
+        row(work, planned, winner, seconds(best.cpu), ratio, at_most(cpu, allowed, " s"))
+
+
+def memory(tools: Tools) -> None:
+    """The default budget against a large one, and sweeps in a quarter of what they want."""
+    heading("Memory", "Work", "Time", "With room", "Ratio", "Memory", "Target")
+    large = tools.flatten(Instance("sweep", "reach/dominating", "n=16", 0), "tallyfd")
+    roomy = run([tools.tallyfd, "count", large, "--threads", "1", "--memory", "8G"])
+    own = tools.count(int(roomy.output), large)
+    ratio = own.cpu / roomy.cpu
+    cells = [seconds(own.cpu), seconds(roomy.cpu), times(ratio), f"{own.megabytes:.0f} MB"]
+    row("dominating n=16, by default", *cells, at_most(ratio, 1.5, "×"))
+    for each in [instance("reach/dominating"), Instance("sweep", "grid_colouring", "n=18;k=3", 0)]:
+        for question in ["count", "marginals", "sample"]:
+            flat = tools.flatten(each, "tallyfd")
+            command: list[str | Path] = [tools.tallyfd, question, flat, "--threads", "1"]
+            roomy = run([*command, "--memory", "8G"])
+            budget = int(roomy.megabytes / 4)
+            own = run([*command, "--memory", f"{budget}M"])
+            if question != "sample" and own.output != roomy.output:
+                raise BenchError(f"{question} of {each} depends on the memory")
+            ratio = own.cpu / roomy.cpu
+            cells = [seconds(own.cpu), seconds(roomy.cpu), times(ratio), f"{own.megabytes:.0f} MB"]
+            targets = f"{at_most(ratio, 4, '×')}, {at_most(own.megabytes, budget + 32, ' MB')}"
+            row(f"{question} of {each} in {budget}M", *cells, targets)

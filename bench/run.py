@@ -26,7 +26,10 @@ GROUPS: dict[str, Callable[[Tools], None]] = {
     "sweep": reach.sweep,
     "graphs": reach.graphs,
     "planner": reach.planner,
+    "memory": reach.memory,
     "questions": questions.questions,
+    "optima": questions.optima,
+    "weights": questions.weights,
     "shards": groups.shards,
     "progress": progress.progress,
 }

@@ -144,8 +144,7 @@ class Tools:
                 "--fzn",
                 flat,
                 model,
-                "-D",
-                instance.data,
+                *(["-D", instance.data] if instance.data else []),
             ]
         )
         return flat

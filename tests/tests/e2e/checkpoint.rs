@@ -175,17 +175,24 @@ fn a_saved_layer_is_not_taken_for_that_of_another_sweep() {
     let cells = Vec::from_iter(cells.map(|cell| format!("X{cell}"))).join(", ");
     let scratch = Scratch::new();
     let model = scratch.write("m.pl", format!("[{cells}] ins 1..3, {edges} Free in 1..5."));
-    let (log, layer) = (scratch.path("log"), scratch.path("log.layer"));
+    let log = scratch.path("log");
+    let has_layer = || {
+        let mut names =
+            fs::read_dir(scratch.path(".")).unwrap().map(|own| own.unwrap().file_name());
+        names.any(|name| {
+            name.to_str().unwrap().strip_prefix("log.layer-").is_some_and(|key| key != "new")
+        })
+    };
 
     let mut first = start(&["count", &model, "--threads", "1", "--checkpoint", &log]);
-    wait_for(|| fs::exists(&layer).unwrap() || first.try_wait().unwrap().is_some());
+    wait_for(|| has_layer() || first.try_wait().unwrap().is_some());
     first.kill().and_then(|()| first.wait()).unwrap();
     // Without components, the free variable is part of the sweep and no longer a factor beside it.
     let total = "179701034905578129701039955807906093516985699801668379661297041571369802301575839\
         37728254954851376818647301082024647106735333450283190\n";
     assert_eq!(count(&format!("{model} --without components"), &log).success(), total);
     assert_eq!(tallyfd(&["merge", &log]).success(), total);
-    assert!(!fs::exists(&layer).unwrap());
+    assert!(!has_layer());
 }
 
 #[test]

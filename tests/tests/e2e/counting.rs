@@ -106,6 +106,24 @@ fn progress_is_shown_on_a_terminal_alone() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_layer_past_the_budget_goes_to_disk_or_ends_the_count_with_the_cause() {
+    let (width, cells) = (16, 0..16 * 16);
+    let across = cells.clone().filter(|cell| cell % width > 0).map(|cell| (cell - 1, cell));
+    let edges = across.chain(cells.skip(width).map(|cell| (cell - width, cell)));
+    let scratch = tallyfd_tests::Scratch::new();
+    scratch.write("grid.txt", String::from_iter(edges.map(|(a, b)| format!("{a} {b}\n"))));
+    let count = "tallyfd count colouring grid.txt --colours 3 --only sweep --memory 2M";
+    let spilled = scratch.shell(&format!("mkdir spill && TMPDIR=spill {count} && ls -A spill"));
+    assert_eq!(spilled.success(), "935769714691157683602523569853296296639974044532200\n");
+    for setting in ["TMPDIR=missing", "ulimit -f 100; TMPDIR=spill"] {
+        let outcome = scratch.shell(&format!("{setting} {count}"));
+        assert_eq!((outcome.status, &*outcome.stdout), (Some(1), ""), "{outcome:?}");
+        assert!(outcome.stderr.contains("does not fit in memory, and cannot be kept in"));
+    }
+}
+
+#[test]
 fn the_default_memory_budget_respects_the_limit_of_the_process() {
     // Nearly all their sums differ, so the tables outgrow the limit unless they are held back.
     let weights: Vec<_> = (1..=28_u64).map(|i| i.pow(5) * 7_919 % 999_983).collect();
