@@ -3,9 +3,9 @@
 //! To count, read, log or draw without a command line, use `tallyfd-core`, `tallyfd-formats`,
 //! `tallyfd-models` and `tallyfd-output`.
 
-mod alternatives;
 mod args;
 mod commands;
+mod expressions;
 mod failure;
 mod fzn_solver;
 mod heap;

@@ -1,7 +1,7 @@
 //! The progress line of a count: share done, rate and time left.
 
 use crate::output;
-use cp_core::Solver;
+use cp_core::{Alternatives, Solver};
 use std::io::{self, IsTerminal};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -47,8 +47,13 @@ impl Progress {
         self.0.as_ref().map(|state| state.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// Has the solver report here, as that of the alternative at `place` among `all`.
-    pub(crate) fn follow<'m>(&self, solver: Solver<'m>, place: usize, all: usize) -> Solver<'m> {
+    /// The same sum, with solvers that report here.
+    pub(crate) fn follow<'m>(&self, all: &Alternatives<'m>) -> Alternatives<'m> {
+        let solvers = all.iter().cloned().enumerate();
+        solvers.map(|(place, solver)| self.follow_one(solver, place, all.len())).collect()
+    }
+
+    fn follow_one<'m>(&self, solver: Solver<'m>, place: usize, all: usize) -> Solver<'m> {
         if self.0.is_none() {
             return solver;
         }

@@ -1,10 +1,11 @@
 //! `--goal`: loading a Prolog program, and telling the user what its run has to say.
 
-use crate::alternatives;
+use crate::expressions;
 use crate::failure::{Failure, Result};
 use crate::output::note;
 use crate::session::Session;
 use crate::source::Purpose;
+use cp_core::Alternatives;
 use cp_formats::prolog::{self, Program, Warning};
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -24,9 +25,14 @@ pub(crate) struct Query {
     pub(crate) optimal: bool,
 }
 
-pub(crate) fn load(asked: &Query, purpose: Purpose, session: &Session) -> Result<Program> {
+pub(crate) fn load(
+    asked: &Query,
+    assumptions: &[String],
+    purpose: Purpose,
+    session: &Session,
+) -> Result<Program> {
     let mut query = prolog::Query::new(&asked.program, &asked.goal)
-        .enough(purpose.enough)
+        .enough(if assumptions.is_empty() { purpose.enough } else { usize::MAX })
         .keep_failure(purpose.explains)
         .cancel_with(session.interrupt.cancel());
     if let Some((name, value)) = &asked.setting {
@@ -51,6 +57,7 @@ pub(crate) fn load(asked: &Query, purpose: Purpose, session: &Session) -> Result
              within findall, once or a condition, so give the goal that they call.",
         );
     })?;
+    expressions::assume(program.models_mut(), assumptions)?;
     let has_answer = program.models().iter().any(|model| model.variables().len() > 0);
     if asked.optimal && has_answer {
         keep_best(&mut program, session)?;
@@ -68,11 +75,9 @@ fn keep_best(program: &mut Program, session: &Session) -> Result<()> {
     }
     if program.models().len() > 1 {
         let cancel = session.interrupt.cancel();
-        let all =
-            alternatives::of(program.models(), |model| Ok(model.solver().cancel_with(cancel)))?;
-        let best = alternatives::best(&all, |solution| program.rank(solution))?;
-        drop(all);
-        program.select(&best);
+        let solvers = program.models().iter().map(|model| model.solver().cancel_with(cancel));
+        let best = Alternatives::from_iter(solvers).best()?;
+        program.select(if best.is_empty() { &[0] } else { &best });
     }
     Ok(())
 }

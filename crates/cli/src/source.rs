@@ -1,6 +1,7 @@
 //! Turning the MODEL of a command line into a model.
 
-use crate::args::{ModelChoice, has_extension};
+use crate::args::{Common, ModelChoice, has_extension};
+use crate::expressions;
 use crate::failure::{Failure, Result};
 use crate::input;
 use crate::output::note;
@@ -31,7 +32,7 @@ pub(crate) enum Source {
 }
 
 impl Source {
-    /// The [alternatives](crate::alternatives) that it is the sum of. There is at least one.
+    /// The [alternatives](cp_core::Alternatives) that it is the sum of. There is at least one.
     pub(crate) fn models(&self) -> &[Model] {
         match self {
             Self::BuiltIn(instance) => slice::from_ref(instance.model()),
@@ -83,6 +84,23 @@ impl Source {
         all
     }
 
+    /// The source with the constraints of `--assume` posted, unless its reader has done that.
+    pub(crate) fn assuming(mut self, assumptions: &[String]) -> Result<Self> {
+        let model = match &mut self {
+            Self::BuiltIn(instance) => instance.model_mut(),
+            Self::Text(model) => model,
+            Self::Cnf(cnf) => cnf.model_mut(),
+            Self::FlatZinc(flatzinc) => flatzinc.model_mut(),
+            Self::Prolog(_) | Self::MiniZinc(_) | Self::Logged(_) => return Ok(self),
+        };
+        expressions::assume(slice::from_mut(model), assumptions)?;
+        Ok(self)
+    }
+
+    pub(crate) fn has_weights(&self) -> bool {
+        self.models().iter().any(Model::has_weights)
+    }
+
     pub(crate) fn instance(&self) -> Option<&Instance> {
         if let Self::BuiltIn(instance) = self { Some(instance) } else { None }
     }
@@ -95,8 +113,8 @@ pub(crate) struct Purpose<'a> {
     pub(crate) explains: bool,
     /// The solutions that Prolog lists by itself are not needed beyond so many.
     pub(crate) enough: usize,
-    /// The expression of `--by`, which MiniZinc flattens with its model.
-    pub(crate) by: Option<&'a str>,
+    /// The expressions of `--by` or `mean`, which MiniZinc flattens with its model.
+    pub(crate) expressions: &'a [String],
     /// Whether the names of the counted variables are printed.
     pub(crate) prints_names: bool,
     /// Whether a conflict is printed, in the constraints as they were written.
@@ -109,7 +127,7 @@ impl Purpose<'_> {
             task,
             explains: false,
             enough: usize::MAX,
-            by: None,
+            expressions: &[],
             prints_names: false,
             prints_conflict: false,
         }
@@ -129,22 +147,29 @@ pub(crate) enum Loaded {
 
 /// As [`load`], for the commands that take no sweep. Freeing the model would only delay the exit.
 pub(crate) fn load_one(
-    choice: &ModelChoice,
+    common: &Common,
     purpose: Purpose,
     session: &Session,
 ) -> Result<&'static Source> {
-    match load(choice, purpose, session)? {
+    match load(&common.model, &common.assume, purpose, session)? {
         Loaded::One(source) => Ok(Box::leak(source)),
         Loaded::Sweep(_) => {
-            Err(Failure::Input("only count takes a range of sizes: give one size".into()))
+            Err(Failure::Input("only count and mean take a range of sizes: give one size".into()))
         }
     }
 }
 
-pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) -> Result<Loaded> {
+pub(crate) fn load(
+    choice: &ModelChoice,
+    assumptions: &[String],
+    purpose: Purpose,
+    session: &Session,
+) -> Result<Loaded> {
     let source = match choice {
         ModelChoice::BuiltIn { recipe, values } => {
-            let mut request = Request::new(purpose.task);
+            // An assumption is about the model that `show` prints.
+            let is_as_asked = assumptions.is_empty() || purpose.task == Task::Classes;
+            let mut request = Request::new(if is_as_asked { purpose.task } else { Task::Other });
             for (argument, value) in values {
                 request.add(argument.name, value);
             }
@@ -158,7 +183,9 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
             Source::BuiltIn(instance)
         }
         ModelChoice::Text(path) => text(path)?,
-        ModelChoice::Prolog(query) => Source::Prolog(prolog::load(query, purpose, session)?),
+        ModelChoice::Prolog(query) => {
+            Source::Prolog(prolog::load(query, assumptions, purpose, session)?)
+        }
         ModelChoice::FlatZinc(path) => {
             let flatzinc = input::flatzinc(path)?;
             if flatzinc.counts_nothing() && !purpose.asks_for_existence() {
@@ -171,12 +198,12 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
             Source::FlatZinc(flatzinc)
         }
         ModelChoice::MiniZinc { model, data, definitions } => {
-            let request = minizinc_request(model, data, definitions)
+            let request = minizinc_request(model, data, definitions, assumptions)
                 .unique(purpose.task == Task::Classes)
                 .name_every_variable(purpose.prints_names)
                 .explain(purpose.prints_conflict)
                 .allow_uncounted(purpose.asks_for_existence());
-            let request = purpose.by.into_iter().fold(request, minizinc::Request::expression);
+            let request = purpose.expressions.iter().fold(request, minizinc::Request::expression);
             let minizinc = request.load(session.interrupt.cancel())?;
             minizinc.warnings().iter().for_each(note);
             Source::MiniZinc(Box::new(minizinc))
@@ -187,6 +214,7 @@ pub(crate) fn load(choice: &ModelChoice, purpose: Purpose, session: &Session) ->
     {
         return Err(Failure::Input(format!("--unique: {fault}")));
     }
+    let source = source.assuming(assumptions)?;
     source.models().iter().try_for_each(Model::validate)?;
     session.interrupt.check()?;
     Ok(Loaded::One(Box::new(source)))
@@ -211,8 +239,10 @@ pub(crate) fn minizinc_request(
     model: &Path,
     data: &[PathBuf],
     definitions: &[String],
+    assumptions: &[String],
 ) -> minizinc::Request {
     let request = data.iter().fold(minizinc::Request::new(model), minizinc::Request::data);
+    let request = assumptions.iter().fold(request, minizinc::Request::assume);
     definitions.iter().fold(request, minizinc::Request::define)
 }
 

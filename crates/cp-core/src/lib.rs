@@ -67,7 +67,7 @@ pub use model::{
 pub use run::{Estimate, WorkUnit};
 pub use search::{Binding, Optimum, Solution};
 pub use solver::{
-    Conflict, Decision, Group, Marginals, NodeKind, Outlook, Samples, Solutions, Solver, Tree,
-    TreeNode, TreeOptions,
+    Alternatives, Conflict, Decision, Group, Marginals, NamedMarginals, NodeKind, Outlook, Samples,
+    Solutions, Solver, Tree, TreeNode, TreeOptions,
 };
 pub use store::Failed;

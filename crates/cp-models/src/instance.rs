@@ -103,6 +103,11 @@ impl Instance {
         &self.model
     }
 
+    /// The model, to post further constraints on.
+    pub fn model_mut(&mut self) -> &mut Model {
+        &mut self.model
+    }
+
     /// Which size of a sweep this is. `None` outside a sweep.
     pub fn size(&self) -> Option<usize> {
         self.size

@@ -214,7 +214,7 @@ fn a_wrong_log_is_refused_and_left_as_it_was() {
         (good.replacen("\"count\":\"", "\"count\":\"1", 1), corrupt.as_str()),
         (good.clone() + &changed(last, "count", json!("999")), "disagree"),
         (good.replace(header, &changed(header, "version", json!(3))), "newer"),
-        (good.replace(header, &changed(header, "denominator", json!("3"))), "weighted"),
+        (good.replace(header, &changed(header, "denominator", json!("3"))), "denominator"),
         (
             good.replace(lines[2], &changed(lines[2], "where", json!([["Nobody", [[1, 1]]]])))
                 .split_inclusive('\n')

@@ -26,3 +26,4 @@ mod solving;
 mod stopping;
 mod text;
 mod usage;
+mod weights;

@@ -22,6 +22,7 @@ const EXAMPLES: &[&str] = &[
     "count queens 10 --checkpoint part2.log --shard 2/2",
     "marginals queens 8 --format board",
     "marginals examples/send-more.pl",
+    "mean queens 8 --of 'Q1 #< Q2' --assume 'Q8 #= 1'",
     "solve queens 4 --all",
     "solve queens 8 --format board",
     "solve queens 30 --labeling ff,middle --json",

@@ -47,17 +47,19 @@ struct Arguments {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Print the exact number of solutions
+    /// Print the exact number of solutions, or their total weight
     Count(Count),
     /// Print how many solutions have each value of each variable
     Marginals(Marginals),
+    /// Print the expected value of an expression, or the chance of a comparison
+    Mean(Mean),
     /// Print the first solution, several or all; with an objective, the proven optimum
     Solve(Solve),
     /// Print the posted constraints as CLP(FD) text
     Show(Show),
     /// Print a minimal set of constraints that cannot hold together
     Why(Common),
-    /// Print uniformly random solutions, with replacement
+    /// Print random solutions, uniformly or in proportion to their weights, with replacement
     Sample(Sample),
     /// Draw the state-space tree
     Tree(Tree),
@@ -75,6 +77,7 @@ impl Command {
         match self {
             Self::Count(Count { common, .. })
             | Self::Marginals(Marginals { common, .. })
+            | Self::Mean(Mean { common, .. })
             | Self::Solve(Solve { common, .. })
             | Self::Show(Show { common, .. })
             | Self::Why(common)
@@ -88,6 +91,9 @@ impl Command {
 // What every command that takes a MODEL takes.
 #[derive(Args)]
 pub(crate) struct Common {
+    /// Add a constraint to the model, as in 'X #> 3'; may be repeated
+    #[arg(long, value_name = "CONSTRAINT", allow_hyphen_values = true)]
+    pub(crate) assume: Vec<String>,
     /// Print one JSON object
     #[arg(long)]
     pub(crate) json: bool,
@@ -113,6 +119,9 @@ pub(crate) struct Solving {
     /// Take only the optimal solutions
     #[arg(long, group = model::OPTIMAL)]
     pub(crate) optimal: bool,
+    /// Compute in floating point, and print decimals of 12 digits
+    #[arg(long)]
+    pub(crate) float: bool,
     /// Switch counting methods off, to cross-check a result
     #[arg(long, value_name = "METHODS", value_delimiter = ',', value_parser = values::choice(METHODS))]
     pub(crate) without: Vec<Method>,
@@ -145,19 +154,19 @@ pub(crate) struct Count {
     /// Count classes of solutions under the model's declared symmetries
     #[arg(long, conflicts_with_all = ["checkpoint", "shard", "estimate"])]
     pub(crate) unique: bool,
-    /// Count the solutions for each value of an expression, as in 'sum(Xs)'
+    /// Count the solutions for each value of an expression, as in 'sum(Xs)'; repeat it for a joint table
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
     #[arg(conflicts_with_all = ["checkpoint", "shard", "estimate", "at_most"])]
-    pub(crate) by: Option<String>,
+    pub(crate) by: Vec<String>,
     /// Print the count, or K if there are more, and stop as soon as that is known
-    #[arg(long, value_name = "K", conflicts_with_all = ["checkpoint", "shard", "estimate"])]
+    #[arg(long, value_name = "K", conflicts_with_all = ["checkpoint", "shard", "estimate", "float"])]
     #[arg(value_parser = str::parse::<cp_core::Count>)]
     pub(crate) at_most: Option<cp_core::Count>,
-    /// Compute in floating point, and print decimals of 12 digits
-    #[arg(long, conflicts_with_all = ["checkpoint", "shard", "estimate", "at_most", "by"])]
-    pub(crate) float: bool,
+    /// Divide each figure of --by by the total
+    #[arg(long, requires = "by", conflicts_with = "unique")]
+    pub(crate) shares: bool,
     /// Predict the count and its running time by sampling
-    #[arg(long, conflicts_with_all = ["checkpoint", "shard"])]
+    #[arg(long, conflicts_with_all = ["checkpoint", "shard", "float"])]
     pub(crate) estimate: bool,
     /// Count once for each value of a parameter, as in n=1..12, and print a line for each
     #[arg(long = "for", value_name = "NAME=A..B", conflicts_with_all = ["checkpoint", "shard"])]
@@ -194,6 +203,12 @@ pub(crate) enum SolutionFormat {
 
 #[derive(Args)]
 pub(crate) struct Marginals {
+    /// Only these variables or arrays
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub(crate) of: Vec<String>,
+    /// Divide each figure by the total
+    #[arg(long)]
+    pub(crate) shares: bool,
     /// List the counts, or draw their shares as a heat map
     #[arg(long, default_value = "list")]
     pub(crate) format: SolutionFormat,
@@ -204,7 +219,24 @@ pub(crate) struct Marginals {
 }
 
 #[derive(Args)]
+pub(crate) struct Mean {
+    /// The expression, as in 'sum(Xs)' or 'X #> 3'
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    pub(crate) of: String,
+    /// Print a line for each value of a parameter, as in n=1..12
+    #[arg(long = "for", value_name = "NAME=A..B")]
+    pub(crate) sequence: Option<Sequence>,
+    #[command(flatten)]
+    pub(crate) solving: Solving,
+    #[command(flatten)]
+    pub(crate) common: Common,
+}
+
+#[derive(Args)]
 pub(crate) struct Solve {
+    /// Print a solution of the greatest weight, and then that weight
+    #[arg(long, conflicts_with_all = ["all", "limit", "unique", "labeling"])]
+    pub(crate) likeliest: bool,
     /// Print every solution, the best first if there is an objective
     #[arg(long, conflicts_with = "limit")]
     pub(crate) all: bool,

@@ -1,40 +1,34 @@
 //! `tallyfd count --by`
 
-use crate::alternatives::Alternative;
+use super::figures::{Figures, json};
+use super::terms::Term;
 use crate::failure::{Failure, Result};
-use crate::source::Source;
-use cp_core::Count;
-use cp_formats::clpfd;
-use std::collections::BTreeMap;
+use crate::{args, expressions};
+use cp_core::{Alternatives, Fraction};
 
-/// For each value of the expression, the sum of the alternatives' counts.
-pub(super) fn count(
-    all: &[Alternative],
-    expression: &str,
-    source: &Source,
-) -> Result<BTreeMap<i64, Count>> {
-    let mut counts = BTreeMap::<_, Count>::new();
-    for (place, Alternative { model, solver }) in (1..).zip(all) {
-        let expr = match source {
-            Source::MiniZinc(minizinc) => Ok(minizinc.expressions()[0].clone()),
-            _ => clpfd::read_expression(expression, model),
-        };
-        match expr {
-            Ok(expr) => {
-                for (value, count) in solver.count_by(expr)? {
-                    *counts.entry(value).or_default() += count;
-                }
-            }
-            // A goal that fails has no names.
-            Err(_) if model.variables().len() == 0 && solver.count()?.is_zero() => {}
-            Err(error) => {
-                let name = match all.len() {
-                    1 => "--by".into(),
-                    len => format!("--by (in alternative {place} of {len})"),
-                };
-                return Err(Failure::Input(error.render(&name, expression)));
+/// The table of the expressions, as it is printed.
+pub(super) fn table(options: &args::Count, all: &Alternatives, term: &Term) -> Result<String> {
+    let exprs = expressions::read(term.source, "--by", &options.by)?;
+    for (solver, exprs) in all.iter().zip(&exprs).filter(|_| options.shares) {
+        for (expr, text) in exprs.iter().zip(&options.by) {
+            if !solver.determines(expr.clone())? {
+                return Err(Failure::Input(format!(
+                    "--shares: a solution does not determine {text}: it is undefined in one, or \
+                     uncounted variables leave it a choice"
+                )));
             }
         }
     }
-    Ok(counts)
+    let table = Vec::from_iter(all.weighted_count_by(|place| exprs[place].clone())?);
+    let names = |place| term.source.minizinc().and_then(|own| own.expression_value_names(place));
+    let names: Vec<_> = (0..options.by.len()).map(names).collect();
+    let totals = Figures::new(&options.solving, term.source);
+    let sum = options.shares.then(|| table.iter().map(|entry| entry.1.clone()).sum::<Fraction>());
+    let figures = sum.as_ref().map_or(Ok(totals.clone()), |sum| totals.shares_of(sum))?;
+    if !options.common.json {
+        return Ok(figures.lines(&term.prefix(), &table, &names));
+    }
+    let total = sum.map_or_else(|| all.weighted_count(), Ok)?;
+    let object = json(term.size, "count", Some(totals.text(&total)));
+    Ok(object.with_json("by", figures.object(&table, &names)).line())
 }

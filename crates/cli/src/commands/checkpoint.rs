@@ -1,14 +1,13 @@
 //! `tallyfd count --checkpoint`
 
-use crate::alternatives::Alternative;
-use crate::args::ModelChoice;
+use crate::args::{Common, ModelChoice};
 use crate::failure::{Failure, Result};
 use crate::output::note;
 use crate::progress::Progress;
 use crate::recipes;
 use crate::session::Session;
 use crate::source::{self, Loaded, Purpose, Source};
-use cp_core::Count;
+use cp_core::{Alternatives, Fraction};
 use cp_output::log::{Checkpoint, Event, Inputs};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -16,18 +15,22 @@ use std::process::{Command, Stdio};
 /// The log, and what to count into it: the model, or the one that the log was begun with.
 pub(super) fn load(
     log: &Path,
-    choice: &ModelChoice,
+    common: &Common,
     purpose: Purpose,
     session: &Session,
 ) -> Result<(Checkpoint, &'static Source)> {
-    let mut checkpoint = Checkpoint::new(log).about(choice.about());
+    let Common { model: choice, assume, .. } = common;
+    let about = assume.iter().fold(choice.about(), |all, text| format!("{all} --assume {text}"));
+    let mut checkpoint = Checkpoint::new(log).about(about);
     if let Some(inputs) = inputs(choice) {
-        checkpoint = checkpoint.inputs(inputs);
+        let add = |inputs: Inputs, text| inputs.word("--assume").word(text);
+        checkpoint = checkpoint.inputs(assume.iter().fold(inputs, add));
     }
     if let ModelChoice::MiniZinc { model, data, definitions } = choice {
-        checkpoint = checkpoint.minizinc(source::minizinc_request(model, data, definitions));
+        checkpoint =
+            checkpoint.minizinc(source::minizinc_request(model, data, definitions, assume));
     }
-    let loaded = match source::load(choice, purpose, session) {
+    let loaded = match source::load(choice, assume, purpose, session) {
         Ok(Loaded::Sweep(_)) => {
             return Err(Failure::Input("a log holds one count: give --checkpoint one size".into()));
         }
@@ -85,10 +88,10 @@ fn swipl_version() -> String {
 /// Counts into the log, and keeps the progress line and the advice on a stop up to date.
 pub(super) fn count(
     checkpoint: Checkpoint,
-    all: &[Alternative],
+    all: &Alternatives,
     session: &Session,
     progress: &Progress,
-) -> Result<Count> {
+) -> Result<Fraction> {
     let (session, shown) = (session.clone(), progress.clone());
     let checkpoint = checkpoint.on_event(move |event| match event {
         Event::Begun { done, units } | Event::Recorded { done, units } => {
@@ -103,5 +106,5 @@ pub(super) fn count(
         Event::Failing(error) => session.abort(error.into()),
         _ => {}
     });
-    Ok(progress.during(|| checkpoint.count(all.iter().map(|each| &each.solver)))?)
+    Ok(progress.during(|| checkpoint.count(all.iter()))?)
 }

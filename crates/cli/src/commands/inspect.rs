@@ -1,13 +1,12 @@
 //! `tallyfd show`, `tallyfd why` and `tallyfd tree`
 
-use crate::alternatives::{self, Alternative};
 use crate::args::{Common, Show, Tree, TreeFormat};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::json::{self, Object};
 use crate::output::{self, note};
 use crate::session::Session;
 use crate::source::{self, Purpose, Source};
-use cp_core::{Conflict, Solution, Solver, TreeNode, TreeOptions};
+use cp_core::{Alternatives, Conflict, Solution, Solver, TreeNode, TreeOptions};
 use cp_formats::minizinc::MiniZinc;
 use cp_models::Task;
 use cp_output::draw;
@@ -21,7 +20,7 @@ fn inspect(
     members: &[&str],
     session: &Session,
     configure: impl Fn(Solver<'static>) -> Solver<'static>,
-    answer: impl FnOnce(&[Alternative], &Source) -> Result<String>,
+    answer: impl FnOnce(&[Solver], &Source) -> Result<String>,
 ) -> Result<()> {
     if common.json {
         let unknown =
@@ -29,9 +28,9 @@ fn inspect(
         output::if_stopped(unknown.with("complete", false).line())?;
     }
     let purpose = Purpose { explains: true, ..purpose };
-    let source = source::load_one(&common.model, purpose, session)?;
-    let all =
-        alternatives::of(source.models(), |model| Ok(configure(common.solver(model, session))))?;
+    let source = source::load_one(common, purpose, session)?;
+    let solvers = source.models().iter().map(|model| configure(common.solver(model, session)));
+    let all: Alternatives = solvers.collect();
     common.measured(&all, session.started, || output::conclude(&answer(&all, source)?))
 }
 
@@ -56,9 +55,9 @@ fn headed(texts: Vec<String>, all: usize) -> String {
 }
 
 pub(super) fn show(options: &Show, session: &Session) -> Result<()> {
-    let answer = |all: &[Alternative], _: &Source| {
-        let text = |Alternative { model, solver, .. }: &Alternative| {
-            Ok(if options.propagated { solver.propagated()? } else { model.to_string() })
+    let answer = |all: &[Solver], _: &Source| {
+        let text = |solver: &Solver| {
+            Ok(if options.propagated { solver.propagated()? } else { solver.model().to_string() })
         };
         let text = headed(all.iter().map(text).collect::<Result<_>>()?, all.len());
         Ok(if options.common.json { complete(Object::new().with("text", text)) } else { text })
@@ -67,7 +66,7 @@ pub(super) fn show(options: &Show, session: &Session) -> Result<()> {
 }
 
 pub(super) fn why(options: &Common, session: &Session) -> Result<()> {
-    let answer = |all: &[Alternative], source: &Source| {
+    let answer = |all: &[Solver], source: &Source| {
         let groups = source.minizinc().map(MiniZinc::groups);
         let mut conflicts = Vec::new();
         // A sum has no solution only if each alternative has a conflict.
@@ -80,7 +79,7 @@ pub(super) fn why(options: &Common, session: &Session) -> Result<()> {
                     let _ = output::if_stopped(refutation(&conflicts, options.json, false));
                 }
             };
-            match alternative.solver.explain(groups, report)? {
+            match alternative.explain(groups, report)? {
                 Some(conflict) => conflicts.push(conflict),
                 None if options.json => {
                     let verdict = Object::new().with("satisfiable", true);
@@ -115,16 +114,22 @@ fn refutation(conflicts: &[Conflict], is_json: bool, is_complete: bool) -> Strin
 pub(super) fn tree(options: &Tree, session: &Session) -> Result<()> {
     let Tree { common, order, .. } = options;
     common.check_format(options.format == TreeFormat::Text)?;
-    let answer = |all: &[Alternative], source: &Source| {
+    let answer = |all: &[Solver], source: &Source| {
         let plan = TreeOptions::new().plain(options.plain);
         if all.len() > 1 && options.format == TreeFormat::Text && !common.json {
             return forest(all, plan, options.limit as usize);
         }
-        let only = alternatives::only(all, "a tree that is not text")?;
+        let [only] = all else {
+            return Err(Failure::Input(format!(
+                "a tree that is not text needs one model, and this goal has {} alternatives, which \
+                 `show` prints",
+                all.len()
+            )));
+        };
         let (plan, instance) = (plan.max_nodes(options.limit as usize), source.instance());
         let mut tree = match instance {
-            Some(instance) => instance.tree(&only.solver, plan)?,
-            None => only.solver.tree(plan)?,
+            Some(instance) => instance.tree(only, plan)?,
+            None => only.tree(plan)?,
         };
         if let Some(minizinc) = source.minizinc() {
             minizinc.label(&mut tree);
@@ -154,10 +159,10 @@ pub(super) fn tree(options: &Tree, session: &Session) -> Result<()> {
 }
 
 /// The tree of each alternative, while nodes are left.
-fn forest(all: &[Alternative], plan: TreeOptions, limit: usize) -> Result<String> {
+fn forest(all: &[Solver], plan: TreeOptions, limit: usize) -> Result<String> {
     let (mut texts, mut left) = (Vec::new(), limit);
     for alternative in all {
-        let tree = (left > 0).then(|| alternative.solver.tree(plan.max_nodes(left))).transpose()?;
+        let tree = (left > 0).then(|| alternative.tree(plan.max_nodes(left))).transpose()?;
         texts.extend(tree.as_ref().map(|tree| draw::tree_text(tree, &Solution::to_string)));
         match tree {
             Some(tree) if !tree.truncated => left = left.saturating_sub(tree.nodes.len()),

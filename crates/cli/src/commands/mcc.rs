@@ -1,9 +1,8 @@
 //! `count --format mcc`: the output of the Model Counting Competition, format 1.1.
 
-use crate::alternatives::{self, Alternative};
 use crate::failure::Result;
 use crate::source::Source;
-use cp_core::{Fraction, Model};
+use cp_core::{Alternatives, Fraction, Model};
 use cp_formats::cnf::Kind;
 
 /// What a count that was stopped prints.
@@ -12,7 +11,7 @@ pub(super) const UNKNOWN: &str = "s UNKNOWN\n";
 /// The lines for a total, which is exact unless it `is_float`.
 pub(super) fn lines(
     source: &Source,
-    all: &[Alternative],
+    all: &Alternatives,
     total: &Fraction,
     is_float: bool,
 ) -> Result<String> {
@@ -21,12 +20,12 @@ pub(super) fn lines(
         _ => {
             let is_projected = |model: &Model| model.counted().len() < model.variables().len();
             let projected = source.models().iter().any(is_projected);
-            let weighted = source.models().iter().any(Model::has_weights);
+            let weighted = source.has_weights();
             (Kind { projected, weighted }, weighted)
         }
     };
-    let is_satisfiable = !total.is_zero()
-        || may_weigh_nothing && alternatives::solutions(all).next().transpose()?.is_some();
+    let is_satisfiable =
+        !total.is_zero() || may_weigh_nothing && all.solutions().next().transpose()?.is_some();
     let status = if is_satisfiable { "SATISFIABLE" } else { "UNSATISFIABLE" };
     let value = match total.denominator() {
         _ if is_float => format!("double prec-sci {total:e}"),

@@ -1,6 +1,6 @@
 //! `tallyfd merge`
 
-use super::count::json;
+use super::figures::json;
 use crate::failure::{Failure, Result};
 use crate::session::Session;
 use crate::{args, output};
@@ -8,16 +8,18 @@ use cp_output::log::{self, Gaps};
 
 pub(super) fn merge(options: &args::Merge, session: &Session) -> Result<()> {
     if options.json {
-        output::if_stopped(json(None, None).line())?;
+        output::if_stopped(json(None, "count", None).line())?;
     }
     let merged = log::merge(&options.logs, session.interrupt.cancel())?;
     merged.warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
     match merged.total {
-        Ok(count) if options.json => output::conclude(&json(None, Some(&count)).line()),
+        Ok(count) if options.json => {
+            output::conclude(&json(None, "count", Some(count.to_string())).line())
+        }
         Ok(count) => output::conclude(&format!("{count}\n")),
         Err(gaps) => {
             if options.json {
-                let object = json(None, None).with("shards", gaps.shards);
+                let object = json(None, "count", None).with("shards", gaps.shards);
                 let object =
                     object.with("missing", &gaps.missing).with("unfinished", &gaps.unfinished);
                 output::conclude(&object.line())?;

@@ -3,16 +3,19 @@
 mod by;
 mod checkpoint;
 mod count;
+mod figures;
 mod inspect;
 mod install;
 mod listing;
 mod marginals;
 mod mcc;
+mod mean;
 mod merge;
 mod searching;
 mod settings;
 mod solve;
 mod stats;
+mod terms;
 
 use crate::args::{self, Command, Minizinc};
 use crate::failure::Result;
@@ -23,6 +26,7 @@ pub(crate) fn run(command: &Command, session: &Session) -> Result<()> {
     match command {
         Command::Count(options) => count::count(options, session),
         Command::Marginals(options) => marginals::marginals(options, session),
+        Command::Mean(options) => mean::mean(options, session),
         Command::Solve(options) => solve::solve(options, session),
         Command::Sample(options) => solve::sample(options, session),
         Command::Show(options) => inspect::show(options, session),

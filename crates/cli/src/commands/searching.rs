@@ -1,6 +1,5 @@
 //! The status line of `solve`, for a search that would otherwise seem to hang.
 
-use crate::alternatives::Alternative;
 use crate::output;
 use crate::progress::duration;
 use cp_core::Solver;
@@ -17,7 +16,7 @@ pub(super) const OTHER_LABELING: &str = "Another --labeling may be faster: --hel
 
 pub(super) struct Search<'a> {
     /// None unless standard error is a terminal.
-    solvers: Vec<&'a Solver<'a>>,
+    solvers: &'a [Solver<'a>],
     has_labeling: bool,
     started: Instant,
     found: Mutex<Found>,
@@ -31,9 +30,8 @@ struct Found {
 }
 
 impl<'a> Search<'a> {
-    pub(super) fn new(all: &'a [Alternative<'a>], has_labeling: bool, started: Instant) -> Self {
-        let watched = if io::stderr().is_terminal() { all } else { &[] };
-        let solvers = watched.iter().map(|alternative| &alternative.solver).collect();
+    pub(super) fn new(all: &'a [Solver<'a>], has_labeling: bool, started: Instant) -> Self {
+        let solvers = if io::stderr().is_terminal() { all } else { &[] };
         let found = Mutex::new(Found { count: 0, since: started, is_shown: false });
         Self { solvers, has_labeling, started, found }
     }

@@ -3,7 +3,8 @@
 use crate::args::{Common, Order, Solving};
 use crate::failure::{Failure, Result};
 use crate::session::Session;
-use cp_core::{Model, Solver};
+use crate::source::Source;
+use cp_core::{Alternatives, Model, Solver};
 
 impl Common {
     pub(super) fn solver<'m>(&self, model: &'m Model, session: &Session) -> Solver<'m> {
@@ -26,7 +27,24 @@ impl Common {
 }
 
 impl Solving {
-    pub(super) fn apply<'m>(&self, mut solver: Solver<'m>) -> Result<Solver<'m>> {
+    /// A solver for each alternative, with these settings and then those of `configure`.
+    pub(super) fn alternatives<'m>(
+        &self,
+        common: &Common,
+        source: &'m Source,
+        session: &Session,
+        configure: impl Fn(Solver<'m>) -> Solver<'m>,
+    ) -> Result<Alternatives<'m>> {
+        let is_float = self.is_float(source);
+        let solvers = source.models().iter().map(|model| self.apply(common.solver(model, session)));
+        solvers.map(|solver| Ok(configure(solver?.float(is_float)))).collect()
+    }
+
+    pub(super) fn is_float(&self, source: &Source) -> bool {
+        self.float || source.implies_float()
+    }
+
+    fn apply<'m>(&self, mut solver: Solver<'m>) -> Result<Solver<'m>> {
         if let Some(level) = self.simd.and_then(|choice| choice.level()) {
             if !level.is_available() {
                 return Err(Failure::Input(format!("--simd {level}: this processor lacks it")));

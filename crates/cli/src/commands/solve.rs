@@ -1,20 +1,19 @@
 //! `tallyfd solve` and `tallyfd sample`
 
+use super::figures::Figures;
 use super::listing::{Listing, prepare_to_stop};
 use super::searching::{OTHER_LABELING, Search, TRY_FF};
-use crate::alternatives::{self, Found};
 use crate::args::{Sample, SolutionFormat, Solve};
 use crate::failure::{Failure, Result};
 use crate::json::Object;
 use crate::output::{self, note};
 use crate::progress::{REDRAW, duration};
 use crate::session::Session;
-use crate::source::{self, Purpose, Source};
-use cp_core::{Solution, Solver};
+use crate::source::{self, Purpose};
+use cp_core::{Alternatives, Solution, Solver};
 use cp_models::Task;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, IsTerminal};
-use std::mem;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -27,7 +26,11 @@ pub(super) fn solve(options: &Solve, session: &Session) -> Result<()> {
     let Solve { common, solving, order, .. } = options;
     common.check_format(options.format == SolutionFormat::List)?;
     prepare_to_stop(common)?;
-    let wants_one = !options.all && options.limit.is_none() && !options.unique;
+    if solving.float && !options.likeliest {
+        return Err(Failure::Input("solve takes --float only with --likeliest".into()));
+    }
+    let wants_one =
+        !options.likeliest && !options.all && options.limit.is_none() && !options.unique;
     let task = if wants_one && !solving.optimal && order.labeling.is_none() {
         Task::Optimum
     } else if options.unique {
@@ -36,41 +39,46 @@ pub(super) fn solve(options: &Solve, session: &Session) -> Result<()> {
         Task::Other
     };
     let limit = if options.all { usize::MAX } else { options.limit.unwrap_or(1) };
-    let purpose = Purpose { enough: limit, ..drawing(task, options.format) };
-    let source = source::load_one(&common.model, purpose, session)?;
+    let purpose = Purpose {
+        enough: if options.likeliest { usize::MAX } else { limit },
+        ..drawing(task, options.format)
+    };
+    let source = source::load_one(common, purpose, session)?;
     order.check_strategy(source.has_objective(), "a model with an objective")?;
     let mut listing = Listing::new(source, options.format, common.json);
-    let all = alternatives::of(source.models(), |model| {
-        Ok(order.apply(solving.apply(common.solver(model, session))?).unique(options.unique))
-    })?;
+    let configure = |solver| order.apply(solver).unique(options.unique);
+    let all = solving.alternatives(common, source, session, configure)?;
     common.measured(&all, session.started, || {
-        let rank = match source {
-            Source::Prolog(program) if all.len() > 1 && source.has_objective() => {
-                Some(|solution: &Solution| program.rank(solution))
-            }
-            _ => None,
-        };
+        if options.likeliest {
+            return likeliest(&all, listing, &Figures::new(solving, source));
+        }
         if wants_one && source.has_objective() {
-            listing.place = rank.map_or(Ok(vec![0]), |rank| alternatives::best(&all, rank))?[0];
-            return optimise(&all[listing.place].solver, &listing, common.stats, session);
+            if all.len() > 1 {
+                listing.place = all.best()?.first().copied().unwrap_or(0);
+            }
+            return optimise(&all[listing.place], &listing, common.stats, session);
         }
         let has_labeling = order.labeling.is_some();
         session.advise(if has_labeling { OTHER_LABELING } else { TRY_FF });
         let search = Some(Search::new(&all, has_labeling, session.started));
-        match rank {
-            Some(rank) => list(
-                alternatives::ranked_solutions(&all, rank)?,
-                limit,
-                listing,
-                Object::new(),
-                search,
-                session,
-            ),
-            None => {
-                list(alternatives::solutions(&all), limit, listing, Object::new(), search, session)
-            }
-        }
+        list(all.solutions(), limit, listing, Object::new(), search, session)
     })
+}
+
+fn likeliest(all: &Alternatives, mut listing: Listing, figures: &Figures) -> Result<()> {
+    let (mut text, mut weight) = (String::new(), None);
+    if let Some((place, solution, greatest)) = all.likeliest()? {
+        listing.place = place;
+        text = listing.add(&solution)?;
+        let greatest = weight.insert(figures.text(&greatest));
+        if listing.is_text() {
+            text += &format!("% weight {greatest}\n");
+        }
+    } else {
+        note(NO_SOLUTION);
+    }
+    let summary = Object::new().with("weight", weight).with("complete", true);
+    output::conclude(&(text + &listing.ending(&summary)))
 }
 
 pub(super) fn sample(options: &Sample, session: &Session) -> Result<()> {
@@ -78,27 +86,20 @@ pub(super) fn sample(options: &Sample, session: &Session) -> Result<()> {
     common.check_format(options.format == SolutionFormat::List)?;
     prepare_to_stop(common)?;
     let task = if solving.optimal { Task::Other } else { Task::Count };
-    let source = source::load_one(&common.model, drawing(task, options.format), session)?;
+    let source = source::load_one(common, drawing(task, options.format), session)?;
     let listing = Listing::new(source, options.format, common.json);
     // Short enough to type, and for any JSON reader to hold exactly.
     let seed = options.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
     if common.stats {
         note(format_args!("seed: {seed}"));
     }
-    let (mut own_seed, mut seeds) = (seed, fastrand::Rng::with_seed(seed).fork());
-    let all = alternatives::of(source.models(), |model| {
-        let seed = mem::replace(&mut own_seed, seeds.u64(..));
-        Ok(solving.apply(common.solver(model, session))?.seed(seed))
-    })?;
+    let all = solving.alternatives(common, source, session, |solver| solver.seed(seed))?;
     common.measured(&all, session.started, || {
-        list(
-            alternatives::samples(&all, seed)?,
-            options.limit,
-            listing,
-            Object::new().with("seed", seed),
-            None,
-            session,
-        )
+        let mut samples = all.samples()?.peekable();
+        if source.has_weights() && samples.peek().is_none() && all.solutions().next().is_some() {
+            return Err(Failure::Input("nothing can be drawn: every solution weighs 0".into()));
+        }
+        list(samples, options.limit, listing, Object::new().with("seed", seed), None, session)
     })
 }
 
@@ -108,7 +109,7 @@ fn drawing(task: Task, format: SolutionFormat) -> Purpose<'static> {
 }
 
 fn list(
-    solutions: impl Iterator<Item = Result<Found>>,
+    solutions: impl Iterator<Item = cp_core::Result<(usize, Solution)>>,
     limit: usize,
     mut listing: Listing,
     mut summary: Object,

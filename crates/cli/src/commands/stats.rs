@@ -1,10 +1,9 @@
 //! What `--stats` prints. Scripts read these lines, so their names stay as they are.
 
-use crate::alternatives::Alternative;
 use crate::args::Common;
 use crate::failure::{Failure, Result};
 use crate::output::{self, note};
-use cp_core::{Model, Stats};
+use cp_core::{Alternatives, Model, Solver, Stats};
 use std::time::Instant;
 
 /// How many of the counted variables are named.
@@ -15,7 +14,7 @@ impl Common {
     /// The time from `started` until now went into reading the model.
     pub(super) fn measured<T>(
         &self,
-        alternatives: &[Alternative],
+        alternatives: &Alternatives,
         started: Instant,
         work: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
@@ -24,11 +23,11 @@ impl Common {
         if self.stats && matches!(result, Ok(_) | Err(Failure::Stopped)) {
             let time = started.elapsed().as_secs_f64();
             output::flush()?;
-            let engine = describe(&total(alternatives));
-            let counted = match alternatives {
-                [only] => counted(only.model),
+            let engine = describe(&alternatives.stats());
+            let counted = match &alternatives[..] {
+                [only] => counted(only.model()),
                 all => {
-                    let largest = all.iter().map(|a| a.model).max_by_key(|m| m.variables().len());
+                    let largest = all.iter().map(Solver::model).max_by_key(|m| m.variables().len());
                     format!(
                         "alternatives: {}\n{}",
                         all.len(),
@@ -42,12 +41,6 @@ impl Common {
         }
         result
     }
-}
-
-fn total(alternatives: &[Alternative]) -> Stats {
-    let mut total = Stats::default();
-    alternatives.iter().for_each(|alternative| total.absorb(&alternative.solver.stats()));
-    total
 }
 
 fn counted(model: &Model) -> String {

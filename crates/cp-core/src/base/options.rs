@@ -117,8 +117,7 @@ impl Stats {
     }
 
     /// Adds the work that `other` reports.
-    #[doc(hidden)]
-    pub fn absorb(&mut self, other: &Self) {
+    pub(crate) fn absorb(&mut self, other: &Self) {
         self.nodes += other.nodes;
         self.failures += other.failures;
         self.lane_nodes += other.lane_nodes;

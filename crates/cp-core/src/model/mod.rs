@@ -323,8 +323,8 @@ impl Model {
         }
     }
 
-    /// Records a mistake, unless there is one already. It serves the built-in models.
-    #[doc(hidden)]
+    /// Records a mistake, unless there is one already. [`Model::validate`] and every question then
+    /// give it as their error, so code that builds a model from bad input need return no `Result`.
     pub fn refuse(&mut self, message: String) {
         self.mistake.get_or_insert(Error::Invalid(message));
     }

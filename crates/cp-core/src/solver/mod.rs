@@ -1,5 +1,6 @@
 //! Every public operation on a model, and the settings that they share.
 
+mod alternatives;
 mod assumptions;
 mod classes;
 mod compiled;
@@ -27,6 +28,7 @@ mod weight_tests;
 mod weights;
 mod why;
 
+pub use alternatives::{Alternatives, NamedMarginals};
 pub use marginals::Marginals;
 pub use sample::Samples;
 pub use solutions::Solutions;

@@ -30,6 +30,12 @@ impl Model {
 /// A float mean that is this much smaller than its parts has lost too many digits to cancellation.
 const MOST_CANCELLATION: f64 = 100.0;
 
+pub(super) fn no_mean() -> Error {
+    Error::Unsupported(
+        "there is no mean, since the solutions weigh nothing or there is none".into(),
+    )
+}
+
 impl Solver<'_> {
     /// The total [weight](Model::weight) of the solutions. Without factors, that is their count.
     ///
@@ -64,11 +70,7 @@ impl Solver<'_> {
             }
             solver.mean_of(&Statistics::new(solver, &exprs)?.determined())
         })?;
-        mean.ok_or_else(|| {
-            Error::Unsupported(
-                "there is no mean, since the solutions weigh nothing or there is none".into(),
-            )
-        })
+        mean.ok_or_else(no_mean)
     }
 
     fn mean_of(&self, statistics: &Statistics) -> Result<Option<Fraction>> {

@@ -45,6 +45,11 @@ impl<'t> Builder<'t> {
     }
 
     pub(super) fn exprs(&mut self, list: Term) -> Reading<Vec<Expr>> {
+        if let (Term::Var { id, .. }, Some(lists)) = (list, &self.lists)
+            && let Some(members) = lists.get(&id)
+        {
+            return Ok(members.clone());
+        }
         self.each(list, Self::expr)
     }
 

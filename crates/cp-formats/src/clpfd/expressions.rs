@@ -167,7 +167,7 @@ impl<'t> Builder<'t> {
     }
 
     /// An operand of a connective.
-    fn truth(&mut self, mut term: Term, depth: usize) -> Reading<Constraint> {
+    pub(super) fn truth(&mut self, mut term: Term, depth: usize) -> Reading<Constraint> {
         if let Some(("#" | "?", &[inner])) = self.terms.functor(term) {
             term = inner;
         }

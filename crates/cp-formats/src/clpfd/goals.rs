@@ -106,7 +106,7 @@ pub(super) fn build(Parsed { mut terms, goal, directives }: Parsed<'_>) -> Readi
 const VARIABLE_GOAL: &str = "a variable is no goal; to make a 0/1 variable true, write `B #= 1`";
 
 /// The goals, without their brackets and module prefixes.
-fn conjuncts(terms: &Terms<'_>, goal: Term) -> Vec<Term> {
+pub(super) fn conjuncts(terms: &Terms<'_>, goal: Term) -> Vec<Term> {
     let (mut calls, mut waiting) = (Vec::new(), vec![goal]);
     while let Some(term) = waiting.pop() {
         match terms.functor(term) {

@@ -24,7 +24,7 @@ mod variables;
 mod weights;
 
 use crate::ReadError;
-use cp_core::{Expr, Model};
+use cp_core::{Constraint, Expr, Model};
 
 /// The longest text that [`read`] takes: 1 GiB.
 pub const MAX_BYTES: usize = 1 << 30;
@@ -54,8 +54,28 @@ pub fn read(text: &str) -> Result<Model, ReadError> {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read_expression(text: &str, model: &Model) -> Result<Expr, ReadError> {
+    read_part(text, |parsed| statistic::build(parsed, model))
+}
+
+/// A constraint over the names that `model` prints, or several with commas between them.
+///
+/// ```
+/// let model = cp_formats::clpfd::read("length(Xs, 2), Xs ins 0..1.")?;
+/// let some = cp_formats::clpfd::read_constraints("sum(Xs) #> 0", &model)?;
+/// assert_eq!(model.solver().assuming(some).count()?, 3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn read_constraints(text: &str, model: &Model) -> Result<Vec<Constraint>, ReadError> {
+    read_part(text, |parsed| statistic::constraints(parsed, model))
+}
+
+/// Reads text that has no full stop.
+fn read_part<T>(
+    text: &str,
+    build: impl FnOnce(parser::Parsed<'_>) -> Reading<T>,
+) -> Result<T, ReadError> {
     let text = &format!("{text} .");
-    let expr = parser::parse(text).and_then(|parsed| statistic::build(parsed, model));
+    let expr = parser::parse(text).and_then(build);
     let cause = |fault: &Fault| fault.0.1.replace("before the full stop", "before the end");
     expr.map_err(|fault| ReadError::at(text, fault.0.0 as usize, cause(&fault)))
 }

@@ -1,16 +1,39 @@
-//! An expression over the names that a model prints.
+//! An expression or a constraint over the names that a model prints.
 
-use super::goals::Builder;
+use super::goals::{Builder, conjuncts};
 use super::parser::Parsed;
-use super::terms::{Term, shortened};
+use super::terms::{Term, Terms, shortened};
 use super::{Reading, fault};
-use cp_core::{Expr, Model};
+use cp_core::{Constraint, Expr, Model};
 
 /// The members of each Prolog variable that names one of the model's lists.
 pub(super) type Lists = foldhash::HashMap<u32, Vec<Expr>>;
 
 pub(super) fn build(Parsed { terms, goal, .. }: Parsed<'_>, model: &Model) -> Reading<Expr> {
-    let (mut builder, mut lists) = (Builder::new(&terms), Lists::default());
+    over(&terms, model).expr(goal)
+}
+
+pub(super) fn constraints(
+    Parsed { terms, goal, .. }: Parsed<'_>,
+    model: &Model,
+) -> Reading<Vec<Constraint>> {
+    let (mut builder, mut constraints) = (over(&terms, model), Vec::new());
+    for call in conjuncts(&terms, goal) {
+        let global = match terms.functor(call) {
+            Some((name, arguments)) => builder.global(name, arguments)?,
+            None => None,
+        };
+        constraints.push(global.map_or_else(|| builder.truth(call, 0), Ok)?);
+        if builder.model.variables().len() > 0 || builder.model.constraint_count() > 0 {
+            return fault(call.at(), "this needs variables of its own: post it in the model");
+        }
+    }
+    Ok(constraints)
+}
+
+/// A builder that knows the model's names.
+fn over<'t>(terms: &'t Terms<'t>, model: &Model) -> Builder<'t> {
+    let (mut builder, mut lists) = (Builder::new(terms), Lists::default());
     builder.goal_is_read = true;
     let mut vars: foldhash::HashMap<_, _> =
         model.variables().map(|var| (model.var_text(var), var)).collect();
@@ -20,7 +43,7 @@ pub(super) fn build(Parsed { terms, goal, .. }: Parsed<'_>, model: &Model) -> Re
         lists.extend(model.list_called(name).map(|members| (id, members)));
     }
     builder.lists = Some(lists);
-    builder.expr(goal)
+    builder
 }
 
 impl Builder<'_> {

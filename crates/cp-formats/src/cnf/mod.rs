@@ -50,6 +50,11 @@ impl Cnf {
         &self.model
     }
 
+    /// The model, to post further constraints on.
+    pub fn model_mut(&mut self) -> &mut Model {
+        &mut self.model
+    }
+
     /// What its `c t` line says, or else what its other lines imply.
     pub fn kind(&self) -> Kind {
         self.kind

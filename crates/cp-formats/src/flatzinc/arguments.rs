@@ -76,6 +76,14 @@ impl<'a> Call<'a, '_> {
         self.many(at, "an array of fixed integers", as_int)
     }
 
+    /// A float is the shortest decimal that stands for it.
+    pub(super) fn weights(&self, at: usize) -> Built<Vec<cp_core::Fraction>> {
+        self.many(at, "an array of finite numbers", |value| match *value {
+            Value::Float(float) => float?.try_into().ok(),
+            _ => as_int(value).map(Into::into),
+        })
+    }
+
     pub(super) fn set(&self, at: usize) -> Built<&'a Domain> {
         self.one(at, "a fixed set", as_set)
     }

@@ -14,7 +14,8 @@ pub(super) struct Cursor<'t> {
 
 pub(super) enum Number {
     Int(i64),
-    Float,
+    /// It has no value if it is written as `infinity`.
+    Float(Option<f64>),
 }
 
 const IN_WORD: [bool; 256] = {
@@ -162,7 +163,7 @@ impl<'t> Cursor<'t> {
         if end == prefix {
             if rest[sign..].starts_with(b"infinity") {
                 self.advance(sign + "infinity".len());
-                return Ok(Number::Float);
+                return Ok(Number::Float(None));
             }
             self.at += prefix;
             self.token_end = self.at;
@@ -174,7 +175,7 @@ impl<'t> Cursor<'t> {
         }
         self.advance(end + fraction);
         if fraction > 0 {
-            return Ok(Number::Float);
+            return Ok(Number::Float(self.text[start..start + end + fraction].parse().ok()));
         }
         let value = i128::from(magnitude) * if rest[0] == b'-' { -1 } else { 1 };
         i64::try_from(value)
@@ -186,7 +187,7 @@ impl<'t> Cursor<'t> {
         let start = self.at;
         match self.number()? {
             Number::Int(value) => Ok(value),
-            Number::Float => Err(self.fault(start, "expected an integer, found a float")),
+            Number::Float(_) => Err(self.fault(start, "expected an integer, found a float")),
         }
     }
 

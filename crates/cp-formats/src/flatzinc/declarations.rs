@@ -32,7 +32,7 @@ impl Declaration<'_> {
         match (&self.base, value) {
             (BaseType::Bool, Value::Bool(_))
             | (BaseType::Int(_) | BaseType::Float, Value::Int(_))
-            | (BaseType::Float | BaseType::Set, Value::Float)
+            | (BaseType::Float | BaseType::Set, Value::Float(_))
             | (BaseType::Set, Value::Set(_)) => true,
             (BaseType::Bool, Value::BoolVar(_)) | (BaseType::Int(_), Value::IntVar(_)) => {
                 self.is_var
@@ -107,7 +107,7 @@ impl<'t> Parser<'t> {
         } else if self.cursor.at_number() || self.cursor.peek() == Some(b'{') {
             match self.literal()? {
                 Value::Set(domain) => BaseType::Int(Rc::unwrap_or_clone(domain)),
-                Value::Float => BaseType::Float,
+                Value::Float(_) => BaseType::Float,
                 _ => return Err(self.cursor.expected("`..`")),
             }
         } else {

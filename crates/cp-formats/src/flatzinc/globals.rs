@@ -49,9 +49,23 @@ impl Call<'_, '_> {
             "cumulative" | "tallyfd_cumulative" => self.cumulative()?,
             "disjunctive" => self.disjunctive(false)?,
             "disjunctive_strict" => self.disjunctive(true)?,
+            "tallyfd_weight" | "tallyfd_weight_int" => self.factor()?,
             _ => return self.on_graph(name),
         }
         Ok(true)
+    }
+
+    /// `(variables, rows one after another, weights)`
+    fn factor(&mut self) -> Built<()> {
+        self.takes(3)?;
+        let (vars, values, weights) = (self.exprs(0)?, self.ints(1)?, self.weights(2)?);
+        let width = vars.len();
+        if values.len() != width * weights.len() {
+            return Err(format!("{} needs a row of {width} values for each weight", self.name));
+        }
+        let rows = (0..).map(|row| &values[row * width..][..width]);
+        self.variables.model.weight(vars, weights.into_iter().zip(rows).map(|(w, row)| (row, w)));
+        Ok(())
     }
 
     /// `(items, rows)`, with the rows in one array.

@@ -78,6 +78,11 @@ impl FlatZinc {
         &self.model
     }
 
+    /// The model, to post further constraints on.
+    pub fn model_mut(&mut self) -> &mut Model {
+        &mut self.model
+    }
+
     /// Each counted variable and array member by name, even if it is fixed or equal to another.
     pub fn cells(&self) -> Vec<Cell> {
         cells::list(&self.cells)

@@ -216,10 +216,14 @@ impl<'t> Parser<'t> {
             while self.cursor.another(&mut first, "}")? {
                 match self.cursor.number()? {
                     Number::Int(member) => members.push(member),
-                    Number::Float => floats = true,
+                    Number::Float(_) => floats = true,
                 }
             }
-            return Ok(if floats { Value::Float } else { Value::Set(Rc::new(members.into())) });
+            return Ok(if floats {
+                Value::Float(None)
+            } else {
+                Value::Set(Rc::new(members.into()))
+            });
         }
         if !self.cursor.at_number() {
             return Err(self.cursor.expected("a value"));
@@ -229,12 +233,13 @@ impl<'t> Parser<'t> {
                 Value::Set(Rc::new(Domain::from(lo..=self.cursor.int()?)))
             }
             Number::Int(value) => Value::Int(value),
-            Number::Float => {
-                if self.cursor.eat("..") && !self.cursor.eat_keyword("infinity") {
+            Number::Float(_) if self.cursor.eat("..") => {
+                if !self.cursor.eat_keyword("infinity") {
                     self.cursor.number()?;
                 }
-                Value::Float
+                Value::Float(None)
             }
+            Number::Float(value) => Value::Float(value),
         })
     }
 
@@ -244,7 +249,7 @@ impl<'t> Parser<'t> {
         let value = self.basic_expression()?;
         value.term().ok_or_else(|| {
             let cause = match value {
-                Value::Float => NO_FLOATS.to_owned(),
+                Value::Float(_) => NO_FLOATS.to_owned(),
                 _ => format!("the objective must be an integer, not {}", value.kind()),
             };
             self.cursor.fault(start, cause)

@@ -14,8 +14,8 @@ pub(super) enum Value {
     BoolVar(VarIndex),
     IntVar(VarIndex),
     Set(Rc<Domain>),
-    /// A float or a set of floats. Nothing uses one, but a file may declare it.
-    Float,
+    /// A float, which only a weight may be. A set of floats, which a file may declare, has no value.
+    Float(Option<f64>),
     /// Its members are never arrays.
     Array(Rc<[Value]>),
 }
@@ -28,7 +28,7 @@ impl Value {
             Self::BoolVar(_) => "a Boolean variable",
             Self::IntVar(_) => "an integer variable",
             Self::Set(_) => "a set",
-            Self::Float => "a float",
+            Self::Float(_) => "a float",
             Self::Array(_) => "an array",
         }
     }

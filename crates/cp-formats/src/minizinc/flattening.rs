@@ -95,6 +95,7 @@ const LIBRARY: &[(&str, &str)] = embed![
     "tallyfd_names",
     "tallyfd_statistic",
     "tallyfd_symmetry",
+    "tallyfd_weights",
 ];
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use super::counted::{self, Printed};
 use super::origins::{self, Origins};
 use super::sources::Sources;
 use super::syntax::{self, Declaration};
-use super::{Decoder, Flattening, MiniZinc, Result, enums, faults, optional, statistic};
+use super::{Decoder, Flattening, MiniZinc, Result, enums, faults, optional, statistic, uncached};
 use crate::{LoadError, flatzinc};
 use cp_core::{Cancel, Group};
 use std::path::PathBuf;
@@ -24,6 +24,7 @@ pub struct Request {
     files: Vec<PathBuf>,
     definitions: Vec<String>,
     expressions: Vec<String>,
+    assumptions: Vec<String>,
     unique: bool,
     names_every_variable: bool,
     explains: bool,
@@ -38,6 +39,7 @@ impl Request {
             files: vec![model.into()],
             definitions: Vec::new(),
             expressions: Vec::new(),
+            assumptions: Vec::new(),
             unique: false,
             names_every_variable: false,
             explains: false,
@@ -62,6 +64,12 @@ impl Request {
     /// It constrains nothing, and comes back among [`MiniZinc::expressions`].
     pub fn expression(mut self, text: impl Into<String>) -> Self {
         self.expressions.push(text.into());
+        self
+    }
+
+    /// Adds a constraint in MiniZinc's syntax, such as `q[1] = 2`.
+    pub fn assume(mut self, text: impl Into<String>) -> Self {
+        self.assumptions.push(text.into());
         self
     }
 
@@ -126,6 +134,15 @@ impl Request {
     fn compiler<'a>(&'a self, sources: &Sources, cancel: &'a Cancel) -> Result<Compiler<'a>> {
         let mut compiler = Compiler::new(&self.files[0], &self.flattening, cancel)?;
         sources.hand_to(&mut compiler, str::to_owned)?;
+        if sources.mention("tallyfd_weights.mzn") {
+            // A factor that is posted twice counts twice, so no call that may post one is shared.
+            let may_weigh = |function: &Declaration| {
+                *function.kind == ["predicate"]
+                    || function.definition.contains(&"weight")
+                    || uncached::is_harmless(function)
+            };
+            sources.hand_to(&mut compiler, |text| uncached::calls(text, may_weigh))?;
+        }
         for definition in &self.definitions {
             compiler.add("--cmdline-data").add(definition);
         }
@@ -140,6 +157,10 @@ impl Request {
             compiler.include("unique", &item)?;
         }
         statistic::add(&mut compiler, &self.expressions)?;
+        for (number, text) in (1..).zip(&self.assumptions) {
+            let item = format!("constraint {};", statistic::enclosed(text)?);
+            compiler.include(&format!("assumption{number}"), &item)?;
+        }
         if self.explains {
             origins::keep_apart(&mut compiler, sources)?;
         }

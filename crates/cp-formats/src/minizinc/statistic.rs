@@ -11,17 +11,23 @@ use cp_core::{Expr, Model};
 /// Adds the expressions to the model that is being compiled.
 pub(super) fn add(compiler: &mut Compiler<'_>, expressions: &[String]) -> Result<()> {
     for (place, expression) in expressions.iter().enumerate() {
-        if !syntax::is_enclosed(&syntax::tokens(&format!("(\n{expression}\n)"))) {
-            return Err(LoadError::Input(format!("{expression:?} is not one expression")));
-        }
-        // The expression starts in the first column, for the sake of MiniZinc's messages.
+        let expression = enclosed(expression)?;
         let text = format!(
             "include \"tallyfd_statistic.mzn\"; \
-             constraint tallyfd_defined({place}, tallyfd_evaluated({place}, (\n{expression}\n)));"
+             constraint tallyfd_defined({place}, tallyfd_evaluated({place}, {expression}));"
         );
         compiler.include(&format!("expression{}", place + 1), &text)?;
     }
     Ok(())
+}
+
+/// The expression in brackets. It starts in the first column, for the sake of MiniZinc's messages.
+pub(super) fn enclosed(expression: &str) -> Result<String> {
+    let text = format!("(\n{expression}\n)");
+    if !syntax::is_enclosed(&syntax::tokens(&text)) {
+        return Err(LoadError::Input(format!("{expression:?} is not one expression")));
+    }
+    Ok(text)
 }
 
 /// The FlatZinc with a named variable in the place of each of our constraints, if it has any.

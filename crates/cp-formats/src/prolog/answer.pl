@@ -14,33 +14,40 @@
 :- use_module(report).
 :- use_module(stated).
 :- use_module(unlabelled).
+:- use_module(weights).
 
 %!  answer(+Bindings, +Labelings, -Answer) is semidet.
 %
-%   With no labeling left to do, Answer is row(Shape, Values): one solution. Otherwise it is
-%   model(Shape, Goals, Senses, Agreement). A Shape is shape(Shown, Names, Lists).
+%   With no labeling left to do and no weight, Answer is row(Shape, Values): one solution. Otherwise
+%   it is model(Shape, Goals, Senses, Agreement). A Shape is shape(Shown, Names, Lists).
 %   It fails if a row leaves variables that can have no values.
-answer(Bindings, [], row(Shape, Links)) :- !,
+answer(Bindings, Labelings, Answer) :-
+    factors(Bindings-Labelings, Factors),
+    answer(Bindings, Labelings, Factors, Answer).
+
+answer(Bindings, [], [], row(Shape, Links)) :- !,
     constraints_on(Bindings, Near, Apart),
     append(Near, Apart, Posted),
     has_witness(Posted),
     copy_term_nat(Bindings, Plain),
     surely(shape(Plain, Shape, Links, _)).
-answer(Bindings, Labelings, Answer) :-
+answer(Bindings, [], Factors, Answer) :- !, answer(Bindings, [labeling([], [])], Factors, Answer).
+answer(Bindings, Labelings, Factors, Answer) :-
     goal_variables(Bindings, Free),
-    constraints_on(Labelings-Free, Near, Apart),
+    constraints_on(Labelings-Free-Factors, Near, Apart),
     % Constraints that stand apart are left out of the model, unless they are why it has no solution.
     (   has_witness(Apart) -> Posted = Near ; append(Near, Apart, Posted) ),
-    surely(deferred(Bindings, Posted, Labelings, Answer)).
+    surely(deferred(Bindings, Posted, Factors, Labelings, Answer)).
 
-deferred(Bindings, Posted, Labelings, Answer) :-
+deferred(Bindings, Posted, Factors, Labelings, Answer) :-
     stated(Posted, Goals),
     maplist(arg(2), Labelings, Labelled),
     undetermined(Labelled, Goals, Open, Agreement),
     (   maplist(is_finite, Open) -> true ; throw(unbounded_witness) ),
     maplist(repeated, Goals, Repeated),
     bounds(Goals, Labelled-Open-Repeated, Bounded),
-    model(Bindings, Bounded, Labelings, Agreement, Answer).
+    append(Bounded, Factors, Weighed),
+    model(Bindings, Weighed, Labelings, Agreement, Answer).
 
 % Bounds alone say little about a variable that stands twice in an equation.
 repeated(Goal, Vars) :-

@@ -1,5 +1,6 @@
 /*  What a program may use without defining or importing it: library(clpfd), our goals on graphs,
-    and the commonest spellings of other Prologs. Its own definitions and imports come first.
+    weight/2, and the commonest spellings of other Prologs. Its own definitions and imports come
+    first.
 */
 :- module(tallyfd_dialects,
           [ domain/3, (#<=>)/2, (#=>)/2, op(760, yfx, #<=>), op(750, xfy, #=>),
@@ -9,6 +10,7 @@
 :- set_module(class(library)).
 :- reexport(library(clpfd)).
 :- reexport(graphs).
+:- reexport(weights, [weight/2]).
 :- use_module(library(apply)).
 :- use_module(library(error)).
 :- use_module(library(lists)).

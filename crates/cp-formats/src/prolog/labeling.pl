@@ -13,6 +13,7 @@
 :- use_module(graphs).
 :- use_module(record).
 :- use_module(stated).
+:- use_module(weights).
 
 % For this many inferences, Prolog finds the solutions whose order depends on its propagation.
 head_start(10_000_000).
@@ -85,4 +86,4 @@ open_goal(Copy, Goal) --> ( { ground(Copy) } -> [] ; [Goal] ).
 
 bind(propagate, Values, Values).
 bind(anew(Scope, Open), Vars, Values) :-
-    maplist(del_attrs, Scope), Vars = Values, maplist(call, Open).
+    keep_factors(Scope), maplist(del_attrs, Scope), Vars = Values, maplist(call, Open).

@@ -126,6 +126,11 @@ impl Program {
         &self.models
     }
 
+    /// The models, to post further constraints on.
+    pub fn models_mut(&mut self) -> &mut [Model] {
+        &mut self.models
+    }
+
     /// The warnings of the run, each once.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
@@ -140,12 +145,6 @@ impl Program {
     /// Whether every alternative has the same `min(E)` and `max(E)` options, and some.
     pub fn has_objective(&self) -> bool {
         !self.maximizes.is_empty()
-    }
-
-    /// A key by which better solutions come first, whichever alternatives they are of.
-    pub fn rank(&self, solution: &Solution) -> Vec<i64> {
-        let ranked = solution.objectives().iter().zip(&self.maximizes);
-        ranked.map(|(&value, &maximize)| if maximize { !value } else { value }).collect()
     }
 
     /// Keeps only the alternatives at these places.

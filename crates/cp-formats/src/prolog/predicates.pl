@@ -24,6 +24,7 @@ kind(Goal, Module, Kind) :-
 kind(_, _, opaque).
 
 classify(Home, Head, _, constraint) :- constraint(Home:Head).
+classify(tallyfd_weights, _, weight/2, constraint).
 classify(Home, _, Name/Arity, Kind) :-
     \+ module_property(Home, class(user)),
     listed(Kind, Predicates),

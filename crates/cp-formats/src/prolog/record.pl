@@ -168,5 +168,5 @@ is_foreign(freeze, Goal) :- !,
     \+ memberchk(Goal, [clpfd:lex_le(_, _), clpfd:zcompare_(_, _, _), tallyfd_graphs:watch(_)]).
 is_foreign(Module, _) :-
     \+ is_clpfd(Module),
-    \+ memberchk(Module, [dif, tallyfd_record]),
+    \+ memberchk(Module, [dif, tallyfd_record, tallyfd_weights]),
     current_predicate(Module:attr_unify_hook/2).

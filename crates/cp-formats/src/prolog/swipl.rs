@@ -33,6 +33,7 @@ const SOURCES: &[(&str, &str)] = sources![
     "script.pl",
     "stated.pl",
     "unlabelled.pl",
+    "weights.pl",
 ];
 
 /// Runs the goal. It leaves no file and no process behind.

@@ -4,9 +4,8 @@ use super::canvas::Canvas;
 use super::planes::{Plane, planes};
 use super::table::{Cell, Table};
 use super::{Names, TooLarge, board};
-use cp_core::{Count, Expr, Marginals, Model};
+use cp_core::{Expr, Fraction, Marginals, Model};
 use cp_models::Board;
-use num_bigint::BigUint;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::slice;
 
@@ -15,8 +14,8 @@ use std::slice;
 pub struct Row {
     /// The variable, as [`Model::var_text`] gives it.
     pub name: String,
-    /// How many solutions have each value.
-    pub counts: BTreeMap<i64, Count>,
+    /// The number or the weight of the solutions that have each value.
+    pub counts: BTreeMap<i64, Fraction>,
 }
 
 /// Shares of the solutions, ready to be drawn as [text](HeatMap::text) or as [SVG](HeatMap::svg).
@@ -26,15 +25,12 @@ pub struct HeatMap {
     has_solution: bool,
 }
 
-fn share(count: Option<&Count>, total: &Count) -> Cell {
+fn share(count: Option<&Fraction>, total: &Fraction) -> Cell {
     let Some(count) = count.filter(|count| !count.is_zero()) else { return Cell::Never };
     if count == total {
         return Cell::Always;
     }
-    // The counts themselves may be past the range of a float.
-    let [count, total] = [count, total].map(|n| BigUint::from_bytes_le(&n.to_bytes_le()));
-    let scaled = u64::try_from((count << 52) / total).unwrap_or(0);
-    Cell::Sometimes(scaled as f64 / (1_u64 << 52) as f64)
+    Cell::Sometimes((count.clone() / total).to_f64())
 }
 
 impl HeatMap {
@@ -43,10 +39,20 @@ impl HeatMap {
     ///
     /// # Panics
     /// If the marginals are of another model.
-    pub fn of(model: &Model, marginals: &Marginals) -> Result<Self, TooLarge> {
-        let row = |var| Row { name: model.var_text(var), counts: marginals.values(var).clone() };
+    pub fn of<T: Clone + Default + Into<Fraction>>(
+        model: &Model,
+        marginals: &Marginals<T>,
+    ) -> Result<Self, TooLarge> {
+        let counts =
+            |var| marginals.values(var).iter().map(|(&value, n)| (value, n.clone().into()));
+        let row = |var| Row { name: model.var_text(var), counts: counts(var).collect() };
         let rows: Vec<_> = model.counted().into_iter().map(row).collect();
-        Self::of_rows(slice::from_ref(model), &rows, marginals.count(), &Names::default())
+        Self::of_rows(
+            slice::from_ref(model),
+            &rows,
+            &marginals.count().clone().into(),
+            &Names::default(),
+        )
     }
 
     /// As [`HeatMap::of`], for some of the variables, or for rows that add up several `models`. An
@@ -54,7 +60,7 @@ impl HeatMap {
     pub fn of_rows(
         models: &[Model],
         rows: &[Row],
-        total: &Count,
+        total: &Fraction,
         names: &Names,
     ) -> Result<Self, TooLarge> {
         let by_name: HashMap<_, _> = rows.iter().map(|row| (&*row.name, &row.counts)).collect();
@@ -97,7 +103,7 @@ impl HeatMap {
 
     /// A map for each colour of queens. `rows` has the column, from 1, of each row's queen, colour
     /// after colour.
-    pub fn of_board(board: &Board, rows: &[Row], total: &Count) -> Self {
+    pub fn of_board(board: &Board, rows: &[Row], total: &Fraction) -> Self {
         let table = |(colour, queens): (usize, &[Row])| {
             let cells = |row: &Row| {
                 let cell = |column| share(row.counts.get(&column), total);

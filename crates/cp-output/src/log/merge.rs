@@ -3,7 +3,7 @@
 use super::read::Log;
 use super::record::Header;
 use super::{Error, MAX_BYTES, Result, Shard, identity, version1};
-use cp_core::{Cancel, Count};
+use cp_core::{Cancel, Count, Fraction};
 use cp_formats::file;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -12,8 +12,8 @@ use std::path::Path;
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Merged {
-    /// The count, if every unit is there.
-    pub total: Result<Count, Gaps>,
+    /// The count or the total weight, if every unit is there.
+    pub total: Result<Fraction, Gaps>,
     /// What the user should know about that total.
     pub warnings: Vec<String>,
 }
@@ -74,28 +74,29 @@ impl Merger {
     fn add(&mut self, name: String, log: Log) -> Result<(), String> {
         let Some(header) = log.header else { return Ok(()) };
         let first = self.header.get_or_insert_with(|| header.clone());
-        let difference = if first.model != header.model {
-            let (one, other) = (first.about.escape_debug(), header.about.escape_debug());
-            let (was, is) = (first.minizinc.as_deref(), header.minizinc.as_deref());
-            let cause = match identity::upgrade(was, is) {
-                Some(upgrade) => format!("; {upgrade}"),
-                None if was != is && first.about == header.about => {
-                    "; begin every shard with the same release".into()
-                }
-                None => String::new(),
-            };
-            Some(format!("they are logs of different models, {one} and {other}{cause}"))
-        } else if first.optimal != header.optimal {
-            Some("only one was counted with --optimal".into())
-        } else if (&first.plan, first.units) != (&header.plan, header.units) {
-            Some(
-                "they split the model into different units; begin every shard with the same \
+        let difference =
+            if (&first.model, &first.denominator) != (&header.model, &header.denominator) {
+                let (one, other) = (first.about.escape_debug(), header.about.escape_debug());
+                let (was, is) = (first.minizinc.as_deref(), header.minizinc.as_deref());
+                let cause = match identity::upgrade(was, is) {
+                    Some(upgrade) => format!("; {upgrade}"),
+                    None if was != is && first.about == header.about => {
+                        "; begin every shard with the same release".into()
+                    }
+                    None => String::new(),
+                };
+                Some(format!("they are logs of different models, {one} and {other}{cause}"))
+            } else if first.optimal != header.optimal {
+                Some("only one was counted with --optimal".into())
+            } else if (&first.plan, first.units) != (&header.plan, header.units) {
+                Some(
+                    "they split the model into different units; begin every shard with the same \
                  release, and with `--without symmetry` for all or for none"
-                    .into(),
-            )
-        } else {
-            None
-        };
+                        .into(),
+                )
+            } else {
+                None
+            };
         if let Some(difference) = difference {
             return Err(format!(
                 "{} and {name} do not belong together: {difference}",
@@ -117,12 +118,13 @@ impl Merger {
         Ok(())
     }
 
-    fn finish(self) -> Result<Count, Gaps> {
-        let Some(Header { units, .. }) = self.header else {
+    fn finish(self) -> Result<Fraction, Gaps> {
+        let Some(Header { units, denominator, .. }) = self.header else {
             return Err(Gaps::default());
         };
         if self.done.len() == units {
-            return Ok(self.done.into_values().map(|(count, _)| count).sum());
+            let sum: Count = self.done.into_values().map(|(count, _)| count).sum();
+            return Ok(Fraction::new(sum, denominator));
         }
         // Logs may share the units out in different ways. The finest leaves the least to redo.
         let of = self.shards.iter().map(|shard| shard.of).max().unwrap_or(1);

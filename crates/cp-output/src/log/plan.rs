@@ -3,7 +3,7 @@
 use super::read::Log;
 use super::record::{FORMAT, Header, Restriction, Unit, VERSION};
 use super::{Checkpoint, Error, Inputs, RELEASE, Result, identity};
-use cp_core::{Count, Domain, Model, Solver, Var, WorkUnit};
+use cp_core::{Count, Domain, Fraction, Model, Solver, Var, WorkUnit};
 use sha2::{Digest, Sha256};
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -32,12 +32,23 @@ pub(super) struct Job<'a> {
     /// Their models, printed.
     pub(super) texts: Vec<String>,
     pub(super) fingerprint: String,
+    /// It makes the weight of every solution an integer, in each alternative.
+    pub(super) denominator: Count,
 }
 
 impl<'a> Job<'a> {
     pub(super) fn new(checkpoint: &'a Checkpoint, alternatives: Vec<&'a Solver<'a>>) -> Self {
         let texts: Vec<_> = alternatives.iter().map(|each| each.model().to_string()).collect();
-        Self { checkpoint, alternatives, fingerprint: identity::fingerprint(&texts), texts }
+        let denominators = alternatives.iter().map(|each| each.model().weight_denominator());
+        let least_multiple = |all: Count, own| Fraction::new(&all, own).denominator() * all;
+        let denominator = denominators.fold(Count::ONE, least_multiple);
+        Self {
+            checkpoint,
+            alternatives,
+            denominator,
+            fingerprint: identity::fingerprint(&texts),
+            texts,
+        }
     }
 
     fn minizinc(&self) -> Option<String> {
@@ -103,7 +114,7 @@ impl<'a> Job<'a> {
             interpreter: inputs.and_then(|inputs| inputs.interpreter.clone()),
             minizinc: self.minizinc(),
             optimal: self.is_optimal(),
-            denominator: Count::ONE,
+            denominator: self.denominator.clone(),
             shard: self.checkpoint.shard,
             texts: self.texts.len(),
             units: all.len(),
@@ -126,6 +137,8 @@ impl<'a> Job<'a> {
         } else if header.optimal != self.is_optimal() {
             let with = if header.optimal { "with" } else { "without" };
             Some(format!("is the log of a count {with} --optimal"))
+        } else if header.denominator != self.denominator {
+            Some("has a denominator that the model's weights do not give".into())
         } else if header.shard != self.checkpoint.shard {
             Some(format!(
                 "is the log of shard {}, not of shard {}",

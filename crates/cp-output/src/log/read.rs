@@ -64,8 +64,8 @@ fn parse_header(text: &[u8]) -> Result<Header, String> {
         ));
     }
     let header: Header = parse(text, "a header")?;
-    if header.denominator != 1 {
-        return Err("the log is of a weighted count: use a newer tallyfd".into());
+    if header.denominator.is_zero() {
+        return Err("the denominator is 0".into());
     }
     Ok(header)
 }

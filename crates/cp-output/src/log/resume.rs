@@ -7,7 +7,7 @@ use super::read::Log;
 use super::record::{Done, Header, Text, Unit};
 use super::{Checkpoint, Error, Event, MAX_BYTES, Result, line};
 use crate::ticker;
-use cp_core::{Count, Solver};
+use cp_core::{Count, Fraction, Solver};
 use encoding_rs::{Encoding, UTF_8};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -17,21 +17,18 @@ const SYNC_INTERVAL: Duration = Duration::from_secs(2);
 
 impl Checkpoint {
     /// Begins the log or resumes it, and gives the count of its shard. That is the sum of the
-    /// solvers' counts: there is usually one solver, and a Prolog goal has one for each alternative.
+    /// solvers' [weighted counts](Solver::weighted_count): there is usually one solver, and a Prolog goal has one for each alternative.
     ///
     /// A solver that is stopped loses only the units in flight. If the log cannot be written, the
     /// solvers are cancelled.
-    pub fn count<'a>(&self, solvers: impl IntoIterator<Item = &'a Solver<'a>>) -> Result<Count> {
+    pub fn count<'a>(&self, solvers: impl IntoIterator<Item = &'a Solver<'a>>) -> Result<Fraction> {
         count(&Job::new(self, solvers.into_iter().collect()))
     }
 }
 
-fn count(job: &Job) -> Result<Count> {
+fn count(job: &Job) -> Result<Fraction> {
     let Checkpoint { path, observer, .. } = job.checkpoint;
     let name = path.display();
-    if job.alternatives.iter().any(|solver| solver.model().has_weights()) {
-        return Err(Error::Refused(format!("{name}: a log cannot hold a model with weights")));
-    }
     // A model that cannot be planned should leave no file behind.
     let early_plan = if path.exists() { None } else { Some(Opening::of(job)?) };
     let (file, bytes) = LogFile::open(path, observer)?;
@@ -74,10 +71,13 @@ fn count(job: &Job) -> Result<Count> {
             let logged = &left[before..];
             before += run.len();
             let own: Vec<_> = run.iter().map(|(_, unit)| unit.clone()).collect();
-            let record = |index: usize, count: &Count| recorder.record(logged[index].unit, count);
+            let solver = job.alternatives[run[0].0];
+            let scale = Fraction::new(&job.denominator, solver.model().weight_denominator());
+            let record = |index: usize, count: &Count| {
+                recorder.record(logged[index].unit, &(scale.numerator() * count.clone()));
+            };
             let owner = format!("{} {} {}", job.fingerprint, recorder.header.plan, logged[0].unit);
             let layer = Arc::new(LayerFiles::new(path, owner, observer.clone()));
-            let solver = job.alternatives[run[0].0];
             solver.count_units_with(&own, Some(layer.clone()), record).map(|()| layer.remove())
         })
     };
@@ -89,7 +89,7 @@ fn count(job: &Job) -> Result<Count> {
     if tally.units != log.units.len() {
         return Err(Error::Unrecorded(format!("{name}: some units were not counted")));
     }
-    Ok(tally.count)
+    Ok(Fraction::new(tally.count, &job.denominator))
 }
 
 /// All that a new log holds before its first unit is counted.
