@@ -97,6 +97,7 @@ fn an_assumption_reaches_every_command() {
     let cases = [
         ("count queens 5..6 --assume 'Q1 #= 2'", "5 2; 6 1"),
         ("mean queens 4..5 --of Q1 --assume 'Q1 #> 2'", "4 3; 5 4"),
+        ("count queens 4 --assume 'Qs ins 1..3.'", "0"),
         ("solve queens 4 --assume 'Q1 #= 3'", "Qs = [3, 1, 4, 2]"),
         ("count {} --assume 'sum(Vs, #>, 3), X #= 1'", "3/2"),
         ("show {} --assume 'X #= 2' | tallyfd count -", "3/4"),
@@ -166,9 +167,26 @@ fn minizinc_keeps_every_factor() {
         ("count {} --by 'd[1]' --by 'd[2]'", "1 1 49/100; 2 1 21/50; 2 2 9"),
         ("mean {} --of 'sum(d) = 4'", "900/991"),
         ("marginals {} --of D2", "D2 1 91/100; D2 2 9"),
-        ("solve {} --likeliest", "d = [2, 2]; % weight 9"),
+        ("why {} --assume 'd[1] < d[2]' --assume 'd[1] > d[2]' | grep -c assumption", "2"),
+        ("solve {} --likeliest", "D = [2, 2]; % weight 9"),
     ];
     check("m.mzn", model, &cases);
     let conditional = format!("{model} constraint d[1] = 1 -> loaded(d[2]);");
     assert!(on("m.mzn", &conditional, "tallyfd count {}").refusal().contains("condition"));
+}
+
+#[test]
+fn a_sum_in_rust_ranks_the_solutions_of_all_its_alternatives() {
+    let models = ["1..2", "2..4", "4..4"].map(|domain| {
+        let text = format!("X in {domain}, weight([X], [[4, 1/3]]), labeling([max(X)], [X]).");
+        cp_formats::clpfd::read(&text).unwrap()
+    });
+    let sum: cp_core::Alternatives = models.iter().map(cp_core::Model::solver).collect();
+    let listed =
+        sum.solutions().map(Result::unwrap).map(|(place, own)| (own.objectives()[0], place));
+    assert_eq!(Vec::from_iter(listed), [(4, 1), (4, 2), (3, 1), (2, 0), (2, 1), (1, 0)]);
+    assert_eq!(sum.best().unwrap(), [1, 2]);
+    assert_eq!(sum.weighted_count().unwrap().to_string(), "14/3");
+    assert_eq!(sum.optimal().unwrap().weighted_count().unwrap().to_string(), "2/3");
+    assert!(sum.count().is_err());
 }

@@ -69,12 +69,12 @@ pub fn read_constraints(text: &str, model: &Model) -> Result<Vec<Constraint>, Re
     read_part(text, |parsed| statistic::constraints(parsed, model))
 }
 
-/// Reads text that has no full stop.
+/// Reads text that needs no full stop.
 fn read_part<T>(
     text: &str,
     build: impl FnOnce(parser::Parsed<'_>) -> Reading<T>,
 ) -> Result<T, ReadError> {
-    let text = &format!("{text} .");
+    let text = &format!("{} .", text.trim_end().strip_suffix('.').unwrap_or(text));
     let expr = parser::parse(text).and_then(build);
     let cause = |fault: &Fault| fault.0.1.replace("before the full stop", "before the end");
     expr.map_err(|fault| ReadError::at(text, fault.0.0 as usize, cause(&fault)))

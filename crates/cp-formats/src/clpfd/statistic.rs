@@ -20,6 +20,10 @@ pub(super) fn constraints(
     let (mut builder, mut constraints) = (over(&terms, model), Vec::new());
     for call in conjuncts(&terms, goal) {
         let global = match terms.functor(call) {
+            Some(("ins", &[list, domain])) => {
+                let domain = builder.domain(domain)?;
+                Some(cp_core::all(builder.exprs(list)?.into_iter().map(|item| item.is_in(&domain))))
+            }
             Some((name, arguments)) => builder.global(name, arguments)?,
             None => None,
         };

@@ -105,7 +105,7 @@ impl Request {
     /// Flattens and reads the model, whether or not tallyfd is installed as a solver. It leaves no
     /// file behind.
     pub fn load(&self, cancel: &Cancel) -> Result<MiniZinc> {
-        let sources = Sources::read(self.files.iter().map(PathBuf::as_path))?;
+        let sources = Sources::read(self.files.iter().map(PathBuf::as_path), &self.assumptions)?;
         let mut compiler = self.compiler(&sources, cancel)?;
         let compiled = match self.flattening.cures_faults {
             true => faults::compile(&mut compiler, &sources)?,
@@ -157,10 +157,6 @@ impl Request {
             compiler.include("unique", &item)?;
         }
         statistic::add(&mut compiler, &self.expressions)?;
-        for (number, text) in (1..).zip(&self.assumptions) {
-            let item = format!("constraint {};", statistic::enclosed(text)?);
-            compiler.include(&format!("assumption{number}"), &item)?;
-        }
         if self.explains {
             origins::keep_apart(&mut compiler, sources)?;
         }

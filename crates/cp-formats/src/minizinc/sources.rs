@@ -2,7 +2,7 @@
 
 use super::Result;
 use super::compiler::{Compiler, Input, mirrored};
-use super::syntax;
+use super::{statistic, syntax};
 use crate::LoadError;
 use crate::child::no_scratch_space;
 use crate::file;
@@ -53,16 +53,25 @@ impl Source {
 }
 
 impl Sources {
-    pub(super) fn read<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<Self> {
+    /// Each assumption is one more file of the model, so that it is cured and quoted as they are.
+    pub(super) fn read<'a>(
+        paths: impl Iterator<Item = &'a Path>,
+        assumptions: &[String],
+    ) -> Result<Self> {
         let files = paths.map(|path| Source::read(&file_argument(path)?));
         let mut files = files.collect::<Result<Vec<_>>>()?;
-        let given = files.len();
         for file in &mut files {
             // MiniZinc knows no `.MZN`, and a pipe has now been emptied.
             let usual = file.path.with_extension(kind(&file.path).unwrap_or_default());
             file.is_recoded |= usual != file.path || !file.path.is_file();
             file.path = usual;
         }
+        for (number, assumption) in (1..).zip(assumptions) {
+            let text = format!("constraint {};", statistic::enclosed(assumption)?);
+            let path = format!("(assumption {number}).mzn").into();
+            files.push(Source { path, text, is_recoded: true });
+        }
+        let given = files.len();
         let mut known: Vec<_> = files.iter().map(|file| file.path.canonicalize().ok()).collect();
         let mut next = 0;
         while let Some(file) = files.get(next) {

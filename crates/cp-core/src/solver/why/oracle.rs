@@ -15,6 +15,11 @@ const LISTING_TIME: Duration = Duration::from_millis(200);
 
 /// Whether there is a solution, by whichever method the planner finds quickest.
 pub(super) fn is_satisfiable(solver: Solver<'_>) -> Result<bool> {
+    if solver.model.has_weights() {
+        let mut plain = solver.model().clone();
+        plain.factors.clear();
+        return is_satisfiable(Solver::with(&plain, solver.settings));
+    }
     Ok(!solver.optimal(false).unique(false).count_up_to(1)?.is_zero())
 }
 
@@ -60,6 +65,7 @@ impl<'m> Oracle<'m> {
         let model = solver.model();
         let mut subset = model.clone();
         subset.objectives.clear();
+        subset.factors.clear();
         subset.phases.clear();
         subset.symmetries.clear();
         subset.label(subset.counted());
