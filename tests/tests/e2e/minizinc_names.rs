@@ -101,3 +101,16 @@ fn a_stopped_why_prints_the_conflict_so_far() {
     assert_eq!((&stopped["satisfiable"], &stopped["minimal"]), (&false.into(), &false.into()));
     assert!(stopped["text"].as_str().unwrap().contains("Z #> 2"), "{stopped}");
 }
+
+#[test]
+fn why_leaves_no_file_beside_the_model() {
+    if !has_tool("minizinc") {
+        return;
+    }
+    let scratch = Scratch::new();
+    scratch.write("m.mzn", "array[1..2] of var 1..3: x; constraint sum(x) > 2;");
+    assert_eq!(
+        scratch.shell("tallyfd why m.mzn && ls").success(),
+        "The model has a solution.\nm.mzn\n"
+    );
+}

@@ -152,8 +152,13 @@ impl<'a> Compiler<'a> {
     }
 
     fn compile_with(&self, flags: &[&str]) -> Result<Compiled> {
-        let [fzn, ozn] = ["flat.fzn", "flat.ozn"].map(|name| self.path(name));
-        let task = ["--compile".as_ref(), "--fzn".as_ref(), &*fzn, "--ozn".as_ref(), &*ozn];
+        const KEEP_PATHS: &str = "--keep-paths";
+        let [fzn, ozn, paths] = ["flat.fzn", "flat.ozn", "flat.paths"].map(|name| self.path(name));
+        let mut task = vec!["--compile".as_ref(), "--fzn".as_ref(), &*fzn, "--ozn".as_ref(), &*ozn];
+        if flags.contains(&KEEP_PATHS) || self.arguments.iter().any(|flag| flag == KEEP_PATHS) {
+            // By default, MiniZinc writes that file beside the user's model.
+            task.extend(["--output-paths-to-file".as_ref(), &*paths]);
+        }
         let messages = self.run(task.into_iter().chain(flags.iter().map(Path::new)))?;
         Ok(Compiled { fzn: read(&fzn)?, ozn: read(&ozn)?, messages })
     }
