@@ -75,6 +75,19 @@ pub fn tsplib(bytes: &[u8]) {
     build("tsp", "file", &[], bytes);
 }
 
+/// A UAI network, and after a semicolon its evidence.
+pub fn uai(bytes: &[u8]) {
+    with_text(bytes, |text| {
+        let (network, evidence) = text.split_once(';').unwrap_or((text, "0"));
+        let mut network = cp_formats::uai::read(network)?;
+        network.observe(evidence)?;
+        survives_printing(network.model());
+        let total = network.model().solver().threads(1).time_limit(PATIENCE).weighted_count();
+        assert!(matches!(total, Ok(_) | Err(Error::Stopped)), "{total:?}");
+        Ok(())
+    });
+}
+
 /// A checkpoint log. One that can be read agrees with itself.
 pub fn log(bytes: &[u8]) {
     // Hardly any mutation would get past a checksum, so try again with those put right.

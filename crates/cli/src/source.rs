@@ -27,6 +27,7 @@ pub(crate) enum Source {
     Prolog(Program),
     FlatZinc(FlatZinc),
     MiniZinc(Box<MiniZinc>),
+    Uai(cp_formats::uai::Network),
     /// What a log was begun with, which an upgrade has since changed.
     Logged(Vec<Model>),
 }
@@ -41,6 +42,7 @@ impl Source {
             Self::Prolog(program) => program.models(),
             Self::FlatZinc(flatzinc) => slice::from_ref(flatzinc.model()),
             Self::MiniZinc(minizinc) => slice::from_ref(minizinc.model()),
+            Self::Uai(network) => slice::from_ref(network.model()),
             Self::Logged(models) => models,
         }
     }
@@ -90,6 +92,7 @@ impl Source {
             Self::BuiltIn(instance) => instance.model_mut(),
             Self::Text(model) => model,
             Self::Cnf(cnf) => cnf.model_mut(),
+            Self::Uai(network) => network.model_mut(),
             Self::FlatZinc(flatzinc) => flatzinc.model_mut(),
             Self::Prolog(_) | Self::MiniZinc(_) | Self::Logged(_) => return Ok(self),
         };
@@ -196,6 +199,9 @@ pub(crate) fn load(
                 )));
             }
             Source::FlatZinc(flatzinc)
+        }
+        ModelChoice::Uai { network, evidence } => {
+            Source::Uai(input::uai(network, evidence.as_deref())?)
         }
         ModelChoice::MiniZinc { model, data, definitions } => {
             let request = minizinc_request(model, data, definitions, assumptions)

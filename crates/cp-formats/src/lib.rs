@@ -9,6 +9,7 @@ pub mod file;
 pub mod flatzinc;
 pub mod minizinc;
 pub mod prolog;
+pub mod uai;
 
 pub use child::LoadError;
 pub use decode::decode;

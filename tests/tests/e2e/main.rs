@@ -25,5 +25,6 @@ mod sequences;
 mod solving;
 mod stopping;
 mod text;
+mod uai;
 mod usage;
 mod weights;

@@ -41,6 +41,7 @@ const FILES: &[(&str, &str)] = &[
     ("FILE.cnf", "DIMACS CNF, with projection and weights; also FILE.dimacs, or -"),
     ("FILE.fzn", "FlatZinc"),
     ("FILE.mzn", "MiniZinc, with its .dzn files and -D, flattened by the minizinc on the PATH"),
+    ("FILE.uai", "A Markov or Bayesian network, with its .evid file of evidence if there is one"),
 ];
 
 const STATUSES: &str = "Exit status: 0 finished, even with no solution; 2 bad usage or input; \

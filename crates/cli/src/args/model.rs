@@ -23,6 +23,7 @@ pub(crate) enum ModelChoice {
     Prolog(Query),
     FlatZinc(PathBuf),
     MiniZinc { model: PathBuf, data: Vec<PathBuf>, definitions: Vec<String> },
+    Uai { network: PathBuf, evidence: Option<PathBuf> },
 }
 
 pub(super) fn recipe_called(word: &OsStr) -> Option<&'static Recipe> {
@@ -137,14 +138,25 @@ fn choose(
         let mut data: Vec<_> = words.iter().map(PathBuf::from).collect();
         return Ok(ModelChoice::MiniZinc { model: data.remove(place), data, definitions });
     }
+    if let Some(place) = words.iter().position(|word| has_extension(word, "uai")) {
+        let mut others: Vec<_> = words.iter().map(PathBuf::from).collect();
+        let network = others.remove(place);
+        if others.len() > 1 {
+            return Err("a .uai network takes one further file, its evidence".into());
+        }
+        return Ok(ModelChoice::Uai { network, evidence: others.pop() });
+    }
     match rest {
         [extra, ..] => Err(format!(
-            "unexpected argument '{}': only a .mzn model takes further files",
+            "unexpected argument '{}': only a .mzn or .uai model takes further files",
             extra.display()
         )),
         [] if has_extension(first, "fzn") => Ok(ModelChoice::FlatZinc(first.into())),
         [] if has_extension(first, "dzn") => {
             Err(format!("{} is MiniZinc data: give its .mzn model too", first.display()))
+        }
+        [] if has_extension(first, "evid") => {
+            Err(format!("{} is evidence: give its .uai network too", first.display()))
         }
         [] => Ok(ModelChoice::Text(first.into())),
     }
@@ -216,6 +228,9 @@ impl ModelChoice {
         let words: Vec<String> = match self {
             Self::Text(path) | Self::FlatZinc(path) => vec![text(path)],
             Self::Prolog(query) => vec![text(&query.program), "--goal".into(), text(&query.goal)],
+            Self::Uai { network, evidence } => {
+                std::iter::once(network).chain(evidence).map(|path| text(path)).collect()
+            }
             Self::BuiltIn { recipe, values } => {
                 let values = values.iter().map(|(argument, value)| match argument.kind {
                     ArgumentKind::Flag => format!("--{}", argument.name),

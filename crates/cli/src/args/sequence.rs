@@ -51,7 +51,7 @@ impl Sequence {
                 values.push((argument, value.to_string().into()));
             }
             ModelChoice::Prolog(query) => query.setting = Some((name.clone(), value)),
-            ModelChoice::Text(_) | ModelChoice::FlatZinc(_) => {
+            ModelChoice::Text(_) | ModelChoice::FlatZinc(_) | ModelChoice::Uai { .. } => {
                 return Err(format!("--for sets a parameter, and {} has none", model.about()));
             }
         }

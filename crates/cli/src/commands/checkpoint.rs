@@ -67,6 +67,9 @@ fn inputs(choice: &ModelChoice) -> Option<Inputs> {
         }
         ModelChoice::Text(path) => Inputs::new("text").file(path),
         ModelChoice::FlatZinc(path) => Inputs::new("FlatZinc").file(path),
+        ModelChoice::Uai { network, evidence } => {
+            evidence.iter().fold(Inputs::new("UAI").file(network), Inputs::file)
+        }
         ModelChoice::Prolog(query) => Inputs::new("Prolog")
             .code_file(&query.program)
             .code(&query.goal)

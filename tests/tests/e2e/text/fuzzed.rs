@@ -17,6 +17,7 @@ fn every_kept_input_passes_its_check() {
         ("log", checks::log),
         ("statistic", checks::statistic),
         ("tsplib", checks::tsplib),
+        ("uai", checks::uai),
         ("weights", checks::weights),
     ];
     let kept = tallyfd_tests::root().join("fuzz/regressions");
