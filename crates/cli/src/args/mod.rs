@@ -25,6 +25,7 @@ const METHODS: &[Method] = &[
     Method::Permanent,
     Method::Cover,
     Method::Sweep,
+    Method::Eliminate,
 ];
 const BIDDERS: &[Method] = &[
     Method::Lanes,
@@ -33,6 +34,7 @@ const BIDDERS: &[Method] = &[
     Method::Permanent,
     Method::Cover,
     Method::Sweep,
+    Method::Eliminate,
     Method::Search,
 ];
 const STRATEGIES: &[Strategy] = &[Strategy::DepthFirst, Strategy::BestFirst, Strategy::Fifo];

@@ -39,6 +39,11 @@ pub(super) fn multiply_add_into(target: &mut [u64], source: &[u64], weight: u64)
     carry == 0
 }
 
+/// As few as hold it.
+pub(super) fn of(count: &Count) -> Vec<u64> {
+    count.clone().into_big().to_u64_digits()
+}
+
 pub(super) fn count(limbs: &[u64]) -> Count {
     match *limbs {
         [low] => low.into(),

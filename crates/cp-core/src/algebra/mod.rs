@@ -8,10 +8,12 @@
 //! Every weight here is positive, since compilation forbids the values that weigh nothing. So zero
 //! always means that there is no solution.
 
+mod cells;
 mod float;
 mod label;
 mod limbs;
 mod number;
+mod products;
 mod question;
 mod shape;
 mod tally;
@@ -19,9 +21,11 @@ mod urn;
 mod valuation;
 mod value;
 
+pub(crate) use cells::{Cells, EXACT_BITS, Operands};
 pub(crate) use float::Float;
 pub(crate) use label::{Label, Weight};
 pub(crate) use number::Number;
+pub(crate) use products::Product;
 pub(crate) use question::{Answer, Goal, Marginals, Question};
 pub(crate) use shape::Shape;
 pub(crate) use tally::{Edge, Tally};

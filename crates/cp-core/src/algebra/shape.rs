@@ -99,15 +99,21 @@ impl Shape {
             Algebra::Greatest => {
                 let mut rival = SmallVec::<[u64; 8]>::from_elem(0, limbs);
                 let fits = self.add_cell(&mut rival, first, label.weight);
-                let is_greater = match self.is_float {
-                    true => Float::read(&rival) > Float::read(target),
-                    false => rival.iter().rev().gt(target.iter().rev()),
-                };
-                if is_greater {
-                    target.copy_from_slice(&rival);
-                }
+                self.keep_greater(target, &rival);
                 fits
             }
+        }
+    }
+
+    /// Replaces a cell by its rival, if that is greater.
+    #[inline(always)]
+    pub(super) fn keep_greater(self, cell: &mut [u64], rival: &[u64]) {
+        let is_greater = match self.is_float {
+            true => Float::read(rival) > Float::read(cell),
+            false => rival.iter().rev().gt(cell.iter().rev()),
+        };
+        if is_greater {
+            cell.copy_from_slice(rival);
         }
     }
 

@@ -40,6 +40,42 @@ impl Tally {
         tally
     }
 
+    /// These positive values, in the smallest shape from `base` on that holds them.
+    pub(super) fn of(base: Shape, values: &[Value]) -> Self {
+        let mut tally = Self::zeros(base, 0);
+        let terms = |value: &Value| match base.algebra {
+            Algebra::Dual => (0..).zip(value.clone().into_dual()).collect(),
+            Algebra::Greatest => vec![(0, value.greatest().clone())],
+            _ => value.clone().into_terms(),
+        };
+        let all: Vec<Vec<(u64, Number)>> = values.iter().map(terms).collect();
+        for (score, number) in all.iter().flatten() {
+            if base.algebra == Algebra::Polynomial {
+                tally.shape.cells = tally.shape.cells.max(*score as usize + 1);
+            }
+            if let (Number::Exact(count), false) = (number, base.is_float) {
+                tally.shape.limbs = tally.shape.limbs.max(limbs::of(count).len());
+            }
+        }
+        tally.resize(values.len());
+        let Shape { limbs, algebra, is_float, .. } = tally.shape;
+        for (entry, terms) in tally.data.chunks_exact_mut(tally.shape.stride()).zip(all) {
+            for (mut place, number) in terms {
+                if algebra == Algebra::Best {
+                    entry[limbs] = std::mem::take(&mut place);
+                }
+                let cell = &mut entry[place as usize * limbs..][..limbs];
+                if is_float {
+                    number.to_float().write(cell);
+                } else {
+                    let own = limbs::of(&number.into_count());
+                    cell[..own.len()].copy_from_slice(&own);
+                }
+            }
+        }
+        tally
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.data.len() / self.shape.stride()
     }

@@ -113,7 +113,7 @@ impl Value {
     }
 
     /// The greatest weight in a positive value. Solutions without marks weigh one.
-    fn greatest(&self) -> &Number {
+    pub(super) fn greatest(&self) -> &Number {
         if let Self::Greatest(weight) = self { weight } else { &Number::ONE }
     }
 

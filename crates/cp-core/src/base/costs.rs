@@ -253,6 +253,32 @@ pub(crate) const CACHE_STORE_NANOS: f64 = 300.0;
 /// How many counts it takes to record a circuit, and to fold it both ways.
 pub(crate) const RECORDING_FACTOR: f64 = 2.0;
 
+// ---- Elimination
+
+/// The least that a bid takes for each mention of a variable, and its share of the best other one.
+pub(crate) const ELIMINATION_BID_NANOS: f64 = 600.0;
+pub(crate) const ELIMINATION_BIDDING_SHARE: f64 = 0.05;
+/// The search for an order takes this share of the best one's time, and no more than the longest.
+pub(crate) const DECOMPOSING_SHARE: f64 = 0.2;
+pub(crate) const LONGEST_DECOMPOSING_NANOS: f64 = 200e6;
+/// A longer elimination is refused.
+pub(crate) const LONGEST_ELIMINATION_NANOS: f64 = 1e15;
+/// Making one factor, and trying one row of it.
+pub(crate) const FACTOR_NANOS: f64 = 300.0;
+pub(crate) const FACTOR_ROW_NANOS: f64 = 20.0;
+/// Beginning one table.
+pub(crate) const CONTRACTION_NANOS: f64 = 700.0;
+/// One product of doubles, and of packed entries, which take more for each pair of their words.
+pub(crate) const DOUBLE_PRODUCT_NANOS: f64 = 0.5;
+pub(crate) const PACKED_PRODUCT_NANOS: f64 = 3.0;
+pub(crate) const WORD_PRODUCT_NANOS: f64 = 0.8;
+/// Writing and measuring one word of a dense table, and touching a byte for the first time.
+pub(crate) const DENSE_CELL_NANOS: f64 = 0.7;
+pub(crate) const FRESH_BYTE_NANOS: f64 = 0.4;
+/// Reading one entry of a sparse table, and finding the place of one product.
+pub(crate) const SPARSE_ENTRY_NANOS: f64 = 20.0;
+pub(crate) const SPARSE_PAIR_NANOS: f64 = 20.0;
+
 // ---- The permanent
 
 /// One item in one set of values.

@@ -42,6 +42,8 @@ named! {
         Cover = "cover",
         /// Take the variables in one order, and hold only the distinct states that they leave.
         Sweep = "sweep",
+        /// Sum the variables out one by one, in tables along a tree decomposition.
+        Eliminate = "eliminate",
     }
 }
 

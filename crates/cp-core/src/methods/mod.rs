@@ -1,11 +1,12 @@
 //! The methods, a folder or a file each. None names another, or the planner.
 //!
-//! The sweep and the cache are *compilers*: they make sums and products, and so serve any algebra.
+//! The sweep, elimination and the cache are *compilers*: their sums and products serve any algebra.
 //! The others are *enumerators*, which count, and for more than that [`listing`] folds their solutions.
 
 pub(crate) mod bid;
 mod cache;
 mod cover;
+mod eliminate;
 mod join;
 mod lanes;
 mod listing;
@@ -26,6 +27,7 @@ pub(crate) const BIDDERS: &[(Method, Bidder)] = &[
     (Method::Search, search::bid),
     (Method::Join, join::bid),
     (Method::Sweep, sweep::bid),
+    (Method::Eliminate, eliminate::bid),
     (Method::Cache, cache::bid),
 ];
 

@@ -7,8 +7,15 @@ use fastrand::Rng;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-const BIDDERS: [Method; 6] =
-    [Method::Cover, Method::Sweep, Method::Lanes, Method::Cache, Method::Join, Method::Permanent];
+const BIDDERS: [Method; 7] = [
+    Method::Cover,
+    Method::Sweep,
+    Method::Lanes,
+    Method::Cache,
+    Method::Join,
+    Method::Permanent,
+    Method::Eliminate,
+];
 const HELPERS: [Method; 2] = [Method::Components, Method::Symmetry];
 
 /// Set TALLYFD_SEEDS for a longer search.

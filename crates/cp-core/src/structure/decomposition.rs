@@ -87,6 +87,8 @@ pub(crate) struct Decomposer {
     pub(crate) best: Decomposition,
     /// Nominal nanoseconds.
     pub(crate) spent: f64,
+    /// Whether the first order ran out of time.
+    pub(crate) is_cut_short: bool,
     /// What every order begins with.
     start: Elimination,
     tries: usize,
@@ -101,16 +103,15 @@ impl Decomposer {
         let mut rng = Rng::with_seed(0);
         start.run(Heuristic::Fringe, &mut rng, nanos, f64::INFINITY, stop);
         let mut first = start.clone();
-        first.run(Heuristic::MinFill(0.0), &mut rng, nanos, f64::INFINITY, stop);
+        let is_cut_short = first.run(Heuristic::MinFill(0.0), &mut rng, nanos, f64::INFINITY, stop);
         let (spent, longest) = (first.nanos(), first.nanos() - start.nanos());
-        Self { best: Decomposition::of(first), spent, start, tries: 0, longest, rng }
+        Self { best: Decomposition::of(first), spent, is_cut_short, start, tries: 0, longest, rng }
     }
 
     /// Tries other orders for at most about `nanos`.
     pub(crate) fn improve(&mut self, nanos: f64, stop: &Stop) {
         let end = self.spent + nanos;
-        let has_choice = self.start.order.len() < self.best.order.len();
-        while has_choice && self.spent + self.longest < end && !stop.poll() {
+        while self.has_choice() && self.spent + self.longest < end && !stop.poll() {
             let noise = self.rng.f32();
             let heuristic = match self.tries % 8 {
                 0 => Heuristic::Sweep,
@@ -118,16 +119,29 @@ impl Decomposer {
                 3 => Heuristic::MinWeight(noise),
                 _ => Heuristic::MinFill(noise),
             };
-            self.tries += 1;
-            let mut trial = self.start.clone();
-            let limit = self.start.nanos() + end - self.spent;
-            trial.run(heuristic, &mut self.rng, limit, self.best.cells, stop);
-            let taken = trial.nanos() - self.start.nanos();
-            self.spent += taken;
-            self.longest = self.longest.max(taken);
-            if trial.cells_with_rest() < self.best.cells {
-                self.best = Decomposition::of(trial);
-            }
+            self.try_once(heuristic, end - self.spent, stop);
+        }
+    }
+
+    /// Tries the order that suits a mesh, where min-fill may be far off.
+    pub(crate) fn try_sweep(&mut self, nanos: f64, stop: &Stop) {
+        if self.has_choice() {
+            self.try_once(Heuristic::Sweep, nanos, stop);
+        }
+    }
+
+    fn has_choice(&self) -> bool {
+        self.start.order.len() < self.best.order.len()
+    }
+
+    fn try_once(&mut self, heuristic: Heuristic, nanos: f64, stop: &Stop) {
+        let (mut trial, begun) = (self.start.clone(), self.start.nanos());
+        trial.run(heuristic, &mut self.rng, begun + nanos, self.best.cells, stop);
+        self.tries += 1;
+        self.spent += trial.nanos() - begun;
+        self.longest = self.longest.max(trial.nanos() - begun);
+        if trial.cells_with_rest() < self.best.cells {
+            self.best = Decomposition::of(trial);
         }
     }
 }

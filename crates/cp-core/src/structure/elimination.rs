@@ -94,7 +94,6 @@ impl Elimination {
     }
 
     /// Keeps a vertex until all that are not kept so have gone.
-    #[allow(dead_code)]
     pub(crate) fn postpone(&mut self, vertex: u32) {
         self.vertices[vertex as usize].is_late = true;
     }
@@ -120,7 +119,8 @@ impl Elimination {
         self.cells + self.left().map(|vertex| self.bits[vertex as usize]).sum::<f64>().exp2()
     }
 
-    /// Eliminates until its work in all reaches `nanos`, or its bags have `most_cells`.
+    /// Eliminates until its work in all reaches `nanos`, or its bags have `most_cells`. Says whether
+    /// it ran out of time.
     pub(super) fn run(
         &mut self,
         heuristic: Heuristic,
@@ -128,17 +128,19 @@ impl Elimination {
         nanos: f64,
         most_cells: f64,
         stop: &Stop,
-    ) {
+    ) -> bool {
         self.steps += (self.edges.len() + self.vertices.len() * 4) as u64;
         if !self.count_triangles(nanos) {
-            return;
+            return true;
         }
         let levels = if heuristic == Heuristic::Sweep { self.levels(rng) } else { Vec::new() };
         let mut touched: Vec<_> = self.left().collect();
         // A vertex's entries in the heap are stale, but for that of the last round to rank it.
         let mut rounds = vec![u32::MAX; self.vertices.len()];
         let mut waiting = BinaryHeap::new();
-        for round in 0.. {
+        let mut round = 0;
+        loop {
+            round += 1;
             for vertex in touched.drain(..) {
                 if std::mem::replace(&mut rounds[vertex as usize], round) != round {
                     let level = levels.get(vertex as usize).copied().unwrap_or(0);
@@ -153,7 +155,7 @@ impl Elimination {
             let mut ranked = std::iter::from_fn(|| waiting.pop());
             let next =
                 ranked.find(|Reverse((_, vertex, round))| rounds[*vertex as usize] == *round);
-            let Some(Reverse((_, vertex, _))) = next else { return };
+            let Some(Reverse((_, vertex, _))) = next else { return false };
             let own = &self.vertices[vertex as usize];
             if (heuristic == Heuristic::Fringe && own.degree > 2 && own.fill() > 0)
                 || own.degree as usize > self.widest
@@ -161,7 +163,7 @@ impl Elimination {
                 || self.nanos() > nanos
                 || (round % 256 == 255 && stop.poll())
             {
-                return;
+                return self.nanos() > nanos;
             }
             self.eliminate(vertex, &mut touched);
         }

@@ -53,6 +53,11 @@ impl ConstraintGraph {
         self.numbers.get(&var).copied()
     }
 
+    /// How many values the variables have together. Any lower state has fewer.
+    pub(crate) fn values(&self, engine: &Engine) -> u128 {
+        self.vars.iter().map(|&var| u128::from(engine.store.size(var))).sum()
+    }
+
     /// The logarithm of the number of assignments that the domains allow.
     pub(crate) fn space(&self, engine: &Engine) -> f64 {
         self.vars.iter().map(|&var| (engine.store.size(var) as f64).log2()).sum()
