@@ -60,7 +60,7 @@ impl Source {
 
     /// Whether its totals are decimals even without `--float`.
     pub(crate) fn implies_float(&self) -> bool {
-        false
+        matches!(self, Self::Uai(_))
     }
 
     /// The variables as a FlatZinc or MiniZinc file declares them.
