@@ -10,7 +10,7 @@ from tools import ROOT, Instance, Tools, instances
 
 QUEENS = {13: 73_712, 16: 14_772_512, 17: 95_815_104, 19: 4_968_057_848}
 BOARDS = ROOT / "crates/cp-models/tests/boards"
-KERNEL_ALONE = ("--without", "symmetry,join,cache,components,cover,sweep")
+KERNEL_ALONE = ("--without", "symmetry,join,cache,components,cover,sweep,eliminate")
 COLUMNS = ("Work", "tallyfd", "Peer", "Peer's time", "Ratio", "Memory", "Target")
 SHARDS = 64
 

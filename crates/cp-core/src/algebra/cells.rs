@@ -69,17 +69,17 @@ impl Cells {
         let (whole, rest) = self.tally.data.as_chunks::<LANES>();
         let mut last = [0; LANES];
         last[..rest.len()].copy_from_slice(rest);
-        let mut take = |words: &[u64; LANES]| {
-            for lane in 0..LANES {
-                let value = f64::from_bits(words[lane]);
-                let positive = if value == 0.0 { f64::MAX } else { value };
-                least[lane] = if least[lane] < positive { least[lane] } else { positive };
-                most[lane] = if most[lane] > value { most[lane] } else { value };
-                zeros[lane] += u64::from(value == 0.0);
+        for part in [whole, &[last]] {
+            for words in part {
+                for lane in 0..LANES {
+                    let value = f64::from_bits(words[lane]);
+                    let positive = if value == 0.0 { f64::MAX } else { value };
+                    least[lane] = if least[lane] < positive { least[lane] } else { positive };
+                    most[lane] = if most[lane] > value { most[lane] } else { value };
+                    zeros[lane] += u64::from(value == 0.0);
+                }
             }
-        };
-        whole.iter().for_each(&mut take);
-        take(&last);
+        }
         self.nonzero = (whole.len() + 1) * LANES - zeros.iter().sum::<u64>() as usize;
         if self.nonzero > 0 {
             let power = |value: f64| (value.to_bits() >> 52) as i64 - 1023;

@@ -146,7 +146,9 @@ fn weighted_counts_agree_with_brute_force() {
     let all = for_each_solver(400, |case, solver, _, context| {
         assert_agrees(solver, &solver.weighted_count().unwrap(), &case.total(), context);
     });
-    for method in [Method::Sweep, Method::Cache, Method::Components, Method::Symmetry] {
+    for method in
+        [Method::Sweep, Method::Eliminate, Method::Cache, Method::Components, Method::Symmetry]
+    {
         assert!(all.methods.contains(&method), "{method} was never used");
     }
 }

@@ -26,6 +26,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 const WIDEST: usize = 48;
 /// A forecast is firm if dense tables would take at most this many times as long.
 const FIRM_FACTOR: f64 = 3.0;
+/// Otherwise it is raised by this factor, since zeros mostly overlap more than chance would have it.
+const CAUTION: f64 = 3.0;
 /// The share of the memory that a schedule plans to use, and what it keeps of that if it runs out.
 const PLANNED_ROOM: f64 = 0.8;
 const NEXT_ROOM: f64 = 0.4;
@@ -75,7 +77,7 @@ impl Eliminator {
 
     /// The nanoseconds that better orders are still worth.
     fn ordering_nanos(&self) -> f64 {
-        let Schedule { tree, estimate } = &self.schedule;
+        let Schedule { tree, estimate, .. } = &self.schedule;
         let arithmetic = estimate.nanos - tree.nodes.len() as f64 * CONTRACTION_NANOS;
         (arithmetic * DECOMPOSING_SHARE).min(LONGEST_DECOMPOSING_NANOS) - self.decomposer.spent
     }
@@ -119,6 +121,11 @@ impl Eliminator {
         self.schedule.estimate.bound <= self.schedule.estimate.nanos * FIRM_FACTOR
     }
 
+    /// The nanoseconds that it is expected to take in all.
+    fn nanos(&self) -> f64 {
+        self.schedule.estimate.nanos * if self.is_firm() { 1.0 } else { CAUTION }
+    }
+
     /// Works for about `nanos` more, on a schedule that is settled.
     fn run(&mut self, settings: &Settings, stop: &Stop, nanos: f64) -> Result<Answer, Unfinished> {
         loop {
@@ -133,10 +140,11 @@ impl Eliminator {
                 }
                 Err(Halt::Stopped) => return Ok(Answer::default()),
                 Err(Halt::Paused(next)) => {
-                    // What is left is taken to be as far off its forecast as what is done.
+                    // An error in the share of zeros grows from table to table.
                     let (share, expected) = (pass.share(schedule), schedule.estimate.nanos);
                     let pace = (pass.spent / (share * expected)).max(1.0);
-                    return Err(Unfinished::Overran(next + (1.0 - share) * expected * pace));
+                    let all = (expected * CAUTION * pace * pace).min(schedule.estimate.bound);
+                    return Err(Unfinished::Overran(next + (1.0 - share) * all));
                 }
                 Err(Halt::NoRoom) => {
                     let room = self.schedule.estimate.peak * NEXT_ROOM;
@@ -167,7 +175,7 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
         }
         other => other?,
     };
-    let nanos = eliminator.schedule.estimate.nanos;
+    let nanos = eliminator.nanos();
     if nanos > LONGEST_ELIMINATION_NANOS * FAR_AHEAD {
         return Err(TOO_WIDE.into());
     }
@@ -204,12 +212,12 @@ impl Plan for Eliminating {
             let ordering = own.ordering_nanos().clamp(0.0, nanos);
             own.improve(ordering, stop);
             if own.ordering_nanos() > 1.0 {
-                return Ok(Forecast::Rough(own.schedule.estimate.nanos));
+                return Ok(Forecast::Rough(own.nanos()));
             }
             own.settle(settings, stop)?;
         }
         if own.is_firm() {
-            return Ok(Forecast::Firm(own.schedule.estimate.nanos));
+            return Ok(Forecast::Firm(own.nanos()));
         }
         match own.run(&settings.quiet(), stop, nanos) {
             Ok(answer) => Ok(Forecast::Finished(answer)),
@@ -224,7 +232,7 @@ impl Plan for Eliminating {
             return Ok(None);
         }
         own.settle(context.settings, &context.engine.store.stop)?;
-        Ok(Some(own.schedule.estimate.nanos))
+        Ok(Some(own.nanos()))
     }
 
     fn draw(&mut self, settings: &Settings, engine: &mut Engine, rng: &mut Rng) -> bool {

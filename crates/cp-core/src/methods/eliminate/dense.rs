@@ -103,7 +103,7 @@ impl Loops {
             target.fill(0);
             let mut has_more = true;
             while has_more {
-                let blocks = [0, 1].map(|side| kept.blocks[side] + summed.blocks[side]);
+                let blocks = [kept.blocks[0] + summed.blocks[0], kept.blocks[1] + summed.blocks[1]];
                 has_more = summed.advance();
                 if let Some(doubles) = &mut doubles {
                     doubles.add(self, blocks, target, !has_more);

@@ -48,7 +48,7 @@ pub(super) struct Pass {
 
 impl Pass {
     /// The share of the expected time that has passed.
-    pub(super) fn share(&self, Schedule { tree, estimate }: &Schedule) -> f64 {
+    pub(super) fn share(&self, Schedule { tree, estimate, .. }: &Schedule) -> f64 {
         let made = self.tables.len().checked_sub(1).filter(|_| self.slice == self.finished);
         (self.finished as f64 + made.map_or(0.0, |node| estimate.shares[node])) / tree.slices
     }

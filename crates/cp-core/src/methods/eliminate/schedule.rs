@@ -12,10 +12,14 @@ use crate::base::costs::{FRESH_BYTE_NANOS, LONGEST_ELIMINATION_NANOS};
 const FRESH_SHARE: f64 = 0.15;
 /// Smaller tables are not worth slicing for that.
 const FRESH_BYTES: f64 = 16e6;
+/// Slices that make a run so many times as long are a poor search, which other methods do better.
+const MOST_SLOWING: f64 = 1000.0;
 
 pub(super) struct Schedule {
     pub(super) tree: Tree,
     pub(super) estimate: Estimate,
+    /// The nanoseconds beyond which it is sliced no further.
+    longest: f64,
 }
 
 impl Schedule {
@@ -34,12 +38,14 @@ impl Schedule {
     }
 
     fn of(network: &Network, tree: Tree, goal: &Goal) -> Self {
-        Self { estimate: Estimate::new(network, &tree, goal), tree }
+        let estimate = Estimate::new(network, &tree, goal);
+        let longest = (estimate.nanos * MOST_SLOWING).min(LONGEST_ELIMINATION_NANOS);
+        Self { tree, estimate, longest }
     }
 
     /// Slices until it needs at most `room` bytes, and says whether it does.
     pub(super) fn fit(&mut self, network: &Network, goal: &Goal, room: f64, stop: &Stop) -> bool {
-        while self.estimate.nanos < LONGEST_ELIMINATION_NANOS && !stop.poll() {
+        while self.estimate.nanos < self.longest && !stop.poll() {
             let Estimate { nanos, peak, .. } = self.estimate;
             let may_gain = peak > FRESH_BYTES && peak * FRESH_BYTE_NANOS > nanos * FRESH_SHARE;
             if peak <= room && !(may_gain && *goal == Goal::Total) {
@@ -54,7 +60,7 @@ impl Schedule {
             if peak <= room && next.estimate.nanos >= nanos {
                 return true;
             }
-            *self = next;
+            *self = Self { longest: self.longest, ..next };
         }
         false
     }

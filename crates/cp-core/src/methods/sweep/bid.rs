@@ -51,10 +51,6 @@ struct Sampler {
     rng: Rng,
 }
 
-fn values(engine: &Engine, graph: &ConstraintGraph) -> u128 {
-    graph.vars.iter().map(|&var| u128::from(engine.store.size(var))).sum()
-}
-
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -64,7 +60,7 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     if context.question.goal == Goal::Circuit {
         return Err("it keeps no circuit".into());
     }
-    let values = values(engine, graph);
+    let values = graph.values(engine);
     let compiling = (values as f64 / graph.len() as f64).min(64.0) * SWEEP_COMPILING_NANOS;
     let price = SWEEP_BID_NANOS + graph.size() as f64 * compiling.max(SWEEP_ORDERING_NANOS);
     context.afford(price, SWEEP_BIDDING_SHARE)?;
@@ -246,7 +242,7 @@ struct Sweeper<'p> {
 impl Worker for Sweeper<'_> {
     fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
         let Self { sweep, work: Work { graph, settings, limit, .. } } = *self;
-        let (is_planned, stop) = (values(engine, graph) == sweep.values, &engine.store.stop);
+        let (is_planned, stop) = (graph.values(engine) == sweep.values, &engine.store.stop);
         let planned = is_planned.then(|| locked(&sweep.candidates).take()).flatten();
         let (mut candidates, mut total) = match planned {
             Some(candidates) => (candidates, Value::ONE),
