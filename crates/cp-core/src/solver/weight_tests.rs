@@ -267,6 +267,7 @@ fn a_series_of_assumptions_agrees_with_brute_force() {
 
 #[test]
 fn folds_find_and_count_the_optima() {
+    let compilers = [Method::Sweep, Method::Eliminate, Method::Cache];
     let mut all = Stats::default();
     for seed in seeds(200) {
         let rng = &mut Rng::with_seed(seed);
@@ -290,8 +291,16 @@ fn folds_find_and_count_the_optima() {
         };
         let least = case.solutions.iter().map(|own| key(&own.0)).min();
         let optima = case.solutions.iter().filter(|own| Some(key(&own.0)) == least).count();
-        for _ in 0..4 {
-            let (solver, model) = (any_solver(&case.model, rng), &case.model);
+        for round in 0..4 {
+            let (mut solver, model) = (any_solver(&case.model, rng), &case.model);
+            // A fold seldom gets its turn, so each compiler is given a try alone.
+            if let Some(own) =
+                compilers.get(round).filter(|_| solver.settings.costs.overhead < 1e-4)
+            {
+                solver = solver.memory(1 << 20);
+                let others = methods::BIDDERS.iter().map(|bidder| bidder.0);
+                solver.settings.without = others.filter(|other| other != own).collect();
+            }
             let Optimum { best, proven, .. } = solver.optimize(|_| {}).unwrap();
             let best = best.map(|best| Vec::from_iter(case.vars.iter().map(|&var| best[var])));
             assert!(proven && best.as_deref().map(key) == least, "seed {seed}:\n{model}");
@@ -300,7 +309,7 @@ fn folds_find_and_count_the_optima() {
             assert_eq!(solver.optimal(true).count().unwrap(), optima, "seed {seed}:\n{model}");
         }
     }
-    assert!([Method::Sweep, Method::Cache].iter().all(|method| all.methods.contains(method)));
+    assert!(compilers.iter().all(|method| all.methods.contains(method)), "{all:?}");
 }
 
 #[test]
