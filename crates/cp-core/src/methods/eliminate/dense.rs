@@ -6,7 +6,7 @@
 use super::table::{Axis, Contraction, assignments};
 use crate::algebra::{Operands, Product};
 use crate::base::Stop;
-use std::sync::{Mutex, PoisonError};
+use crate::structure::threads::share_jobs;
 
 /// A block takes axes until it has the first number of cells, and then while it stays within the second.
 const BLOCK_CELLS: (usize, usize) = (48, 512);
@@ -250,18 +250,10 @@ pub(super) fn contract(
         return loops.fill(operands, 0, sums, stop);
     }
     let each = blocks.div_ceil(threads * PARTS_PER_THREAD);
-    let parts = Mutex::new(sums.chunks_mut(each * loops.lens[2] * operands.stride()).enumerate());
-    let next = || parts.lock().unwrap_or_else(PoisonError::into_inner).next();
-    let work = || {
-        while let Some((number, part)) = next() {
-            loops.fill(operands, number * each, part, stop);
-        }
-    };
-    std::thread::scope(|scope| {
-        for _ in 1..threads.min(blocks) {
-            // If the system has no thread to give, the others do its share.
-            _ = std::thread::Builder::new().spawn_scoped(scope, work);
-        }
-        work();
+    let parts = sums.chunks_mut(each * loops.lens[2] * operands.stride()).enumerate();
+    // The caller sees for itself whether the run was stopped.
+    _ = share_jobs(threads.min(blocks), parts, |(number, part)| {
+        loops.fill(operands, number * each, part, stop);
+        stop.result()
     });
 }
