@@ -18,6 +18,7 @@ mod minizinc_symmetry;
 mod models;
 mod own_models;
 mod pictures;
+mod plans;
 mod programs;
 mod questions;
 mod scripts;

@@ -54,6 +54,8 @@ fn an_undefined_value_falsifies_only_the_nearest_boolean() {
         (5, "var 0..2: x; var bool: a; constraint a <- [2, 0, 1][x] * 2 >= x;"),
         (4, "var {1,5}: a; var {1,5}: b; constraint (pow(a - b, -1) * 2 = 2) <-> false;"),
         (1, "var {-1, 2}: a; constraint pow(a, -1) = -1;"),
+        (3, "var -3..3: x; int: k = -1; constraint x <= pow(k, -1);"),
+        (5, "var -3..9: x; int: k = -1; constraint x <= k ^ (-2) + 2 ^ (-1) /\\ x < 2 ^ 62;"),
     ]);
 }
 
@@ -98,6 +100,20 @@ fn what_has_no_cure_is_refused() {
         let refusal = on_model(&format!("{options}\nconstraint {negated};"), &["count"]).refusal();
         assert!(refusal.contains("Here it is at model.mzn:2:"), "{refusal}");
     }
+    // The WebAssembly build has no library to mark the second use in.
+    if !is_at_least(7) {
+        for twice in ["(a -> o <= p) /\\ (o > p -> a)", "(q \\/ r) -> (q \\/ r)"] {
+            let outcome = on_model(&format!("{options}\nconstraint {twice};"), &["count"]);
+            assert!(outcome.refusal().contains("Here it is at model.mzn:2:"), "{twice}");
+        }
+    }
+    for value in ["a[i]", "(6 div i)"] {
+        let model = format!(
+            "var 0..3: i; array[1..2] of int: a = [5, 7]; constraint {value} - {value} = 0;"
+        );
+        assert!(on_model(&model, &["count"]).refusal().contains("a value and itself"));
+    }
+    check(&[(1, "var 0..3: i; array[1..2] of int: a = [5, 7]; constraint 2 * a[i] - a[i] = 5;")]);
     check(&[(153, &format!("{options} constraint a -> o > p;"))]);
 }
 

@@ -18,6 +18,8 @@ pub(super) struct Compiler<'a> {
     model: &'a Path,
     inputs: Vec<Input>,
     arguments: Vec<OsString>,
+    /// Files of our own that it reads before the model.
+    preludes: Vec<PathBuf>,
     /// How often what it compiles has been changed.
     pub(super) revision: usize,
     pub(super) version: Version,
@@ -72,6 +74,7 @@ impl<'a> Compiler<'a> {
             model,
             inputs: Vec::new(),
             arguments,
+            preludes: Vec::new(),
             revision: 0,
             version,
             standard,
@@ -114,6 +117,15 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
+    /// Adds a file before the model's, since only such a one can replace a built-in function.
+    pub(super) fn include_first(&mut self, name: &str, text: &str) -> Result<()> {
+        let path = self.path(name).with_extension("mzn");
+        fs::write(&path, text).map_err(no_scratch_space)?;
+        self.preludes.push(path);
+        self.revision += 1;
+        Ok(())
+    }
+
     /// Whether there are files to [edit](Self::edit). A build for WebAssembly holds its own within,
     /// and names a folder that may hold an older release's.
     pub(super) fn has_standard_library(&self) -> bool {
@@ -148,6 +160,29 @@ impl<'a> Compiler<'a> {
         match self.compile_with(flags) {
             Err(LoadError::Stopped) => Err(LoadError::Stopped),
             compiled => Ok(compiled.unwrap_or_default().fzn),
+        }
+    }
+
+    /// As [`Self::probe`], with these texts in place of some files of the standard library, which
+    /// `edit` makes from theirs. Later compilations are as before.
+    pub(super) fn probe_edited(
+        &self,
+        flags: &[&str],
+        names: &[&str],
+        edit: impl Fn(&str, &str) -> String,
+    ) -> Result<String> {
+        let Some(standard) = self.standard.as_ref().filter(|_| self.has_standard_library()) else {
+            return self.probe(flags);
+        };
+        let folder = self.path("probe");
+        for name in names {
+            let (copy, text) = (folder.join(name), edit(name, &read(&standard.join(name))?));
+            let made = fs::create_dir_all(copy.parent().unwrap_or(&folder));
+            made.and_then(|()| fs::write(&copy, text)).map_err(no_scratch_space)?;
+        }
+        match self.probe(&[flags, &["-I", &folder.to_string_lossy()]].concat())? {
+            fzn if fzn.is_empty() => self.probe(flags),
+            fzn => Ok(fzn),
         }
     }
 
@@ -186,7 +221,12 @@ impl<'a> Compiler<'a> {
         let messages = File::create(&log).map_err(no_scratch_space)?;
         let given = self.inputs.iter().filter(|input| input.is_given).map(|input| &input.path);
         let mut command = minizinc();
-        command.args(task).args(given).args(&self.arguments).stdin(Stdio::null());
+        command
+            .args(task)
+            .args(&self.preludes)
+            .args(given)
+            .args(&self.arguments)
+            .stdin(Stdio::null());
         // MiniZinc warns of a file that has a namesake in the current folder, as a copy would.
         let mirror = env::current_dir().and_then(|here| mirrored(&here, &self.copies()));
         if self.copies().exists()

@@ -10,6 +10,8 @@ use super::{Result, origins, uncached};
 use crate::LoadError;
 
 const INTERNAL: &str = "stdlib/stdlib_internal.mzn";
+const COMPARISONS: &str = "stdlib/stdlib_compare.mzn";
+const LOGIC: &str = "stdlib/stdlib_logic.mzn";
 const MATH: &str = "stdlib/stdlib_math.mzn";
 const OPTIONS: &str = "stdlib/stdlib_opt.mzn";
 
@@ -32,7 +34,7 @@ struct Evidence<'a> {
     compiled: &'a Compiled,
 }
 
-const FAULTS: [Fault; 9] = [
+const FAULTS: [Fault; 10] = [
     // The second call of a predicate on the same variable requires its argument to be defined. So
     // each possibly undefined value gets a variable of its own.
     Fault {
@@ -91,7 +93,12 @@ const FAULTS: [Fault; 9] = [
         mended: UNMENDED,
         is_present: |model| model.mentions(&["opt"]) && !model.compiled.fzn.is_empty(),
         cure: Some(|compiler, _| {
-            let fzn = compiler.probe(&["-g", "--keep-paths"])?;
+            let marked = |name: &str, text: &str| {
+                let definition = if name == LOGIC { include_str!("cures/marked.mzn") } else { "" };
+                uncached::marked_operators(text) + definition
+            };
+            let fzn =
+                compiler.probe_edited(&["-g", "--keep-paths"], &[COMPARISONS, LOGIC], marked)?;
             match fzn.split("mzn_path(").find_map(origins::negated_weak_operator) {
                 Some(place) => Err(LoadError::Input(format!(
                     "Here it is at {place}. Write it with `occurs` and `deopt` instead."
@@ -105,6 +112,7 @@ const FAULTS: [Fault; 9] = [
         mended: Version([2, 7, 1]),
         is_present: |model| model.mentions(&["pow", "^"]),
         cure: Some(|compiler, _| {
+            compiler.include_first("power", include_str!("cures/power.mzn"))?;
             // The stand-in for a base of 0 is 1, and a base of -1 is no base of 1.
             compiler.edit(INTERNAL, |text| text.replace(": nx = if x", " union {1}: nx = if x"))?;
             compiler.edit(MATH, |text| {
@@ -119,6 +127,12 @@ const FAULTS: [Fault; 9] = [
         mended: Version([2, 8, 3]),
         is_present: may_scale_an_undefined_value,
         cure: Some(|compiler, _| compiler.include("product", include_str!("cures/product.mzn"))),
+    },
+    Fault {
+        construct: "the difference of a value and itself, as in `a[i] - a[i]`, where the value may be undefined. Write 0 instead",
+        mended: UNMENDED,
+        is_present: subtracts_a_partial_value_from_itself,
+        cure: None,
     },
     Fault {
         construct: "a Boolean that is equated with the negation of a global or set constraint",
@@ -208,6 +222,33 @@ fn may_scale_an_undefined_value(model: &Evidence<'_>) -> bool {
         || ["int_div(", "int_mod(", "int_pow("].into_iter().any(has)
         || model.mentions(&["function", "let"]);
     model.mentions(&["*"]) && has("_reif(") && is_partial
+}
+
+/// Whether some `-` stands between two copies of an access to an array, a quotient or a power.
+fn subtracts_a_partial_value_from_itself(model: &Evidence<'_>) -> bool {
+    const LONGEST: usize = 64;
+    let is_partial = |run: &[&str]| {
+        let sign = run.iter().position(|token| matches!(*token, "[" | "div" | "mod" | "pow" | "^"));
+        sign.is_some_and(|at| {
+            run[at + 1..].iter().any(|token| token.starts_with(char::is_alphabetic))
+        })
+    };
+    let is_whole = |run: &[&str]| {
+        let count = |marks: [&str; 2]| run.iter().filter(|token| marks.contains(token)).count();
+        count(["(", "["]) == count([")", "]"]) && !matches!(run[0], "[" | "-" | "+" | "*")
+    };
+    let tokens = model.tokens;
+    (0..tokens.len()).filter(|&at| tokens[at] == "-").any(|at| {
+        (3..=at.min(LONGEST)).any(|len| {
+            let run = &tokens[at - len..at];
+            tokens[at + 1..].starts_with(run) && is_partial(run) && is_whole(run) && {
+                // With a factor beside it, a copy may be only part of another term.
+                let sides = [(at - len).checked_sub(1), Some(at + 1 + len)];
+                let mut beside = sides.into_iter().flatten().filter_map(|place| tokens.get(place));
+                !beside.any(|token| matches!(*token, "*" | "div" | "mod" | "^" | "[" | "." | "-"))
+            }
+        })
+    })
 }
 
 /// Whether `not (..)` or `not p(..)` may be a whole side of an equivalence, or of a definition.

@@ -22,6 +22,30 @@ pub(super) fn calls(text: &str, chosen: impl Fn(&Declaration<'_, '_>) -> bool) -
     edited + &text[copied..]
 }
 
+/// The text, with each use of an operator on options leaving a constraint behind, even if the same
+/// operands have met before. It needs `cures/marked.mzn`.
+pub(super) fn marked_operators(text: &str) -> String {
+    const OPERATORS: [&str; 8] = ["<", "<=", ">", ">=", r"/\", r"\/", "<->", "xor"];
+    let is_chosen = |one: &Declaration<'_, '_>| {
+        OPERATORS.contains(&one.name)
+            && one.kind.contains(&"var")
+            && one.annotations.contains(&"opt")
+    };
+    let text = calls(text, is_chosen);
+    let (tokens, place) =
+        (syntax::tokens(&text), |token: &str| token.as_ptr().addr() - text.as_ptr().addr());
+    let (mut edited, mut copied) = (String::with_capacity(text.len()), 0);
+    for declared in syntax::items(&tokens).filter_map(Declaration::of).filter(is_chosen) {
+        if let (Some(first), Some(last)) = (declared.definition.first(), declared.definition.last())
+        {
+            let (start, end) = (place(first), place(last) + last.len());
+            edited.extend([&text[copied..start], "tallyfd_marked(", &text[start..end], ")"]);
+            copied = end;
+        }
+    }
+    edited + &text[copied..]
+}
+
 /// Whether a function of the user's means the same, and takes about as long, without its cache.
 ///
 /// Calls share a local variable only through the cache, and a recursion may need it to end soon.
