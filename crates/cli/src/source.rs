@@ -145,10 +145,10 @@ impl Purpose<'_> {
 pub(crate) enum Loaded {
     One(Box<Source>),
     /// Each size is built when its turn comes.
-    Sweep(Instances),
+    Range(Instances),
 }
 
-/// As [`load`], for the commands that take no sweep. Freeing the model would only delay the exit.
+/// As [`load`], for the commands that take no range. Freeing the model would only delay the exit.
 pub(crate) fn load_one(
     common: &Common,
     purpose: Purpose,
@@ -156,7 +156,7 @@ pub(crate) fn load_one(
 ) -> Result<&'static Source> {
     match load(&common.model, &common.assume, purpose, session)? {
         Loaded::One(source) => Ok(Box::leak(source)),
-        Loaded::Sweep(_) => {
+        Loaded::Range(_) => {
             Err(Failure::Input("only count and mean take a range of sizes: give one size".into()))
         }
     }
@@ -178,10 +178,10 @@ pub(crate) fn load(
             }
             let mut instances =
                 recipe.instances(&request).map_err(|error| Failure::Input(error.to_string()))?;
-            if instances.is_sweep() {
-                return Ok(Loaded::Sweep(instances));
+            if instances.is_range() {
+                return Ok(Loaded::Range(instances));
             }
-            let instance = instances.next().expect("what is no sweep is one instance");
+            let instance = instances.next().expect("what is no range is one instance");
             instance.warnings().iter().for_each(|warning| note(format_args!("warning: {warning}")));
             Source::BuiltIn(instance)
         }

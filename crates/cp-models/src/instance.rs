@@ -108,7 +108,7 @@ impl Instance {
         &mut self.model
     }
 
-    /// Which size of a sweep this is. `None` outside a sweep.
+    /// Which size of a range this is. `None` outside a range.
     pub fn size(&self) -> Option<usize> {
         self.size
     }
@@ -153,29 +153,29 @@ impl Instance {
     }
 }
 
-/// The instances that a request asks for: one, or one for each size of a sweep, built in turn.
+/// The instances that a request asks for: one, or one for each size of a range, built in turn.
 pub struct Instances {
     rest: Box<dyn Iterator<Item = Instance> + Send>,
-    is_sweep: bool,
+    is_range: bool,
 }
 
 impl Instances {
     /// Just this [`Instance`] or [`Model`].
     pub fn one(instance: impl Into<Instance>) -> Self {
-        Self { rest: Box::new(std::iter::once(instance.into())), is_sweep: false }
+        Self { rest: Box::new(std::iter::once(instance.into())), is_range: false }
     }
 
-    pub(crate) fn sweep(
+    pub(crate) fn range(
         sizes: std::ops::RangeInclusive<usize>,
         build: impl Fn(usize) -> Instance + Send + 'static,
     ) -> Self {
         let rest = sizes.map(move |size| Instance { size: Some(size), ..build(size) });
-        Self { rest: Box::new(rest), is_sweep: true }
+        Self { rest: Box::new(rest), is_range: true }
     }
 
     /// Whether a range of sizes was asked for, even a range of one.
-    pub fn is_sweep(&self) -> bool {
-        self.is_sweep
+    pub fn is_range(&self) -> bool {
+        self.is_range
     }
 }
 

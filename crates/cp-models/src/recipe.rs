@@ -212,7 +212,7 @@ impl Sizes {
     pub(crate) fn build(self, build: impl Fn(usize) -> Instance + Send + 'static) -> Instances {
         match self.first {
             None => Instances::one(build(self.last)),
-            Some(first) => Instances::sweep(first..=self.last, build),
+            Some(first) => Instances::range(first..=self.last, build),
         }
     }
 }

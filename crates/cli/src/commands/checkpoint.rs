@@ -31,7 +31,7 @@ pub(super) fn load(
             checkpoint.minizinc(source::minizinc_request(model, data, definitions, assume));
     }
     let loaded = match source::load(choice, assume, purpose, session) {
-        Ok(Loaded::Sweep(_)) => {
+        Ok(Loaded::Range(_)) => {
             return Err(Failure::Input("a log holds one count: give --checkpoint one size".into()));
         }
         Ok(Loaded::One(source)) => Ok(source),

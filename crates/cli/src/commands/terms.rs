@@ -53,7 +53,7 @@ pub(super) fn each(
                 Loaded::One(source) => {
                     answer(&Term { source: &source, size: Some(value), started })
                 }
-                Loaded::Sweep(_) => Err(Failure::Input(
+                Loaded::Range(_) => Err(Failure::Input(
                     "--for and a range of sizes do not combine: give one size".into(),
                 )),
             };
@@ -65,7 +65,7 @@ pub(super) fn each(
     match load(&common.model)? {
         // Freeing the model would only delay the exit.
         Loaded::One(source) => answer(&Term { source: Box::leak(source), size: None, started }),
-        Loaded::Sweep(instances) => {
+        Loaded::Range(instances) => {
             for instance in instances {
                 let size = instance.size().unwrap_or(0) as i64;
                 begin(size)?;
