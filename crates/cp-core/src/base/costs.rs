@@ -247,8 +247,15 @@ pub(crate) const RIVAL_ORDER_SHARE: f64 = 0.02;
 pub(crate) const ORDERING_NANOS: f64 = 150.0;
 /// One value of one subproblem.
 pub(crate) const CACHE_ENTRY_NANOS: f64 = 150.0;
-/// Building, looking up and storing a key, beside the steps of propagation.
-pub(crate) const CACHE_STORE_NANOS: f64 = 300.0;
+/// Building and looking up a key, and storing it.
+pub(crate) const CACHE_KEY_NANOS: f64 = 100.0;
+pub(crate) const CACHE_STORE_NANOS: f64 = 200.0;
+/// One word or link, in finding components.
+pub(crate) const CACHE_VISIT_NANOS: f64 = 4.0;
+
+/// A literal that the SAT solver chooses or propagates, and a clause that it learns.
+pub(crate) const SAT_PROPAGATION_NANOS: f64 = 60.0;
+pub(crate) const SAT_CONFLICT_NANOS: f64 = 2000.0;
 
 /// How many counts it takes to record a circuit, and to fold it both ways.
 pub(crate) const RECORDING_FACTOR: f64 = 2.0;

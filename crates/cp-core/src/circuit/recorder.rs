@@ -39,6 +39,12 @@ impl Recorder {
         (self.gates.len() - 1) * GATE_BYTES
     }
 
+    /// Whether it matters which values a variable has, beside how many.
+    #[inline]
+    pub(crate) fn minds(&self, var: VarId) -> bool {
+        self.is_recording || self.valuation.is_marked(var)
+    }
+
     /// The sum over the values of a variable that is fixed or loose.
     #[inline]
     pub(crate) fn factor(&mut self, engine: &Engine, var: VarId) -> Value {

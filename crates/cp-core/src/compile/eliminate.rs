@@ -1,10 +1,11 @@
 //! Removes variables that nobody reads, keeping the solutions of all the others.
 //!
 //! This undoes flattening: `T = X - Y, D = |T|, D ≠ 3` becomes one constraint on `X` and `Y`.
+//! A counted variable goes only if its one constraint makes it a function of other counted ones.
 
 use super::linear::MOST_WEIGHT;
 use super::presolver::{Presolver, ZERO};
-use super::{project, unfold};
+use super::{Uses, project, unfold};
 use crate::base::Interval;
 use crate::engine::{Flat, Linear};
 use crate::store::{VarId, View};
@@ -30,26 +31,47 @@ struct Eliminator<'a> {
     /// The constraints on each variable that may go, removed ones too.
     users: Vec<SmallVec<[u32; 2]>>,
     uses: Vec<u32>,
-    is_kept: Vec<bool>,
+    is_needed: Vec<bool>,
+    is_counted: Vec<bool>,
     waiting: Vec<VarId>,
     budget: usize,
 }
 
-/// Eliminates what it can of the variables that no view in `kept` stands on.
-pub(super) fn eliminate(presolver: &mut Presolver, kept: &[View]) {
+/// Eliminates what it can of the variables that are not needed.
+pub(super) fn eliminate(presolver: &mut Presolver, wanted: &Uses) {
     presolver.freeze();
-    let mut is_kept = vec![false; presolver.variable_count()];
-    kept.iter().for_each(|&view| is_kept[presolver.resolve(view).var.index()] = true);
-    is_kept[ZERO.index()] = true;
-    let vars = (0..is_kept.len() as u32).map(VarId);
-    let waiting: Vec<_> =
-        vars.filter(|&var| !is_kept[var.index()] && presolver.is_root(var)).collect();
-    if !waiting.is_empty() && !presolver.infeasible {
-        unfold::unfold(presolver, &is_kept);
+    let [is_kept, is_counted, is_needed] =
+        [&wanted.kept, &wanted.counted, &wanted.needed].map(|views| {
+            let mut marks = vec![false; presolver.variable_count()];
+            views.iter().for_each(|&view| marks[presolver.resolve(view).var.index()] = true);
+            marks[ZERO.index()] = true;
+            marks
+        });
+    let vars = (0..is_kept.len() as u32).map(VarId).filter(|&var| presolver.is_root(var));
+    let has_auxiliaries = vars.clone().any(|var| !is_kept[var.index()]);
+    let waiting: Vec<_> = vars.filter(|var| !is_needed[var.index()]).collect();
+    let may_define =
+        |flat: &Flat| !matches!(flat, Flat::Clause(_) | Flat::Differ { .. } | Flat::Global(..));
+    let has_definitions = !waiting.is_empty() && presolver.constraints.iter().any(may_define);
+    if (has_auxiliaries || has_definitions) && !presolver.infeasible {
+        if has_auxiliaries {
+            unfold::unfold(presolver, &is_kept);
+        }
         let (users, uses) = (vec![SmallVec::new(); is_kept.len()], vec![0; is_kept.len()]);
         let (constraints, scopes) = Default::default();
         let budget = BASE_BUDGET;
-        Eliminator { presolver, constraints, scopes, users, uses, is_kept, waiting, budget }.run();
+        Eliminator {
+            presolver,
+            constraints,
+            scopes,
+            users,
+            uses,
+            is_needed,
+            is_counted,
+            waiting,
+            budget,
+        }
+        .run();
     }
     presolver.thaw();
 }
@@ -84,7 +106,7 @@ impl Eliminator<'_> {
             scope.sort_unstable();
             scope.dedup();
             // Posting may have made an auxiliary of its own. It stays for now.
-            for var in scope.iter().filter(|var| self.is_kept.get(var.index()) == Some(&false)) {
+            for var in scope.iter().filter(|var| self.is_needed.get(var.index()) == Some(&false)) {
                 self.users[var.index()].push(self.constraints.len() as u32);
                 self.uses[var.index()] += 1;
             }
@@ -96,7 +118,7 @@ impl Eliminator<'_> {
     fn remove(&mut self, constraint: usize) {
         self.constraints[constraint] = None;
         for var in std::mem::take(&mut self.scopes[constraint]) {
-            if self.is_kept.get(var.index()) == Some(&false) {
+            if self.is_needed.get(var.index()) == Some(&false) {
                 self.uses[var.index()] -= 1;
                 self.waiting.push(var);
             }
@@ -111,6 +133,18 @@ impl Eliminator<'_> {
             users.iter().filter_map(|&c| constraints[c].as_ref()).collect();
         // Looking at a long constraint for each of its variables would take quadratic time.
         *budget = budget.checked_sub(size / 8)?;
+        if self.is_counted[var.index()] {
+            let is_counted = |other: &VarId| self.is_counted.get(other.index()) == Some(&true);
+            return match flats[..] {
+                [Flat::Reified { half: true, .. }] => None,
+                [only] if scopes[users[0]].iter().all(is_counted) => {
+                    presolver.drop_definition(var, only)?;
+                    presolver.fix(var.into(), presolver.span(var).0);
+                    Some(())
+                }
+                _ => None,
+            };
+        }
         let taken = flats.iter().map(|flat| match flat {
             Flat::Differ { gaps, .. } => Some(gaps.len() as u128),
             _ => None,

@@ -3,7 +3,7 @@
 
 use crate::base::{Stop, UnionFind};
 use crate::constraints;
-use crate::engine::{Engine, Parts, Problem, Role};
+use crate::engine::{Engine, Flat, Parts, Problem, Role};
 use crate::store::VarId;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -80,10 +80,13 @@ fn small_groups(parts: &Parts) -> Vec<Group> {
         vars.sort_unstable();
         vars.dedup();
     }
-    groups
-        .into_values()
-        .filter(|group| assignments(parts, &group.neighbours) <= MOST_ROWS)
-        .collect()
+    let is_small = |group: &Group| assignments(parts, &group.neighbours) <= MOST_ROWS;
+    // A table among clauses would keep a SAT solver from the witnesses that are left.
+    let is_clause = |flat: &Flat| matches!(flat, Flat::Clause(_));
+    if parts.constraints.iter().all(is_clause) && !groups.values().all(is_small) {
+        return Vec::new();
+    }
+    groups.into_values().filter(is_small).collect()
 }
 
 /// The assignments to the neighbours that have a witness, unless that takes too long to find out.

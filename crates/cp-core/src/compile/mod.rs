@@ -6,12 +6,13 @@
 //! 3. The variables that nobody reads are removed (`unfold`, `eliminate`, `project`), before and
 //!    after propagation at the root.
 //! 4. `tabulate` merges the constraints on each pair, and `roles` finds what is determined.
-//! 5. For a count, `shave` has first narrowed some domains, and `hidden` replaces small groups of
-//!    witnesses by tables.
+//! 5. For a count, `clauses` has first simplified those and `shave` narrowed some domains, and
+//!    `hidden` replaces small groups of witnesses by tables.
 //!
 //! Each step takes time linear in the model: those that could take more work within a budget.
 
 mod bounds;
+mod clauses;
 mod cliques;
 mod eliminate;
 mod globals;
@@ -54,6 +55,8 @@ pub(crate) struct Purpose {
     pub(crate) redundant: bool,
     /// Whether uncounted variables keep their values. If not, their views may mean nothing.
     pub(crate) every_value: bool,
+    /// Whether counted variables do. If not, one that others define may be dropped.
+    pub(crate) counted_values: bool,
 }
 
 impl Purpose {
@@ -64,7 +67,9 @@ impl Purpose {
         weights: false,
         redundant: false,
         every_value: false,
+        counted_values: true,
     };
+    pub(crate) const TOTAL: Self = Self { counted_values: false, ..Self::COUNT };
     pub(crate) const SAMPLE: Self = Self { every_value: true, ..Self::COUNT };
     pub(crate) const LIST: Self = Self { redundant: true, ..Self::SAMPLE };
     pub(crate) const OPTIMIZE: Self = Self { objectives: true, ..Self::LIST };
@@ -91,10 +96,21 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
     let mut is_read = vec![purpose.every_value; views.len()];
     read_variables(model).for_each(|var| is_read[var.id()] = true);
     let read = views.iter().zip(&is_read).filter(|(_, read)| **read).map(|(view, _)| *view);
-    let outputs: Vec<_> =
+    let mut outputs: Vec<_> =
         objectives.iter().copied().chain(weights.iter().map(|own| own.0)).collect();
     let kept: Vec<_> = read.chain(outputs.iter().copied()).collect();
-    reduce(&mut presolver, &views, &kept);
+    let counted: Vec<_> = model.counted().iter().map(|var| views[var.id()]).collect();
+    let needed = match purpose.counted_values || !model.symmetries.is_empty() {
+        true => kept.clone(),
+        false => {
+            pinned_variables(model).map(|var| views[var.id()]).chain(outputs.clone()).collect()
+        }
+    };
+    let uses = Uses { kept, counted, needed };
+    reduce(&mut presolver, &views, &uses);
+    if !purpose.redundant {
+        outputs.extend(clauses::presolve(&mut presolver, &uses, stop));
+    }
     stop.result()?;
     views
         .iter_mut()
@@ -102,8 +118,9 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
         .filter(|(_, read)| !read)
         .for_each(|(view, _)| *view = constant(0));
     let (mut parts, _) = presolver.take_parts(&views, &outputs, true);
-    let weighted = parts.objectives.split_off(objectives.len());
-    parts.weights = weighted.iter().copied().zip(weights.into_iter().map(|own| own.1)).collect();
+    // The weighted views, and then those that clauses define.
+    let defined = parts.objectives.split_off(objectives.len());
+    parts.weights = defined.iter().copied().zip(weights.into_iter().map(|own| own.1)).collect();
     if !purpose.redundant {
         shave::shave(&mut parts, stop);
     }
@@ -114,7 +131,7 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
     }
     let counted: Vec<_> = model.counted().iter().map(|var| parts.views[var.id()]).collect();
     let objectives = parts.objectives.iter().copied().filter(|_| purpose.determined);
-    let determined: Vec<_> = objectives.chain(weighted).collect();
+    let determined: Vec<_> = objectives.chain(defined).collect();
     roles::assign(&mut parts, &counted, &determined);
     if !purpose.every_value {
         hidden::tabulate_witnesses(&mut parts, stop);
@@ -122,27 +139,37 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
     Ok(Problem::new(parts, crate::constraints::build))
 }
 
+/// What a problem's variables are wanted for.
+struct Uses {
+    /// These keep their solutions, but for the counted ones that are not needed.
+    kept: Vec<View>,
+    counted: Vec<View>,
+    /// Those of the kept whose values are read. Any other only has to keep the count.
+    needed: Vec<View>,
+}
+
 /// The variables whose values matter even to a count.
 fn read_variables(model: &Model) -> impl Iterator<Item = Var> {
-    let searched = model.phases.iter().flat_map(|phase| phase.vars.iter().copied());
+    model.counted().into_iter().chain(pinned_variables(model))
+}
+
+/// The variables that guides, symmetries and the user's propagators name.
+fn pinned_variables(model: &Model) -> impl Iterator<Item = Var> {
+    let guides = model.phases.iter().filter(|phase| !phase.counts);
+    let searched = guides.flat_map(|phase| phase.vars.iter().copied());
     let moved = model.symmetries.iter().flat_map(|symmetry| symmetry.mentioned());
     let constraints = model.constraints.iter().map(|posted| &posted.constraint);
     let custom = constraints.filter(|constraint| matches!(constraint.goal, Goal::Custom(_)));
-    model
-        .counted()
-        .into_iter()
-        .chain(searched)
-        .chain(moved)
-        .chain(custom.flat_map(|c| c.variables()))
+    searched.chain(moved).chain(custom.flat_map(|c| c.variables()))
 }
 
-/// Simplifies the presolver as far as it can while the `kept` views keep their solutions.
-fn reduce(presolver: &mut Presolver, views: &[View], kept: &[View]) {
+/// Simplifies the presolver as far as its uses allow.
+fn reduce(presolver: &mut Presolver, views: &[View], uses: &Uses) {
     presolver.settle();
     // Before propagation too, since afterwards a definition's domain reflects its uses.
-    eliminate::eliminate(presolver, kept);
+    eliminate::eliminate(presolver, uses);
     presolver.propagate(views);
-    eliminate::eliminate(presolver, kept);
+    eliminate::eliminate(presolver, uses);
 }
 
 /// Bounds every domain, and says whether there may still be a solution.

@@ -266,6 +266,10 @@ impl Presolver {
         self.frozen
     }
 
+    pub(super) fn is_stale(&self) -> bool {
+        self.stale
+    }
+
     pub(super) fn mark_stale(&mut self) {
         self.stale = true;
     }

@@ -4,7 +4,7 @@
 //! close without it, and the cycle lies in its strongly connected component.
 
 use super::all_different::Elimination;
-use super::support::Graph;
+use crate::base::Digraph;
 use crate::base::{Key, Stop};
 use crate::engine::{Connectivity, Cost, Filter, Flat, Form, Global, Known, Outcome, Setup, State};
 use crate::model::is_subcircuit;
@@ -60,7 +60,7 @@ impl Subcircuit {
     }
 
     /// `lasts` are the open nodes, and `arcs` gets a node for each node.
-    fn prune(&self, store: &mut Store, (lasts, arcs): &mut (Vec<usize>, Graph)) -> Outcome {
+    fn prune(&self, store: &mut Store, (lasts, arcs): &mut (Vec<usize>, Digraph)) -> Outcome {
         let Elimination { items, open, .. } = &self.successors;
         lasts.clear();
         lasts.extend(open.iter(store));

@@ -55,6 +55,8 @@ impl<'m> Solver<'m> {
     /// An engine at the root's fixpoint. `None` if propagation shows that there is no solution.
     pub(super) fn engine(&self, purpose: Purpose, stop: &Stop) -> Result<Option<Engine>> {
         stop.check()?;
+        let counted_values = purpose.counted_values || !self.restrictions.is_empty();
+        let purpose = Purpose { counted_values, ..purpose };
         // A wide variable may be a small one under the assumptions, and methods need to know that.
         let shared = self.base.problem(purpose, stop).ok().filter(|problem| {
             let store = &problem.initial;
@@ -78,7 +80,7 @@ impl<'m> Solver<'m> {
         if let Some(total) = self.total_by_circuit()? {
             return Ok(total);
         }
-        let Some((mut job, scale)) = self.weighted_job(Purpose::COUNT, self.settings.clone())?
+        let Some((mut job, scale)) = self.weighted_job(Purpose::TOTAL, self.settings.clone())?
         else {
             return Ok(Fraction::ZERO);
         };

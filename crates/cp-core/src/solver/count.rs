@@ -140,7 +140,7 @@ impl Solver<'_> {
     /// The job for the exact count.
     fn counting_job(&self, settings: Settings) -> Result<Option<Job<'_>>> {
         let job =
-            self.job(Purpose::COUNT, Algebra::Total, Settings { float: false, ..settings })?;
+            self.job(Purpose::TOTAL, Algebra::Total, Settings { float: false, ..settings })?;
         Ok(job.map(|job| job.0))
     }
 }

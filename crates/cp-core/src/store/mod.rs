@@ -257,6 +257,12 @@ impl Store {
         self.slot_trail[start..].iter().map(|saved| saved.var)
     }
 
+    /// The constraints that have become entailed since the last level was opened.
+    pub(crate) fn entailed_lately(&self) -> &[u32] {
+        let start = self.levels.last().map_or(0, |level| level.entailed);
+        &self.entailed_trail[start..self.entailed_count]
+    }
+
     /// The one place where a domain changes.
     #[inline(always)]
     fn update(&mut self, var: VarId, min: i64, max: i64, bits: u64) {

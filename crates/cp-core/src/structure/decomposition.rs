@@ -32,7 +32,6 @@ pub(crate) struct Decomposition {
 impl Decomposition {
     /// The best that about `nanos` find. Vertex `i` is the graph's variable `i`, and any further
     /// ones stand for wide constraints.
-    #[allow(dead_code)]
     pub(crate) fn new(engine: &Engine, graph: &ConstraintGraph, nanos: f64) -> Self {
         let mut sizes: Vec<_> =
             graph.vars.iter().map(|&var| engine.store.size(var) as f64).collect();
@@ -65,20 +64,8 @@ impl Decomposition {
     }
 
     /// The size of the largest bag, less one.
-    #[allow(dead_code)]
     pub(crate) fn width(&self) -> usize {
         self.separators.iter().map(Vec::len).fold(self.core.saturating_sub(1), usize::max)
-    }
-
-    /// How many ancestors each vertex has.
-    #[allow(dead_code)]
-    pub(crate) fn depths(&self) -> Vec<u32> {
-        let mut depths = vec![0; self.order.len()];
-        for &vertex in self.order.iter().rev() {
-            let parent = self.parents[vertex as usize];
-            depths[vertex as usize] = parent.map_or(0, |parent| depths[parent as usize] + 1);
-        }
-        depths
     }
 }
 
@@ -175,11 +162,9 @@ mod tests {
             for &[a, b] in &edges {
                 assert!(if place(a) < place(b) { is_in_bag(a, b) } else { is_in_bag(b, a) });
             }
-            let depths = tree.depths();
             for (vertex, parent) in (0..len).zip(&tree.parents) {
                 let Some(parent) = *parent else { continue };
                 assert!(place(vertex) < place(parent));
-                assert_eq!(depths[vertex as usize], depths[parent as usize] + 1);
                 assert!(tree.separators[vertex as usize].iter().all(|&v| is_in_bag(parent, v)));
             }
         }

@@ -3,7 +3,8 @@
 //! An item with as many values as there are items always finds one. So only the others, the
 //! narrow items, are matched, and a huge domain is never walked.
 
-use crate::constraints::support::{CellSet, Graph};
+use crate::base::Digraph;
+use crate::constraints::support::CellSet;
 use crate::store::{Failed, Store, View};
 use foldhash::HashMap;
 
@@ -19,14 +20,14 @@ pub(super) struct Matching {
     values: Vec<i64>,
     numbers: HashMap<i64, u32>,
     /// From each narrow item to the numbers of its values.
-    choices: Graph,
+    choices: Digraph,
     value_of: Vec<u32>,
     owner: Vec<u32>,
     /// By value: the last search that reached it, and from which item.
     reached: Vec<(u32, u32)>,
     queue: Vec<u32>,
     /// From each narrow item to the owners of its values.
-    displaces: Graph,
+    displaces: Digraph,
 }
 
 impl Matching {

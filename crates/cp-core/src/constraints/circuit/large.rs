@@ -1,7 +1,7 @@
 //! Reasoning on the graph between paths, for more nodes than a word has bits.
 
 use super::Circuit;
-use crate::constraints::support::Graph;
+use crate::base::Digraph;
 use crate::engine::{Outcome, State};
 use crate::store::{Failed, Store};
 
@@ -11,7 +11,7 @@ pub(super) struct Paths {
     lasts: Vec<usize>,
     /// For the first node of a path, the path's number.
     numbers: Vec<u32>,
-    arcs: Graph,
+    arcs: Digraph,
     /// For each path, how many arcs enter it, and the path that one of them leaves.
     entries: Vec<(u32, usize)>,
 }

@@ -2,12 +2,10 @@
 
 mod alphabet;
 mod cell_set;
-mod graph;
 mod window;
 
 pub(super) use alphabet::Alphabet;
 pub(super) use cell_set::CellSet;
-pub(super) use graph::Graph;
 pub(super) use window::Window;
 
 use crate::base::Key;

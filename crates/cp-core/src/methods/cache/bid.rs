@@ -1,43 +1,48 @@
 //! The cache as a bidder. Its first estimate mostly errs high, and trials, whose counts stay in
 //! the table, correct it.
 
-use super::order::Layout;
-use super::{Abandoned, Cache, Walker};
-use crate::Stats;
+use super::Cache;
+use super::order::{Layout, ORDERS};
+use super::walk::{Abandoned, Experience, Walker};
 use crate::algebra::{Answer, Goal, Question, Value};
 use crate::base::Settings;
 use crate::base::costs::{
-    BIDDING_SHARE, CACHE_STORE_NANOS, HOPELESS, ORDERING_NANOS, RECORDING_FACTOR,
+    BIDDING_SHARE, CACHE_STORE_NANOS, HOPELESS, ORDERING_NANOS, PLAUSIBLE, RECORDING_FACTOR,
+    STEP_NANOS,
 };
-use crate::circuit::{Circuit, Recorder};
-use crate::engine::{Engine, Role};
+use crate::circuit::Circuit;
+use crate::engine::Engine;
 use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Refusal, Unfinished, Work, Worker};
 use crate::store::VarId;
+use crate::{Simd, Stats};
 use fastrand::Rng;
 use std::sync::{Mutex, PoisonError};
 
 const NO_ROOM: &str = "its circuit does not fit in memory";
-/// About how many orders a bid tries.
-const ORDERS: f64 = 4.0;
 const TASKS_PER_THREAD: usize = 8;
-/// It tries every value in turn, which is of no use on a domain wider than this.
-const MOST_VALUES: u64 = 1 << 24;
 /// By the time that its trials have taken this share of its rival's time, the table must have
 /// saved so many times the work done. The first branches may just be small ones.
 const PROVING_SHARE: f64 = 1.0 / 15.0;
 const LEAST_SAVING: f64 = 2.0;
+/// Or else one choice in so many must have left several components.
+const CHOICES_PER_SPLIT: u64 = 16;
 /// An unfinished walk is taken to need this many times what it has had.
 const SAFETY_FACTOR: f64 = 8.0;
+/// A hopeful one takes less, while no firm bid is in reach.
+const HOPEFUL_FACTOR: f64 = 2.0;
+/// What a hopeful bid first expects, for each variable and each mention of one.
+const HOPE_NANOS: f64 = 1000.0;
 
 struct Cached {
     cache: Cache,
-    order: Vec<VarId>,
     /// The first estimate, in nanoseconds.
     bound: f64,
+    /// Whether propagation may make any estimate far too high, so that only trying tells.
+    is_hopeful: bool,
     trials: Trials,
     question: Question,
-    /// If it records: the gates that the table's values name, while no walker has them.
-    recorder: Mutex<Option<Recorder>>,
+    /// While no walker has it. If it records, that has the gates that the table's values name.
+    experience: Mutex<Option<Experience>>,
     circuit: Mutex<Option<Circuit>>,
 }
 
@@ -47,31 +52,26 @@ struct Trials {
     spent: f64,
     /// The logarithm of the time that the last one projected, which can be astronomical.
     projected: Option<f64>,
-    /// As in [`Walker`].
-    sizes: Vec<(f64, f64)>,
     stats: Stats,
 }
 
 pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     let Context { engine, graph, question, settings, .. } = &*context;
-    let is_chosen = |var: &&VarId| engine.problem.roles[var.index()] != Role::Determined;
-    if graph.vars.iter().filter(is_chosen).any(|&var| engine.store.size(var) > MOST_VALUES) {
-        return Err("the domains are too wide to go through".into());
-    }
     context.afford(graph.size() as f64 * ORDERING_NANOS * ORDERS, BIDDING_SHARE * ORDERS)?;
     let separates = settings.allows(crate::Method::Components);
     let layout = Layout::new(engine, graph, separates, context.budget(BIDDING_SHARE));
     let cache = Cache::new(engine, graph, &layout, settings, question.goal != Goal::Total);
     let cached = Cached {
-        cache: cache.ok_or("its keys would be too long")?,
-        order: layout.order(graph),
+        is_hopeful: cache.clauses.as_ref().is_some_and(|clauses| clauses.propagate_far()),
+        cache,
         bound: layout.cost,
-        trials: Trials { sizes: vec![(0.0, 0.0); graph.len()], ..Trials::default() },
+        trials: Trials::default(),
         question: Question::clone(question),
-        recorder: Mutex::default(),
+        experience: Mutex::default(),
         circuit: Mutex::default(),
     };
-    let forecast = cached.forecast(layout.cost);
+    let hope = if cached.is_hopeful { graph.size() as f64 * HOPE_NANOS } else { f64::INFINITY };
+    let forecast = cached.forecast(layout.cost.min(hope));
     Ok(Bid::new(cached, forecast))
 }
 
@@ -84,20 +84,22 @@ impl Cached {
         Forecast::Rough(if self.is_recording() { nanos * RECORDING_FACTOR } else { nanos })
     }
 
-    fn walker(&self) -> Walker<'_> {
-        let kept = self.recorder.lock().unwrap_or_else(PoisonError::into_inner).take();
-        self.cache.walker(kept.unwrap_or_else(|| Recorder::new(&self.question)))
+    fn walker(&self, settings: &Settings, simd: Simd) -> Walker<'_> {
+        let kept = self.experience.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let experience = kept.unwrap_or_else(|| Experience::new(&self.cache, &self.question));
+        Walker::new(&self.cache, experience, settings, simd)
     }
 
-    fn keep_recorder(&self, walker: &mut Walker) {
-        let recorder = std::mem::replace(&mut walker.recorder, Recorder::new(&self.question));
-        *self.recorder.lock().unwrap_or_else(PoisonError::into_inner) = Some(recorder);
+    fn keep_experience(&self, walker: &mut Walker) {
+        let fresh = Experience::new(&self.cache, &self.question);
+        let experience = std::mem::replace(&mut walker.experience, fresh);
+        *self.experience.lock().unwrap_or_else(PoisonError::into_inner) = Some(experience);
     }
 
     /// The answer of a walk that ended with this value. Its circuit is kept for samples.
     fn answer(&self, walker: &Walker, root: Value, engine: &Engine) -> Answer {
         let stop = &engine.store.stop;
-        let circuit = self.is_recording().then(|| walker.recorder.circuit(&root, stop));
+        let circuit = self.is_recording().then(|| walker.experience.recorder.circuit(&root, stop));
         let Some(circuit) = circuit.flatten() else { return root.into() };
         let mut answer = Answer::from(circuit.total().clone());
         match self.question.goal {
@@ -114,13 +116,13 @@ impl Plan for Cached {
     }
 
     fn order(&self) -> &[VarId] {
-        &self.order
+        &self.cache.items.vars
     }
 
     fn worker<'p>(&'p self, work: Work<'p>) -> Box<dyn Worker + 'p> {
         Box::new(CachedWorker {
             cached: self,
-            walker: self.walker(),
+            walker: self.walker(work.settings, work.settings.simd()),
             limit: work.limit,
             spent: 0.0,
         })
@@ -128,10 +130,11 @@ impl Plan for Cached {
 
     fn trial(&mut self, context: &mut Context, nanos: f64) -> Result<Forecast, &'static str> {
         let mut trials = std::mem::take(&mut self.trials);
-        let mut walker = Walker { sizes: std::mem::take(&mut trials.sizes), ..self.walker() };
+        let mut walker = self.walker(context.settings, context.settings.assumed_simd());
         let outcome = walker.walk(context.engine, nanos);
         trials.spent += nanos;
-        trials.stats.absorb(&walker.stats());
+        let stats = walker.stats();
+        trials.stats.absorb(&stats);
         let share = match outcome {
             Ok(root) => {
                 context.settings.record(&trials.stats);
@@ -140,10 +143,12 @@ impl Plan for Cached {
             Err(_) if walker.is_out_of_room() => return Err(NO_ROOM),
             Err(Abandoned(share)) => share,
         };
-        self.keep_recorder(&mut walker);
+        self.keep_experience(&mut walker);
         let saving = walker.uncached_nodes / (trials.stats.cache_stores + 1) as f64;
-        trials.sizes = walker.sizes;
-        let is_sure = self.bound < context.rival || context.rival.is_infinite();
+        let is_sure = self.bound < context.rival
+            || context.rival.is_infinite()
+            || self.is_hopeful
+            || walker.splits * CHOICES_PER_SPLIT > stats.cache_stores;
         let proving = (trials.spent / context.rival.min(HOPELESS) / PROVING_SHARE).min(1.0);
         let has_begun = trials.spent > 1e3 * CACHE_STORE_NANOS;
         if !is_sure && has_begun && saving <= 1.0 + LEAST_SAVING * proving {
@@ -155,9 +160,18 @@ impl Plan for Cached {
             trials.projected.replace(projected).map_or(0.0, |last| (last - projected).max(0.0));
         let whole = (spent + (projected - spent) / (1.0 + gain)).exp2().min(self.bound);
         // That is often too hopeful, since the first branches may be the small ones.
-        let nanos = whole.max(trials.spent * SAFETY_FACTOR).min(self.bound).max(trials.spent);
+        let nanos = match self.is_hopeful {
+            true if context.firm_rival > trials.spent * PLAUSIBLE => trials.spent * HOPEFUL_FACTOR,
+            true => trials.spent * SAFETY_FACTOR,
+            false => whole.max(trials.spent * SAFETY_FACTOR),
+        };
+        let nanos = nanos.min(self.bound).max(trials.spent);
         self.trials = trials;
         Ok(self.forecast(nanos))
+    }
+
+    fn stats_so_far(&self) -> Stats {
+        self.trials.stats.clone()
     }
 
     fn draw(&mut self, _: &Settings, engine: &mut Engine, rng: &mut Rng) -> bool {
@@ -179,17 +193,16 @@ struct CachedWorker<'p> {
 }
 
 impl Worker for CachedWorker<'_> {
-    fn answer(&mut self, engine: &mut Engine, restricted: &[VarId]) -> Result<Answer, Unfinished> {
+    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
         let Self { cached, walker, limit, spent } = self;
-        let before = walker.clock(engine);
-        walker.restrict(restricted);
+        let before = engine.steps;
         let outcome = walker.walk(engine, *limit - *spent);
-        *spent += walker.clock(engine) - before;
+        *spent += (engine.steps - before) as f64 * STEP_NANOS;
         match outcome {
             Ok(root) => Ok(cached.answer(walker, root, engine)),
             Err(_) if walker.is_out_of_room() => Err(Unfinished::Refused(NO_ROOM)),
             Err(_) => {
-                cached.keep_recorder(walker);
+                cached.keep_experience(walker);
                 Err(Unfinished::Overran(2.0 * (cached.trials.spent + *spent)))
             }
         }

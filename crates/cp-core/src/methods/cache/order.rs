@@ -1,44 +1,74 @@
-//! The search for a variable order with a narrow frontier.
+//! The order of the choices: that of a tree decomposition from its root, or one with a narrow
+//! frontier.
 
+use super::frontier::{Grower, Tactic};
+use super::oracle::is_clausal;
 use super::pseudo_tree::PseudoTree;
 use super::width::Hypergraph;
-use crate::base::costs::ORDERING_NANOS;
+use crate::base::costs::{CACHE_ENTRY_NANOS, ORDERING_NANOS};
 use crate::engine::{Engine, Role};
-use crate::store::VarId;
+use crate::structure::decomposition::Decomposition;
 use crate::structure::graph::ConstraintGraph;
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::cell::LazyCell;
 
-/// Elimination gives up at this many neighbours, where no cache could help.
-const MOST_NEIGHBOURS: usize = 32;
+/// About how many orders a layout takes the time of.
+pub(super) const ORDERS: f64 = 4.0;
+/// A decomposition is narrow up to this width, or with so many variables for each unit of it.
+const NARROW_WIDTH: usize = 24;
+const VARIABLES_PER_WIDTH: usize = 8;
 
 /// The best tree found for a graph.
-pub(crate) struct Layout {
+pub(super) struct Layout {
     pub(super) tree: PseudoTree,
+    /// By node: how many bags lie above its own, if the search may depart from the tree.
+    pub(super) levels: Vec<u32>,
+    pub(super) is_clausal: bool,
+    /// Whether the search should keep to the order of the bags.
+    pub(super) is_narrow: bool,
     /// The nanoseconds that counting along it is expected to take. It mostly errs high.
-    pub(crate) cost: f64,
+    pub(super) cost: f64,
 }
 
 impl Layout {
     /// Tries orders while that costs little beside the best so far, and no more than
     /// `allowance` nanoseconds.
-    pub(crate) fn new(
+    pub(super) fn new(
         engine: &Engine,
         graph: &ConstraintGraph,
         separate: bool,
         allowance: f64,
     ) -> Self {
-        let hypergraph = Hypergraph::new(engine, graph);
-        let judge = |mut order: Vec<u32>| {
+        let tree = |mut order: Vec<u32>| {
             order.sort_by_key(|&member| engine.problem.is_witness(graph.vars[member as usize]));
-            let tree = PseudoTree::new(graph, &order, separate);
-            Self { cost: hypergraph.cost(&tree), tree }
+            PseudoTree::new(graph, &order, separate)
+        };
+        let price = graph.size() as f64 * ORDERING_NANOS;
+        let decomposition = LazyCell::new(|| Decomposition::new(engine, graph, price * ORDERS));
+        let from_root = || -> Vec<u32> {
+            let vertices = decomposition.order.iter().rev().copied();
+            vertices.filter(|&vertex| (vertex as usize) < graph.len()).collect()
+        };
+        if is_clausal(engine, graph) {
+            let (tree, levels) = (tree(from_root()), levels(&decomposition));
+            return Self {
+                levels: tree.members.iter().map(|&member| levels[member as usize]).collect(),
+                tree,
+                is_clausal: true,
+                is_narrow: decomposition.width()
+                    <= NARROW_WIDTH.max(graph.len() / VARIABLES_PER_WIDTH),
+                cost: decomposition.cells * CACHE_ENTRY_NANOS,
+            };
+        }
+        let hypergraph = Hypergraph::new(engine, graph);
+        let judge = |order| {
+            let (tree, levels) = (tree(order), Vec::new());
+            Self { cost: hypergraph.cost(&tree), tree, levels, is_clausal: false, is_narrow: true }
         };
         let given: Vec<u32> = (0..graph.len() as u32).collect();
         let mut declared = given.clone();
         declared.sort_by_key(|&member| graph.vars[member as usize]);
-        let grower = std::cell::LazyCell::new(|| Grower::new(&hypergraph));
-        let edge = std::cell::LazyCell::new(|| {
+        let grower = LazyCell::new(|| Grower::new(&hypergraph));
+        let edge = LazyCell::new(|| {
             let last = |start| grower.grow(start, Tactic::Breadth).pop().unwrap_or(0);
             last(last(declared[0]))
         });
@@ -46,13 +76,12 @@ impl Layout {
             &|| (declared != given).then(|| interleaved(engine, graph, &declared)),
             &|| Some(grower.grow(declared[0], Tactic::Declared)),
             &|| Some(grower.grow(*edge, Tactic::Oldest)),
-            &|| by_elimination(&hypergraph).filter(|_| separate),
+            &|| separate.then(from_root),
             &|| Some(grower.grow(*edge, Tactic::Newest)),
             &|| Some(grower.grow(*edge, Tactic::Breadth)),
             &|| Some(grower.grow(declared[0], Tactic::Newest)),
         ];
         let mut best = judge(interleaved(engine, graph, &given));
-        let price = graph.size() as f64 * ORDERING_NANOS;
         for (candidate, tried) in candidates.iter().zip(1..) {
             let spent = price * f64::from(tried);
             if spent * 4.0 >= best.cost || spent * 2.0 > allowance || engine.store.stop.poll() {
@@ -65,11 +94,19 @@ impl Layout {
         }
         best
     }
+}
 
-    /// The graph's variables, from the top of the tree.
-    pub(crate) fn order(&self, graph: &ConstraintGraph) -> Vec<VarId> {
-        self.tree.members.iter().map(|&member| graph.vars[member as usize]).collect()
+/// By vertex: how many maximal bags lie above its own.
+fn levels(decomposition: &Decomposition) -> Vec<u32> {
+    let Decomposition { order, separators, parents, core, .. } = decomposition;
+    let mut levels = vec![0; order.len()];
+    for vertex in order.iter().rev().skip(*core).map(|&vertex| vertex as usize) {
+        if let Some(parent) = parents[vertex].map(|parent| parent as usize) {
+            let extends = separators[vertex].len() == separators[parent].len() + 1;
+            levels[vertex] = levels[parent] + u32::from(!extends);
+        }
     }
+    levels
 }
 
 /// `order`, with each determined variable moved to where the others of some constraint on it are
@@ -95,148 +132,4 @@ fn interleaved(engine: &Engine, graph: &ConstraintGraph, order: &[u32]) -> Vec<u
         }
     }
     result
-}
-
-/// Which of the variables that widen the frontier least comes next.
-#[derive(Clone, Copy, PartialEq)]
-enum Tactic {
-    Declared,
-    Oldest,
-    Newest,
-    /// The oldest, whatever it does to the frontier.
-    Breadth,
-}
-
-/// A hyperedge, or the neighbourhood of one variable, which only that variable opens.
-struct Strand {
-    members: Vec<u32>,
-    opener: Option<u32>,
-    weight: i64,
-}
-
-struct Grower {
-    strands: Vec<Strand>,
-    strands_of: Vec<Vec<u32>>,
-}
-
-impl Grower {
-    fn new(hypergraph: &Hypergraph) -> Self {
-        let weight = |bits: f64| (bits * 16.0) as i64;
-        let edges = hypergraph.edges.iter().map(|edge| Strand {
-            members: edge.members.clone(),
-            opener: None,
-            weight: weight(edge.bits),
-        });
-        let around = hypergraph.neighbours.iter().zip(0..).filter(|(others, _)| !others.is_empty());
-        let around = around.map(|(others, var)| Strand {
-            members: others.iter().copied().chain([var]).collect(),
-            opener: Some(var),
-            weight: weight(hypergraph.bits[var as usize]),
-        });
-        let strands: Vec<_> = edges.chain(around).collect();
-        let mut strands_of = vec![Vec::new(); hypergraph.bits.len()];
-        for (strand, number) in strands.iter().zip(0..) {
-            strand.members.iter().for_each(|&var| strands_of[var as usize].push(number));
-        }
-        Self { strands, strands_of }
-    }
-
-    /// Grows an order from `start`, each time by a variable that widens the frontier least.
-    fn grow(&self, start: u32, tactic: Tactic) -> Vec<u32> {
-        let len = self.strands_of.len();
-        let mut states: Vec<_> = self.strands.iter().map(|s| (false, s.members.len())).collect();
-        let mut growth = vec![0; len];
-        for (strand, &state) in self.strands.iter().zip(&states) {
-            strand
-                .members
-                .iter()
-                .for_each(|&var| growth[var as usize] += strand.growth(state, var));
-        }
-        let (mut placed, mut met) = (vec![false; len], vec![i64::MAX; len]);
-        let mut order = Vec::with_capacity(len);
-        let mut waiting = BinaryHeap::new();
-        let mut seeds = std::iter::once(start).chain(0..len as u32);
-        let score = |growth: i64| if tactic == Tactic::Breadth { 0 } else { growth };
-        while let Some((noted, var)) = (waiting.pop())
-            .map(|Reverse((noted, _, var))| (Some(noted), var))
-            .or_else(|| Some((None, seeds.next()?)))
-        {
-            if noted.is_some_and(|noted| noted != score(growth[var as usize]))
-                || std::mem::replace(&mut placed[var as usize], true)
-            {
-                continue;
-            }
-            order.push(var);
-            for &number in &self.strands_of[var as usize] {
-                let (strand, old) = (&self.strands[number as usize], states[number as usize]);
-                let new = (old.0 || strand.opener.is_none_or(|opener| opener == var), old.1 - 1);
-                states[number as usize] = new;
-                if new.0 == old.0 && new.1 != 1 {
-                    continue;
-                }
-                for &other in strand.members.iter().filter(|&&other| !placed[other as usize]) {
-                    let (at, now) = (other as usize, order.len() as i64);
-                    growth[at] += strand.growth(new, other) - strand.growth(old, other);
-                    met[at] = met[at].min(now);
-                    let tie = match tactic {
-                        Tactic::Declared => 0,
-                        Tactic::Oldest | Tactic::Breadth => met[at],
-                        Tactic::Newest => -now,
-                    };
-                    waiting.push(Reverse((score(growth[at]), tie, other)));
-                }
-            }
-        }
-        order
-    }
-}
-
-impl Strand {
-    /// How much placing `var` widens the frontier, given whether the strand is open and how many
-    /// of its members are still to be placed.
-    fn growth(&self, (is_open, left): (bool, usize), var: u32) -> i64 {
-        match (is_open, left) {
-            (true, 1) => -self.weight,
-            (false, 2..) if self.opener.is_none_or(|opener| opener == var) => self.weight,
-            _ => 0,
-        }
-    }
-}
-
-/// The reverse of eliminating the variable with the fewest neighbours, again and again. It suits
-/// models that branch like a tree.
-fn by_elimination(hypergraph: &Hypergraph) -> Option<Vec<u32>> {
-    let mut neighbours: Vec<BTreeSet<u32>> =
-        hypergraph.neighbours.iter().map(|others| others.iter().copied().collect()).collect();
-    let tie_together = |neighbours: &mut [BTreeSet<u32>], members: &[u32]| {
-        for &var in members {
-            neighbours[var as usize].extend(members.iter().filter(|&&other| other != var));
-        }
-    };
-    for edge in &hypergraph.edges {
-        (edge.members.len() <= MOST_NEIGHBOURS)
-            .then(|| tie_together(&mut neighbours, &edge.members))?;
-    }
-    let mut waiting: BinaryHeap<_> =
-        neighbours.iter().zip(0..).map(|(others, var)| Reverse((others.len(), var))).collect();
-    let (mut order, mut gone) = (Vec::new(), vec![false; neighbours.len()]);
-    while let Some(Reverse((degree, var))) = waiting.pop() {
-        if degree != neighbours[var as usize].len()
-            || std::mem::replace(&mut gone[var as usize], true)
-        {
-            continue;
-        }
-        if degree > MOST_NEIGHBOURS {
-            return None;
-        }
-        let others = Vec::from_iter(std::mem::take(&mut neighbours[var as usize]));
-        tie_together(&mut neighbours, &others);
-        for other in others {
-            neighbours[other as usize].remove(&var);
-            waiting.push(Reverse((neighbours[other as usize].len(), other)));
-        }
-        order.push(var);
-    }
-    order.reverse();
-    Some(order)
 }

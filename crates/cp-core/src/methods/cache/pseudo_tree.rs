@@ -13,8 +13,6 @@ pub(super) struct PseudoTree {
     /// The node of each of the graph's variables.
     pub(super) nodes: Vec<u32>,
     pub(super) parents: Vec<u32>,
-    /// Where each node's subtree ends.
-    pub(super) ends: Vec<u32>,
 }
 
 impl PseudoTree {
@@ -46,10 +44,13 @@ impl PseudoTree {
             sizes[parent_of[var as usize] as usize] += sizes[var as usize];
         }
         let zeros = || vec![0; len];
-        let mut tree = Self { members: zeros(), nodes: zeros(), parents: zeros(), ends: zeros() };
+        let mut tree = Self { members: zeros(), nodes: zeros(), parents: zeros() };
         // By variable: the number for its next child. The last entry serves the roots.
         let mut next = vec![0; len + 1];
-        for &var in order {
+        // The largest subtree comes first.
+        let mut order = order.to_vec();
+        order.sort_by_key(|&var| std::cmp::Reverse(sizes[var as usize]));
+        for var in order {
             let (parent, size) = (parent_of[var as usize] as usize, sizes[var as usize]);
             let node = next[parent.min(len)];
             next[parent.min(len)] += size;
@@ -57,7 +58,6 @@ impl PseudoTree {
             tree.nodes[var as usize] = node;
             tree.members[node as usize] = var;
             tree.parents[node as usize] = tree.nodes.get(parent).copied().unwrap_or(NO_PARENT);
-            tree.ends[node as usize] = node + size;
         }
         tree
     }

@@ -16,7 +16,7 @@ struct Entry {
 
 const LARGE: u64 = u64::MAX;
 
-/// The entries of one node of the tree.
+/// The entries whose first variable is the same.
 #[derive(Default)]
 struct Shelf {
     short: HashTable<Entry>,

@@ -138,14 +138,8 @@ impl Search {
         *self.left.insert(nanos)
     }
 
-    fn enumerator(
-        &self,
-        graph: &ConstraintGraph,
-        question: &Question,
-        settings: &Settings,
-        simd: Simd,
-    ) -> Enumerator {
-        Enumerator::new(graph, self.best().0.clone(), question, settings, simd)
+    fn enumerator(&self, question: &Question, settings: &Settings, simd: Simd) -> Enumerator {
+        Enumerator::new(self.best().0.clone(), question, settings, simd)
     }
 
     fn run_trial(&mut self, context: &mut Context, nanos: f64) -> Forecast {
@@ -155,7 +149,7 @@ impl Search {
             let mut engine = context.engine.fork();
             engine.steps = 0;
             // What it hands to the kernel shows in its forecasts.
-            let enumerator = self.enumerator(graph, question, settings, settings.assumed_simd());
+            let enumerator = self.enumerator(question, settings, settings.assumed_simd());
             let (group_size, answer) = (workload.group_size, Answer::default());
             self.trial =
                 Some(Trial { engine, enumerator, group_size, done: 0, answer, progress: 0.0 });
@@ -243,7 +237,7 @@ impl Plan for Search {
 
     fn worker<'p>(&'p self, work: Work<'p>) -> Box<dyn Worker + 'p> {
         let Work { graph, question, settings, limit } = work;
-        let enumerator = self.enumerator(graph, question, settings, settings.simd());
+        let enumerator = self.enumerator(question, settings, settings.simd());
         Box::new(Searcher { enumerator, graph, limit, spent: 0.0 })
     }
 }

@@ -1,38 +1,34 @@
-//! Search with the general engine, in any algebra. It splits into components, and hands subtrees
-//! to the lane kernel, where that pays. For marginals it lists the solutions.
+//! Search with the general engine, in any algebra. It remembers nothing, and hands subtrees
+//! to the lane kernel where that pays. For marginals it lists the solutions.
 
 mod bid;
 
 pub(crate) use bid::{bid, last_resort};
 
 use super::listing::Listing;
+use crate::Simd;
 use crate::algebra::{Answer, Goal, Question, Valuation, Value};
 use crate::base::Settings;
 use crate::base::costs::{LISTED_VALUE_NANOS, STEP_NANOS};
 use crate::engine::Engine;
-use crate::kernel::handover::{Backoff, Handover};
+use crate::kernel::handover::Handover;
 use crate::store::VarId;
 use crate::structure::branching::{Heuristic, branch_count, is_loose, next_branch};
-use crate::structure::graph::{ConstraintGraph, Separator};
-use crate::{Method, Simd};
-use std::ops::Range;
+use crate::structure::graph::ConstraintGraph;
 use std::sync::Arc;
 
-enum Frame {
-    /// A sum over the branches on `var`, to be multiplied by `ways`.
-    Choice {
-        range: Range<usize>,
-        var: VarId,
-        last: Option<i64>,
-        sum: Value,
-        ways: Value,
-        began: f64,
-        /// How many of its branches have been tried.
-        taken: u32,
-        branches: u32,
-    },
-    /// A product over the components of `range`.
-    Product { range: Range<usize>, waiting: Vec<Range<usize>>, product: Value },
+/// A sum over the branches on `var`, to be multiplied by `ways`.
+struct Frame {
+    /// The graph's variables before this one need no branching.
+    first: usize,
+    var: VarId,
+    last: Option<i64>,
+    sum: Value,
+    ways: Value,
+    began: f64,
+    /// How many of its branches have been tried.
+    taken: u32,
+    branches: u32,
 }
 
 struct Enumerator {
@@ -40,16 +36,7 @@ struct Enumerator {
     question: Question,
     /// While it lists solutions: their fold, and the values of the one in hand.
     listing: Option<(Listing, Vec<i64>)>,
-    /// What a search for components is taken to cost, if it may look for them.
-    separating_cost: Option<f64>,
-    /// The graph's variables. Each subproblem is an ascending run.
-    members: Vec<u32>,
     frames: Vec<Frame>,
-    /// By depth.
-    separating: Vec<Backoff>,
-    separator: Separator,
-    /// How many of the separator's visits found nothing.
-    wasted_visits: u64,
     handover: Handover,
     /// The value of the subproblem that has just ended, until its frame collects it.
     finished: Option<Value>,
@@ -57,7 +44,6 @@ struct Enumerator {
 
 impl Enumerator {
     fn new(
-        graph: &ConstraintGraph,
         heuristic: Arc<Heuristic>,
         question: &Question,
         settings: &Settings,
@@ -67,12 +53,7 @@ impl Enumerator {
             heuristic,
             question: question.clone(),
             listing: None,
-            separating_cost: settings.allows(Method::Components).then_some(settings.costs.overhead),
-            members: (0..graph.len() as u32).collect(),
             frames: Vec::new(),
-            separating: Vec::new(),
-            separator: Separator::new(graph),
-            wasted_visits: 0,
             handover: Handover::new(settings, simd),
             finished: None,
         }
@@ -84,29 +65,21 @@ impl Enumerator {
             self.listing = Some((Listing::new(engine, graph, &self.question), Vec::new()));
         }
         let mut finished = match self.frames.is_empty() {
-            true => self.enter(graph, engine, 0..self.members.len()),
+            true => self.enter(graph, engine, 0),
             false => self.finished.take(),
         };
         while self.clock(engine) <= limit
             && let Some(frame) = self.frames.last_mut()
         {
-            let next = match frame {
-                Frame::Choice { range, var, last, sum, taken, .. } => {
-                    if let Some(count) = finished.take() {
-                        engine.store.pop();
-                        sum.add(count, &engine.store.stop);
-                    }
-                    let is_settled = engine.problem.is_witness(*var) && !sum.is_zero();
-                    (!is_settled && take_branch(engine, *var, last, taken)).then(|| range.clone())
-                }
-                Frame::Product { waiting, product, .. } => {
-                    product.multiply(&finished.take().unwrap_or(Value::ONE), &engine.store.stop);
-                    waiting.pop().filter(|_| !product.is_zero())
-                }
-            };
-            finished = match next {
-                Some(range) => self.enter(graph, engine, range),
-                None => self.leave(engine),
+            let Frame { first, var, last, sum, taken, .. } = frame;
+            if let Some(count) = finished.take() {
+                engine.store.pop();
+                sum.add(count, &engine.store.stop);
+            }
+            let (first, is_settled) = (*first, engine.problem.is_witness(*var) && !sum.is_zero());
+            finished = match !is_settled && take_branch(engine, *var, last, taken) {
+                true => self.enter(graph, engine, first),
+                false => self.leave(engine),
             };
         }
         self.finished = finished;
@@ -116,20 +89,16 @@ impl Enumerator {
 
     /// The share of its tree that a paused search has done, if branches are taken to be equal.
     fn progress(&self) -> f64 {
-        self.frames.iter().rev().fold(0.0, |below, frame| match *frame {
-            Frame::Choice { taken, branches, .. } => {
-                (f64::from(taken.max(1) - 1) + below) / f64::from(branches)
-            }
-            Frame::Product { .. } => below,
+        self.frames.iter().rev().fold(0.0, |below, frame| {
+            (f64::from(frame.taken.max(1) - 1) + below) / f64::from(frame.branches)
         })
     }
 
-    /// Takes the leading members that need no branching out of `range`, and gives their product.
+    /// Moves `first` past the variables that need no branching, and gives their product.
     #[inline]
-    fn skip(&self, graph: &ConstraintGraph, engine: &Engine, range: &mut Range<usize>) -> Value {
+    fn skip(&self, graph: &ConstraintGraph, engine: &Engine, first: &mut usize) -> Value {
         let (valuation, mut ways): (&Valuation, _) = (&self.question.valuation, Value::ONE);
-        while range.start < range.end {
-            let var = graph.vars[self.members[range.start] as usize];
+        while let Some(&var) = graph.vars.get(*first) {
             let is_fixed = engine.store.is_fixed(var);
             let is_listed = || self.listing.is_some() && !engine.problem.is_witness(var);
             if !is_fixed && (!is_loose(engine, var) || is_listed()) {
@@ -138,7 +107,7 @@ impl Enumerator {
             if !is_fixed || valuation.is_marked(var) {
                 ways.multiply(&valuation.factor(engine, var), &engine.store.stop);
             }
-            range.start += 1;
+            *first += 1;
         }
         ways
     }
@@ -149,10 +118,10 @@ impl Enumerator {
         &mut self,
         graph: &ConstraintGraph,
         engine: &mut Engine,
-        mut range: Range<usize>,
+        mut first: usize,
     ) -> Option<Value> {
-        let mut ways = self.skip(graph, engine, &mut range);
-        if range.is_empty() {
+        let mut ways = self.skip(graph, engine, &mut first);
+        if first == graph.len() {
             if let Some((listing, values)) = &mut self.listing {
                 values.clear();
                 values.extend(graph.vars.iter().map(|&var| engine.store.min(var)));
@@ -161,50 +130,23 @@ impl Enumerator {
             }
             return Some(ways);
         }
-        if self.separating.len() == self.frames.len() {
-            self.separating.push(Backoff::default());
-        }
-        if let Some(waiting) = self.try_separating(graph, engine, range.clone()) {
-            let fixed =
-                self.members[range.clone()].iter().map(|&member| graph.vars[member as usize]);
-            ways.multiply(&self.question.valuation.of_fixed(engine, fixed), &engine.store.stop);
-            self.frames.push(Frame::Product { range, waiting, product: ways });
-            return None;
-        }
-        if let Some(count) = self.try_kernel(graph, engine, range.clone()) {
+        if let Some(count) = self.try_kernel(engine, &graph.vars[first..]) {
             ways.multiply(&count, &engine.store.stop);
             return Some(ways);
         }
-        let later = self.members[range.start + 1..range.end].iter().copied();
-        let var = self.heuristic.choose(graph, engine, self.members[range.start], later);
+        let var = self.heuristic.choose(graph, engine, first as u32, first as u32 + 1..);
         let began = self.clock(engine);
         let (sum, branches) = (Value::ZERO, branch_count(&engine.store, var));
-        self.frames.push(Frame::Choice {
-            range,
-            var,
-            last: None,
-            sum,
-            ways,
-            began,
-            taken: 0,
-            branches,
-        });
+        self.frames.push(Frame { first, var, last: None, sum, ways, began, taken: 0, branches });
         None
     }
 
     #[inline]
     fn leave(&mut self, engine: &Engine) -> Option<Value> {
-        Some(match self.frames.pop()? {
-            Frame::Choice { mut sum, ways, began, .. } => {
-                self.handover.note(self.frames.len(), self.clock(engine) - began);
-                sum.multiply(&ways, &engine.store.stop);
-                sum
-            }
-            Frame::Product { range, product, .. } => {
-                self.members[range].sort_unstable();
-                product
-            }
-        })
+        let Frame { mut sum, ways, began, .. } = self.frames.pop()?;
+        self.handover.note(self.frames.len(), self.clock(engine) - began);
+        sum.multiply(&ways, &engine.store.stop);
+        Some(sum)
     }
 
     fn clock(&self, engine: &Engine) -> f64 {
@@ -212,40 +154,9 @@ impl Enumerator {
     }
 
     #[inline]
-    fn try_separating(
-        &mut self,
-        graph: &ConstraintGraph,
-        engine: &Engine,
-        range: Range<usize>,
-    ) -> Option<Vec<Range<usize>>> {
-        let cost = self.separating_cost.filter(|_| self.listing.is_none())?;
-        let backoff = &mut self.separating[self.frames.len()];
-        let allowance = engine.steps / 2 + 256 * self.members.len() as u64;
-        if !backoff.is_due() || self.wasted_visits as f64 * cost >= allowance as f64 {
-            return None;
-        }
-        let before = self.separator.visits;
-        let runs = self.separator.separate(graph, engine, &mut self.members[range.clone()]);
-        // Lone variables are mostly loose, and branching skips those anyway.
-        let paid = runs.as_ref().is_some_and(|runs| runs[1].len() > 1);
-        backoff.note(paid);
-        if paid {
-            self.handover.stats.used(Method::Components);
-        } else {
-            self.wasted_visits += self.separator.visits - before;
-        }
-        Some(runs?.into_iter().map(|run| range.start + run.start..range.start + run.end).collect())
-    }
-
-    #[inline]
-    fn try_kernel(
-        &mut self,
-        graph: &ConstraintGraph,
-        engine: &mut Engine,
-        range: Range<usize>,
-    ) -> Option<Value> {
+    fn try_kernel(&mut self, engine: &mut Engine, vars: &[VarId]) -> Option<Value> {
         let (depth, valuation) = (self.frames.len(), &self.question.valuation);
-        let vars = || self.members[range.clone()].iter().map(|&member| graph.vars[member as usize]);
+        let vars = || vars.iter().copied();
         let needs_value = |var| valuation.is_marked(var) && !engine.store.is_fixed(var);
         if self.listing.is_some() || !self.handover.is_due(depth) || vars().any(needs_value) {
             return None;

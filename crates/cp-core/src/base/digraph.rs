@@ -4,7 +4,7 @@ const UNSEEN: u32 = u32::MAX;
 
 /// Nodes are numbered as they are added.
 #[derive(Default)]
-pub(crate) struct Graph {
+pub(crate) struct Digraph {
     /// Where each node's arcs end in `targets`.
     ends: Vec<usize>,
     targets: Vec<u32>,
@@ -17,7 +17,7 @@ pub(crate) struct Graph {
     components: Vec<u32>,
 }
 
-impl Graph {
+impl Digraph {
     pub(crate) fn clear(&mut self) {
         self.ends.clear();
         self.targets.clear();
