@@ -11,6 +11,10 @@ fn a_network_gives_the_chance_of_its_evidence_as_a_decimal() {
     assert_eq!(tallyfd(&["count", &rain]).success(), "1.00000000000e0\n");
     assert_eq!(tallyfd(&["count", &rain, &wet]).success(), "2.20000000000e-1\n");
     assert_eq!(tallyfd(&["count", &wet, &rain]).success(), "2.20000000000e-1\n");
+    assert_eq!(
+        tallyfd(&["marginals", &rain, &wet]).success(),
+        "X0 0 8.00000000000e-2\nX0 1 1.40000000000e-1\nX1 1 2.20000000000e-1\n"
+    );
 }
 
 #[test]

@@ -63,12 +63,12 @@ impl Eliminator {
         let counted = (0..).zip(&network.vertices).filter(|vertex| !vertex.1.is_witness);
         counted.for_each(|(vertex, _)| start.postpone(vertex));
         let mut decomposer = Decomposer::new(start, allowance, stop);
-        decomposer.try_sweep(allowance, stop);
         if decomposer.best.core > 0 {
             let is_cut_short = decomposer.is_cut_short && stop.result().is_ok();
             let deferred = Refusal::Deferred { price: allowance, rival: 0.0 };
             return Err(if is_cut_short { deferred } else { TOO_WIDE.into() });
         }
+        decomposer.try_sweep(allowance, stop);
         let (goal, interchangeable) =
             (question.goal.clone(), patterns::interchangeable_values(&network));
         let schedule = Schedule::new(&network, &decomposer.best.order, interchangeable, &goal);
