@@ -23,7 +23,17 @@ from tools import PEERS, Instance, Tools, instance, instances, table
 
 MEMORY = ("--memory", "2G")
 SEEDS = (1, 2, 3)
-BIDDERS = ("lanes", "cover", "cache", "sweep", "eliminate", "join", "permanent", "search")
+BIDDERS = (
+    "lanes",
+    "cover",
+    "cache",
+    "sweep",
+    "eliminate",
+    "join",
+    "permanent",
+    "lifted",
+    "search",
+)
 # A count is stopped at this many times the time that it has to beat.
 PATIENCE = 2.0
 # The default plan may take so many times as long as the best other, and this much longer.

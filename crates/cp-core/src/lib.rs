@@ -60,9 +60,9 @@ pub use base::{
 pub use model::{
     Automaton, Constraint, Domains, Expr, Grid, List, MAX_NESTING, Model, Propagator, Status,
     Symmetry, Task, Var, all, all_different, all_distinct, any, automaton, chain, circuit,
-    connected, cumulative, custom, element, element_of, global_cardinality, lex_chain, max, max_of,
-    min, min_of, path, predicate, scalar_product, sequence, serialized, subcircuit, sum, tree,
-    tuples_in,
+    connected, cumulative, custom, dag, dconnected, dreachable, element, element_of,
+    global_cardinality, lex_chain, max, max_of, min, min_of, path, predicate, scalar_product,
+    sequence, serialized, subcircuit, sum, tree, tuples_in,
 };
 pub use run::{Estimate, WorkUnit};
 pub use search::{Binding, Optimum, Solution};

@@ -8,6 +8,7 @@ fn model(first: i64, constraint: &str) -> String {
     format!(
         "include \"connected.mzn\"; include \"path.mzn\"; include \"tree.mzn\";
          include \"reachable.mzn\"; include \"steiner.mzn\"; include \"subcircuit.mzn\";
+         include \"dag.mzn\";
          array[1..7] of {nodes}: from = [{first} + n | n in [0, 1, 1, 2, 2, 3, 0]];
          array[1..7] of {nodes}: to = [{first} + n | n in [1, 0, 2, 2, 3, 0, 1]];
          array[{nodes}] of var bool: ns; array[1..7] of var bool: es;
@@ -71,6 +72,32 @@ fn trees() {
 fn connected_subgraphs() {
     check_both("connected", "reachable", "s");
     check("connected", &model(0, "constraint s = 0 /\\ t = 0 /\\ connected(from, to, ns, es)"));
+}
+
+#[test]
+fn directed_subgraphs() {
+    check_both("dreachable", "dreachable", "s");
+    for name in ["dag", "dconnected"] {
+        check(name, &model(0, &format!("constraint s = 0 /\\ t = 0 /\\ {name}(from, to, ns, es)")));
+    }
+}
+
+#[test]
+fn connected_may_be_negated() {
+    if !has_tool("minizinc") {
+        return;
+    }
+    let scratch = Scratch::new();
+    let count = |sign: &str| {
+        let call = format!("constraint s = 0 /\\ t = 0 /\\ {sign} connected(from, to, ns, es)");
+        let shown = tallyfd(&["show", &scratch.write("model.mzn", model(0, &call))]).success();
+        tallyfd(&["count", &scratch.write("model.pl", shown)])
+            .success()
+            .trim()
+            .parse::<u32>()
+            .unwrap()
+    };
+    assert_eq!(count("") + count("not"), 1 << 12);
 }
 
 #[test]

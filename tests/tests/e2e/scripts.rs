@@ -176,6 +176,9 @@ fn programs_have_the_goals_on_graphs() {
             ("trees(Es), maplist(between(0, 1), Es)", 4),
             ("square(Es, G), Es ins 0..1, label(Es), \\+ connected([1, 1, 1, 1], G)", 11),
             ("square(_, G), length(Ns, 4), path(Ns, G, 1, To)", 7),
+            ("square(_, G), dag([1, 1, 1, 1], G)", 15),
+            ("square(_, G), dconnected([1, 1, 1, 1], G)", 5),
+            ("square(Es, G), dreachable([1, 1, 1, 1], G, 2), maplist(between(0, 1), Es)", 2),
         ],
     );
     assert!(count(program, "tree([1], [edge(1, 2, E)])").refusal().contains("a node from 1 to 1"));

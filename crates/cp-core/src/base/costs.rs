@@ -286,6 +286,17 @@ pub(crate) const FRESH_BYTE_NANOS: f64 = 0.4;
 pub(crate) const SPARSE_ENTRY_NANOS: f64 = 20.0;
 pub(crate) const SPARSE_PAIR_NANOS: f64 = 20.0;
 
+// ---- Lifted counting
+
+/// Its bid may take this share of the best other one, and takes so long for each value in each constraint.
+pub(crate) const LIFTED_BIDDING_SHARE: f64 = 0.01;
+pub(crate) const LIFTED_EXTRACTING_NANOS: f64 = 300.0;
+/// One look at an entry of a formula, and what a branch or a lookup takes beside those.
+pub(crate) const LIFTED_WORK_NANOS: f64 = 6.0;
+pub(crate) const LIFTED_BRANCH_NANOS: f64 = 2000.0;
+/// Until it has finished, it expects to need at least so many times what it has spent.
+pub(crate) const LIFTED_LEAST_GROWTH: f64 = 8.0;
+
 // ---- The permanent
 
 /// One item in one set of values.

@@ -44,6 +44,8 @@ named! {
         Sweep = "sweep",
         /// Sum the variables out one by one, in tables along a tree decomposition.
         Eliminate = "eliminate",
+        /// Remember subproblems up to a renaming of their variables and values.
+        Lifted = "lifted",
     }
 }
 

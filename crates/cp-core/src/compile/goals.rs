@@ -5,7 +5,7 @@ use super::terms::{Lowering, TooWide};
 use crate::base::Interval;
 use crate::constraints::{Exact, Test};
 use crate::engine::Flat;
-use crate::model::{Connective, Goal, Junction, Term};
+use crate::model::{Connective, Global, Goal, Junction, Term};
 use crate::store::View;
 use crate::{Constraint, Expr, Relation, Result, constraints};
 use std::sync::Arc;
@@ -158,7 +158,10 @@ impl Lowering<'_> {
             Goal::In(expr, domain) => self
                 .guarded(|this| this.view(expr).map(|item| this.member(item, domain.clone())))
                 .unwrap_or_else(|TooWide| self.exact_literal(expr, Test::In(domain.clone()))),
-            Goal::Global(global) => self.table_literal(global),
+            Goal::Global(global) => match &**global {
+                Global::Subgraph(graph) => self.connected_literal(graph),
+                _ => self.table_literal(global),
+            },
             // No other goal can be built into a connective.
             _ => constant(0),
         }

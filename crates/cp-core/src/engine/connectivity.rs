@@ -11,7 +11,8 @@ pub(crate) enum Connectivity<'a> {
     Subgraph(Subgraph<'a>),
 }
 
-/// Literals that choose some nodes, at least one, and some edges between chosen nodes.
+/// Literals that choose some nodes, at least one, and some edges between chosen nodes. A directed
+/// graph has all its nodes, and their literals choose its sources.
 #[derive(Clone, Copy)]
 pub(crate) struct Subgraph<'a> {
     pub(crate) topology: Topology,
@@ -21,13 +22,23 @@ pub(crate) struct Subgraph<'a> {
     pub(crate) ends: &'a [[u32; 2]],
 }
 
-/// What a chosen subgraph is, beside connected.
+/// What a chosen subgraph is. An undirected one is also connected.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Topology {
     Connected,
     Tree,
     /// Every degree is two. A loop counts twice.
     Cycle,
+    /// Its edges are directed, and form no cycle. It has no sources.
+    Acyclic,
+    /// Its edges are directed, and lead from the sources to every node.
+    Rooted,
+}
+
+impl Topology {
+    pub(crate) fn is_directed(self) -> bool {
+        matches!(self, Self::Acyclic | Self::Rooted)
+    }
 }
 
 impl Connectivity<'_> {

@@ -9,6 +9,7 @@ mod cover;
 mod eliminate;
 mod join;
 mod lanes;
+mod lifted;
 mod listing;
 mod permanent;
 mod search;
@@ -29,6 +30,7 @@ pub(crate) const BIDDERS: &[(Method, Bidder)] = &[
     (Method::Sweep, sweep::bid),
     (Method::Eliminate, eliminate::bid),
     (Method::Cache, cache::bid),
+    (Method::Lifted, lifted::bid),
 ];
 
 /// The method of [`last_resort`].

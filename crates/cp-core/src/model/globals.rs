@@ -3,7 +3,7 @@
 //! Each takes expressions where Prolog takes variables. An undefined argument makes it fail.
 
 use super::expr::exprs;
-use super::{Constraint, Expr, Goal, Subgraph};
+use super::{Constraint, Demand, Expr, Goal, Subgraph};
 use crate::Relation;
 use std::borrow::Borrow;
 use std::sync::Arc;
@@ -110,7 +110,13 @@ impl Global {
 
     pub(super) fn is_reifiable(&self) -> bool {
         let simple = |expr: &Expr| expr.as_var().is_some() || expr.as_int().is_some();
-        matches!(self, Self::TuplesIn { tuples, .. } if tuples.iter().flatten().all(simple))
+        match self {
+            Self::TuplesIn { tuples, .. } => tuples.iter().flatten().all(simple),
+            Self::Subgraph(Subgraph { demand: Demand::Connected, nodes, edges, .. }) => {
+                nodes.iter().chain(edges).all(simple)
+            }
+            _ => false,
+        }
     }
 
     /// Every expression in the constraint.

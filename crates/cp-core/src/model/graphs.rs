@@ -6,7 +6,7 @@ use crate::base::UnionFind;
 use num_bigint::BigInt;
 use num_traits::{ToPrimitive, Zero};
 
-/// An undirected graph with a 0/1 term for each node and each edge, which says if it is chosen.
+/// A graph with a 0/1 term for each node and each edge, which says if it is chosen.
 #[derive(Debug, Clone)]
 pub(crate) struct Subgraph {
     pub(crate) demand: Demand,
@@ -14,7 +14,7 @@ pub(crate) struct Subgraph {
     pub(crate) edges: Vec<Expr>,
     /// Of each edge, as places in `nodes`, from 0.
     pub(crate) ends: Vec<[u32; 2]>,
-    /// The two end nodes of a path, from 1, or else nothing.
+    /// The two end nodes of a path or the root of `dreachable`, from 1, or else nothing.
     pub(crate) terminals: Vec<Expr>,
 }
 
@@ -24,6 +24,10 @@ pub(crate) enum Demand {
     Connected,
     Tree,
     Path,
+    /// From here on, an edge leads from its first node to its second.
+    Dag,
+    Reachable,
+    SomeRoot,
 }
 
 impl Demand {
@@ -32,7 +36,14 @@ impl Demand {
             Self::Connected => "connected",
             Self::Tree => "tree",
             Self::Path => "path",
+            Self::Dag => "dag",
+            Self::Reachable => "dreachable",
+            Self::SomeRoot => "dconnected",
         }
+    }
+
+    pub(crate) fn is_directed(&self) -> bool {
+        matches!(self, Self::Dag | Self::Reachable | Self::SomeRoot)
     }
 
     fn on<E: Into<Expr>>(
@@ -62,6 +73,12 @@ impl Subgraph {
     pub(super) fn holds(&self, values: &[BigInt]) -> bool {
         let (choices, terminals) = values.split_at(self.nodes.len() + self.edges.len());
         let (nodes, edges) = choices.split_at(self.nodes.len());
+        if !choices.iter().all(|choice| matches!(choice.to_u8(), Some(0 | 1))) {
+            return false;
+        }
+        if self.demand.is_directed() {
+            return self.holds_directed(nodes, edges, terminals);
+        }
         let (mut groups, mut degrees) = (UnionFind::new(nodes.len()), vec![0; nodes.len()]);
         let (mut joins, mut cycles) = (0, 0);
         for (&[a, b], _) in self.ends.iter().zip(edges).filter(|edge| !edge.1.is_zero()) {
@@ -79,10 +96,38 @@ impl Subgraph {
             true => degree == 0,
             false => degree == 2 || terminals.is_empty(),
         };
-        choices.iter().all(|choice| matches!(choice.to_u8(), Some(0 | 1)))
-            && nodes.iter().zip(&degrees).all(fits)
+        nodes.iter().zip(&degrees).all(fits)
             && nodes.iter().filter(|node| !node.is_zero()).count() == joins + 1
             && (cycles == 0 || matches!(self.demand, Demand::Connected))
+    }
+
+    fn holds_directed(&self, nodes: &[BigInt], edges: &[BigInt], roots: &[BigInt]) -> bool {
+        let mut nexts = vec![Vec::new(); nodes.len()];
+        for (&[a, b], _) in self.ends.iter().zip(edges).filter(|edge| !edge.1.is_zero()) {
+            if nodes[a as usize].is_zero() || nodes[b as usize].is_zero() {
+                return false;
+            }
+            nexts[a as usize].push(b as usize);
+        }
+        let reached = |mut waiting: Vec<usize>| {
+            let mut reached = vec![false; nodes.len()];
+            while let Some(node) = waiting.pop() {
+                if !std::mem::replace(&mut reached[node], true) {
+                    waiting.extend(&nexts[node]);
+                }
+            }
+            reached
+        };
+        let is_root = |root: usize| {
+            reached(vec![root]).into_iter().eq(nodes.iter().map(|node| !node.is_zero()))
+        };
+        let mut all = 0..nodes.len();
+        match self.demand {
+            Demand::Dag => all.all(|node| !reached(nexts[node].clone())[node]),
+            _ => {
+                all.any(|node| roots.iter().all(|root| *root == (node + 1).into()) && is_root(node))
+            }
+        }
     }
 }
 
@@ -90,7 +135,7 @@ impl Subgraph {
 ///
 /// Each node is a term that is 1 if it is chosen and 0 if not. An edge `(a, b, chosen)` joins the
 /// nodes at `a` and `b`, counting from 1, and can only be chosen with both. Loops and parallel edges
-/// are allowed.
+/// are allowed. Over variables and integers, it may stand under a connective.
 pub fn connected<E: Into<Expr>>(
     nodes: impl IntoIterator<Item: Into<Expr>>,
     edges: impl IntoIterator<Item = (usize, usize, E)>,
@@ -124,6 +169,43 @@ pub fn path<E: Into<Expr>>(
     to: impl Into<Expr>,
 ) -> Constraint {
     Demand::Path.on(exprs(nodes), edges, vec![from.into(), to.into()])
+}
+
+/// The chosen edges of a directed graph form no cycle. An edge `(a, b, chosen)` leads from `a` to `b`,
+/// and is otherwise as in [`connected`]. No node need be chosen.
+///
+/// ```
+/// use cp_core::{Model, dag, pairs};
+/// let mut model = Model::new();
+/// let arcs = pairs(4).flat_map(|(a, b)| [(a + 1, b + 1), (b + 1, a + 1)]);
+/// let chosen = model.vars("Es", 12, 0..=1);
+/// model.post(dag([1; 4], arcs.zip(&chosen).map(|((a, b), arc)| (a, b, arc))));
+/// assert_eq!(model.count()?, 543);
+/// # Ok::<(), cp_core::Error>(())
+/// ```
+pub fn dag<E: Into<Expr>>(
+    nodes: impl IntoIterator<Item: Into<Expr>>,
+    edges: impl IntoIterator<Item = (usize, usize, E)>,
+) -> Constraint {
+    Demand::Dag.on(exprs(nodes), edges, Vec::new())
+}
+
+/// In a directed graph as for [`dag`], the node `root` is chosen, and the chosen edges lead from it to
+/// every chosen node.
+pub fn dreachable<E: Into<Expr>>(
+    nodes: impl IntoIterator<Item: Into<Expr>>,
+    edges: impl IntoIterator<Item = (usize, usize, E)>,
+    root: impl Into<Expr>,
+) -> Constraint {
+    Demand::Reachable.on(exprs(nodes), edges, vec![root.into()])
+}
+
+/// As [`dreachable`], from some root.
+pub fn dconnected<E: Into<Expr>>(
+    nodes: impl IntoIterator<Item: Into<Expr>>,
+    edges: impl IntoIterator<Item = (usize, usize, E)>,
+) -> Constraint {
+    Demand::SomeRoot.on(exprs(nodes), edges, Vec::new())
 }
 
 /// Item i is the successor of node i, counting from 1. The nodes that are not their own successors,

@@ -28,7 +28,7 @@ pub use globals::{
     global_cardinality, lex_chain, scalar_product, serialized, sum, tuples_in,
 };
 pub(crate) use graphs::{Demand, Subgraph, is_subcircuit};
-pub use graphs::{connected, path, subcircuit, tree};
+pub use graphs::{connected, dag, dconnected, dreachable, path, subcircuit, tree};
 pub use grid::Grid;
 pub use lists::List;
 pub(crate) use owners::Owners;

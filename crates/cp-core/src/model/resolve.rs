@@ -62,7 +62,7 @@ impl Model {
         let refused = |name: &str| {
             Constraint::invalid(format!(
                 "{name} cannot stand under a connective: only comparisons, sums, `in`, 0/1 \
-                 variables, small closures and tuples_in over variables can"
+                 variables, small closures, and tuples_in and connected over variables can"
             ))
         };
         *constraint = match &constraint.goal {

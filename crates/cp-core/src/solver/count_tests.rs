@@ -108,6 +108,10 @@ pub(super) fn any_solver<'m>(model: &'m Model, rng: &mut Rng) -> Solver<'m> {
         let all = BIDDERS.into_iter().chain([Method::Search]);
         let is_off = |method: &Method| if is_race { rng.u8(..5) < 2 } else { *method != only };
         solver.settings.without.extend(all.filter(is_off));
+        // The permanent seldom bids, so lifted counting shares its turns.
+        if !solver.settings.allows(Method::Permanent) {
+            solver.settings.without.extend([Method::Lifted]);
+        }
     }
     solver
 }
@@ -134,7 +138,7 @@ fn every_combination_of_methods_agrees_with_brute_force() {
         }
     }
     assert!(all.cache_hits > 1000 && all.cache_evictions > 1000, "{all:?}");
-    for method in BIDDERS.into_iter().chain(HELPERS) {
+    for method in BIDDERS.into_iter().chain(HELPERS).chain([Method::Lifted]) {
         assert!(all.methods.contains(&method), "{method} was never used");
     }
 }

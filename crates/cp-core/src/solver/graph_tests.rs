@@ -5,6 +5,8 @@ use crate::testing::random_graphs::random_graph_model;
 use crate::*;
 use fastrand::Rng;
 
+type Arcs = Vec<(usize, usize, Var)>;
+
 #[test]
 fn random_graphs_have_the_solutions_that_brute_force_finds() {
     let mut solvable = 0;
@@ -44,6 +46,22 @@ fn complete_graphs_have_their_known_counts() {
             model.post(path(ns, es, ends[0], ends[1]));
         };
         assert_eq!(on_clique(len, any_path), paths);
+    }
+    for (len, dags, rooted, others) in [(0, 1, 0, 1), (1, 1, 1, 0), (4, 543, 2432, 26)] {
+        let on_arcs = |post: fn(Vec<i64>, Arcs) -> Constraint| {
+            let mut model = Model::new();
+            let arcs = pairs(len).flat_map(|(a, b)| [(a + 1, b + 1), (b + 1, a + 1)]);
+            let arcs = arcs.map(|(a, b)| (a, b, model.var(&format!("E{a}_{b}"), ..))).collect();
+            model.post(post(vec![1; len], arcs));
+            model.count().unwrap()
+        };
+        assert_eq!(on_arcs(dag), dags);
+        assert_eq!(on_arcs(|nodes, arcs| dreachable(nodes, arcs, 1)), rooted);
+        let mut model = Model::new();
+        let edges = model.vars("Es", pairs(len).count(), 0..=1);
+        let edges = pairs(len).zip(edges).map(|((a, b), edge)| (a + 1, b + 1, edge));
+        model.post(!connected(vec![1; len], edges));
+        assert_eq!(model.count().unwrap(), others);
     }
     for (len, cycles) in [(0, 1), (1, 1), (2, 2), (5, 85)] {
         let mut model = Model::new();

@@ -58,6 +58,12 @@ impl ConstraintGraph {
         self.vars.iter().map(|&var| u128::from(engine.store.size(var))).sum()
     }
 
+    /// The graph of those of its variables that are free in the engine's state.
+    pub(crate) fn free(&self, engine: &Engine) -> Self {
+        let free = self.vars.iter().copied().filter(|&var| !engine.store.is_fixed(var));
+        Self::new(engine, free.collect())
+    }
+
     /// The logarithm of the number of assignments that the domains allow.
     pub(crate) fn space(&self, engine: &Engine) -> f64 {
         self.vars.iter().map(|&var| (engine.store.size(var) as f64).log2()).sum()

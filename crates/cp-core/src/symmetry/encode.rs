@@ -338,7 +338,9 @@ impl Encoder<'_> {
         for (&literal, ends) in graph.edges.iter().zip(graph.ends) {
             if self.store.value(literal) != Some(0) {
                 let edge = self.choice(Kind::Edge, literal);
-                self.edges.extend(ends.map(|end| (edge, nodes[end as usize], PART)));
+                let [tail, head] = ends.map(|end| nodes[end as usize]);
+                let head_label = if graph.topology.is_directed() { 2 * PART } else { PART };
+                self.edges.extend([(edge, tail, PART), (edge, head, head_label)]);
             }
         }
         Some(())

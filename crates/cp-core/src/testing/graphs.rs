@@ -3,7 +3,7 @@
 use crate::model::{Demand, Subgraph};
 use std::collections::BTreeSet;
 
-/// `values` are those of the nodes, the edges and a path's ends. `None` is no natural number.
+/// `values` are those of the nodes, the edges and a path's ends or a root. `None` is no natural number.
 pub(super) fn is_as_demanded(graph: &Subgraph, values: &[Option<usize>]) -> bool {
     let (choices, terminals) = values.split_at(graph.nodes.len() + graph.edges.len());
     let (nodes, edges) = choices.split_at(graph.nodes.len());
@@ -14,6 +14,22 @@ pub(super) fn is_as_demanded(graph: &Subgraph, values: &[Option<usize>]) -> bool
         || edges.iter().flatten().any(|end| !nodes.contains(end))
     {
         return false;
+    }
+    if graph.demand.is_directed() {
+        let mut paths = BTreeSet::from_iter(edges);
+        for &via in &nodes {
+            for (&a, &b) in nodes.iter().flat_map(|a| nodes.iter().map(move |b| (a, b))) {
+                if paths.contains(&[a, via]) && paths.contains(&[via, b]) {
+                    paths.insert([a, b]);
+                }
+            }
+        }
+        let is_root = |&a: &usize| nodes.iter().all(|&b| a == b || paths.contains(&[a, b]));
+        return match (&graph.demand, terminals) {
+            (Demand::Dag, _) => paths.iter().all(|[a, b]| a != b),
+            (_, [root]) => root.is_some_and(|root| nodes.contains(&root) && is_root(&root)),
+            _ => nodes.iter().any(is_root),
+        };
     }
     if let [from, to] = *terminals {
         let mut walk = Vec::from_iter(from);

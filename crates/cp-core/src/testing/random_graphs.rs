@@ -1,6 +1,9 @@
 //! Seeded random models of one constraint on a graph, small enough for brute force.
 
-use crate::{Domain, Expr, Model, Var, circuit, connected, path, subcircuit, sum, tree};
+use crate::{
+    Domain, Expr, Model, Var, circuit, connected, dag, dconnected, dreachable, path, subcircuit,
+    sum, tree,
+};
 use crate::{Relation, pairs};
 use fastrand::Rng;
 
@@ -11,7 +14,14 @@ const MOST_ASSIGNMENTS: u128 = 3000;
 /// or further constrained. They are labelled in a random order.
 pub(crate) fn random_graph_model(rng: &mut Rng) -> Model {
     let oddity = rng.choice([0.0, 0.0, 0.1, 0.3]).unwrap();
-    let mut maker = Maker { rng, model: Model::new(), truths: Vec::new(), assignments: 1, oddity };
+    let mut maker = Maker {
+        rng,
+        model: Model::new(),
+        truths: Vec::new(),
+        assignments: 1,
+        oddity,
+        may_negate: true,
+    };
     if maker.rng.u8(..5) < 2 {
         maker.successors()
     } else {
@@ -37,6 +47,8 @@ struct Maker<'a> {
     truths: Vec<Var>,
     assignments: u128,
     oddity: f64,
+    /// A graph under a connective takes only variables and integers.
+    may_negate: bool,
 }
 
 impl Maker<'_> {
@@ -57,31 +69,37 @@ impl Maker<'_> {
             return var.into();
         }
         match (self.rng.choice(self.truths.clone()), self.rng.u8(..4)) {
-            (Some(var), 0) => 1 - var,
-            (Some(var), 1 | 2) => var.into(),
+            (Some(var), 0) if self.may_negate => 1 - var,
+            (Some(var), 0..=2) => var.into(),
             _ => 1.into(),
         }
     }
 
     fn subgraph(&mut self) {
-        let (len, kind) = (self.rng.usize(1..=7), self.rng.u8(..3));
-        let mut ends: Vec<_> = (2..=len).map(|node| (node, self.rng.usize(1..node))).collect();
+        let (len, kind) = (self.rng.usize(1..=7), self.rng.u8(..7));
+        let mut ends: Vec<_> = (2..=len).map(|node| (self.rng.usize(1..node), node)).collect();
+        self.may_negate = kind < 6;
         let more = self.rng.usize(..=4);
         ends.extend((0..more).map(|_| (self.rng.usize(1..=len), self.rng.usize(1..=len))));
         self.rng.shuffle(&mut ends);
         let [from, to] = [(); 2].map(|()| {
             let nodes = [(); 2].map(|()| self.rng.i64(1..=len as i64));
-            let is_free = kind == 2 && self.rng.u8(..3) == 0;
+            let is_free = matches!(kind, 2 | 4) && self.rng.u8(..3) == 0;
             if is_free { self.var(nodes.into()).into() } else { Expr::from(nodes[0]) }
         });
         let spanned = self.rng.choice([0.0, 0.3, 1.0]).unwrap() * if kind == 2 { 0.3 } else { 1.0 };
         let node = |_| if self.rng.f64() < spanned { 1.into() } else { self.literal() };
         let nodes: Vec<_> = (0..len).map(node).collect();
         let edges: Vec<_> = ends.into_iter().map(|(a, b)| (a, b, self.literal())).collect();
+        let truth = if kind == 6 && self.rng.bool() { self.literal() } else { 0.into() };
         self.model.post(match kind {
             0 => connected(nodes, edges),
             1 => tree(nodes, edges),
-            _ => path(nodes, edges, from, to),
+            2 => path(nodes, edges, from, to),
+            3 => dag(nodes, edges),
+            4 => dreachable(nodes, edges, crate::min(from, to)),
+            5 => dconnected(nodes, edges),
+            _ => connected(nodes, edges).iff(truth.eq(1)),
         });
     }
 

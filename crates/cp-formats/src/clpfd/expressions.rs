@@ -157,6 +157,7 @@ impl<'t> Builder<'t> {
                 self.comparand(item, depth)?.is_in(self.fdset(set, depth)?)
             }
             ("tuples_in", &[tuples, rows], ..) => self.table(tuples, rows)?,
+            ("connected", ..) => return self.on_graph(name, arguments),
             _ => return Ok(None),
         }))
     }
@@ -182,7 +183,7 @@ impl<'t> Builder<'t> {
 
     #[cold]
     fn no_truth<T>(&self, term: Term) -> Reading<T> {
-        const ALLOWED: &str = "a comparison, `in`, tuples_in, a 0/1 variable, 0 or 1";
+        const ALLOWED: &str = "a comparison, `in`, tuples_in, connected, a 0/1 variable, 0 or 1";
         match self.terms.functor(term).map(|functor| functor.0) {
             Some(name) if advice::is_predicate(name) => {
                 fault(term.at(), format!("{name} cannot stand under a connective; {ALLOWED} can"))

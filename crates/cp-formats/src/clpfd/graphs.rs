@@ -28,6 +28,18 @@ impl Builder<'_> {
                 let (nodes, edges) = self.subgraph(nodes, edges)?;
                 cp_core::path(nodes, edges, self.expr(from)?, self.expr(to)?)
             }
+            ("dag", &[nodes, edges]) => {
+                let (nodes, edges) = self.subgraph(nodes, edges)?;
+                cp_core::dag(nodes, edges)
+            }
+            ("dconnected", &[nodes, edges]) => {
+                let (nodes, edges) = self.subgraph(nodes, edges)?;
+                cp_core::dconnected(nodes, edges)
+            }
+            ("dreachable", &[nodes, edges, root]) => {
+                let (nodes, edges) = self.subgraph(nodes, edges)?;
+                cp_core::dreachable(nodes, edges, self.expr(root)?)
+            }
             _ => return Ok(None),
         }))
     }

@@ -70,7 +70,7 @@ impl Builder<'_> {
         }
         let list = match self.terms.functor(term) {
             Some(("sum", &[list])) => list,
-            Some(("tuples_in", _)) => return Ok(None),
+            Some(("tuples_in" | "connected", _)) => return Ok(None),
             _ => return Ok(self.reifiable(term, depth)?.map(Expr::from)),
         };
         let items = match members(list) {

@@ -117,6 +117,7 @@ impl Call<'_, '_> {
                 any(self.truths(0)?.into_iter().chain(negated))
             }
 
+            "tallyfd_connected" => self.connected()?,
             "tallyfd_table" | "fzn_table_int" | "fzn_table_bool" | "table_int" | "table_bool" => {
                 self.table()?
             }

@@ -1,7 +1,7 @@
 //! The constraints on a subgraph. The solver library numbers their nodes from 1.
 
 use super::arguments::{Built, Call};
-use cp_core::{Expr, connected, path, tree};
+use cp_core::{Constraint, Expr, connected, dag, dconnected, dreachable, path, tree};
 
 type Edge = (usize, usize, Expr);
 
@@ -9,7 +9,12 @@ impl Call<'_, '_> {
     /// Posts the constraint on a subgraph called `name`, and says whether there is one.
     pub(super) fn on_graph(&mut self, name: &str) -> Built<bool> {
         let constraint = match name {
-            "tallyfd_connected" => self.graph(4).map(|(nodes, edges)| connected(nodes, edges))?,
+            "tallyfd_dag" => self.graph(4).map(|(nodes, edges)| dag(nodes, edges))?,
+            "tallyfd_dconnected" => self.graph(4).map(|(nodes, edges)| dconnected(nodes, edges))?,
+            "tallyfd_dreachable" => {
+                let (nodes, edges) = self.graph(5)?;
+                dreachable(nodes, edges, self.expr(4)?)
+            }
             "tallyfd_tree" => self.graph(4).map(|(nodes, edges)| tree(nodes, edges))?,
             "tallyfd_path" => {
                 let (nodes, edges) = self.graph(6)?;
@@ -19,6 +24,11 @@ impl Call<'_, '_> {
         };
         self.add(constraint);
         Ok(true)
+    }
+
+    /// It alone may be reified.
+    pub(super) fn connected(&self) -> Built<Constraint> {
+        self.graph(4).map(|(nodes, edges)| connected(nodes, edges))
     }
 
     /// `(from, to, nodes, edges, ...)`, with so many arguments in all.

@@ -1,7 +1,8 @@
 /*  Our goals on graphs, which SWI-Prolog lacks. They are recorded like any constraint. Prolog only
     gives their variables domains, and asks the engine once all have values.
 */
-:- module(tallyfd_graphs, [connected/2, tree/2, path/4, subcircuit/1]).
+:- module(tallyfd_graphs,
+          [connected/2, tree/2, path/4, subcircuit/1, dag/2, dconnected/2, dreachable/3]).
 :- set_module(base(system)).
 :- use_module(library(apply)).
 :- use_module(library(clpfd)).
@@ -16,6 +17,13 @@ tree(Nodes, Edges) :- subgraph(Nodes, Edges), watch(tree(Nodes, Edges)).
 
 path(Nodes, Edges, From, To) :-
     subgraph(Nodes, Edges), nodes(Nodes, [From, To]), watch(path(Nodes, Edges, From, To)).
+
+dag(Nodes, Edges) :- subgraph(Nodes, Edges), watch(dag(Nodes, Edges)).
+
+dconnected(Nodes, Edges) :- subgraph(Nodes, Edges), watch(dconnected(Nodes, Edges)).
+
+dreachable(Nodes, Edges, Root) :-
+    subgraph(Nodes, Edges), nodes(Nodes, [Root]), watch(dreachable(Nodes, Edges, Root)).
 
 nodes(Nodes, Terms) :- length(Nodes, Last), maplist(ranges(1..Last), Terms).
 

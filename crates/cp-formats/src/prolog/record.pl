@@ -25,7 +25,8 @@ constraint(Module:Goal) :-
     functor(Goal, Name, Arity).
 
 constraints(dif, [dif/2]).
-constraints(tallyfd_graphs, [connected/2, tree/2, path/4, subcircuit/1]).
+constraints(tallyfd_graphs,
+            [connected/2, tree/2, path/4, subcircuit/1, dag/2, dconnected/2, dreachable/3]).
 constraints(clpfd,
             [ (#=)/2, (#\=)/2, (#<)/2, (#=<)/2, (#>)/2, (#>=)/2, (in)/2, (ins)/2, (in_set)/2,
               (#\)/1, (#\)/2, (#/\)/2, (#\/)/2, (#==>)/2, (#<==)/2, (#<==>)/2,

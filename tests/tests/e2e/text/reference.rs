@@ -79,6 +79,9 @@ fn each_rust_spelling_posts_what_its_prolog_spelling_does() {
         "connected(Xs, [edge(1, 2, E)])" => connected(&xs, [(1, 2, e)]),
         "tree(Xs, [edge(1, 2, E)])" => tree(&xs, [(1, 2, e)]),
         "path(Xs, [edge(1, 2, E)], S, T)" => path(&xs, [(1, 2, e)], s, t),
+        "dag(Xs, [edge(1, 2, E)])" => dag(&xs, [(1, 2, e)]),
+        "dreachable(Xs, [edge(1, 2, E)], R)" => dreachable(&xs, [(1, 2, e)], r),
+        "dconnected(Xs, [edge(1, 2, E)])" => dconnected(&xs, [(1, 2, e)]),
         "lex_chain([Xs, Ys])" => lex_chain([&xs, &ys]),
         "chain(Xs, #<)" => chain(&xs, Relation::Lt),
         "cumulative([task(S, D, E, R, _)], [limit(2)])" =>

@@ -165,9 +165,9 @@ impl Choice {
         let (mut groups, joins, cycles) = self.host.groups(|edge| edge_marks[edge] == Some(true));
         let is_whole = node_marks.iter().filter(|&&mark| mark == Some(true)).count() == joins + 1;
         let may_close = match self.host.topology {
-            Topology::Connected => true,
             Topology::Tree => false,
             Topology::Cycle => is_whole,
+            _ => true,
         };
         if !may_close {
             if cycles > 0 {

@@ -110,8 +110,7 @@ impl Sweep {
         engine: &Engine,
         graph: &ConstraintGraph,
     ) -> Result<(Candidates, Value), network::Refusal> {
-        let free = graph.vars.iter().copied().filter(|&var| !engine.store.is_fixed(var));
-        let free = ConstraintGraph::new(engine, free.collect());
+        let free = graph.free(engine);
         let candidates = Candidates::new(engine, &free, &self.question, LONGEST_BIDDING_NANOS)?;
         Ok((candidates, self.question.valuation.of_fixed(engine, graph.vars.iter().copied())))
     }

@@ -3,16 +3,16 @@
 use super::connectivity::{self, Item};
 use super::extract::{MOST_POINTS, SMALL};
 use super::field::MOST_RAW_STATES;
-use super::images::Image;
 use super::linear::{Linear, System};
 use super::network::{Network, Point, Reader, Refusal, Rule, Source, Sum};
 use crate::Relation;
 use crate::algebra::{Number, Shape, Valuation};
-use crate::engine::{self, Connectivity, Flat, Form, Memory, Reading};
+use crate::engine::{self, Binary, Connectivity, Flat, Form, Memory, Reading, Worth};
 use crate::store::{Store, VarId, View};
 use crate::structure::conflicts::clashes;
 use crate::structure::diagram::{self, Budget};
 use crate::structure::graph::ConstraintGraph;
+use crate::structure::images::Image;
 use foldhash::{HashMap, HashSet};
 use std::collections::BTreeMap;
 
@@ -242,6 +242,11 @@ impl<'e> Builder<'e> {
                 let bits = reading.machine.bits();
                 self.add_reading(reading, bits)
             })?,
+            // The rows of wide variables would take long to list, whether or not they are swept.
+            Form::Binary(Binary::Gaps([x, y], &[gap])) => {
+                let terms = [(x.into(), Worth::Times(1)), (y.into(), Worth::Times(-1))];
+                self.add_form_of_sum(&engine::Sum::new(terms, Relation::Ne, gap.into()))?
+            }
             Form::Binary(_) | Form::Opaque(..) | Form::Connectivity(_) => {
                 let rows = flat.rows(self.store, &free, MOST_ROWS);
                 let rows =

@@ -2,24 +2,22 @@
 
 use super::builder::Builder;
 use super::connectivity::{self};
-use super::images::images;
 use super::linear::{Linear, System, Unknown};
 use super::network::{Network, Refusal};
 use super::pools;
 use crate::Relation;
 use crate::algebra::{Algebra, Goal, Question};
-use crate::base::cliques;
-use crate::engine::{self, Binary, Connectivity, Engine, Flat, Form, Role, Worth};
+use crate::engine::{self, Connectivity, Engine, Flat, Form, Role, Worth};
 use crate::store::{VarId, View};
+use crate::structure::distinct;
 use crate::structure::graph::ConstraintGraph;
+use crate::structure::images::images;
 use foldhash::HashSet;
 
 /// The most options of all variables.
 pub(super) const MOST_POINTS: u64 = 1 << 21;
 /// A relation between variables of at most so many values is stated by its clashes.
 pub(super) const SMALL: u64 = 64;
-/// Fewer variables that must differ are no worse off with their own pairs.
-const LEAST_CLIQUE: usize = 4;
 
 /// The constraints of a component, with the linear ones and the disequalities set apart.
 pub(super) struct Constraints<'e> {
@@ -40,35 +38,17 @@ impl<'e> Constraints<'e> {
         graph: &'e ConstraintGraph,
         question: &'e Question,
     ) -> Self {
-        let (distinct, linear, graphs, others) = Default::default();
+        let ((distinct, rest), (linear, graphs, others)) =
+            (distinct::lists(engine, graph), Default::default());
         let mut all = Self { engine, graph, question, distinct, linear, graphs, others };
-        let mut unequal = Vec::new();
-        for (at, &constraint) in graph.constraints.iter().enumerate() {
-            match (engine.form(constraint), &graph.scopes[at][..]) {
-                (Form::AllDifferent(items), _) => all.distinct.push(items.to_vec()),
-                (Form::Binary(Binary::Gaps(_, gaps)), &[a, b]) if gaps.contains(&0) => {
-                    unequal.push(((a, b), at, gaps.len() == 1));
-                }
+        for at in rest {
+            match (engine.form(graph.constraints[at]), &graph.scopes[at][..]) {
                 (Form::Sums(sums), _) if sums.len() == 1 => match all.as_linear(&sums[0]) {
                     Some(linear) => all.linear.push((at, linear)),
                     None => all.others.push(at),
                 },
                 (Form::Connectivity(form), [_, _, _, ..]) => all.graphs.push((at, form)),
                 _ => all.others.push(at),
-            }
-        }
-        let mut covered = HashSet::default();
-        for clique in cliques(unequal.iter().map(|edge| edge.0)) {
-            if clique.len() >= LEAST_CLIQUE || clique.iter().any(|&member| all.size(member) > SMALL)
-            {
-                covered.extend(crate::pairs(clique.len()).map(|(a, b)| (clique[a], clique[b])));
-                all.distinct
-                    .push(clique.iter().map(|&at| graph.vars[at as usize].into()).collect());
-            }
-        }
-        for ((a, b), at, says_no_more) in unequal {
-            if !says_no_more || !covered.contains(&(a, b)) {
-                all.others.push(at);
             }
         }
         all
@@ -107,7 +87,10 @@ impl<'e> Constraints<'e> {
     /// digits, if its constraints are all linear.
     pub(super) fn network(&self, widest: u64) -> Result<Network, Refusal> {
         let (graph, store) = (self.graph, &self.engine.store);
-        let images = images(self, &self.others, self.linear.iter().map(|sum| sum.0));
+        let (folded, rest): (Vec<_>, Vec<_>) =
+            self.others.iter().partition(|&&at| self.folded(at, widest).is_some());
+        let readers = self.linear.iter().map(|sum| sum.0);
+        let images = images(self.engine, graph, self.question, &rest, readers);
         let is_pair = |at: usize| {
             let suits = |member: &u32| {
                 self.size(*member) <= widest.min(SMALL) && !images.contains_key(member)
@@ -115,12 +98,14 @@ impl<'e> Constraints<'e> {
             graph.scopes[at].len() == 2 && graph.scopes[at].iter().all(suits)
         };
         let (pairs, linear): (Vec<_>, Vec<_>) = self.linear.iter().partition(|sum| is_pair(sum.0));
-        let mut others: Vec<_> =
-            self.others.iter().copied().chain(pairs.iter().map(|sum| sum.0)).collect();
+        let mut others: Vec<_> = rest.into_iter().chain(pairs.iter().map(|sum| sum.0)).collect();
         let mut system = System {
             unknowns: graph.vars.iter().map(|&var| self.unknown(var)).collect(),
             linears: linear.into_iter().map(|sum| sum.1.clone()).collect(),
         };
+        for (x, offset, size) in folded.into_iter().filter_map(|at| self.folded(at, widest)) {
+            system.keep_sign(x, offset, size);
+        }
         let in_lists = self.distinct.iter().flatten().filter_map(|item| graph.number(item.var));
         let scopes = others.iter().chain(self.graphs.iter().map(|graph| &graph.0));
         for member in scopes.flat_map(|&at| &graph.scopes[at]).copied().chain(in_lists) {
@@ -152,6 +137,29 @@ impl<'e> Constraints<'e> {
             pools::merge_values(&mut builder.network);
         }
         Ok(builder.network)
+    }
+
+    /// If the constraint is `size = |x + offset|` on a wide `x` that nothing else reads, those three. The
+    /// size and a sign then stand for `x`, and their constraints are linear.
+    fn folded(&self, at: usize, widest: u64) -> Option<(u32, i64, u32)> {
+        let &Flat::Abs { x, result } = self.flat(at) else { return None };
+        let (member, size) = (self.graph.number(x.var)?, self.graph.number(result.var)?);
+        let (own, (min, max)) = (self.unknown(x.var), self.engine.store.bounds(x));
+        let (least, most) = self.engine.store.bounds(result);
+        let suits = own.is_plain
+            && own.may_go
+            && self.size(member) > widest
+            && self.graph.incident[member as usize].len() == 1
+            && self.question.goal != Goal::Samples
+            && result == result.var.into()
+            && member != size
+            && !own.is_hidden
+            && !self.unknown(result.var).is_hidden
+            && min < 0
+            && max > 0
+            && least >= 0
+            && most.unsigned_abs() <= min.unsigned_abs().max(max.unsigned_abs());
+        suits.then_some((member, if x.negated { -x.offset } else { x.offset }, size))
     }
 
     /// The variables that only one item of a graph reads, and that its rule can do without.

@@ -1,5 +1,6 @@
 //! Linear constraints restated so that they need fewer and narrower fields.
 
+use super::extract::SMALL;
 use foldhash::HashMap;
 
 /// A part that two sums share is given a variable if it has at least this many terms.
@@ -70,6 +71,18 @@ impl System {
         self.share_parts();
     }
 
+    /// Replaces an unknown by its sign, where all that reads it is `size = |unknown + offset|`.
+    pub(super) fn keep_sign(&mut self, unknown: u32, offset: i64, size: u32) {
+        let own = self.unknowns[unknown as usize].clone();
+        let [below, above] =
+            [own.min, own.max].map(|end| (i128::from(end) + i128::from(offset)).abs());
+        let (sign, top) = (self.unknowns.len() as u32, below.max(above));
+        self.unknowns[unknown as usize].is_gone = true;
+        self.unknowns.push(Unknown { min: 0, max: 1, may_go: false, ..own });
+        self.linears.push(Linear::new(vec![(size, 1), (sign, -1)], 0, top));
+        self.linears.push(Linear::new(vec![(size, 1), (sign, above - below)], -top, above));
+    }
+
     pub(super) fn bounds(&self, terms: &[(u32, i128)]) -> (i128, i128) {
         terms.iter().fold((0, 0), |(lo, hi), &(at, coefficient)| {
             let Unknown { min, max, .. } = self.unknowns[at as usize];
@@ -129,10 +142,28 @@ impl System {
     /// Where a sum is most of a longer one, as running totals are, the longer one takes its value
     /// from a variable. A chain of them then has one field in place of one each.
     fn share_parts(&mut self) {
-        let (users, given) = (self.users(), self.linears.clone());
+        let (mut users, given) = (self.users(), self.linears.clone());
+        users.iter_mut().for_each(|sums| sums.sort_by_key(|&at| given[at].terms.len()));
         let mut budget = BUDGET_PER_TERM * given.iter().map(|sum| sum.terms.len()).sum::<usize>();
         let mut parts = vec![None; given.len()];
         for (at, whole) in given.iter().enumerate().filter(|sum| sum.1.terms.len() > LEAST_SHARED) {
+            let is_large = |count: usize| count >= LEAST_SHARED && count * 2 >= whole.terms.len();
+            // Of running totals the next shorter is the part, and looking at all would take cubic time.
+            let busiest = whole
+                .terms
+                .iter()
+                .map(|term| &users[term.0 as usize])
+                .max_by_key(|sums| sums.len());
+            let next = busiest.and_then(|sums| {
+                sums[..sums.partition_point(|&other| given[other].terms.len() < whole.terms.len())]
+                    .last()
+            });
+            if let Some(&part) = next.filter(|&&part| is_large(given[part].terms.len()))
+                && let Some(embedding @ (_, None)) = self.embedding(&given[part], whole)
+            {
+                parts[at] = Some((part, embedding));
+                continue;
+            }
             let mut shared = HashMap::<usize, usize>::default();
             for sharers in whole.terms.iter().map(|term| &users[term.0 as usize]) {
                 budget = budget.saturating_sub(sharers.len());
@@ -141,7 +172,6 @@ impl System {
             }
             let mut shared = Vec::from_iter(shared);
             shared.sort_unstable_by_key(|&(other, count)| (std::cmp::Reverse(count), other));
-            let is_large = |count: usize| count >= LEAST_SHARED && count * 2 >= whole.terms.len();
             let mut large = shared.into_iter().take_while(|each| is_large(each.1));
             parts[at] =
                 large.find_map(|(part, _)| Some((part, self.embedding(&given[part], whole)?)));
@@ -157,7 +187,11 @@ impl System {
                     max: *hi as i64,
                     is_hidden: self.is_hidden(terms),
                     is_defined: true,
-                    is_plain: true,
+                    // A total of narrow terms moves by small steps, and its digits would gain nothing.
+                    is_plain: terms.iter().any(|&(at, _)| {
+                        let Unknown { min, max, .. } = self.unknowns[at as usize];
+                        max.abs_diff(min) >= SMALL
+                    }),
                     may_go: false,
                     is_gone: false,
                 });
@@ -187,11 +221,13 @@ impl System {
     /// The sign with which `part` stands in `whole`, and its own variable, if it is an equation
     /// with one term that `whole` lacks.
     fn embedding(&self, part: &Linear, whole: &Linear) -> Option<(i128, Option<u32>)> {
+        if part.terms.len() >= whole.terms.len() {
+            return None;
+        }
         let (inside, outside): (Vec<(u32, i128)>, Vec<_>) =
             part.terms.iter().partition(|term| whole.coefficient(term.0).is_some());
         let sign = whole.coefficient(inside[0].0)?.signum() * inside[0].1.signum();
-        let is_part = part.terms.len() < whole.terms.len()
-            && inside.iter().all(|term| whole.coefficient(term.0) == Some(sign * term.1));
+        let is_part = inside.iter().all(|term| whole.coefficient(term.0) == Some(sign * term.1));
         let fits = |end: i128| i32::try_from(end).is_ok();
         match outside[..] {
             _ if !is_part => None,

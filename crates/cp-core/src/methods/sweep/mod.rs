@@ -6,7 +6,7 @@
 //! only in sums may go by binary digits, and then leave just the carries.
 //!
 //! 1. [`extract`] restates the constraints' forms as a [`network`], through the [`builder`] and
-//!    [`linear`], [`images`], [`marks`], [`pools`] and [`connectivity`]. [`by_value`] may give a second one.
+//!    [`linear`], [`marks`], [`pools`] and [`connectivity`]. [`by_value`] may give a second one.
 //! 2. [`order`] proposes orders from the [`hypergraph`], which [`width`] judges.
 //! 3. A [`program`] gives each rule its bits or its [`field`], and sorts those that are [`alike`].
 //! 4. A [`pass`] makes each [`layer`] from the last: it [`expand`]s the states, merges equal ones and
@@ -32,7 +32,6 @@ mod field;
 mod groups;
 mod hidden;
 mod hypergraph;
-mod images;
 mod layer;
 mod linear;
 mod marks;

@@ -1,4 +1,4 @@
-% The constraints on graphs that tallyfd reads. Edges are undirected, and nodes count from 1.
+% The constraints on graphs that tallyfd reads. Nodes count from 1.
 
 predicate tallyfd_subcircuit(array[int] of var int: xs, int: first);
 
@@ -23,6 +23,37 @@ predicate tallyfd_path(
   array[int] of var bool: es,
   var int: s,
   var int: t
+);
+
+predicate tallyfd_connected_reif(
+  array[int] of int: from,
+  array[int] of int: to,
+  array[int] of var bool: ns,
+  array[int] of var bool: es,
+  var bool: b
+);
+
+% In these three, edges are directed.
+predicate tallyfd_dag(
+  array[int] of int: from,
+  array[int] of int: to,
+  array[int] of var bool: ns,
+  array[int] of var bool: es
+);
+
+predicate tallyfd_dconnected(
+  array[int] of int: from,
+  array[int] of int: to,
+  array[int] of var bool: ns,
+  array[int] of var bool: es
+);
+
+predicate tallyfd_dreachable(
+  array[int] of int: from,
+  array[int] of int: to,
+  array[int] of var bool: ns,
+  array[int] of var bool: es,
+  var int: r
 );
 
 % What makes an index of ns count from 1.

@@ -45,6 +45,7 @@ pub(in super::super) fn add(
     let (topology, nodes) = match form {
         Connectivity::Circuit(items) => builder.successors(items, store, true)?,
         Connectivity::Subcircuit(items) => builder.successors(items, store, false)?,
+        Connectivity::Subgraph(graph) if graph.topology.is_directed() => builder.digraph(graph)?,
         Connectivity::Subgraph(graph) => builder.subgraph(graph)?,
     };
     let Builder { given, mut acts, .. } = builder;
@@ -104,6 +105,20 @@ impl Builder<'_> {
         }
         for (&view, &ends) in graph.edges.iter().zip(graph.ends) {
             self.read(view, 0..=1, |value| (value == 1).then_some(Act::Edge(ends)))?;
+        }
+        Ok((graph.topology, graph.nodes.len()))
+    }
+
+    /// What is given gets a variable of one option, and so a place in the order.
+    fn digraph(&mut self, graph: Subgraph) -> Result<(Topology, usize), Refusal> {
+        for (&view, node) in graph.nodes.iter().zip(0..) {
+            self.read(view, 0..=1, |value| (value == 1).then_some(Act::Choose(node)))?;
+        }
+        for (&view, &ends) in graph.edges.iter().zip(graph.ends) {
+            self.read(view, 0..=1, |value| (value == 1).then_some(Act::Arc(ends)))?;
+        }
+        for act in std::mem::take(&mut self.given) {
+            self.auxiliary(&[&[act]], false);
         }
         Ok((graph.topology, graph.nodes.len()))
     }
@@ -218,7 +233,7 @@ impl GraphRule {
             act.nodes().iter().for_each(|&node| lists[node as usize].push(var));
         }
         let is_cycle = self.topology == Topology::Cycle;
-        if !is_cycle {
+        if !is_cycle && !self.topology.is_directed() {
             // A node is more often the cause of its edges than their result.
             for &((var, _), act) in self.acts.iter().filter(|act| act.1.is_link()) {
                 let own = act.nodes().iter().flat_map(|&node| &verdicts[node as usize]);

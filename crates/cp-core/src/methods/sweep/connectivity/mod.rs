@@ -2,7 +2,9 @@
 //!
 //! A node is on the frontier from the first variable that bears on it to the last, and has a code
 //! in the field for that long. The codes are [`mates`] for a cycle, and otherwise a [`partition`].
+//! A directed graph has a [`closure`] in their place.
 
+mod closure;
 mod codes;
 mod extract;
 mod mates;
@@ -17,13 +19,16 @@ use super::network::{Network, Point, Refusal};
 use crate::engine::Topology;
 use codes::Codes;
 
+const TOO_WIDE: Refusal = "too many nodes of a graph would be on the frontier";
+
 /// What an option does to the graph. It names nodes, and in a transition their places in the field.
 #[derive(Clone, Copy, PartialEq)]
 enum Act {
+    /// In a directed graph, this makes it a source.
     Choose(u32),
     Refuse(u32),
     Edge([u32; 2]),
-    /// An edge that a cycle must take from the first node to the second.
+    /// An edge that must be taken from the first node to the second.
     Arc([u32; 2]),
     /// Whether the cycle is taken the other way round. It can only be if it has no arc.
     Reverse(bool),
@@ -118,10 +123,21 @@ impl GraphRule {
         let mut vars: Vec<_> = self.by_variable().collect();
         vars.sort_by_key(|acts| positions[acts[0].0.0 as usize]);
         let (visits, places) = self.visits(network, &vars);
+        if self.topology.is_directed() {
+            if places > closure::MOST_PLACES {
+                return Err(TOO_WIDE);
+            }
+            let (places, is_acyclic) = (places as u32, self.topology == Topology::Acyclic);
+            let transitions = vars.iter().zip(visits).map(|(acts, visit)| {
+                let closure = closure::Closure { visit, places, is_acyclic };
+                (acts[0].0.0, Box::new(closure) as Box<dyn Transition>)
+            });
+            return Ok(Field { width: places * places, transitions: transitions.collect() });
+        }
         let ends = mates::kinds_of_end(self.given.iter().chain(self.acts.iter().map(|act| &act.1)));
         let greatest = if self.topology == Topology::Cycle { places * ends.len() } else { places };
-        let codes = Codes::new(places, greatest as u64 + 1, self.has_direction())
-            .ok_or("too many nodes of a graph would be on the frontier")?;
+        let codes =
+            Codes::new(places, greatest as u64 + 1, self.has_direction()).ok_or(TOO_WIDE)?;
         let transitions = vars.iter().zip(visits).map(|(acts, visit)| {
             let visit = Visit { codes, ..visit };
             let transition: Box<dyn Transition> = match self.topology {

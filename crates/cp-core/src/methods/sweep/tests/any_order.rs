@@ -6,7 +6,7 @@ use super::super::pass::Pass;
 use super::super::program::Program;
 use super::super::width::Outline;
 use super::super::{backward, by_value};
-use super::models::{linear, nearly_symmetric};
+use super::models::{linear, nearly_symmetric, terms};
 use crate::algebra::{Algebra, Goal, Question, Valuation};
 use crate::base::{Settings, Stop};
 use crate::compile::Purpose;
@@ -28,7 +28,7 @@ fn for_each_program(
 ) {
     for (seed, is_graph) in seeds(count).flat_map(|seed| [(seed, false), (seed, true)]) {
         let rng = &mut Rng::with_seed(seed);
-        let make = [any_model, nearly_symmetric, nearly_symmetric, linear][rng.usize(..4)];
+        let make = [any_model, nearly_symmetric, nearly_symmetric, linear, terms][rng.usize(..5)];
         let model = if is_graph { random_graph_model(rng) } else { make(rng) };
         let stop = Stop::default();
         let Ok(engine) = Engine::new(model.solver().problem(Purpose::COUNT, &stop).unwrap(), &stop)

@@ -68,6 +68,28 @@ pub(super) fn nearly_symmetric(rng: &mut Rng) -> Model {
     model
 }
 
+/// A sum of functions of one variable each. Some of the variables are also read elsewhere.
+pub(super) fn terms(rng: &mut Rng) -> Model {
+    let mut model = Model::new();
+    let (len, span) = [(3, 9), (4, 5), (2, 70)][rng.usize(..3)];
+    let mut total = Expr::from(0);
+    let mut xs = Vec::new();
+    for at in 0..len {
+        let x = model.var(&format!("X{at}"), rng.i64(-span..0)..=rng.i64(1..span));
+        let shift = rng.i64(-1..2);
+        let terms =
+            [x.abs(), (x + shift).abs(), (shift - x).abs(), x * x, (x * x).abs() % 3, x.into()];
+        total += rng.i64(1..3) * terms[rng.usize(..terms.len())].clone();
+        xs.push(x);
+    }
+    model.post([Relation::Le, Relation::Eq][rng.usize(..2)].between(total, rng.i64(0..3 * span)));
+    if rng.u8(..4) == 0 {
+        model.post(xs[0].le(xs[1]));
+    }
+    model.label(xs.iter().skip(usize::from(rng.u8(..4) == 0)));
+    model
+}
+
 /// Running totals and other sums over a few wider variables, with negative terms and slack.
 pub(super) fn linear(rng: &mut Rng) -> Model {
     let mut model = Model::new();

@@ -1,0 +1,118 @@
+//! Lifted counting as a bidder. It gives only totals: the driver gets marginals and samples by asking
+//! again below the planned state, and the table serves all those questions.
+
+use super::extract::{MOST_SIZE, TOO_LARGE};
+use super::search::{Searches, Table};
+use crate::algebra::{Answer, Goal};
+use crate::base::costs::{
+    FIRST_TRIAL_NANOS, HOPELESS, LIFTED_BIDDING_SHARE, LIFTED_EXTRACTING_NANOS, LIFTED_LEAST_GROWTH,
+};
+use crate::engine::Engine;
+use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Refusal, Unfinished, Work, Worker};
+use crate::store::VarId;
+use crate::{Method, Stats};
+use std::sync::{Mutex, PoisonError};
+
+/// The search for an order takes time quadratic in this.
+const MOST_VARIABLES: usize = 1 << 13;
+
+struct Lifted {
+    vars: Vec<VarId>,
+    /// How many values the variables had together. Any lower state has fewer.
+    values: u128,
+    state: Mutex<State>,
+}
+
+struct State {
+    table: Table,
+    /// Those of the planned state, until they have finished.
+    planned: Option<Searches>,
+}
+
+pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
+    let Context { engine, graph, question, .. } = &*context;
+    if question.goal != Goal::Total {
+        return Err("it gives only totals".into());
+    }
+    let size = |&member: &u32| engine.store.size(graph.vars[member as usize]) as f64;
+    let values = graph.values(engine);
+    let mentions = values as f64 + graph.scopes.iter().flatten().map(size).sum::<f64>();
+    if mentions > MOST_SIZE as f64 || graph.len() > MOST_VARIABLES {
+        return Err(TOO_LARGE.into());
+    }
+    context.afford(FIRST_TRIAL_NANOS + mentions * LIFTED_EXTRACTING_NANOS, LIFTED_BIDDING_SHARE)?;
+    let mut table = Table::new(question);
+    let searches = Searches::new(engine, graph, question, &mut table)?;
+    let state = Mutex::new(State { table, planned: Some(searches) });
+    Ok(Bid::new(Lifted { vars: graph.vars.clone(), values, state }, Forecast::Rough(HOPELESS)))
+}
+
+fn remaining(searches: &Searches) -> f64 {
+    searches.remaining().max(searches.spent() * LIFTED_LEAST_GROWTH).min(HOPELESS)
+}
+
+/// What has been done since this was last asked.
+fn take_stats(table: &mut Table) -> Stats {
+    let mut stats = std::mem::take(&mut table.stats);
+    stats.used(Method::Lifted);
+    stats
+}
+
+impl Plan for Lifted {
+    fn parts(&self) -> Parts {
+        Parts::Repeating
+    }
+
+    fn order(&self) -> &[VarId] {
+        &self.vars
+    }
+
+    fn trial(&mut self, context: &mut Context, nanos: f64) -> Result<Forecast, &'static str> {
+        let State { table, planned } = self.state.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let searches = planned.as_mut().ok_or("it has been run")?;
+        let (settings, stop) = (context.settings, &context.engine.store.stop);
+        let Some(total) = searches.run(table, nanos, settings.memory, stop)? else {
+            return Ok(Forecast::Rough(remaining(searches)));
+        };
+        *planned = None;
+        settings.record(&take_stats(table));
+        Ok(Forecast::Finished(total.into()))
+    }
+
+    fn worker<'p>(&'p self, work: Work<'p>) -> Box<dyn Worker + 'p> {
+        Box::new(Counter { lifted: self, work, stats: Stats::default() })
+    }
+}
+
+struct Counter<'p> {
+    lifted: &'p Lifted,
+    work: Work<'p>,
+    stats: Stats,
+}
+
+impl Worker for Counter<'_> {
+    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
+        let Work { graph, question, settings, limit } = self.work;
+        let mut state = self.lifted.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let (State { table, planned }, stop) = (&mut *state, &engine.store.stop);
+        let is_planned = graph.values(engine) == self.lifted.values;
+        let mut searches = match planned.take_if(|_| is_planned) {
+            Some(searches) => searches,
+            None => Searches::new(engine, &graph.free(engine), question, table)
+                .map_err(Unfinished::Refused)?,
+        };
+        // A lower state could not be taken up again.
+        let limit = if is_planned { limit } else { f64::INFINITY };
+        let total = searches.run(table, limit, settings.memory, stop);
+        self.stats.absorb(&take_stats(table));
+        let Some(mut total) = total.map_err(Unfinished::Refused)? else {
+            return Err(Unfinished::Overran(remaining(planned.insert(searches))));
+        };
+        total.multiply(&question.valuation.of_fixed(engine, graph.vars.iter().copied()), stop);
+        Ok(total.into())
+    }
+
+    fn stats(&self) -> Stats {
+        self.stats.clone()
+    }
+}
