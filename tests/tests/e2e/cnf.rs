@@ -46,3 +46,13 @@ fn the_lines_of_the_competition_give_the_type_the_logarithm_and_the_count() {
             .contains("--json")
     );
 }
+
+#[test]
+fn a_weighted_count_is_a_fraction_or_a_float_and_may_be_zero_with_a_solution() {
+    let third = "p cnf 1 1\nc p weight 1 1/3 0\n1 0\n";
+    assert!(mcc(third, &[]).starts_with("s SATISFIABLE\nc s type wmc\n"));
+    assert!(mcc(third, &[]).ends_with("c s exact arb frac 1/3\n"));
+    assert!(mcc(third, &["--float"]).ends_with("c s exact double prec-sci 3.33333333333e-1\n"));
+    let nothing = mcc("p cnf 1 1\nc p weight 1 0 0\nc p weight -1 1 0\n1 0\n", &[]);
+    assert!(nothing.starts_with("s SATISFIABLE\nc s type wmc\nc s log10-estimate -inf\n"));
+}
