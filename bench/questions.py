@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from groups import BOARDS
-from measure import at_most, heading, row, run, seconds, timed, times
+from measure import BenchError, at_most, heading, row, run, seconds, timed, times
 from tools import BENCH, Instance, Tools, instance
 
 HEIGHT, WIDTH, MINES = 16, 30, 99
@@ -144,3 +144,18 @@ def weights(tools: Tools) -> None:
             ratio = asked.cpu / plain.cpu
             cells += [times(ratio), at_most(ratio, target, "×")]
         row(str(each), seconds(plain.cpu), *cells)
+
+
+def assumptions(tools: Tools) -> None:
+    """From Rust, one solver's counts under an assumption on each of 800 options."""
+    heading("Assumptions", "Work", "Each", "One count", "Ratio", "Target")
+    model = MODELS / "options_800.pl"
+    plain = tools.count(int(run([tools.tallyfd, "count", model]).output), model)
+    asked = run([tools.example("tallyfd-formats", "what_if"), model])
+    answers = [line for line in asked.output.splitlines() if not line.endswith(" 0")]
+    if not set(answers) <= set(run([tools.tallyfd, "marginals", model]).output.splitlines()):
+        raise BenchError("a count under an assumption is not the marginal")
+    each = (asked.cpu - plain.cpu) / (len(asked.output.splitlines()) - 1)
+    ratio = each / plain.cpu
+    target = at_most(ratio, 0.1, "×")
+    row("800 product options", seconds(each), seconds(plain.cpu), times(ratio), target)

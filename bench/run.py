@@ -30,6 +30,7 @@ GROUPS: dict[str, Callable[[Tools], None]] = {
     "questions": questions.questions,
     "optima": questions.optima,
     "weights": questions.weights,
+    "assumptions": questions.assumptions,
     "shards": groups.shards,
     "progress": progress.progress,
 }
@@ -45,7 +46,7 @@ def processor() -> str:
 
 def main() -> int:
     """Returns 1 if any command failed or gave a wrong answer. A missed target is only marked."""
-    listing = "\n".join(f"  {name:10} {group.__doc__}" for name, group in GROUPS.items())
+    listing = "\n".join(f"  {name:12} {group.__doc__}" for name, group in GROUPS.items())
     parser = argparse.ArgumentParser(
         description=__doc__,
         epilog=f"groups:\n{listing}",

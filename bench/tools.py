@@ -69,6 +69,13 @@ class Tools:
             raise BenchError("tallyfd did not build")
         return ROOT / "target/release/tallyfd"
 
+    def example(self, package: str, name: str) -> Path:
+        """One of a package's examples, from beside tallyfd if that was given."""
+        if not self.given:
+            build = ["cargo", "build", "--release", "-p", package, "--example", name]
+            run([*build, "--manifest-path", ROOT / "Cargo.toml", "--target-dir", ROOT / "target"])
+        return self.tallyfd.parent / "examples" / name
+
     def count(self, answer: int, *arguments: str | Path, threads: int = 1) -> Run:
         """Times `tallyfd count`."""
         return timed([self.tallyfd, "count", *arguments, "--threads", str(threads)], answer)

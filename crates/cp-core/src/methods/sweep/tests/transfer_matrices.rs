@@ -110,7 +110,9 @@ fn blocks_agree_with_a_broken_profile() {
             .for_each(|&at| scoring.set_scores(engine.problem.views[xs[at].id()].var, 1, 0));
         (settings.threads, settings.costs.overhead) = (1 + seed as usize % 3, 0.01);
         // Every other one spills its layers.
-        settings.memory = [1 << 30, 0][seed as usize % 2];
+        if seed % 2 == 1 {
+            (settings.memory, settings.costs.overhead) = (0, 0.002);
+        }
         for valuation in [scoring, Valuation::default()] {
             let question = Question { valuation: valuation.into(), ..Question::default() };
             let mut swept = Candidates::new(&engine, &graph, &question, 1e9).unwrap();
