@@ -18,6 +18,15 @@ pub(crate) struct Shape {
     pub(crate) cells: usize,
 }
 
+/// Adds a total and its moment in floating point, which gain a score and are then weighted.
+#[inline(always)]
+fn add_float_dual(target: &mut [u64], source: &[u64], weight: Float, score: Float) {
+    let total = Float::read(source);
+    let moment = Float::read(&source[2..]).multiply_add(total, score);
+    Float::read(target).multiply_add(total, weight).write(target);
+    Float::read(&target[2..]).multiply_add(moment, weight).write(&mut target[2..]);
+}
+
 impl Default for Shape {
     fn default() -> Self {
         Self::new(&Valuation::default())
@@ -88,6 +97,10 @@ impl Shape {
                 }
                 score > least[0] || self.add_cell(cell, first, label.weight)
             }
+            Algebra::Dual if self.is_float => {
+                add_float_dual(target, source, label.weight.to_float(), label.score.into());
+                true
+            }
             Algebra::Dual => {
                 let (total, moment) = target.split_at_mut(limbs);
                 let mut gain = SmallVec::<[u64; 8]>::from_slice(&source[from.limbs..]);
@@ -133,6 +146,11 @@ impl Shape {
             let weight = label.weight.to_float();
             for (target, source) in targets.chunks_exact_mut(2).zip(sources.chunks_exact(2)) {
                 Float::read(target).multiply_add(Float::read(source), weight).write(target);
+            }
+        } else if self.is_float && self.algebra == Algebra::Dual {
+            let (weight, score) = (label.weight.to_float(), label.score.into());
+            for (target, source) in targets.chunks_exact_mut(4).zip(sources.chunks_exact(4)) {
+                add_float_dual(target, source, weight, score);
             }
         } else if is_cellwise || self.is_linear() {
             // The terms that a shift moves into the next entry are zero.

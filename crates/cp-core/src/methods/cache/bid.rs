@@ -161,7 +161,7 @@ impl Plan for Cached {
         let whole = (spent + (projected - spent) / (1.0 + gain)).exp2().min(self.bound);
         // That is often too hopeful, since the first branches may be the small ones.
         let nanos = match self.is_hopeful {
-            true if context.firm_rival > trials.spent * PLAUSIBLE => trials.spent * HOPEFUL_FACTOR,
+            true if context.rival > trials.spent * PLAUSIBLE => trials.spent * HOPEFUL_FACTOR,
             true => trials.spent * SAFETY_FACTOR,
             false => whole.max(trials.spent * SAFETY_FACTOR),
         };

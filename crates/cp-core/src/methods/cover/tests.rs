@@ -16,8 +16,12 @@ fn levels() -> impl Iterator<Item = Simd> {
 
 /// The whole model as one component, unless propagation refutes it or it is no cover problem.
 fn extract(model: &Model) -> Option<(Engine, ConstraintGraph, Problem)> {
+    extract_for(model, Purpose::COUNT)
+}
+
+fn extract_for(model: &Model, purpose: Purpose) -> Option<(Engine, ConstraintGraph, Problem)> {
     let stop = Stop::default();
-    let engine = Engine::new(model.solver().problem(Purpose::COUNT, &stop).unwrap(), &stop).ok()?;
+    let engine = Engine::new(model.solver().problem(purpose, &stop).unwrap(), &stop).ok()?;
     let free = engine.store.variables().filter(|&var| !engine.store.is_fixed(var));
     let graph = ConstraintGraph::new(&engine, free.collect());
     let problem = Problem::extract(&engine, &graph, &mut Budget::new(f64::INFINITY)).ok()?;
@@ -172,7 +176,9 @@ fn the_columns_of_a_sparse_board_are_found_in_every_spelling() {
     for (seed, spelling) in (0..12).zip(SPELLINGS.into_iter().cycle()) {
         let (rng, colours) = (&mut Rng::with_seed(seed), 1 + seed as usize / 8);
         let model = queens(&board(30, 3, rng), colours, spelling, rng);
-        let (.., problem) = extract(&model).unwrap();
+        // The presolve for counting would refute such clauses before the cover saw them.
+        let purpose = if spelling == Spelling::Clauses { Purpose::LIST } else { Purpose::COUNT };
+        let (.., problem) = extract_for(&model, purpose).unwrap();
         assert_eq!(problem.items.len(), 60 * colours, "seed {seed}, {spelling:?}");
     }
 }
