@@ -1,11 +1,12 @@
 """Optima, marginals, distributions and weights, against one plain count of the same model."""
 
+import math
 import random
 from collections import Counter
 from pathlib import Path
 
 from groups import BOARDS
-from measure import BenchError, at_most, heading, row, run, seconds, timed, times
+from measure import BenchError, GaveUpError, at_most, heading, row, run, seconds, timed, times
 from tools import BENCH, Instance, Tools, instance
 
 HEIGHT, WIDTH, MINES = 16, 30, 99
@@ -138,9 +139,14 @@ def weights(tools: Tools) -> None:
         mean = ["mean", "--of", " + ".join(last)]
         for question, target in [(["count"], 1.5), (mean, 3)]:
             command: list[str | Path] = [tools.tallyfd, *question, weighed, "--float"]
-            # Two threads add in another order, so only the first digits must agree.
-            digits = run([*command, "--threads", "2"]).output[:8]
-            asked = timed([*command, "--threads", "1"], digits, read=lambda output: output[:8])
+            command += ["--time-limit", f"{tools.bitboard_16.wall:.3f}s"]
+            try:
+                # Two threads add in another order, so only the first digits must agree.
+                digits = run([*command, "--threads", "2"]).output[:8]
+                asked = timed([*command, "--threads", "1"], digits, read=lambda output: output[:8])
+            except GaveUpError:
+                cells += ["stopped", at_most(math.inf, target, "×")]
+                continue
             ratio = asked.cpu / plain.cpu
             cells += [times(ratio), at_most(ratio, target, "×")]
         row(str(each), seconds(plain.cpu), *cells)
