@@ -1,10 +1,10 @@
 //! What a run is told, and where it records what it did.
 
-use super::Stop;
 use super::costs::Costs;
+use super::{Stop, locked};
 use crate::{Cancel, Labeling, Method, Simd, Stats, Strategy};
 use std::io::{self, Read, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 pub(crate) type ProgressCallback = Arc<dyn Fn(f64) + Send + Sync>;
@@ -95,7 +95,7 @@ impl Settings {
 
     /// Adds to what `Solver::stats` reports.
     pub(crate) fn record(&self, stats: &Stats) {
-        self.stats.lock().unwrap_or_else(PoisonError::into_inner).absorb(stats);
+        locked(&self.stats).absorb(stats);
     }
 }
 

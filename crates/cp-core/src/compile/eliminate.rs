@@ -152,7 +152,9 @@ impl Eliminator<'_> {
         if taken.sum::<Option<u128>>().is_some_and(|taken| taken < presolver.domain(var).size()) {
             return Some(());
         }
-        (flats.len() <= MOST_USERS as usize).then_some(())?;
+        if flats.len() > MOST_USERS as usize {
+            return None;
+        }
         let simply = match flats[..] {
             [only] => presolver.drop_definition(var, only),
             [a, b] => {
@@ -234,7 +236,9 @@ impl Presolver {
             true => holes.size() <= MOST_GAPS,
             false => holes.is_empty() && (least <= lo || hi <= most),
         };
-        is_simpler.then_some(())?;
+        if !is_simpler {
+            return None;
+        }
         let linear = |relation, rhs| Linear { terms: terms.clone(), relation, rhs };
         self.post_linear(linear(Relation::Le, most));
         self.post_linear(linear(Relation::Le, least - 1).negation());
@@ -251,7 +255,9 @@ impl Presolver {
                 let [a, b] = clause[..].try_into().ok()?;
                 let (own, other) = if a.var == var { (a, b) } else { (b, a) };
                 let is_apart = other.var != var && linear.terms.iter().all(|term| term.1 != var);
-                (literal.var == var && is_apart && self.domain(var).size() == 2).then_some(())?;
+                if literal.var != var || !is_apart || self.domain(var).size() != 2 {
+                    return None;
+                }
                 let linear = if own == *literal { linear.clone() } else { linear.negation() };
                 self.post_reified(linear, other.opposite(), true);
                 return Some(());
@@ -277,7 +283,9 @@ impl Presolver {
             }
             possible = possible.meet(share.exactly_divided(Interval::point(factor)));
         }
-        (is_light && self.covers(var.into(), possible)).then_some(())?;
+        if !is_light || !self.covers(var.into(), possible) {
+            return None;
+        }
         let linear = Linear {
             terms: own
                 .into_iter()
@@ -311,7 +319,9 @@ impl Presolver {
             likes_high.extend(terms.iter().filter(|term| term.1 == var).map(|term| term.0 < 0));
             likes_high.extend(literals.iter().filter(|l| l.var == var).map(|l| !l.negated));
         }
-        likes_high.iter().all(|&likes| likes == likes_high[0]).then_some(())?;
+        if likes_high.iter().any(|&likes| likes != likes_high[0]) {
+            return None;
+        }
         let (min, max) = self.span(var);
         self.fix(var.into(), if likes_high[0] { max } else { min });
         users.iter().for_each(|&flat| self.post(flat.clone()));

@@ -166,8 +166,9 @@ impl Tabulator {
 
     /// A closure over few assignments as a table of those that it accepts.
     fn list_rows(&mut self, flat: &Flat) -> Option<Flat> {
-        matches!(flat, Flat::Global(_, global) if global.presolve() == Presolve::Tabulate)
-            .then_some(())?;
+        if !matches!(flat, Flat::Global(_, global) if global.presolve() == Presolve::Tabulate) {
+            return None;
+        }
         let scope = flat.scope();
         let size =
             scope.iter().try_fold(1_u64, |size, &var| size.checked_mul(self.store.size(var)));

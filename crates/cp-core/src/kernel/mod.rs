@@ -210,7 +210,9 @@ fn list_with(
     visit: &mut dyn FnMut(&[u8]) -> bool,
 ) -> Option<()> {
     let store = &engine.store;
-    vars.iter().all(|&var| store.is_small(var)).then_some(())?;
+    if !vars.iter().all(|&var| store.is_small(var)) {
+        return None;
+    }
     let network = Network::extract(engine, vars, ignore, Outsiders::Skip)?;
     if network.infeasible {
         return Some(());

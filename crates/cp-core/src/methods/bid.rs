@@ -191,9 +191,9 @@ pub(crate) enum Unfinished {
 }
 
 pub(crate) trait Worker {
-    /// The answer for all the graph's variables in the engine's state, which is the planned one with
-    /// these variables restricted. It means nothing if the run was stopped.
-    fn answer(&mut self, engine: &mut Engine, restricted: &[VarId]) -> Result<Answer, Unfinished>;
+    /// The answer for all the graph's variables in the engine's state, which is the planned one or
+    /// lies below it. It means nothing if the run was stopped.
+    fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished>;
 
     /// What it has done since it was made.
     fn stats(&self) -> Stats;

@@ -72,7 +72,7 @@ impl Plan for Kernel {
 }
 
 impl Worker for Counter<'_> {
-    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
+    fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
         self.add(engine, 1);
         Ok(self.finish().into())
     }
@@ -89,7 +89,7 @@ struct Lister<'p> {
 }
 
 impl Worker for Lister<'_> {
-    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
+    fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
         let Self { kernel: Kernel { lanes, simd, .. }, work: Work { graph, question, .. }, .. } =
             self;
         let mut listing = Listing::new(engine, graph, question);

@@ -54,7 +54,7 @@ impl Plan for Permanent {
 }
 
 impl Worker for &Permanent {
-    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
+    fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
         Ok(self.total(&engine.store).into())
     }
 

@@ -93,20 +93,20 @@ pub(crate) struct SureWorker<'p> {
 
 impl SureWorker<'_> {
     /// As [`Worker::answer`]. Plain search takes a state that the plan refuses.
-    pub(crate) fn total(&mut self, engine: &mut Engine, restricted: &[VarId]) -> Answer {
+    pub(crate) fn total(&mut self, engine: &mut Engine) -> Answer {
         let Self { component, settings, worker } = self;
         let searched = |engine: &mut Engine| {
             let plan = || last_resort(Heuristic::leftmost(component.graph()), None).plan;
             let work = component.work(settings, f64::INFINITY);
-            component.fallback.get_or_init(plan).worker(work).answer(engine, restricted)
+            component.fallback.get_or_init(plan).worker(work).answer(engine)
         };
-        worker.answer(engine, restricted).or_else(|_| searched(engine)).unwrap_or_default()
+        worker.answer(engine).or_else(|_| searched(engine)).unwrap_or_default()
     }
 }
 
 impl Worker for SureWorker<'_> {
-    fn answer(&mut self, engine: &mut Engine, restricted: &[VarId]) -> Result<Answer, Unfinished> {
-        Ok(self.total(engine, restricted))
+    fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
+        Ok(self.total(engine))
     }
 
     fn stats(&self) -> Stats {

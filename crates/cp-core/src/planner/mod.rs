@@ -9,8 +9,8 @@ mod report;
 pub(crate) use component::Component;
 
 use crate::algebra::{Goal, Question};
-use crate::base::Settings;
 use crate::base::costs::TINY_BITS;
+use crate::base::{Settings, locked};
 use crate::engine::Engine;
 use crate::methods::bid::{Bid, Forecast, Parts, Refusal, Unfinished};
 use crate::methods::{BIDDERS, LAST_RESORT, last_resort};
@@ -19,7 +19,7 @@ use crate::structure::branching::Priorities;
 use crate::structure::tasks::Workload;
 use crate::{Error, Model, Result, Stats};
 use race::{Entry, Race, Track};
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 /// What a plan is wanted for.
 #[derive(Clone)]
@@ -105,8 +105,7 @@ impl<'m> Planner<'m> {
                 race.entries.extend(may_recount.then(|| Entry::new(method, bidder, true)));
             }
         }
-        let has_plan =
-            || !settings.stats.lock().unwrap_or_else(PoisonError::into_inner).plan.is_empty();
+        let has_plan = || !locked(&settings.stats).plan.is_empty();
         let is_reported = race.request.is_main && is_raced && !has_plan();
         self.settle(engine, race, is_reported)
     }
@@ -136,7 +135,7 @@ impl<'m> Planner<'m> {
         let (at, time) = self.winner(track, &mut race);
         let is_stopped = track.engine.store.stop.result().is_err();
         if is_reported {
-            let mut stats = self.settings.stats.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut stats = locked(&self.settings.stats);
             stats.plan = race.report(at, is_stopped);
             if let (true, Ok(leader)) = (is_stopped, &race.entries[at].bid) {
                 stats.absorb(&leader.plan.stats_so_far());

@@ -107,9 +107,8 @@ impl Job<'_> {
                             component.choose(state, cursor)
                         });
                     if end.weight > 0.0 {
-                        let (start, path) = (Instant::now(), task.vars().chain(end.path));
-                        let found = worker.total(engine, &path.collect::<Vec<_>>()).total.count()
-                            * &task.weight;
+                        let start = Instant::now();
+                        let found = worker.total(engine).total.count() * &task.weight;
                         let solutions =
                             if found.is_zero() { 0.0 } else { end.weight * found.to_f64() };
                         sample = (solutions, end.weight * start.elapsed().as_secs_f64());

@@ -2,7 +2,7 @@
 
 use super::tasks::Run;
 use crate::algebra::{Answer, Goal, Question, Value};
-use crate::base::Settings;
+use crate::base::{Settings, locked, unwrapped};
 use crate::circuit::Circuit;
 use crate::engine::Engine;
 use crate::planner::{Component, Planner, Request};
@@ -11,7 +11,7 @@ use crate::structure::graph::components;
 use crate::structure::tasks::Workload;
 use crate::{Error, Method, Model, Result, Stats};
 use std::ops::ControlFlow;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 pub(crate) struct Job<'m> {
     /// At the root's fixpoint.
@@ -120,9 +120,9 @@ impl<'m> Job<'m> {
         settings: &Settings,
     ) -> Result<(Component, Answer)> {
         let (mut run, found) = (None, Mutex::new(component.known.take()));
-        let done = |_, answer| *found.lock().unwrap_or_else(PoisonError::into_inner) = Some(answer);
+        let done = |_, answer| *locked(&found) = Some(answer);
         let mut answer = loop {
-            if let Some(answer) = found.lock().unwrap_or_else(PoisonError::into_inner).take() {
+            if let Some(answer) = locked(&found).take() {
                 break answer;
             }
             if component.time > self.request.rival {
@@ -168,9 +168,7 @@ impl<'m> Job<'m> {
             return Ok(known.total.clone());
         }
         let total = Mutex::new(Value::ZERO);
-        let done = |_, answer: Answer| {
-            *total.lock().unwrap_or_else(PoisonError::into_inner) = answer.total
-        };
+        let done = |_, answer: Answer| *locked(&total) = answer.total;
         Run::to_end(
             &mut self.engine,
             component,
@@ -179,7 +177,7 @@ impl<'m> Job<'m> {
             settings,
             &done,
         )?;
-        Ok(total.into_inner().unwrap_or_else(PoisonError::into_inner))
+        Ok(unwrapped(total))
     }
 
     /// For a question that wants it: the circuit of all the free variables, if a method makes one.

@@ -7,8 +7,8 @@ use super::Job;
 use super::tasks::Run;
 use crate::Result;
 use crate::algebra::{Answer, Marginals, Number, check_size};
-use crate::base::Settings;
 use crate::base::costs::SYMMETRY_SEARCH_NANOS;
+use crate::base::{Settings, locked, unwrapped};
 use crate::methods::bid::Parts;
 use crate::planner::Component;
 use crate::store::VarId;
@@ -17,7 +17,7 @@ use crate::structure::tasks::{Task, Workload};
 use crate::symmetry::Symmetries;
 use foldhash::HashMap;
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 type Pair = (VarId, i64);
 
@@ -159,11 +159,10 @@ impl Job<'_> {
         }
         let totals = Mutex::new(vec![Number::ZERO; ranges.len().max(1)]);
         let done = |origin: usize, answer: Answer| {
-            totals.lock().unwrap_or_else(PoisonError::into_inner)[origin] =
-                answer.total.number().clone();
+            locked(&totals)[origin] = answer.total.number().clone();
         };
         Run::to_end(engine, component, tasks, share, settings, &done)?;
-        let mut totals = totals.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut totals = unwrapped(totals);
         totals.truncate(ranges.len());
         Ok(totals)
     }

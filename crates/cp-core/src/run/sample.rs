@@ -91,20 +91,18 @@ impl Sampler {
 impl Sampled {
     fn halve_down(&mut self, engine: &mut Engine, rng: &mut Rng, settings: &Settings) -> bool {
         let Self { component, total, forks } = self;
-        let (mut total, mut cursor, mut path) = (total.clone(), 0, Vec::new());
-        let mut worker = None;
+        let (mut total, mut cursor, mut worker) = (total.clone(), 0, None);
         // The remembered fork that this state is, and the link that a new one would get.
         let (mut known, mut link) = ((!forks.is_empty()).then_some(0), None::<(usize, usize)>);
         while let Some(var) = component.choose(engine, &mut cursor) {
             let middle = middle(&engine.store, var);
             let halves = [(i64::MIN, middle), (middle + 1, i64::MAX)];
-            path.push(var);
             let mut total_within = |(lo, hi)| {
                 if !engine.descend(|store| store.set_bounds(var, lo, hi)) {
                     return Value::ZERO;
                 }
                 let worker = worker.get_or_insert_with(|| component.sure_worker(settings));
-                let total = worker.total(engine, &path).total;
+                let total = worker.total(engine).total;
                 engine.store.pop();
                 total
             };

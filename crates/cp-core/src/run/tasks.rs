@@ -1,17 +1,17 @@
 //! The one loop over tasks, on all threads.
 
 use crate::algebra::Answer;
-use crate::base::Settings;
 use crate::base::costs::{
     ALONE_NANOS, NARROW_NANOS, REPORTED_TASK_NANOS, SMALLEST_TASK_NANOS, TASK_NANOS_PER_VARIABLE,
 };
+use crate::base::{Settings, locked, unwrapped};
 use crate::engine::Engine;
 use crate::methods::bid::{Parts, Unfinished, Worker};
 use crate::planner::Component;
 use crate::structure::tasks::{Task, divide};
 use crate::structure::threads::on_threads;
 use crate::{Error, Result};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 const SPARE_TASKS: f64 = 2.0;
 
@@ -86,9 +86,8 @@ impl Run {
         // A lone task may report its own progress.
         let own_settings = if self.all == 1 { settings.clone() } else { settings.quiet() };
         let (threads, state) = (self.threads, Mutex::new((self, Ok(()))));
-        let locked = || state.lock().unwrap_or_else(PoisonError::into_inner);
         let next = || {
-            let (run, outcome) = &mut *locked();
+            let (run, outcome) = &mut *locked(&state);
             outcome.is_ok().then(|| run.waiting.pop()).flatten()
         };
         on_threads(engine, threads, settings, &|engine| {
@@ -99,13 +98,13 @@ impl Run {
             while let Some(task) = next() {
                 let mut answer = Ok(Answer::default());
                 if task.enter(engine) {
-                    answer = worker.answer(engine, &task.vars().collect::<Vec<_>>());
+                    answer = worker.answer(engine);
                     engine.store.pop();
                 }
                 if engine.store.stop.result().is_err() {
                     break;
                 }
-                let (run, outcome) = &mut *locked();
+                let (run, outcome) = &mut *locked(&state);
                 match answer {
                     Ok(answer) => run.add(&task, answer, engine, settings, done),
                     Err(why) => {
@@ -117,7 +116,7 @@ impl Run {
             }
             settings.record(&worker.stats());
         });
-        match state.into_inner().unwrap_or_else(PoisonError::into_inner).1 {
+        match unwrapped(state).1 {
             Err(Unfinished::Overran(nanos)) => Err(Unfinished::Overran(nanos * threads as f64)),
             outcome => outcome,
         }

@@ -6,8 +6,8 @@
 
 use super::compiled::Compiled;
 use crate::algebra::{Goal, Scale};
-use crate::base::Stop;
 use crate::base::costs::CIRCUIT_FACTOR;
+use crate::base::{Stop, locked};
 use crate::circuit::Circuit;
 use crate::compile::Purpose;
 use crate::engine::Engine;
@@ -15,7 +15,7 @@ use crate::model::{self, Junction};
 use crate::planner::Request;
 use crate::{Constraint, Domain, Error, Fraction, Model, Relation, Result, Solver, Var};
 use std::borrow::Cow;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 /// What the totals under a model's assumptions have left for the next.
 #[derive(Default)]
@@ -85,7 +85,7 @@ impl<'m> Solver<'m> {
             return Ok(Fraction::ZERO);
         };
         let total = job.answer()?.total;
-        self.base.memo.lock().unwrap_or_else(PoisonError::into_inner).spent += job.spent;
+        locked(&self.base.memo).spent += job.spent;
         Ok(scale.apply(total.number()))
     }
 
@@ -93,7 +93,7 @@ impl<'m> Solver<'m> {
         if self.restrictions.is_empty() || self.settings.only.is_some() {
             return Ok(None);
         }
-        let memo = &mut *self.base.memo.lock().unwrap_or_else(PoisonError::into_inner);
+        let memo = &mut *locked(&self.base.memo);
         let (stop, allowance) = (self.settings.stop(), memo.spent * CIRCUIT_FACTOR);
         let base = Solver { model: self.base.clone(), restrictions: Vec::new(), ..self.clone() };
         if memo.circuit.is_none() && allowance > 4.0 * memo.attempted {

@@ -1,13 +1,13 @@
 //! A model with the work on it that its questions share.
 
 use super::assumptions::Memo;
-use crate::base::Stop;
+use crate::base::{Stop, locked};
 use crate::compile::{Purpose, compile};
 use crate::engine::Problem;
 use crate::{Model, Result};
 use std::borrow::Cow;
 use std::ops::Deref;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub(crate) struct Compiled<'m> {
     model: Cow<'m, Model>,
@@ -26,7 +26,7 @@ impl<'m> Compiled<'m> {
     /// The compiled model, made once for each purpose.
     pub(super) fn problem(&self, purpose: Purpose, stop: &Stop) -> Result<Arc<Problem>> {
         let purpose = Purpose { weights: purpose.weights && self.has_weights(), ..purpose };
-        let mut problems = self.problems.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut problems = locked(&self.problems);
         if let Some((_, problem)) = problems.iter().find(|known| known.0 == purpose) {
             return Ok(problem.clone());
         }

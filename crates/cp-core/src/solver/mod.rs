@@ -35,13 +35,13 @@ pub use solutions::Solutions;
 pub use tree::{Decision, NodeKind, Outlook, Tree, TreeNode, TreeOptions};
 pub use why::{Conflict, Group};
 
-use crate::base::{Settings, Stop};
+use crate::base::{Settings, Stop, locked};
 use crate::compile::Purpose;
 use crate::engine::Problem;
 use crate::{Cancel, Domain, Labeling, Method, Model, Result, Simd, Stats, Strategy, Var};
 use compiled::Compiled;
 use std::borrow::Cow;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// Counts, lists, optimises or samples the solutions of a model. [`Model::solver`] makes one.
@@ -193,7 +193,7 @@ impl<'m> Solver<'m> {
 
     /// What this solver has done so far.
     pub fn stats(&self) -> Stats {
-        self.settings.stats.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        locked(&self.settings.stats).clone()
     }
 
     /// The compiled model, made once for each purpose.

@@ -77,14 +77,18 @@ pub(super) fn expanded(model: &Model, expr: &Expr) -> Terms {
         let definition = expr.as_var().and_then(|var| {
             let mut unused = users[var.id()].iter().filter(|&&index| !is_used[index]);
             let (&index, None) = (unused.next()?, unused.next()) else { return None };
-            (!is_counted[var.id()] || is_alone()).then_some(())?;
+            if is_counted[var.id()] && !is_alone() {
+                return None;
+            }
             let is_own = |term: &(i64, Expr)| term.1.as_var().is_some_and(|v| v.id() == var.id());
             let (own, others): (Terms, Terms) =
                 equation(&model.constraints[index].constraint)?.into_iter().partition(is_own);
             let [(sign @ (1 | -1), _)] = own[..] else { return None };
             let is_hidden =
                 |term: &(i64, Expr)| term.1.as_var().is_some_and(|v| !is_counted[v.id()]);
-            (!is_counted[var.id()] || !others.iter().any(is_hidden)).then_some(())?;
+            if is_counted[var.id()] && others.iter().any(is_hidden) {
+                return None;
+            }
             let scaled = |(own, expr)| Some((times(-sign * factor, own)?, expr));
             Some((index, others.into_iter().map(scaled).collect::<Option<Terms>>()?))
         });

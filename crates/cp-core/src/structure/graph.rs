@@ -16,6 +16,8 @@ pub(crate) struct ConstraintGraph {
     /// The constraints on each variable.
     pub(crate) incident: Vec<SmallVec<[u32; 4]>>,
     numbers: HashMap<VarId, u32>,
+    /// How many values the variables had together. Any lower state has fewer.
+    pub(crate) values: u128,
 }
 
 impl ConstraintGraph {
@@ -37,7 +39,8 @@ impl ConstraintGraph {
             }
         }
         let numbers = vars.iter().copied().zip(0..).collect();
-        Self { vars, constraints, scopes, incident, numbers }
+        let values = count_values(engine, &vars);
+        Self { vars, constraints, scopes, incident, numbers, values }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -53,9 +56,9 @@ impl ConstraintGraph {
         self.numbers.get(&var).copied()
     }
 
-    /// How many values the variables have together. Any lower state has fewer.
-    pub(crate) fn values(&self, engine: &Engine) -> u128 {
-        self.vars.iter().map(|&var| u128::from(engine.store.size(var))).sum()
+    /// Whether the engine is in the state that it was made at, and not below that.
+    pub(crate) fn is_current(&self, engine: &Engine) -> bool {
+        count_values(engine, &self.vars) == self.values
     }
 
     /// The graph of those of its variables that are free in the engine's state.
@@ -68,6 +71,10 @@ impl ConstraintGraph {
     pub(crate) fn space(&self, engine: &Engine) -> f64 {
         self.vars.iter().map(|&var| (engine.store.size(var) as f64).log2()).sum()
     }
+}
+
+fn count_values(engine: &Engine, vars: &[VarId]) -> u128 {
+    vars.iter().map(|&var| u128::from(engine.store.size(var))).sum()
 }
 
 /// The free variables, a list for each component, largest first.

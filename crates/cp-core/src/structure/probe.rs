@@ -13,7 +13,6 @@ pub(crate) struct Probe {
     pub(crate) weight: f64,
     /// The time for all the nodes above it.
     pub(crate) nanos: f64,
-    pub(crate) path: Vec<VarId>,
 }
 
 /// Descends at random until `choose` has no variable or the weight reaches `limit`. The levels
@@ -24,7 +23,7 @@ pub(crate) fn probe(
     limit: f64,
     choose: impl Fn(&Engine, &mut usize) -> Option<VarId>,
 ) -> Probe {
-    let (mut probe, mut cursor) = (Probe { weight: 1.0, nanos: 0.0, path: Vec::new() }, 0);
+    let (mut probe, mut cursor) = (Probe { weight: 1.0, nanos: 0.0 }, 0);
     while probe.weight > 0.0
         && probe.weight < limit
         && let Some(var) = choose(engine, &mut cursor)
@@ -35,7 +34,6 @@ pub(crate) fn probe(
             survives.then(|| engine.store.pop()).is_some()
         });
         probe.nanos += probe.weight * (engine.steps - before) as f64 * STEP_NANOS;
-        probe.path.push(var);
         let taken = open.get(rng.u32(..open.len().max(1) as u32) as usize);
         let is_alive =
             taken.is_some_and(|&(lo, hi)| engine.descend(|store| store.set_bounds(var, lo, hi)));

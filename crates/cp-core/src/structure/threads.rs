@@ -1,8 +1,8 @@
 //! Sharing work among threads.
 
-use crate::base::Settings;
+use crate::base::{Settings, locked, unwrapped};
 use crate::engine::Engine;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 /// Does `own` on this thread and `work` on the others. If the system has no thread to give, those
 /// that run do its share.
@@ -22,7 +22,7 @@ pub(crate) fn on_threads(
 ) {
     let forks = Mutex::new(Vec::from_iter((1..threads).map(|_| engine.fork())));
     let on_fork = || {
-        let fork = forks.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let fork = locked(&forks).pop();
         if let Some(mut fork) = fork {
             work(&mut fork);
             settings.record(&fork.stats());
@@ -40,9 +40,9 @@ pub(crate) fn share_jobs<T, E: Send>(
     let (jobs, outcome) = (Mutex::new(jobs), Mutex::new(Ok(())));
     let work = || {
         if let Err(error) = std::iter::from_fn(|| jobs.lock().ok()?.next()).try_for_each(&job) {
-            *outcome.lock().unwrap_or_else(PoisonError::into_inner) = Err(error);
+            *locked(&outcome) = Err(error);
         }
     };
     spread(threads, &work, &mut || work());
-    outcome.into_inner().unwrap_or_else(PoisonError::into_inner)
+    unwrapped(outcome)
 }

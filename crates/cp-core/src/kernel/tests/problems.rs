@@ -143,7 +143,9 @@ impl Draft<'_> {
 
     fn masks(&mut self) -> Option<Masks> {
         let vars: [VarId; 2] = self.vars(2).try_into().ok()?;
-        vars.iter().all(|&var| self.store.is_small(var)).then_some(())?;
+        if !vars.iter().all(|&var| self.store.is_small(var)) {
+            return None;
+        }
         let is_function = self.rng.u8(..3) == 0;
         let span = self.store.max(vars[1]) - self.store.min(vars[1]);
         let rng = &mut *self.rng;

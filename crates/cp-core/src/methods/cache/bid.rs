@@ -5,18 +5,18 @@ use super::Cache;
 use super::order::{Layout, ORDERS};
 use super::walk::{Abandoned, Experience, Walker};
 use crate::algebra::{Answer, Goal, Question, Value};
-use crate::base::Settings;
 use crate::base::costs::{
     BIDDING_SHARE, CACHE_STORE_NANOS, HOPELESS, ORDERING_NANOS, PLAUSIBLE, RECORDING_FACTOR,
     STEP_NANOS,
 };
+use crate::base::{Settings, locked};
 use crate::circuit::Circuit;
 use crate::engine::Engine;
 use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Refusal, Unfinished, Work, Worker};
 use crate::store::VarId;
 use crate::{Simd, Stats};
 use fastrand::Rng;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 const NO_ROOM: &str = "its circuit does not fit in memory";
 const TASKS_PER_THREAD: usize = 8;
@@ -85,7 +85,7 @@ impl Cached {
     }
 
     fn walker(&self, settings: &Settings, simd: Simd) -> Walker<'_> {
-        let kept = self.experience.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let kept = locked(&self.experience).take();
         let experience = kept.unwrap_or_else(|| Experience::new(&self.cache, &self.question));
         Walker::new(&self.cache, experience, settings, simd)
     }
@@ -93,7 +93,7 @@ impl Cached {
     fn keep_experience(&self, walker: &mut Walker) {
         let fresh = Experience::new(&self.cache, &self.question);
         let experience = std::mem::replace(&mut walker.experience, fresh);
-        *self.experience.lock().unwrap_or_else(PoisonError::into_inner) = Some(experience);
+        *locked(&self.experience) = Some(experience);
     }
 
     /// The answer of a walk that ended with this value. Its circuit is kept for samples.
@@ -104,7 +104,7 @@ impl Cached {
         let mut answer = Answer::from(circuit.total().clone());
         match self.question.goal {
             Goal::Marginals(_) => answer.marginals = circuit.marginals(&self.question, stop),
-            _ => *self.circuit.lock().unwrap_or_else(PoisonError::into_inner) = Some(circuit),
+            _ => *locked(&self.circuit) = Some(circuit),
         }
         answer
     }
@@ -193,7 +193,7 @@ struct CachedWorker<'p> {
 }
 
 impl Worker for CachedWorker<'_> {
-    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
+    fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
         let Self { cached, walker, limit, spent } = self;
         let before = engine.steps;
         let outcome = walker.walk(engine, *limit - *spent);

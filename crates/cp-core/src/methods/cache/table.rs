@@ -1,10 +1,11 @@
 //! Finished counts by exact key, shared by every thread, within a memory budget.
 
 use crate::algebra::{Number, Value};
+use crate::base::locked;
 use hashbrown::HashTable;
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -137,7 +138,7 @@ impl Table {
 
     #[inline]
     fn shelf(&self, node: usize) -> MutexGuard<'_, Shelf> {
-        self.shelves[node].lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.shelves[node])
     }
 
     #[inline]

@@ -156,7 +156,7 @@ impl Plan for Cover {
 }
 
 impl Worker for Searcher<'_> {
-    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
+    fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
         Ok(self.run(engine).into())
     }
 

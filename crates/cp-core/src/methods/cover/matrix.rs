@@ -118,7 +118,9 @@ impl Matrix {
             if !store.contains(var, value) {
                 self.remove(&mut state, option);
             } else if store.is_fixed(var) {
-                self.is_live(&state, option).then_some(())?;
+                if !self.is_live(&state, option) {
+                    return None;
+                }
                 for (vector, cleared) in state.iter_mut().zip(self.row(option)) {
                     vector.0.iter_mut().zip(cleared.0).for_each(|(byte, bits)| *byte &= !bits);
                 }

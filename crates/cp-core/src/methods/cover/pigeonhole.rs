@@ -88,7 +88,9 @@ impl Finder<'_> {
                     left.extend(&items[home]);
                 }
             }
-            budget.affords(left.len() as f64 * COVER_SETUP_NANOS).then_some(())?;
+            if !budget.affords(left.len() as f64 * COVER_SETUP_NANOS) {
+                return None;
+            }
             left.retain(|option| !group.contains(option));
             self.mark_meeting(group, &mut is_met);
             family.push(group.clone());

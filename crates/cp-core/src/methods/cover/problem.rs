@@ -42,7 +42,7 @@ impl Budget {
     }
 
     pub(super) fn spend(&mut self, nanos: f64) -> Result<(), &'static str> {
-        self.affords(nanos).then_some(()).ok_or("setting it up would take too long")
+        if self.affords(nanos) { Ok(()) } else { Err("setting it up would take too long") }
     }
 }
 

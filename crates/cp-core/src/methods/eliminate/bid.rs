@@ -11,7 +11,7 @@ use crate::base::costs::{
     CONTRACTION_NANOS, DECOMPOSING_SHARE, ELIMINATION_BID_NANOS, ELIMINATION_BIDDING_SHARE,
     FAR_AHEAD, LONGEST_DECOMPOSING_NANOS, LONGEST_ELIMINATION_NANOS,
 };
-use crate::base::{Settings, Stop};
+use crate::base::{Settings, Stop, locked};
 use crate::engine::Engine;
 use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Refusal, Unfinished, Work, Worker};
 use crate::store::VarId;
@@ -20,7 +20,7 @@ use crate::structure::elimination::Elimination;
 use crate::structure::graph::ConstraintGraph;
 use crate::{Method, Stats};
 use fastrand::Rng;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 /// Even sparse tables are of no use on more vertices.
 const WIDEST: usize = 48;
@@ -158,8 +158,6 @@ impl Eliminator {
 struct Eliminating {
     planned: Mutex<Eliminator>,
     order: Vec<VarId>,
-    /// How many values the variables had together. Any lower state has fewer.
-    values: u128,
 }
 
 pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
@@ -182,14 +180,8 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     // Far behind, no order would help. If it leads after all, it is prepared.
     let is_far_behind = nanos > context.rival.min(LONGEST_ELIMINATION_NANOS) * FAR_AHEAD;
     let forecast = if is_far_behind { Forecast::Firm(nanos) } else { Forecast::Rough(nanos) };
-    let (order, values) = (graph.vars.clone(), graph.values(engine));
-    Ok(Bid::new(Eliminating { planned: Mutex::new(eliminator), order, values }, forecast))
-}
-
-impl Eliminating {
-    fn planned(&self) -> MutexGuard<'_, Eliminator> {
-        self.planned.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+    let order = graph.vars.clone();
+    Ok(Bid::new(Eliminating { planned: Mutex::new(eliminator), order }, forecast))
 }
 
 impl Plan for Eliminating {
@@ -207,7 +199,7 @@ impl Plan for Eliminating {
 
     fn trial(&mut self, context: &mut Context, nanos: f64) -> Result<Forecast, &'static str> {
         let (mut own, settings, stop) =
-            (self.planned(), context.settings, &context.engine.store.stop);
+            (locked(&self.planned), context.settings, &context.engine.store.stop);
         if own.pass.is_none() {
             let ordering = own.ordering_nanos().clamp(0.0, nanos);
             own.improve(ordering, stop);
@@ -227,7 +219,7 @@ impl Plan for Eliminating {
     }
 
     fn prepare(&mut self, context: &mut Context) -> Result<Option<f64>, &'static str> {
-        let mut own = self.planned();
+        let mut own = locked(&self.planned);
         if own.pass.is_some() {
             return Ok(None);
         }
@@ -236,7 +228,8 @@ impl Plan for Eliminating {
     }
 
     fn draw(&mut self, settings: &Settings, engine: &mut Engine, rng: &mut Rng) -> bool {
-        let Eliminator { network, goal, schedule, pass: Some(pass), .. } = &mut *self.planned()
+        let Eliminator { network, goal, schedule, pass: Some(pass), .. } =
+            &mut *locked(&self.planned)
         else {
             return false;
         };
@@ -259,18 +252,16 @@ struct EliminatingWorker<'p> {
 }
 
 impl Worker for EliminatingWorker<'_> {
-    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
+    fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
         let Self { plan, work: Work { graph, question, settings, limit } } = *self;
         let stop = &engine.store.stop;
-        if graph.values(engine) == plan.values {
-            let mut own = plan.planned();
+        if graph.is_current(engine) {
+            let mut own = locked(&plan.planned);
             own.settle(settings, stop).map_err(Unfinished::Refused)?;
             let limit = if own.is_firm() { f64::INFINITY } else { limit };
             return own.run(settings, stop, limit);
         }
-        let free = graph.vars.iter().copied().filter(|&var| !engine.store.is_fixed(var));
-        let free = ConstraintGraph::new(engine, free.collect());
-        let mut lower = Eliminator::new(engine, &free, question, f64::INFINITY)
+        let mut lower = Eliminator::new(engine, &graph.free(engine), question, f64::INFINITY)
             .map_err(|_| Unfinished::Refused(TOO_WIDE))?;
         lower.settle(settings, stop).map_err(Unfinished::Refused)?;
         let mut answer = lower.run(settings, stop, f64::INFINITY)?;

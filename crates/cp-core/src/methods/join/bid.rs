@@ -109,7 +109,7 @@ struct Joiner<'p> {
 }
 
 impl Worker for Joiner<'_> {
-    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
+    fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
         let Self { join, question } = self;
         if question.is_count() {
             return Ok(join.combine(join.alive(engine), &engine.store.stop).into());

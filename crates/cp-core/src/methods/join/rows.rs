@@ -1,10 +1,11 @@
 //! A list of rows for the sieve, and its bucket sort.
 
+use crate::base::locked;
 use crate::store::ones;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 /// So many cells are copied at once, whatever the width.
 const CHUNK: usize = 8;
@@ -26,7 +27,7 @@ pub(super) struct Spare(Mutex<Vec<Vec<u16>>>);
 impl Spare {
     /// Memory for about `len` cells, with anything in it.
     fn take(&self, len: usize) -> Vec<u16> {
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = locked(&self.0);
         match all.iter().rposition(|cells| (len..8 * len).contains(&cells.capacity())) {
             Some(at) => all.swap_remove(at),
             None => Vec::with_capacity(2 * len),
@@ -35,7 +36,7 @@ impl Spare {
 
     pub(super) fn give(&self, rows: Rows<'_>) {
         if let Cow::Owned(cells) = rows.cells {
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).push(cells);
+            locked(&self.0).push(cells);
         }
     }
 }

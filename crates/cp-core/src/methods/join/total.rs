@@ -4,15 +4,15 @@ use super::rows::Rows;
 use super::sieve::{Sieve, Term};
 use super::{Block, Join};
 use crate::Count;
-use crate::base::Settings;
 use crate::base::costs::ALONE_NANOS;
+use crate::base::{Settings, locked, unwrapped};
 use crate::engine::Engine;
 use crate::kernel::Tile;
 use crate::store::ones;
 use crate::structure::tasks::Task;
 use crate::structure::threads::on_threads;
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 impl Join {
     /// The weighted sum of `tasks`, if there are two blocks and they restrict only the shorter.
@@ -113,7 +113,7 @@ fn count_on_threads(
         let (stop, next) = (&engine.store.stop, || parts.lock().ok()?.next());
         for part in std::iter::from_fn(next).take_while(|_| !stop.poll()) {
             let (size, count) = (size(part.members), sieve.finish(part, stop));
-            let (sum, done) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
+            let (sum, done) = &mut *locked(&state);
             (*sum, *done) = (*sum + count, *done + size);
             report(*done / whole);
         }
@@ -121,7 +121,7 @@ fn count_on_threads(
     let cost = sieve.direct_cost(outer.len as f64, inner.len as f64, *members);
     let threads = settings.threads.min((cost / (ALONE_NANOS * settings.costs.overhead)) as usize);
     on_threads(engine, threads, settings, &work);
-    let (sum, _) = state.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let (sum, _) = unwrapped(state);
     if is_large { term.combinations().saturating_sub(sum) } else { sum }
 }
 

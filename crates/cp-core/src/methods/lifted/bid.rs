@@ -7,19 +7,18 @@ use crate::algebra::{Answer, Goal};
 use crate::base::costs::{
     FIRST_TRIAL_NANOS, HOPELESS, LIFTED_BIDDING_SHARE, LIFTED_EXTRACTING_NANOS, LIFTED_LEAST_GROWTH,
 };
+use crate::base::locked;
 use crate::engine::Engine;
 use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Refusal, Unfinished, Work, Worker};
 use crate::store::VarId;
 use crate::{Method, Stats};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 /// The search for an order takes time quadratic in this.
 const MOST_VARIABLES: usize = 1 << 13;
 
 struct Lifted {
     vars: Vec<VarId>,
-    /// How many values the variables had together. Any lower state has fewer.
-    values: u128,
     state: Mutex<State>,
 }
 
@@ -35,8 +34,7 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
         return Err("it gives only totals".into());
     }
     let size = |&member: &u32| engine.store.size(graph.vars[member as usize]) as f64;
-    let values = graph.values(engine);
-    let mentions = values as f64 + graph.scopes.iter().flatten().map(size).sum::<f64>();
+    let mentions = graph.values as f64 + graph.scopes.iter().flatten().map(size).sum::<f64>();
     if mentions > MOST_SIZE as f64 || graph.len() > MOST_VARIABLES {
         return Err(TOO_LARGE.into());
     }
@@ -44,7 +42,7 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     let mut table = Table::new(question);
     let searches = Searches::new(engine, graph, question, &mut table)?;
     let state = Mutex::new(State { table, planned: Some(searches) });
-    Ok(Bid::new(Lifted { vars: graph.vars.clone(), values, state }, Forecast::Rough(HOPELESS)))
+    Ok(Bid::new(Lifted { vars: graph.vars.clone(), state }, Forecast::Rough(HOPELESS)))
 }
 
 fn remaining(searches: &Searches) -> f64 {
@@ -68,7 +66,7 @@ impl Plan for Lifted {
     }
 
     fn trial(&mut self, context: &mut Context, nanos: f64) -> Result<Forecast, &'static str> {
-        let State { table, planned } = self.state.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let State { table, planned } = &mut *locked(&self.state);
         let searches = planned.as_mut().ok_or("it has been run")?;
         let (settings, stop) = (context.settings, &context.engine.store.stop);
         let Some(total) = searches.run(table, nanos, settings.memory, stop)? else {
@@ -91,11 +89,11 @@ struct Counter<'p> {
 }
 
 impl Worker for Counter<'_> {
-    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
+    fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
         let Work { graph, question, settings, limit } = self.work;
-        let mut state = self.lifted.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = locked(&self.lifted.state);
         let (State { table, planned }, stop) = (&mut *state, &engine.store.stop);
-        let is_planned = graph.values(engine) == self.lifted.values;
+        let is_planned = graph.is_current(engine);
         let mut searches = match planned.take_if(|_| is_planned) {
             Some(searches) => searches,
             None => Searches::new(engine, &graph.free(engine), question, table)

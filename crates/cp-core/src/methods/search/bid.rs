@@ -250,7 +250,7 @@ struct Searcher<'p> {
 }
 
 impl Worker for Searcher<'_> {
-    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
+    fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
         let (depth, began) = (engine.store.depth(), self.enumerator.clock(engine));
         let answer = self.enumerator.run(self.graph, engine, began + self.limit - self.spent);
         self.spent += self.enumerator.clock(engine) - began;

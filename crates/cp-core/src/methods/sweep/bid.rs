@@ -12,14 +12,14 @@ use crate::base::costs::{
     FIRST_ORDERING_NANOS, LONGEST_TRIAL_NANOS, SWEEP_BACKWARD_FACTOR, SWEEP_BID_NANOS,
     SWEEP_BIDDING_SHARE, SWEEP_COMPILING_NANOS, SWEEP_ORDERING_NANOS,
 };
-use crate::base::{Settings, Stop};
+use crate::base::{Settings, Stop, locked};
 use crate::engine::Engine;
 use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Refusal, Unfinished, Work, Worker};
 use crate::store::VarId;
 use crate::structure::graph::ConstraintGraph;
 use crate::structure::tasks::Workload;
 use fastrand::Rng;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 /// The most nanoseconds that a bid spends on orders.
 const LONGEST_BIDDING_NANOS: f64 = LONGEST_TRIAL_NANOS / 2.0;
@@ -39,8 +39,6 @@ struct Sweep {
     candidates: Mutex<Option<Candidates>>,
     sampler: Mutex<Option<Sampler>>,
     order: Vec<VarId>,
-    /// How many values the variables had together. Any lower state has fewer.
-    values: u128,
     has_seen_symmetries: bool,
 }
 
@@ -51,17 +49,12 @@ struct Sampler {
     rng: Rng,
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     let Context { engine, graph, .. } = &*context;
     if context.question.goal == Goal::Circuit {
         return Err("it keeps no circuit".into());
     }
-    let values = graph.values(engine);
-    let compiling = (values as f64 / graph.len() as f64).min(64.0) * SWEEP_COMPILING_NANOS;
+    let compiling = (graph.values as f64 / graph.len() as f64).min(64.0) * SWEEP_COMPILING_NANOS;
     let price = SWEEP_BID_NANOS + graph.size() as f64 * compiling.max(SWEEP_ORDERING_NANOS);
     context.afford(price, SWEEP_BIDDING_SHARE)?;
     let (question, scored) = forward_if_possible(context.question, engine);
@@ -74,8 +67,7 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
         false => forecast(&candidates, &question),
     };
     let (candidates, sampler) = (Mutex::new(Some(candidates)), Mutex::default());
-    let sweep =
-        Sweep { question, scored, candidates, sampler, order, values, has_seen_symmetries: false };
+    let sweep = Sweep { question, scored, candidates, sampler, order, has_seen_symmetries: false };
     Ok(Bid::new(sweep, forecast))
 }
 
@@ -239,9 +231,9 @@ struct Sweeper<'p> {
 }
 
 impl Worker for Sweeper<'_> {
-    fn answer(&mut self, engine: &mut Engine, _: &[VarId]) -> Result<Answer, Unfinished> {
+    fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
         let Self { sweep, work: Work { graph, settings, limit, .. } } = *self;
-        let (is_planned, stop) = (graph.values(engine) == sweep.values, &engine.store.stop);
+        let (is_planned, stop) = (graph.is_current(engine), &engine.store.stop);
         let planned = is_planned.then(|| locked(&sweep.candidates).take()).flatten();
         let (mut candidates, mut total) = match planned {
             Some(candidates) => (candidates, Value::ONE),

@@ -163,7 +163,8 @@ impl<'a> Judge<'a> {
         {
             match (status(pair), status(self.universe.pairs[element[number as u32] as usize])) {
                 (Status::Open(point), Status::Open(image)) => send(point, image)?,
-                (from, to) => (from == to).then_some(())?,
+                (from, to) if from == to => {}
+                _ => return None,
             }
         }
         let mentioned: foldhash::HashSet<_> =

@@ -188,7 +188,9 @@ impl<'s> Space<'s> {
 
     /// How a node that is no leaf branches.
     pub(super) fn fan(&mut self, path: &Path) -> Option<Fan> {
-        self.visit(path).then_some(())?;
+        if !self.visit(path) {
+            return None;
+        }
         let Self { engine, brancher, outlook, named, .. } = self;
         let pick = brancher.pick(engine, &mut Cursor::default())?;
         let (var, size, ready) = if let Some((var, values)) = outlook.branches.take() {
