@@ -92,9 +92,8 @@ def structure(tools: Tools) -> None:
         if clauses := encodings.get(str(instance)):
             formula = tools.folder / f"{instance.model}.cnf"
             formula.write_text(cnf.dimacs(list(clauses)), encoding="ascii")
-            compare(
-                str(instance), ours, "Ganak", timed([*tools.ganak, formula], instance.count), 50
-            )
+            theirs = timed([*tools.ganak, formula], instance.count, read=lambda x: x.split()[0])
+            compare(str(instance), ours, "Ganak", theirs, 50)
         else:
             compare(str(instance), ours, peer, yardstick, 2)
 

@@ -12,6 +12,7 @@ import groups
 import progress
 import questions
 import reach
+import real
 from measure import BenchError
 from tools import ROOT, Tools
 
@@ -25,6 +26,8 @@ GROUPS: dict[str, Callable[[Tools], None]] = {
     "reach": reach.reach,
     "sweep": reach.sweep,
     "graphs": reach.graphs,
+    "real": real.real,
+    "features": real.features,
     "planner": reach.planner,
     "memory": reach.memory,
     "questions": questions.questions,
@@ -55,6 +58,7 @@ def main() -> int:
     parser.add_argument("groups", nargs="*", metavar="GROUP", help="default: all of them")
     parser.add_argument("--tallyfd", type=Path, help="a binary to time, in place of building one")
     parser.add_argument("--folder", type=Path, default=ROOT / "target/bench", help="for the peers")
+    parser.add_argument("--instances", type=Path, help="a folder with the instances of real.tsv")
     options = parser.parse_args()
     for name in options.groups:
         if name not in GROUPS:
@@ -62,7 +66,7 @@ def main() -> int:
     if hasattr(sys, "set_int_max_str_digits"):
         sys.set_int_max_str_digits(0)
 
-    tools = Tools(options.folder, options.tallyfd)
+    tools = Tools(options.folder, options.tallyfd, options.instances)
     print(f"{processor()}. CPU time on one thread, the best of a few runs, start-up included.")
     status = 0
     for name in options.groups or GROUPS:

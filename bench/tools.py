@@ -54,10 +54,11 @@ def instance(model: str) -> Instance:
 class Tools:
     """The programs under test. What is built is kept in `folder` for the next run."""
 
-    def __init__(self, folder: Path, tallyfd: Path | None) -> None:
+    def __init__(self, folder: Path, tallyfd: Path | None, instances: Path | None) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder.resolve()
         self.given = tallyfd
+        self.instances = instances
 
     @cached_property
     def tallyfd(self) -> Path:
