@@ -7,6 +7,7 @@ pub(crate) mod diagram;
 pub(crate) mod distinct;
 pub(crate) mod elimination;
 pub(crate) mod graph;
+pub(crate) mod hypergraph;
 pub(crate) mod images;
 pub(crate) mod probe;
 pub(crate) mod tasks;

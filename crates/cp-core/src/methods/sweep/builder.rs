@@ -293,12 +293,16 @@ impl<'e> Builder<'e> {
         let options = |row: &Vec<i64>| {
             let mut options = vec![None; vars.len()];
             for ((&item, &value), &var) in items.iter().zip(row).zip(&columns) {
-                self.store.contains(item, value).then_some(())?;
+                if !self.store.contains(item, value) {
+                    return None;
+                }
                 let Some(var) = var else { continue };
                 let option =
                     self.network.var(var).values.binary_search(&item.inverse(value)).ok()?;
                 let known = &mut options[vars.partition_point(|&other| other < var)];
-                (*known.get_or_insert(option as u32) == option as u32).then_some(())?;
+                if *known.get_or_insert(option as u32) != option as u32 {
+                    return None;
+                }
             }
             options.into_iter().collect()
         };

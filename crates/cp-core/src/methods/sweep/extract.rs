@@ -69,7 +69,9 @@ impl<'e> Constraints<'e> {
     }
 
     fn as_linear(&self, sum: &engine::Sum) -> Option<Linear> {
-        (sum.guard.is_none() && sum.relation != Relation::Ne).then_some(())?;
+        if sum.guard.is_some() || sum.relation == Relation::Ne {
+            return None;
+        }
         let (mut terms, mut hi, mut least) = (Vec::new(), sum.rhs, 0);
         for (item, worth) in &sum.terms {
             let &Worth::Times(factor) = worth else { return None };

@@ -199,13 +199,17 @@ impl Transition for Residual {
     fn next(&self, state: u128, option: u32) -> Option<u128> {
         let Cut { span, unit, .. } = self.after;
         let mut left = self.left(state).checked_sub(self.weights[option as usize])?;
-        (left <= span.saturating_add(self.slack)).then_some(())?;
+        if left > span.saturating_add(self.slack) {
+            return None;
+        }
         // Entailed states are one, but a pool must know how many values it has left.
         if left <= self.slack && (!self.is_pool || span == 0) {
             left = left.min(span);
         }
         if unit > 1 {
-            (self.slack > 0 || left.is_multiple_of(unit)).then_some(())?;
+            if self.slack == 0 && !left.is_multiple_of(unit) {
+                return None;
+            }
             left /= unit;
         }
         Some(self.after.flip(left).into())

@@ -7,7 +7,7 @@
 //!
 //! 1. [`extract`] restates the constraints' forms as a [`network`], through the [`builder`] and
 //!    [`linear`], [`marks`], [`pools`] and [`connectivity`]. [`by_value`] may give a second one.
-//! 2. [`order`] proposes orders from the [`hypergraph`], which [`width`] judges.
+//! 2. [`order`] proposes orders, which [`width`] judges.
 //! 3. A [`program`] gives each rule its bits or its [`field`], and sorts those that are [`alike`].
 //! 4. A [`pass`] makes each [`layer`] from the last: it [`expand`]s the states, merges equal ones and
 //!    adds up their tallies. A [`block`] of steps on a wide layer is compiled to a [`circuit`].
@@ -31,7 +31,6 @@ mod extract;
 mod field;
 mod groups;
 mod hidden;
-mod hypergraph;
 mod layer;
 mod linear;
 mod marks;

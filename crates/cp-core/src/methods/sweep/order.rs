@@ -2,10 +2,10 @@
 //! as the count is worth it.
 
 use super::candidate::Orbit;
-use super::hypergraph::Hypergraph;
 use super::network::{Follower, Network, Rule};
 use super::width::{Outline, measure, positions};
 use crate::base::costs::{SWEEP_ORDERING_NANOS, SWEEP_RULE_STEP_NANOS};
+use crate::structure::hypergraph::Hypergraph;
 use fastrand::Rng;
 use std::sync::Arc;
 
@@ -19,6 +19,9 @@ pub(super) struct Orders {
     pub(super) outlines: Arc<[Outline]>,
     pub(super) orbit: Option<Orbit>,
     hypergraph: Hypergraph,
+    /// By variable, if they differ: the lowest binary place of its weights. Taking sums place by
+    /// place leaves only the carries.
+    places: Option<Vec<u32>>,
     definitions: Vec<Vec<u32>>,
     rng: Rng,
     /// For each way of growing: the rounds that are done, the most, and the nanoseconds of one.
@@ -33,7 +36,22 @@ impl Orders {
     pub(super) fn new(network: Network) -> Self {
         let outlines: Arc<[_]> =
             network.rules.iter().map(|rule| Outline::new(&network, rule)).collect();
-        let hypergraph = Hypergraph::new(&network, &outlines);
+        let ties = || outlines.iter().filter(|outline| outline.terms.len() > 1);
+        let rules = ties().map(|own| (own.terms.iter().map(|term| term.var), own.bits));
+        let len = network.vars.len();
+        let mut hypergraph = Hypergraph::new(len, rules);
+        let (mut places, mut units) = (vec![u32::MAX; len], vec![u64::MAX; len]);
+        for term in ties().flat_map(|outline| &outline.terms).filter(|term| term.unit > 0) {
+            let at = term.var as usize;
+            places[at] = places[at].min(term.unit.trailing_zeros());
+            units[at] = units[at].min(term.unit);
+        }
+        // Light terms first: the heavy ones that are left then share a divisor, or are few.
+        hypergraph
+            .groups
+            .iter_mut()
+            .for_each(|group| group.sort_by_key(|&var| units[var as usize]));
+        let has_places = places.iter().any(|place| (1..u32::MAX).contains(place));
         let mentions = outlines.iter().map(|outline| outline.terms.len()).sum::<usize>();
         let has = |test: fn(&_) -> bool| 1.0 + f64::from(network.vars.iter().any(test));
         let price = (mentions + network.vars.len()) as f64
@@ -53,6 +71,7 @@ impl Orders {
             outlines,
             orbit: None,
             hypergraph,
+            places: has_places.then_some(places),
             definitions,
             rng,
             rounds: [0; 2],
@@ -90,14 +109,15 @@ impl Orders {
     /// The new orders of one more round, each with its estimated nanoseconds.
     pub(super) fn round(&mut self) -> Vec<(Vec<u32>, f64)> {
         let Some(way) = self.way() else { return Vec::new() };
-        let Self { network, outlines, hypergraph, definitions, rng, rounds, seen, .. } = self;
+        let Self { network, outlines, hypergraph, places, definitions, rng, rounds, seen, .. } =
+            self;
         let grow = [Hypergraph::by_vertices, Hypergraph::by_rules][way];
         let groups = grow(hypergraph, rounds[way], rng);
         rounds[way] += 1;
         let order = groups.iter().flat_map(|&at| &hypergraph.groups[at as usize]).copied();
         let variants = match network.is_ordered {
             true => vec![(0..network.vars.len() as u32).collect()],
-            false => variants(network, outlines, hypergraph, definitions, order.collect()),
+            false => variants(network, outlines, places.as_deref(), definitions, order.collect()),
         };
         let judged = variants.into_iter().rev().filter_map(|order| {
             let nanos = measure(network, outlines, &order, &[]).1;
@@ -113,7 +133,7 @@ impl Orders {
 fn variants(
     network: &Network,
     outlines: &[Outline],
-    hypergraph: &Hypergraph,
+    places: Option<&[u32]>,
     definitions: &[Vec<u32>],
     order: Vec<u32>,
 ) -> Vec<Vec<u32>> {
@@ -126,7 +146,7 @@ fn variants(
                 .map(|order| after_inputs(network, outlines, definitions, order)),
         );
     }
-    if let Some(places) = &hypergraph.places {
+    if let Some(places) = places {
         variants.push(sorted(&variants[1], |var| places[var as usize]));
     }
     if !network.followers.is_empty() {

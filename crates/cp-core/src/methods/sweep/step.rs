@@ -130,7 +130,9 @@ impl Step {
             |step: &Self| step.fields.is_empty() && step.sorts.is_empty() && !step.is_hidden;
         let most = (self.labels.len() + next.labels.len() - 1).min(MOST_JOINED_MOVES);
         let most_weight = self.most_weight * next.most_weight;
-        (is_simple(self) && is_simple(next) && self.fatal.is_empty()).then_some(())?;
+        if !is_simple(self) || !is_simple(next) || !self.fatal.is_empty() {
+            return None;
+        }
         let (mut moves, mut labels, mut options) = (Vec::new(), Vec::new(), Vec::new());
         for (first, (a, own)) in self
             .moves

@@ -140,7 +140,9 @@ impl Builder<'_> {
             }
             if (self.item)(view) == Item::Spared {
                 let (min, max) = store.bounds(view);
-                (1 <= min && max <= len.into()).then_some(()).ok_or(UNPROPAGATED)?;
+                if min < 1 || max > len.into() {
+                    return Err(UNPROPAGATED);
+                }
                 let nexts = store.values(view).map(|value| value as u32 - 1);
                 arcs.extend(nexts.filter(|&next| !stays(next)).map(|next| [node, next]));
             }
@@ -179,8 +181,11 @@ impl GraphRule {
     fn contract_groups(&mut self) -> Option<()> {
         let mut groups = UnionFind::new(self.nodes);
         for act in &self.given {
-            if let Act::Edge([a, b]) = *act {
-                (groups.union(a, b).is_some() || self.topology != Topology::Tree).then_some(())?;
+            if let Act::Edge([a, b]) = *act
+                && groups.union(a, b).is_none()
+                && self.topology == Topology::Tree
+            {
+                return None;
             }
         }
         let roots: Vec<u32> = (0..self.nodes as u32).map(|node| groups.find(node)).collect();
@@ -190,7 +195,9 @@ impl GraphRule {
             let node = root(act.nodes()[0]);
             let verdict =
                 if let Act::Refuse(_) = act { Act::Refuse(node) } else { Act::Choose(node) };
-            (*verdicts[node as usize].get_or_insert(verdict) == verdict).then_some(())?;
+            if *verdicts[node as usize].get_or_insert(verdict) != verdict {
+                return None;
+            }
         }
         self.given = verdicts.into_iter().flatten().collect();
         self.acts.iter_mut().for_each(|(_, act)| *act = act.renamed(root));
@@ -207,8 +214,9 @@ impl GraphRule {
             let is_forward =
                 |end: u32, ends| own[end as usize].is_none_or(|path| path == Act::Arc(ends));
             let is_arc = matches!(act, Act::Arc(_));
-            (first != b && (!is_arc || is_forward(a, [first, a]) && is_forward(b, [b, last])))
-                .then_some(())?;
+            if first == b || is_arc && !(is_forward(a, [first, a]) && is_forward(b, [b, last])) {
+                return None;
+            }
             let path = if is_arc { Act::Arc([first, last]) } else { Act::Edge([first, last]) };
             [a, b].into_iter().for_each(|inner| own[inner as usize] = Some(Act::Refuse(inner)));
             [first, last].into_iter().for_each(|end| own[end as usize] = Some(path));
@@ -216,7 +224,9 @@ impl GraphRule {
         }
         for act in self.given.iter().filter(|act| !act.is_link()) {
             let own = &mut own[act.nodes()[0] as usize];
-            (own.is_none() || matches!(act, Act::Choose(_))).then_some(())?;
+            if own.is_some() && !matches!(act, Act::Choose(_)) {
+                return None;
+            }
             own.get_or_insert(*act);
         }
         let is_first = |(act, node): (Option<Act>, u32)| act.filter(|act| act.nodes()[0] == node);

@@ -78,12 +78,14 @@ impl Mates {
         let ((first, at_a), (last, at_b)) = (self.end(*state, a)?, self.end(*state, b)?);
         // The joined path runs from `first` over `a` and `b` to `last`.
         let at_last = from.and(at_a)?.and(at_b.opposite())?;
-        (*state & CLOSED == 0 && (a != b || first == a)).then_some(())?;
+        if *state & CLOSED != 0 || a == b && first != a {
+            return None;
+        }
         codes.set(state, a, FULL);
         codes.set(state, b, FULL);
         if first == b {
             *state |= CLOSED;
-            return self.visit.may_close.then_some(());
+            return if self.visit.may_close { Some(()) } else { None };
         }
         for (mate, inner, was, new) in [
             (first, a, at_a, self.code(last, at_last.opposite())),
@@ -129,7 +131,9 @@ impl Mates {
         let codes = &self.visit.codes;
         let code = codes.get(*state, place);
         let needed = if code == self.lone(place) { 2 } else { u32::from(code >= NAMED) };
-        (needed <= prospect.links).then_some(())?;
+        if needed > prospect.links {
+            return None;
+        }
         if prospect.is_over() {
             codes.set(state, place, UNTOUCHED);
         } else if code == UNTOUCHED && prospect.links == 1 && prospect.verdicts == 0 {

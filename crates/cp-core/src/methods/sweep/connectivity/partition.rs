@@ -30,12 +30,16 @@ impl Partition {
         match act {
             Act::Choose(place) => _ = self.choose(state, place)?,
             Act::Refuse(place) => {
-                (codes.get(*state, place) < NAMED).then_some(())?;
+                if codes.get(*state, place) >= NAMED {
+                    return None;
+                }
                 *state |= codes.at(place, FULL);
             }
             Act::Edge([a, b]) | Act::Arc([a, b]) => {
                 let (a, b) = (self.choose(state, a)?, self.choose(state, b)?);
-                (a != b || !self.is_tree).then_some(())?;
+                if a == b && self.is_tree {
+                    return None;
+                }
                 *state ^= codes.find(*state, a.max(b)) * u128::from(a ^ b);
             }
             Act::Reverse(_) => {}

@@ -1,24 +1,21 @@
-//! The hypergraph of a network's rules, and orders that are grown greedily on it, so that few rules
-//! straddle the cut. They differ in where they start and how they break ties.
+//! Orders with a narrow frontier, grown greedily on a hypergraph so that few edges straddle the cut.
+//! They differ in where they start and how they break ties.
+//!
+//! A *rule* is an edge: some variables, and the bits that it takes to remember it across the cut.
 
-use super::network::Network;
-use super::width::Outline;
 use fastrand::Rng;
 use foldhash::HashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 /// Its vertices are groups of variables that are in the same rules, and so stay together.
-pub(super) struct Hypergraph {
-    pub(super) groups: Vec<Vec<u32>>,
+pub(crate) struct Hypergraph {
+    pub(crate) groups: Vec<Vec<u32>>,
     /// By rule: its vertices, and what it weighs while it straddles the cut.
     edges: Vec<(Vec<u32>, i64)>,
     incident: Vec<Vec<u32>>,
-    /// By variable, if they differ: the lowest binary place of its weights. Taking sums place by
-    /// place leaves only the carries.
-    pub(super) places: Option<Vec<u32>>,
     /// What it takes to grow an order rule by rule.
-    pub(super) rule_steps: usize,
+    pub(crate) rule_steps: usize,
 }
 
 /// Which of the vertices that widen the cut least comes next.
@@ -29,20 +26,18 @@ enum Tie {
 }
 
 impl Hypergraph {
-    pub(super) fn new(network: &Network, outlines: &[Outline]) -> Self {
-        let len = network.vars.len();
-        let (mut rules, mut weights) = (vec![Vec::new(); len], vec![(u32::MAX, u64::MAX); len]);
-        for (outline, at) in outlines.iter().zip(0..).filter(|rule| rule.0.terms.len() > 1) {
-            for term in &outline.terms {
-                rules[term.var as usize].push(at);
-                if term.unit > 0 {
-                    let own = &mut weights[term.var as usize];
-                    *own = (own.0.min(term.unit.trailing_zeros()), own.1.min(term.unit));
-                }
-            }
+    /// Of so many variables, and of rules that each name a variable at most once.
+    pub(crate) fn new<V: IntoIterator<Item = u32>>(
+        len: usize,
+        rules: impl IntoIterator<Item = (V, f64)>,
+    ) -> Self {
+        let (mut rules_of, mut edges) = (vec![Vec::new(); len], Vec::new());
+        for ((vars, bits), at) in rules.into_iter().zip(0..) {
+            vars.into_iter().for_each(|var| rules_of[var as usize].push(at));
+            edges.push((Vec::new(), (bits * 16.0).clamp(1.0, 1e4) as i64));
         }
         let (mut numbers, mut groups, mut incident) = (HashMap::default(), Vec::new(), Vec::new());
-        for (var, rules) in (0..).zip(rules) {
+        for (var, rules) in (0..).zip(rules_of) {
             let at = *numbers.entry(rules).or_insert_with_key(|rules: &Vec<u32>| {
                 groups.push(Vec::new());
                 incident.push(rules.clone());
@@ -50,12 +45,6 @@ impl Hypergraph {
             });
             groups[at].push(var);
         }
-        // Light terms first: the heavy ones that are left then share a divisor, or are few.
-        groups.iter_mut().for_each(|group| group.sort_by_key(|&var| weights[var as usize].1));
-        let mut edges: Vec<_> = outlines
-            .iter()
-            .map(|rule| (Vec::new(), (rule.bits * 16.0).clamp(1.0, 1e4) as i64))
-            .collect();
         for (rules, vertex) in incident.iter().zip(0..) {
             rules.iter().for_each(|&rule| edges[rule as usize].0.push(vertex));
         }
@@ -64,15 +53,13 @@ impl Hypergraph {
             (2..=(groups.len() * 3 / 4).max(4)).contains(&edges[*rule as usize].0.len())
         };
         incident.iter_mut().for_each(|rules| rules.retain(is_local));
-        let places: Vec<_> = weights.iter().map(|own| own.0).collect();
-        let has_places = places.iter().any(|place| (1..u32::MAX).contains(place));
         let work: usize = incident.iter().map(|rules| rules.len().pow(2)).sum();
         let rule_steps = work.saturating_mul(edges.len().min(groups.len()) / 2);
-        Self { groups, edges, incident, rule_steps, places: has_places.then_some(places) }
+        Self { groups, edges, incident, rule_steps }
     }
 
     /// The vertices as they were declared, and then grown from a side or a corner in turn.
-    pub(super) fn by_vertices(&self, round: usize, rng: &mut Rng) -> Vec<u32> {
+    pub(crate) fn by_vertices(&self, round: usize, rng: &mut Rng) -> Vec<u32> {
         if round == 0 {
             return (0..self.groups.len() as u32).collect();
         }
@@ -87,7 +74,7 @@ impl Hypergraph {
         }
     }
 
-    pub(super) fn by_rules(&self, round: usize, rng: &mut Rng) -> Vec<u32> {
+    pub(crate) fn by_rules(&self, round: usize, rng: &mut Rng) -> Vec<u32> {
         let tie = if round.is_multiple_of(2) { Tie::Newest } else { Tie::Oldest };
         self.grow_by_rules(self.corner(round == 0, rng), tie, rng)
     }
