@@ -108,22 +108,25 @@ impl<'a> Compiler<'a> {
 
     /// Adds a file of our own to the model, in place of any earlier one of this name.
     pub(super) fn include(&mut self, name: &str, text: &str) -> Result<()> {
-        let path = self.path(name).with_extension("mzn").into_os_string();
-        fs::write(&path, text).map_err(no_scratch_space)?;
+        let path = self.write(name, text)?.into_os_string();
         if !self.arguments.contains(&path) {
             self.arguments.push(path);
         }
-        self.revision += 1;
         Ok(())
     }
 
     /// Adds a file before the model's, since only such a one can replace a built-in function.
     pub(super) fn include_first(&mut self, name: &str, text: &str) -> Result<()> {
+        let path = self.write(name, text)?;
+        self.preludes.push(path);
+        Ok(())
+    }
+
+    fn write(&mut self, name: &str, text: &str) -> Result<PathBuf> {
         let path = self.path(name).with_extension("mzn");
         fs::write(&path, text).map_err(no_scratch_space)?;
-        self.preludes.push(path);
         self.revision += 1;
-        Ok(())
+        Ok(path)
     }
 
     /// Whether there are files to [edit](Self::edit). A build for WebAssembly holds its own within,
