@@ -113,7 +113,8 @@ fn logs_hold_weights_and_assumptions() {
         tallyfd count {} --checkpoint 2.log --shard 2/2 2> notes && tallyfd merge 1.log 2.log";
     let twice = "count {} --assume 'X #= 2' --checkpoint log && tallyfd count {} --checkpoint log";
     let resumed = format!("{twice} --assume 'X #= 2'");
-    check("m.pl", TEXT, &[(shards, "11/4"), (&resumed, "3/4; 3/4")]);
+    let decimal = format!("{shards} --float");
+    check("m.pl", TEXT, &[(shards, "11/4"), (&decimal, "2.75000000000e0"), (&resumed, "3/4; 3/4")]);
     let other = on("m.pl", TEXT, &format!("tallyfd {}", twice.replace("&&", "> total &&")));
     assert!(other.refusal().contains("another model"));
 }

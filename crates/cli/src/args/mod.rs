@@ -317,6 +317,9 @@ pub(crate) struct Merge {
     /// The logs that `count --checkpoint` wrote, in any order
     #[arg(value_name = "LOG", required = true, value_hint = ValueHint::FilePath)]
     pub(crate) logs: Vec<PathBuf>,
+    /// Print the total as a decimal of 12 digits
+    #[arg(long)]
+    pub(crate) float: bool,
     /// Print one JSON object
     #[arg(long)]
     pub(crate) json: bool,

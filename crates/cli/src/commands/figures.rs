@@ -18,7 +18,11 @@ pub(super) struct Figures {
 
 impl Figures {
     pub(super) fn new(solving: &Solving, source: &Source) -> Self {
-        Self { is_float: solving.is_float(source), divisor: None }
+        Self::plain(solving.is_float(source))
+    }
+
+    pub(super) fn plain(is_float: bool) -> Self {
+        Self { is_float, divisor: None }
     }
 
     /// The same, but each divided by `total`.

@@ -1,6 +1,6 @@
 //! `tallyfd merge`
 
-use super::figures::json;
+use super::figures::{Figures, json};
 use crate::failure::{Failure, Result};
 use crate::session::Session;
 use crate::{args, output};
@@ -12,10 +12,8 @@ pub(super) fn merge(options: &args::Merge, session: &Session) -> Result<()> {
     }
     let merged = log::merge(&options.logs, session.interrupt.cancel())?;
     merged.warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
-    match merged.total {
-        Ok(count) if options.json => {
-            output::conclude(&json(None, "count", Some(count.to_string())).line())
-        }
+    match merged.total.map(|total| Figures::plain(options.float).text(&total)) {
+        Ok(count) if options.json => output::conclude(&json(None, "count", Some(count)).line()),
         Ok(count) => output::conclude(&format!("{count}\n")),
         Err(gaps) => {
             if options.json {
