@@ -79,6 +79,12 @@ fn a_minizinc_picture_has_the_names_of_enums_and_every_fixed_variable() {
         draw("marginals"),
         "G = red\n100   .\n  . 100\n\nG = blue\n  . 100\n100   .\n\n    red blue\nP1    .  100\nP2   50   50\n"
     );
+
+    scratch.write(
+        "m.mzn",
+        "enum C = {r, b}; array[1..3] of var C: p; constraint p[1] = b /\\ p[2] = p[3];",
+    );
+    assert_eq!(draw("solve"), "     r b\nP[1] . *\nP2   * .\nP[3] * .\n");
 }
 
 #[test]

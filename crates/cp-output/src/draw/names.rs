@@ -18,8 +18,9 @@ impl Names {
         self.0.entry(owner.into()).or_insert_with(|| Naming(names.iter().map(name).collect()));
     }
 
+    /// A member such as `Xs[2]` has the naming of its list.
     pub(super) fn of(&self, owner: &str) -> Option<&Naming> {
-        self.0.get(owner)
+        self.0.get(owner.split_once('[').map_or(owner, |(list, _)| list))
     }
 
     /// The naming that all these have, since they share a table's headings.

@@ -190,8 +190,11 @@ fn chart_rows<'n>(
             rows.extend(vars.get(name).map(|&var| (name.to_owned(), var.into())));
             continue;
         };
+        // Each place in a list has a row, even if it repeats a variable.
+        let mut used = HashSet::new();
         for (index, member) in list.index_sets.iter().cloned().flatten().zip(&list.members) {
             let own = member.as_var().and_then(|var| model.name(var));
+            let own = own.filter(|own| used.insert(*own));
             rows.push((
                 own.map_or_else(|| format!("{name}[{index}]"), String::from),
                 member.clone(),
