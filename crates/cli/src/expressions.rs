@@ -2,7 +2,7 @@
 
 use crate::failure::{Failure, Result};
 use crate::source::Source;
-use cp_core::{Expr, Model};
+use cp_core::{Constraint, Expr, Model};
 use cp_formats::{ReadError, clpfd};
 
 /// The expressions of `option`, for each alternative. MiniZinc has flattened them with its model.
@@ -21,12 +21,25 @@ pub(crate) fn read(source: &Source, option: &str, texts: &[String]) -> Result<Ve
 /// Posts each constraint of `--assume` on each alternative.
 pub(crate) fn assume(models: &mut [Model], texts: &[String]) -> Result<()> {
     for place in 0..models.len() {
-        for text in texts {
-            let constraints = read_over(models, place, "--assume", text, clpfd::read_constraints)?;
-            models[place].post_all(constraints.unwrap_or_default());
-        }
+        let constraints = constraints(models, place, "--assume", texts)?;
+        models[place].post_all(constraints);
     }
     Ok(())
+}
+
+/// The constraints of `option`, for the alternative at `place`.
+pub(crate) fn constraints(
+    models: &[Model],
+    place: usize,
+    option: &str,
+    texts: &[String],
+) -> Result<Vec<Constraint>> {
+    let mut all = Vec::new();
+    for text in texts {
+        let own = read_over(models, place, option, text, clpfd::read_constraints)?;
+        all.extend(own.unwrap_or_default());
+    }
+    Ok(all)
 }
 
 /// Whether the model is that of a goal that fails, which has no names.

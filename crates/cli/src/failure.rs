@@ -5,8 +5,9 @@ use cp_formats::LoadError;
 
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
 
+/// Why there is no answer.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Failure {
+pub enum Failure {
     /// Bad usage or input: status 2.
     Input(String),
     /// A time limit or a signal: status 3.

@@ -5,6 +5,7 @@
 pub(crate) fn share_one_heap() {
     #[cfg(unix)]
     {
+        use crate::invocation;
         use rustix::process::{Resource, getrlimit};
         use std::os::unix::process::CommandExt;
         use std::{env, process::Command};
@@ -12,9 +13,9 @@ pub(crate) fn share_one_heap() {
         const SETTING: &str = "MALLOC_ARENA_MAX";
         if getrlimit(Resource::As).current.is_some()
             && env::var_os(SETTING).is_none()
-            && let Ok(program) = env::current_exe()
+            && let Ok(program) = invocation::program()
         {
-            _ = Command::new(program).args(env::args_os().skip(1)).env(SETTING, "1").exec();
+            _ = Command::new(program).args(&invocation::words()[1..]).env(SETTING, "1").exec();
         }
     }
 }

@@ -5,17 +5,22 @@
 
 mod args;
 mod commands;
+#[doc(hidden)]
+pub mod embedding;
 mod expressions;
 mod failure;
 mod fzn_solver;
 mod heap;
 mod input;
 mod interrupt;
+mod invocation;
 mod json;
 mod output;
+mod presentation;
 mod progress;
 mod prolog;
 mod recipes;
+mod selection;
 mod session;
 mod signals;
 mod source;

@@ -2,9 +2,7 @@
 
 use crate::expressions;
 use crate::failure::{Failure, Result};
-use crate::output::note;
-use crate::session::Session;
-use crate::source::Purpose;
+use crate::source::{Host, Purpose};
 use cp_core::Alternatives;
 use cp_formats::prolog::{self, Program, Warning};
 use std::path::PathBuf;
@@ -29,30 +27,30 @@ pub(crate) fn load(
     asked: &Query,
     assumptions: &[String],
     purpose: Purpose,
-    session: &Session,
+    host: &dyn Host,
 ) -> Result<Program> {
     let mut query = prolog::Query::new(&asked.program, &asked.goal)
         .enough(if assumptions.is_empty() { purpose.enough } else { usize::MAX })
         .keep_failure(purpose.explains)
-        .cancel_with(session.interrupt.cancel());
+        .cancel_with(host.cancel());
     if let Some((name, value)) = &asked.setting {
         query = query.set(name, *value);
     }
     let (slow, mut is_explained) = (OnceLock::new(), false);
     let explain = || {
         if !is_explained && let Some(warning) = slow.get() {
-            note(format_args!("warning: {warning}"));
+            host.note(format!("warning: {warning}"));
             is_explained = true;
         }
     };
     let warn = |warning: &Warning| match warning {
         Warning::Slow(_) => drop(slow.set(warning.clone())),
-        Warning::Failed => note(warning),
-        _ => note(format_args!("warning: {warning}")),
+        Warning::Failed => host.note(warning.to_string()),
+        _ => host.note(format!("warning: {warning}")),
     };
     let loaded = cp_output::every(PATIENCE, explain, || query.load_with(warn));
     let mut program = loaded.inspect_err(|_| {
-        session.advise(
+        host.advise(
             "Prolog was still running the goal. It takes the solutions of a labeling one by one \
              within findall, once or a condition, so give the goal that they call.",
         );
@@ -60,12 +58,12 @@ pub(crate) fn load(
     expressions::assume(program.models_mut(), assumptions)?;
     let has_answer = program.models().iter().any(|model| model.variables().len() > 0);
     if asked.optimal && has_answer {
-        keep_best(&mut program, session)?;
+        keep_best(&mut program, host)?;
     }
     Ok(program)
 }
 
-fn keep_best(program: &mut Program, session: &Session) -> Result<()> {
+fn keep_best(program: &mut Program, host: &dyn Host) -> Result<()> {
     if !program.has_objective() {
         return Err(Failure::Input(
             "--optimal needs the same min(E) and max(E) options in every alternative of the goal, \
@@ -74,7 +72,7 @@ fn keep_best(program: &mut Program, session: &Session) -> Result<()> {
         ));
     }
     if program.models().len() > 1 {
-        let cancel = session.interrupt.cancel();
+        let cancel = host.cancel();
         let solvers = program.models().iter().map(|model| model.solver().cancel_with(cancel));
         let best = Alternatives::from_iter(solvers).best()?;
         program.select(if best.is_empty() { &[0] } else { &best });

@@ -3,6 +3,8 @@
 use crate::failure::{self, Failure, Result};
 use crate::interrupt::Interrupt;
 use crate::output::{self, note};
+use crate::source::Host;
+use cp_core::Cancel;
 use std::sync::{Arc, Mutex, Once, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 use std::{process, thread};
@@ -59,6 +61,20 @@ impl Session {
     pub(crate) fn exit(&self, result: Result<()>) -> ! {
         self.parting.exit(result, &self.interrupt);
         unreachable!("whichever thread spoke first has ended the process")
+    }
+}
+
+impl Host for Session {
+    fn cancel(&self) -> &Cancel {
+        self.interrupt.cancel()
+    }
+
+    fn note(&self, text: String) {
+        note(text);
+    }
+
+    fn advise(&self, advice: &str) {
+        Self::advise(self, advice);
     }
 }
 

@@ -4,11 +4,10 @@ use crate::args::{Common, ModelChoice, has_extension};
 use crate::expressions;
 use crate::failure::{Failure, Result};
 use crate::input;
-use crate::output::note;
 use crate::prolog;
 use crate::recipes;
 use crate::session::Session;
-use cp_core::Model;
+use cp_core::{Cancel, Model};
 use cp_formats::cnf::{self, Cnf};
 use cp_formats::flatzinc::{Cell, FlatZinc};
 use cp_formats::minizinc::{self, MiniZinc};
@@ -18,6 +17,18 @@ use cp_models::{Instance, Instances, Request, Task};
 use cp_output::draw::Names;
 use std::path::{Path, PathBuf};
 use std::slice;
+
+/// The program that a model is loaded for.
+pub trait Host: Sync {
+    /// What stops the loading.
+    fn cancel(&self) -> &Cancel;
+
+    /// Passes a warning on to the user.
+    fn note(&self, text: String);
+
+    /// Sets what the user is told to do next, if the run is stopped.
+    fn advise(&self, _advice: &str) {}
+}
 
 /// A model, with whatever its source knows about presenting it.
 pub(crate) enum Source {
@@ -166,7 +177,7 @@ pub(crate) fn load(
     choice: &ModelChoice,
     assumptions: &[String],
     purpose: Purpose,
-    session: &Session,
+    host: &dyn Host,
 ) -> Result<Loaded> {
     let source = match choice {
         ModelChoice::BuiltIn { recipe, values } => {
@@ -182,12 +193,12 @@ pub(crate) fn load(
                 return Ok(Loaded::Range(instances));
             }
             let instance = instances.next().expect("what is no range is one instance");
-            instance.warnings().iter().for_each(|warning| note(format_args!("warning: {warning}")));
+            instance.warnings().iter().for_each(|warning| host.note(format!("warning: {warning}")));
             Source::BuiltIn(instance)
         }
-        ModelChoice::Text(path) => text(path)?,
+        ModelChoice::Text(path) => text(path, host)?,
         ModelChoice::Prolog(query) => {
-            Source::Prolog(prolog::load(query, assumptions, purpose, session)?)
+            Source::Prolog(prolog::load(query, assumptions, purpose, host)?)
         }
         ModelChoice::FlatZinc(path) => {
             let flatzinc = input::flatzinc(path)?;
@@ -210,8 +221,8 @@ pub(crate) fn load(
                 .explain(purpose.prints_conflict)
                 .allow_uncounted(purpose.asks_for_existence());
             let request = purpose.expressions.iter().fold(request, minizinc::Request::expression);
-            let minizinc = request.load(session.interrupt.cancel())?;
-            minizinc.warnings().iter().for_each(note);
+            let minizinc = request.load(host.cancel())?;
+            minizinc.warnings().iter().for_each(|warning| host.note(warning.clone()));
             Source::MiniZinc(Box::new(minizinc))
         }
     };
@@ -222,12 +233,14 @@ pub(crate) fn load(
     }
     let source = source.assuming(assumptions)?;
     source.models().iter().try_for_each(Model::validate)?;
-    session.interrupt.check()?;
+    if host.cancel().is_cancelled() {
+        return Err(Failure::Stopped);
+    }
     Ok(Loaded::One(Box::new(source)))
 }
 
 /// A CLP(FD) goal, or DIMACS CNF if the file's name or header says so.
-fn text(path: &Path) -> Result<Source> {
+fn text(path: &Path, host: &dyn Host) -> Result<Source> {
     let bytes = input::read(path, clpfd::MAX_BYTES.max(cnf::MAX_BYTES) as u64)?;
     let mut is_cnf = has_extension(path, "cnf") || has_extension(path, "dimacs");
     let source = file::parse(path, &bytes, |text| {
@@ -235,7 +248,7 @@ fn text(path: &Path) -> Result<Source> {
         if is_cnf { cnf::read(text).map(Source::Cnf) } else { clpfd::read(text).map(Source::Text) }
     });
     if let Ok(Source::Cnf(cnf)) = &source {
-        cnf.warnings().iter().for_each(|warning| note(format_args!("warning: {warning}")));
+        cnf.warnings().iter().for_each(|warning| host.note(format!("warning: {warning}")));
     }
     let hint = if is_cnf { String::new() } else { other_readers(path) };
     source.map_err(|message| Failure::Input(message + &hint))

@@ -49,7 +49,7 @@ const STATUSES: &str = "Exit status: 0 finished, even with no solution; 2 bad us
 
 /// Reads the process's arguments. It exits if they are wrong or ask for help.
 pub(crate) fn parse() -> Command {
-    let words: Vec<_> = std::env::args_os().collect();
+    let words = crate::invocation::words();
     let read = |mut grammar: clap::Command| {
         let matches = grammar.try_get_matches_from_mut(&words)?;
         Arguments::from_arg_matches(&matches).map_err(|error| {
@@ -66,7 +66,7 @@ pub(crate) fn parse() -> Command {
 
 /// What the user calls this program.
 fn program() -> String {
-    let path = std::env::args_os().next().filter(|_| !recipes::own().is_empty());
+    let path = crate::invocation::words().into_iter().next().filter(|_| !recipes::own().is_empty());
     let stem = path.as_ref().and_then(|path| std::path::Path::new(path).file_stem());
     stem.map_or("tallyfd".into(), |stem| stem.to_string_lossy().into_owned())
 }

@@ -16,7 +16,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 use values::SimdChoice;
 
-const METHODS: &[Method] = &[
+/// What `--without` takes.
+pub const METHODS: &[Method] = &[
     Method::Lanes,
     Method::Cache,
     Method::Components,
@@ -28,7 +29,8 @@ const METHODS: &[Method] = &[
     Method::Sweep,
     Method::Eliminate,
 ];
-const BIDDERS: &[Method] = &[
+/// What `--only` takes.
+pub const BIDDERS: &[Method] = &[
     Method::Lanes,
     Method::Cache,
     Method::Join,

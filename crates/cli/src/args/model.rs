@@ -102,8 +102,9 @@ impl FromArgMatches for ModelChoice {
             Some((option.name, value?))
         });
         let definitions = matches.get_many::<String>("definition").into_iter().flatten();
+        let optimal = matches!(matches.try_contains_id(OPTIMAL), Ok(true));
         choose(&words, given.collect(), definitions.cloned().collect())
-            .and_then(|choice| with_goal(choice, matches))
+            .and_then(|choice| with_goal(choice, matches.get_one("goal").cloned(), optimal))
             .map_err(|message| clap::Error::raw(ErrorKind::InvalidValue, message))
     }
 
@@ -162,11 +163,14 @@ fn choose(
     }
 }
 
-fn with_goal(choice: ModelChoice, matches: &ArgMatches) -> Result<ModelChoice, String> {
-    match (choice, matches.get_one::<String>("goal").cloned()) {
+fn with_goal(
+    choice: ModelChoice,
+    goal: Option<String>,
+    optimal: bool,
+) -> Result<ModelChoice, String> {
+    match (choice, goal) {
         (choice, None) => Ok(choice),
         (ModelChoice::Text(program), Some(goal)) if program != Path::new("-") => {
-            let optimal = matches!(matches.try_contains_id(OPTIMAL), Ok(true));
             Ok(ModelChoice::Prolog(Query { program, goal, setting: None, optimal }))
         }
         _ => Err("--goal runs a Prolog program, and MODEL is no .pl file".into()),
@@ -221,6 +225,12 @@ fn unknown_model(word: &OsStr) -> String {
 }
 
 impl ModelChoice {
+    /// The model in these files, which may come in any order.
+    pub(crate) fn of_files(files: &[PathBuf], goal: Option<String>) -> Result<Self, String> {
+        let words: Vec<_> = files.iter().map(|file| file.as_os_str()).collect();
+        with_goal(choose(&words, Vec::new(), Vec::new())?, goal, false)
+    }
+
     /// The words that chose this model, shortened if they are many.
     pub(crate) fn about(&self) -> String {
         const LONGEST: usize = 200;

@@ -1,6 +1,7 @@
 //! `tallyfd minizinc install`
 
 use crate::failure::{Failure, Result};
+use crate::invocation;
 use crate::output::{cause, note};
 use cp_formats::minizinc;
 use std::env;
@@ -31,7 +32,7 @@ pub(super) fn install(folder: Option<&Path>) -> Result<()> {
 /// The `fzn-tallyfd` beside this program, which is of the same release, or else one on the PATH.
 fn solver_executable() -> Result<PathBuf> {
     let name = format!("fzn-tallyfd{}", env::consts::EXE_SUFFIX);
-    let beside = env::current_exe().ok().map(|own| own.with_file_name(&name));
+    let beside = invocation::program().ok().map(|own| own.with_file_name(&name));
     let search_path = env::var_os("PATH").unwrap_or_default();
     let on_path = env::split_paths(&search_path).map(|folder| folder.join(&name));
     let found = beside.into_iter().chain(on_path).find(|path| path.is_file());

@@ -2,17 +2,13 @@
 
 use crate::args::{Common, SolutionFormat};
 use crate::failure::{Failure, Result};
-use crate::json::{self, Object};
+use crate::json::Object;
 use crate::output;
-use crate::prolog;
 use crate::source::Source;
-use cp_core::{Binding, Solution};
-use cp_formats::minizinc::Assignments;
+use cp_core::Solution;
 use cp_models::Value;
 use cp_output::draw::{self, Drawing, Names};
-use std::fmt::Write;
 use std::sync::Arc;
-use std::sync::Once;
 
 /// One SVG document holds every picture, so they are all kept in memory.
 const MOST_PICTURES: usize = 10_000;
@@ -66,11 +62,15 @@ impl<'s> Listing<'s> {
         self.length += 1;
         Ok(match self.form {
             Form::Json => {
-                format!("{}{}", if is_first { JSON_OPENING } else { ", " }, self.object(solution))
+                format!(
+                    "{}{}",
+                    if is_first { JSON_OPENING } else { ", " },
+                    self.source.object(self.place, solution)
+                )
             }
-            Form::Drawn(SolutionFormat::List) => self.bindings(solution) + "\n",
+            Form::Drawn(SolutionFormat::List) => self.source.bindings(self.place, solution) + "\n",
             Form::Drawn(SolutionFormat::Board) => {
-                let board = self.drawing(solution)?.text();
+                let board = self.source.drawing(self.place, solution, &self.names)?.text();
                 if is_first { board } else { format!("\n{board}") }
             }
             Form::Drawn(SolutionFormat::Svg) if self.length > MOST_PICTURES => {
@@ -79,85 +79,10 @@ impl<'s> Listing<'s> {
                 )));
             }
             Form::Drawn(SolutionFormat::Svg) => {
-                self.pictures.push(self.drawing(solution)?);
+                self.pictures.push(self.source.drawing(self.place, solution, &self.names)?);
                 String::new()
             }
         })
-    }
-
-    /// The solution in a MiniZinc model's own variables, if that is what it solves.
-    fn decoded(&self, solution: &Solution) -> Option<Assignments> {
-        static WARNING: Once = Once::new();
-        let Source::MiniZinc(minizinc) = self.source else { return None };
-        // A solution in flattened names is better than none.
-        let warn = |cause: &_| {
-            WARNING.call_once(|| {
-                output::note(format_args!(
-                    "warning: the flattened variables are shown, as {cause}"
-                ));
-            });
-        };
-        minizinc.decode(solution).inspect_err(warn).ok()
-    }
-
-    /// The goal's variables, if it is a Prolog program's.
-    fn shown(&self, solution: &Solution) -> Option<Vec<(&str, String)>> {
-        if let Source::Prolog(program) = self.source {
-            Some(program.bindings(self.place, solution))
-        } else {
-            None
-        }
-    }
-
-    fn drawing(&self, solution: &Solution) -> Result<Drawing> {
-        match self.source.instance().and_then(|instance| instance.picture(solution)) {
-            Some(picture) => Ok(picture.into()),
-            None => {
-                Ok(Drawing::with_names(&self.source.models()[self.place], solution, &self.names)?)
-            }
-        }
-    }
-
-    fn details(&self, solution: &Solution) -> Vec<(&'static str, Value)> {
-        self.source.instance().map(|instance| instance.details(solution)).unwrap_or_default()
-    }
-
-    fn bindings(&self, solution: &Solution) -> String {
-        if let Some(shown) = self.shown(solution) {
-            let each = shown.iter().map(|(name, term)| format!("{name} = {term}"));
-            return if shown.is_empty() {
-                "true".into()
-            } else {
-                each.collect::<Vec<_>>().join(", ")
-            };
-        }
-        let mut line =
-            self.decoded(solution).map_or_else(|| solution.to_string(), |all| all.to_string());
-        for (name, value) in self.details(solution) {
-            let _ = write!(line, ", {name} = {value}");
-        }
-        line
-    }
-
-    fn object(&self, solution: &Solution) -> Object {
-        if let Some(shown) = self.shown(solution) {
-            let add = |object: Object, (name, term)| object.with_json(name, prolog::json(term));
-            return shown.into_iter().fold(Object::new(), add);
-        }
-        if let Some(assignments) = self.decoded(solution) {
-            return assignments
-                .values()
-                .iter()
-                .fold(Object::new(), |object, (name, value)| object.with(name, value));
-        }
-        let object =
-            solution.bindings().fold(Object::new(), |object, (name, binding)| match binding {
-                Binding::Int(value) => object.with(name, value),
-                Binding::List(values) => object.with(name, values),
-                other => object.with(name, other.to_string()),
-            });
-        let details = self.details(solution).into_iter();
-        details.fold(object, |object, (name, value)| object.with_json(name, json::value(&value)))
     }
 
     /// The text that ends the listing. JSON gets the `summary`'s members.

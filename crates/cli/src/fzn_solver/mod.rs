@@ -6,7 +6,7 @@ mod search;
 
 use crate::failure::{Failure, Result};
 use crate::interrupt::Interrupt;
-use crate::{input, output};
+use crate::{input, invocation, output};
 use clap::Parser;
 use report::{finish, record, seconds};
 use search::Search;
@@ -66,7 +66,7 @@ impl Flags {
 }
 
 pub(crate) fn main() -> ! {
-    let flags = Flags::parse();
+    let flags = Flags::parse_from(invocation::words());
     finish(run(&flags), flags.statistics)
 }
 

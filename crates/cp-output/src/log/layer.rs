@@ -18,6 +18,14 @@ const SHORTEST_INTERVAL: Duration = Duration::from_secs(1);
 /// Counting goes on for so many times as long as the last save took.
 const INTERVAL_FACTOR: u32 = 30;
 
+static LIBRARY: OnceLock<PathBuf> = OnceLock::new();
+
+/// Names the shared library that holds the engine, where an interpreter has loaded one. A sweep's
+/// saved layer is then read only by that build of the library.
+pub fn built_into(library: PathBuf) {
+    LIBRARY.get_or_init(|| library);
+}
+
 pub(super) struct LayerFiles {
     /// What their paths begin with.
     stem: PathBuf,
@@ -67,7 +75,8 @@ impl LayerFiles {
     /// A hash of the count and of this very program, which alone knows what a state's bits mean.
     fn stamp(&self) -> Option<&[u8]> {
         let stamp = self.stamp.get_or_init(|| {
-            let program = env::current_exe().and_then(fs::read).ok()?;
+            let program = LIBRARY.get().cloned().map_or_else(env::current_exe, Ok);
+            let program = program.and_then(fs::read).ok()?;
             // The program may be an interpreter, which stays the same when this library changes.
             let build = Sha256::new().chain_update(program).chain_update(super::RELEASE);
             Some(build.chain_update(&self.owner).finalize().to_vec())

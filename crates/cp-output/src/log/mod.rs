@@ -30,6 +30,7 @@ mod version1;
 
 pub use identity::Earlier;
 pub use inputs::Inputs;
+pub use layer::built_into;
 pub use merge::{Gaps, Merged, merge};
 pub use shard::Shard;
 
