@@ -9,6 +9,7 @@ from pathlib import Path
 
 import blocked
 import groups
+import package
 import progress
 import questions
 import reach
@@ -34,6 +35,7 @@ GROUPS: dict[str, Callable[[Tools], None]] = {
     "optima": questions.optima,
     "weights": questions.weights,
     "assumptions": questions.assumptions,
+    "python": package.python,
     "shards": groups.shards,
     "progress": progress.progress,
 }
