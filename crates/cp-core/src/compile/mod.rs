@@ -107,10 +107,18 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
         }
     };
     let uses = Uses { kept, counted, needed };
-    reduce(&mut presolver, &views, &uses);
-    if !purpose.redundant {
-        outputs.extend(clauses::presolve(&mut presolver, &uses, stop));
+    presolver.settle();
+    // Elimination would hide some clauses in other constraints, and their own presolve does more.
+    if purpose.redundant || !clauses::are_all(&presolver) {
+        reduce(&mut presolver, &views, &uses);
+    } else {
+        presolver.propagate(&views);
     }
+    let known = match purpose.redundant {
+        true => clauses::Known::default(),
+        false => clauses::presolve(&mut presolver, &uses, stop),
+    };
+    outputs.extend(known.determined.iter().chain(&known.counted));
     stop.result()?;
     views
         .iter_mut()
@@ -118,6 +126,7 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
         .filter(|(_, read)| !read)
         .for_each(|(view, _)| *view = constant(0));
     let (mut parts, _) = presolver.take_parts(&views, &outputs, true);
+    let stand_ins = parts.objectives.split_off(parts.objectives.len() - known.counted.len());
     // The weighted views, and then those that clauses define.
     let defined = parts.objectives.split_off(objectives.len());
     parts.weights = defined.iter().copied().zip(weights.into_iter().map(|own| own.1)).collect();
@@ -129,7 +138,8 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
     if purpose.redundant {
         cliques::add_all_different(&mut parts);
     }
-    let counted: Vec<_> = model.counted().iter().map(|var| parts.views[var.id()]).collect();
+    let counted = model.counted().into_iter().map(|var| parts.views[var.id()]);
+    let counted: Vec<_> = counted.chain(stand_ins).collect();
     let objectives = parts.objectives.iter().copied().filter(|_| purpose.determined);
     let determined: Vec<_> = objectives.chain(defined).collect();
     roles::assign(&mut parts, &counted, &determined);
@@ -165,7 +175,6 @@ fn pinned_variables(model: &Model) -> impl Iterator<Item = Var> {
 
 /// Simplifies the presolver as far as its uses allow.
 fn reduce(presolver: &mut Presolver, views: &[View], uses: &Uses) {
-    presolver.settle();
     // Before propagation too, since afterwards a definition's domain reflects its uses.
     eliminate::eliminate(presolver, uses);
     presolver.propagate(views);

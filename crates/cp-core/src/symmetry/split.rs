@@ -14,7 +14,7 @@ use super::encode::{Focus, encode};
 use super::graph::ColouredGraph;
 use super::group::Group;
 use super::region::{Divider, Region};
-use crate::engine::Engine;
+use crate::engine::{Engine, Role};
 use crate::store::{VarId, View};
 use crate::{Count, Domain, Model, Var};
 
@@ -68,12 +68,12 @@ impl Symmetries {
             let view = engine.problem.views[var.id()];
             handles[view.var.index()].get_or_insert((var, view));
         }
-        let counted: Vec<_> = handles.iter().map(Option::is_some).collect();
-        let mut of_interest = counted.clone();
-        if let Some(vars) = within {
-            of_interest.fill(false);
-            vars.iter().for_each(|var| of_interest[var.index()] = counted[var.index()]);
-        }
+        let mut of_interest = vec![within.is_none(); handles.len()];
+        within.into_iter().flatten().for_each(|var| of_interest[var.index()] = true);
+        of_interest.iter_mut().zip(&handles).for_each(|(flag, own)| *flag &= own.is_some());
+        // The presolve may count a variable that has no name in the model.
+        let is_counted = |(&role, own): (&Role, &Option<_>)| role == Role::Counted || own.is_some();
+        let counted = engine.problem.roles.iter().zip(&handles).map(is_counted).collect();
         let mut graph =
             encode(engine, &Focus { counted, of_interest, widest_scattered: 40 }, budget)?;
         graph.colour_by(mark);

@@ -31,11 +31,24 @@ struct Formula {
     numbers: Vec<u32>,
 }
 
-/// Simplifies the clauses, and gives uncounted views that the counted ones determine.
-pub(super) fn presolve(presolver: &mut Presolver, uses: &Uses, stop: &Stop) -> Vec<View> {
+/// Whether there is nothing but clauses, and enough of them for this presolve.
+pub(super) fn are_all(presolver: &Presolver) -> bool {
+    presolver.constraints.len() >= FEWEST_CLAUSES
+        && presolver.constraints.iter().all(|flat| matches!(flat, Flat::Clause(_)))
+}
+
+/// Views that the model does not count, and that are no witnesses.
+#[derive(Default)]
+pub(super) struct Known {
+    /// These are counted in place of some that were dropped.
+    pub(super) counted: Vec<View>,
+    pub(super) determined: Vec<View>,
+}
+
+pub(super) fn presolve(presolver: &mut Presolver, uses: &Uses, stop: &Stop) -> Known {
     let clauses = presolver.constraints.iter().filter(|flat| matches!(flat, Flat::Clause(_)));
     if presolver.infeasible || clauses.count() < FEWEST_CLAUSES {
-        return Vec::new();
+        return Known::default();
     }
     let mut formula = Formula::take(presolver);
     match backbone::backbone(&formula, stop) {
@@ -46,7 +59,7 @@ pub(super) fn presolve(presolver: &mut Presolver, uses: &Uses, stop: &Stop) -> V
     if formula.merge_equivalent(presolver) {
         formula = formula.refreshed(presolver);
     }
-    let is_counted = formula.marks(presolver, &uses.counted);
+    let was_counted = formula.marks(presolver, &uses.counted);
     let mut is_needed = formula.marks(presolver, &uses.needed);
     for flat in &presolver.constraints {
         flat.for_each_var(|var| {
@@ -55,14 +68,22 @@ pub(super) fn presolve(presolver: &mut Presolver, uses: &Uses, stop: &Stop) -> V
             }
         });
     }
-    let mut is_known = is_counted.clone();
+    let (mut is_counted, mut is_known) = (was_counted.clone(), was_counted.clone());
     definitions::add_gates(&formula, &mut is_known, stop);
-    let dropped = resolution::simplify(&mut formula, &is_counted, &is_needed, stop);
-    definitions::add_by_padoa(&formula, &mut is_known, stop);
+    let mut dropped =
+        resolution::simplify(&mut formula, &mut is_counted, &is_known, &is_needed, stop);
+    if definitions::add_by_padoa(&formula, &mut is_known, stop) {
+        let more = resolution::simplify(&mut formula, &mut is_counted, &is_known, &is_needed, stop);
+        dropped.extend(more);
+    }
     dropped.into_iter().for_each(|var| presolver.fix(formula.views[var], 0));
     formula.put_back(presolver);
-    let determined = (0..is_known.len()).filter(|&var| is_known[var] && !is_counted[var]);
-    determined.map(|var| formula.views[var]).collect()
+    let mut known = Known::default();
+    for var in (0..is_known.len()).filter(|&var| is_known[var] && !was_counted[var]) {
+        let list = if is_counted[var] { &mut known.counted } else { &mut known.determined };
+        list.push(formula.views[var]);
+    }
+    known
 }
 
 impl Formula {

@@ -1,7 +1,8 @@
 //! Bounded variable elimination and subsumption (Eén and Biere's SatELite).
 //!
 //! Resolving a variable away leaves the assignments of the others that had some value for it. For a
-//! counted variable that keeps the count if each had only one, so counted ones must define it.
+//! counted variable that keeps the count if each had only one, so known ones must define it. Those
+//! are then counted in its place.
 
 use super::Formula;
 use super::definitions::{WIDEST, definition};
@@ -25,7 +26,9 @@ struct Resolver<'a> {
     fresh: Vec<u32>,
     /// By variable: whether its clauses have changed since it was last tried.
     is_touched: Vec<bool>,
-    is_counted: &'a [bool],
+    is_counted: &'a mut [bool],
+    /// Whether it is counted, or a function of those that are.
+    is_known: &'a [bool],
     steps: usize,
     stop: &'a Stop,
 }
@@ -33,7 +36,8 @@ struct Resolver<'a> {
 /// Gives the variables that are gone, none of which is needed.
 pub(super) fn simplify(
     formula: &mut Formula,
-    is_counted: &[bool],
+    is_counted: &mut [bool],
+    is_known: &[bool],
     is_needed: &[bool],
     stop: &Stop,
 ) -> Vec<usize> {
@@ -43,6 +47,7 @@ pub(super) fn simplify(
         fresh: (0..formula.clauses.len() as u32).collect(),
         is_touched: vec![true; is_counted.len()],
         is_counted,
+        is_known,
         steps: (STEPS_PER_LITERAL * formula.size()).min(MOST_STEPS),
         stop,
         clauses: std::mem::take(&mut formula.clauses),
@@ -199,7 +204,7 @@ impl Resolver<'_> {
         self.spend(16 * own.len() + 4 * positives * (own.len() - positives));
         let clause = |place: usize| &self.clauses[own[place] as usize];
         let may_define = |&place: &usize| {
-            !self.is_counted[var] || clause(place).iter().all(|own| self.is_counted[own.var()])
+            !self.is_counted[var] || clause(place).iter().all(|own| self.is_known[own.var()])
         };
         let places: Vec<_> = (0..own.len()).filter(may_define).collect();
         let mut is_gate = vec![false; own.len()];
@@ -221,6 +226,11 @@ impl Resolver<'_> {
                 }
                 resolvents.push(new);
             }
+        }
+        if self.is_counted[var] {
+            let gate = own.iter().zip(is_gate).filter(|entry| entry.1);
+            let inputs = gate.flat_map(|entry| &self.clauses[*entry.0 as usize]);
+            inputs.for_each(|input| self.is_counted[input.var()] = true);
         }
         Some(resolvents)
     }

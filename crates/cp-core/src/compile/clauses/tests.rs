@@ -83,6 +83,10 @@ impl Case {
                 assert_eq!(assumed, expected, "seed {seed}");
             }
         }
+        if self.model.factors.is_empty() {
+            let capped = solver.count_up_to(1_u32 << 20).unwrap();
+            assert_eq!(capped, self.rows.len(), "seed {seed}");
+        }
         for sample in solver.samples().unwrap().take(3).map(Result::unwrap) {
             let bits = self.counted.iter().map(|&(place, var)| (sample[var] as u32) << place).sum();
             assert!(!self.total(|row| row == bits).is_zero(), "seed {seed}");
@@ -128,4 +132,13 @@ fn uncounted_gates_are_no_witnesses() {
     model.label(inputs);
     let problem = compile(&model, Purpose::SAMPLE, &Stop::default()).unwrap();
     assert!(!problem.roles.contains(&Role::Witness));
+}
+
+#[test]
+fn a_counted_output_goes_with_the_uncounted_gates_that_define_it() {
+    let (mut model, inputs) = chain(40);
+    let output = model.variables().last().unwrap();
+    model.label(inputs.into_iter().chain([output]));
+    assert_eq!(compile(&model, Purpose::TOTAL, &Stop::default()).unwrap().constraints.len(), 0);
+    assert_eq!(model.count().unwrap(), 1_u64 << 40);
 }
