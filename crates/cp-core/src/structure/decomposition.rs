@@ -63,6 +63,38 @@ impl Decomposition {
         Self { order, core: core_len, separators, parents, cells }
     }
 
+    /// By vertex: how many maximal bags lie between its nearest one and the centroid, which
+    /// leaves no part of the tree with more than half of the vertices. A core is the centroid.
+    pub(crate) fn levels(&self) -> Vec<u32> {
+        let Self { order, separators, parents, core, .. } = self;
+        let (mut sizes, mut is_above) = (vec![1; order.len()], vec![false; order.len()]);
+        for &vertex in order {
+            let size = sizes[vertex as usize];
+            parents[vertex as usize].iter().for_each(|&parent| sizes[parent as usize] += size);
+        }
+        let is_heavy = |&vertex: &u32| *core == 0 && 2 * sizes[vertex as usize] > order.len();
+        // An edge of the tree is a step, unless one bag holds the other.
+        let step = |child: u32, parent: u32| {
+            u32::from(separators[child as usize].len() <= separators[parent as usize].len())
+        };
+        let (mut bags, mut at) = (vec![0; order.len()], order.iter().copied().find(is_heavy));
+        while let Some(child) = at {
+            is_above[child as usize] = true;
+            at = parents[child as usize];
+            at.iter().for_each(|&up| bags[up as usize] = bags[child as usize] + step(child, up));
+        }
+        for &vertex in order.iter().rev().skip(*core).filter(|&&own| !is_above[own as usize]) {
+            if let Some(parent) = parents[vertex as usize] {
+                bags[vertex as usize] = bags[parent as usize] + step(vertex, parent);
+            }
+        }
+        let mut levels = bags.clone();
+        for (separator, &bag) in separators.iter().zip(&bags) {
+            separator.iter().for_each(|&own| levels[own as usize] = bag.min(levels[own as usize]));
+        }
+        levels
+    }
+
     /// The size of the largest bag, less one.
     pub(crate) fn width(&self) -> usize {
         self.separators.iter().map(Vec::len).fold(self.core.saturating_sub(1), usize::max)
@@ -175,6 +207,13 @@ mod tests {
         let across = (0..196).filter(|cell| cell % 14 > 0).map(|cell| [cell - 1, cell]);
         let edges: Vec<_> = across.chain((14..196).map(|cell| [cell - 14, cell])).collect();
         assert_eq!(decomposed(196, &edges, 1e7).width(), 14);
+    }
+
+    #[test]
+    fn levels_count_from_the_middle_of_a_path() {
+        let edges: Vec<_> = (1..101).map(|vertex| [vertex - 1, vertex]).collect();
+        let levels = decomposed(101, &edges, 1e7).levels();
+        assert_eq!((levels[50], levels.iter().max()), (0, Some(&50)));
     }
 
     #[test]

@@ -3,11 +3,10 @@
 //! A vertex's *fill* is the number of edges that its elimination would add: the pairs of its
 //! neighbours, less the triangles that it is in.
 
+use super::vertex_set::{VertexSet, members};
 use crate::base::Stop;
 use crate::base::costs::{ELIMINATION_STEP_NANOS, STEPS_PER_RANKING};
 use fastrand::Rng;
-use foldhash::HashSet;
-use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -27,14 +26,14 @@ pub(super) enum Heuristic {
 
 #[derive(Clone, Default)]
 struct Vertex {
-    /// It may still list some that are gone.
-    neighbours: SmallVec<[u32; 8]>,
+    neighbours: VertexSet,
     degree: u32,
     triangles: u64,
     /// The logarithm of the assignments of its bag.
     bits: f64,
     is_gone: bool,
     is_late: bool,
+    is_touched: bool,
 }
 
 impl Vertex {
@@ -51,17 +50,14 @@ pub(crate) struct Elimination {
     vertices: Vec<Vertex>,
     /// The logarithm of each vertex's number of values.
     bits: Vec<f64>,
-    edges: HashSet<u64>,
+    /// The vertices whose rank may have changed.
+    touched: Vec<u32>,
     /// Whether the triangles have been counted.
     is_counted: bool,
     /// The most neighbours of a vertex that may go.
     widest: usize,
     cells: f64,
     steps: u64,
-}
-
-fn edge(a: u32, b: u32) -> u64 {
-    u64::from(a.min(b)) << 32 | u64::from(a.max(b))
 }
 
 impl Elimination {
@@ -77,7 +73,7 @@ impl Elimination {
             separators: vec![Vec::new(); bits.len()],
             vertices: bits.iter().map(|&bits| Vertex { bits, ..Vertex::default() }).collect(),
             bits,
-            edges: HashSet::default(),
+            touched: Vec::new(),
             is_counted: false,
             widest,
             cells: 0.0,
@@ -129,43 +125,38 @@ impl Elimination {
         most_cells: f64,
         stop: &Stop,
     ) -> bool {
-        self.steps += (self.edges.len() + self.vertices.len() * 4) as u64;
+        self.steps += self.vertices.len() as u64 * 4;
         if !self.count_triangles(nanos) {
             return true;
         }
         let levels = if heuristic == Heuristic::Sweep { self.levels(rng) } else { Vec::new() };
-        let mut touched: Vec<_> = self.left().collect();
-        // A vertex's entries in the heap are stale, but for that of the last round to rank it.
-        let mut rounds = vec![u32::MAX; self.vertices.len()];
+        Vec::from_iter(self.left()).into_iter().for_each(|vertex| self.touch(vertex));
+        // By vertex. An entry of the heap with another rank is stale.
+        let mut ranks = vec![u64::MAX; self.vertices.len()];
         let mut waiting = BinaryHeap::new();
-        let mut round = 0;
         loop {
-            round += 1;
-            for vertex in touched.drain(..) {
-                if std::mem::replace(&mut rounds[vertex as usize], round) != round {
-                    let level = levels.get(vertex as usize).copied().unwrap_or(0);
-                    waiting.push(Reverse((
-                        self.rank(vertex, heuristic, level, rng),
-                        vertex,
-                        round,
-                    )));
-                    self.steps += STEPS_PER_RANKING;
-                }
+            while let Some(vertex) = self.touched.pop() {
+                let (at, level) = (vertex as usize, levels.get(vertex as usize));
+                self.vertices[at].is_touched = false;
+                ranks[at] = self.rank(vertex, heuristic, level.copied().unwrap_or(0), rng);
+                waiting.push(Reverse((ranks[at], vertex)));
+                self.steps += STEPS_PER_RANKING;
             }
-            let mut ranked = std::iter::from_fn(|| waiting.pop());
-            let next =
-                ranked.find(|Reverse((_, vertex, round))| rounds[*vertex as usize] == *round);
-            let Some(Reverse((_, vertex, _))) = next else { return false };
+            let is_fresh = |&Reverse((rank, vertex)): &Reverse<(u64, u32)>| {
+                ranks[vertex as usize] == rank && !self.vertices[vertex as usize].is_gone
+            };
+            let next = std::iter::from_fn(|| waiting.pop()).find(is_fresh);
+            let Some(Reverse((_, vertex))) = next else { return false };
             let own = &self.vertices[vertex as usize];
             if (heuristic == Heuristic::Fringe && own.degree > 2 && own.fill() > 0)
                 || own.degree as usize > self.widest
                 || self.cells + own.bits.exp2() > most_cells
                 || self.nanos() > nanos
-                || (round % 256 == 255 && stop.poll())
+                || (self.order.len() % 256 == 255 && stop.poll())
             {
                 return self.nanos() > nanos;
             }
-            self.eliminate(vertex, &mut touched);
+            self.eliminate(vertex);
         }
     }
 
@@ -199,14 +190,14 @@ impl Elimination {
             let mut next = 0;
             while let Some(&from) = queue.get(next) {
                 next += 1;
-                for &to in &self.vertices[from as usize].neighbours {
-                    if !self.vertices[to as usize].is_gone && levels[to as usize] == u32::MAX {
+                self.steps += u64::from(self.vertices[from as usize].degree);
+                for to in self.vertices[from as usize].neighbours.iter() {
+                    if levels[to as usize] == u32::MAX {
                         levels[to as usize] = levels[from as usize] + 1;
                         queue.push(to);
                     }
                 }
             }
-            self.steps += self.edges.len() as u64;
         }
         levels
     }
@@ -216,87 +207,83 @@ impl Elimination {
         if self.is_counted {
             return true;
         }
-        let ends = |edge: u64| [(edge >> 32) as u32, edge as u32];
-        let price = |&edge: &u64| ends(edge).map(|end| self.vertices[end as usize].degree);
-        let steps: u64 = self.edges.iter().map(price).map(|[a, b]| u64::from(a.min(b))).sum();
+        let vertices = &self.vertices;
+        let edges = |a: usize| {
+            let own = &vertices[a].neighbours;
+            own.iter().map(move |b| (own, &vertices[b as usize].neighbours))
+        };
+        let all = (0..vertices.len()).flat_map(edges);
+        let steps: u64 = all.map(|(a, b)| a.words().min(b.words()) as u64).sum();
         if self.nanos() + steps as f64 * ELIMINATION_STEP_NANOS > nanos {
             return false;
         }
-        let mut common = Vec::new();
-        for [a, b] in Vec::from_iter(self.edges.iter().copied().map(ends)) {
-            self.common_neighbours(a, b, &mut common);
-            common.drain(..).for_each(|third| self.vertices[third as usize].triangles += 1);
-        }
-        self.is_counted = true;
+        // Each triangle is seen from both of a vertex's edges in it.
+        let twice = |a: usize| -> u64 {
+            let common = edges(a).flat_map(|(a, b)| a.intersection(b));
+            common.map(|word| u64::from(word.1.count_ones())).sum()
+        };
+        let triangles = Vec::from_iter((0..vertices.len()).map(|a| twice(a) / 2));
+        self.vertices.iter_mut().zip(triangles).for_each(|(own, count)| own.triangles = count);
+        (self.steps, self.is_counted) = (self.steps + steps, true);
         true
     }
 
-    /// Says whether the edge is new.
-    fn link(&mut self, a: u32, b: u32) -> bool {
+    fn link(&mut self, a: u32, b: u32) {
         self.steps += 2;
-        let is_new = self.edges.insert(edge(a, b));
-        if is_new {
-            for (own, other) in [(a, b), (b, a)] {
-                let own = &mut self.vertices[own as usize];
-                own.neighbours.push(other);
+        for (own, other) in [(a, b), (b, a)] {
+            let own = &mut self.vertices[own as usize];
+            if own.neighbours.insert(other) {
                 own.degree += 1;
                 own.bits += self.bits[other as usize];
             }
         }
-        is_new
     }
 
-    /// Appends them. It reads the shorter list, so that a hub costs nothing.
-    fn common_neighbours(&mut self, a: u32, b: u32, common: &mut Vec<u32>) {
-        let degree = |vertex: u32| self.vertices[vertex as usize].degree;
-        let (few, many) = if degree(a) < degree(b) { (a, b) } else { (b, a) };
-        self.steps += u64::from(degree(few));
-        self.tidy(few);
-        let neighbours = self.vertices[few as usize].neighbours.iter();
-        common.extend(neighbours.filter(|&&third| self.edges.contains(&edge(third, many))));
-    }
-
-    /// Drops the neighbours that are gone.
-    fn tidy(&mut self, vertex: u32) {
-        let own = &mut self.vertices[vertex as usize];
-        if own.neighbours.len() > own.degree as usize {
-            let mut neighbours = std::mem::take(&mut own.neighbours);
-            neighbours.retain(|other| !self.vertices[*other as usize].is_gone);
-            self.vertices[vertex as usize].neighbours = neighbours;
+    fn touch(&mut self, vertex: u32) {
+        if !std::mem::replace(&mut self.vertices[vertex as usize].is_touched, true) {
+            self.touched.push(vertex);
         }
     }
 
-    /// `touched` gets the vertices whose rank may have changed.
-    fn eliminate(&mut self, vertex: u32, touched: &mut Vec<u32>) {
-        self.tidy(vertex);
-        let separator = self.vertices[vertex as usize].neighbours.to_vec();
-        for (at, &a) in separator.iter().enumerate() {
+    /// Adds an edge that is missing, and the triangles that it closes. `common` is scratch.
+    fn fill_in(&mut self, a: u32, b: u32, common: &mut Vec<(u32, u64)>) {
+        let [first, second] = [a, b].map(|end| &self.vertices[end as usize].neighbours);
+        common.extend(first.intersection(second));
+        let (words, mut closed) = (common.len() as u64, 0);
+        for third in common.drain(..).flat_map(members) {
+            self.vertices[third as usize].triangles += 1;
+            self.touch(third);
+            closed += 1;
+        }
+        [a, b].into_iter().for_each(|end| self.vertices[end as usize].triangles += closed);
+        self.steps += words + closed / 4;
+        self.link(a, b);
+    }
+
+    fn eliminate(&mut self, vertex: u32) {
+        let neighbours = self.vertices[vertex as usize].neighbours.clone();
+        let separator = Vec::from_iter(neighbours.iter());
+        let (mut strangers, mut common) = (Vec::new(), Vec::new());
+        for &a in &separator {
             if self.vertices[vertex as usize].fill() == 0 {
                 break;
             }
-            for &b in &separator[..at] {
-                if self.link(a, b) {
-                    let known = touched.len();
-                    self.common_neighbours(a, b, touched);
-                    for &third in &touched[known..] {
-                        [a, b, third]
-                            .iter()
-                            .for_each(|&v| self.vertices[v as usize].triangles += 1);
-                    }
-                }
+            strangers.extend(neighbours.difference(&self.vertices[a as usize].neighbours));
+            self.steps += strangers.len() as u64;
+            for b in strangers.drain(..).flat_map(members).filter(|&b| b != a) {
+                self.fill_in(a, b, &mut common);
             }
         }
         for &other in &separator {
-            self.edges.remove(&edge(vertex, other));
+            self.touch(other);
             let other = &mut self.vertices[other as usize];
+            other.neighbours.remove(vertex);
             other.degree -= 1;
             other.triangles -= separator.len() as u64 - 1;
             other.bits -= self.bits[vertex as usize];
         }
-        touched.retain(|&other| other != vertex);
-        touched.extend(&separator);
         let own = &mut self.vertices[vertex as usize];
-        (own.is_gone, own.neighbours) = (true, SmallVec::new());
+        (own.is_gone, own.neighbours) = (true, VertexSet::default());
         self.cells += own.bits.exp2();
         self.order.push(vertex);
         self.separators[vertex as usize] = separator;

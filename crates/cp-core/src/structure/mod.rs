@@ -12,3 +12,4 @@ pub(crate) mod images;
 pub(crate) mod probe;
 pub(crate) mod tasks;
 pub(crate) mod threads;
+mod vertex_set;

@@ -4,6 +4,7 @@
 use super::Cache;
 use super::order::{Layout, ORDERS};
 use super::walk::{Abandoned, Experience, Walker};
+use super::width::MOST_VALUES;
 use crate::algebra::{Answer, Goal, Question, Value};
 use crate::base::costs::{
     BIDDING_SHARE, CACHE_STORE_NANOS, HOPELESS, ORDERING_NANOS, PLAUSIBLE, RECORDING_FACTOR,
@@ -27,9 +28,10 @@ const LEAST_SAVING: f64 = 2.0;
 /// Or else one choice in so many must have left several components.
 const CHOICES_PER_SPLIT: u64 = 16;
 /// An unfinished walk is taken to need this many times what it has had.
-const SAFETY_FACTOR: f64 = 8.0;
-/// A hopeful one takes less, while no firm bid is in reach.
-const HOPEFUL_FACTOR: f64 = 2.0;
+const SAFETY_FACTOR: f64 = 16.0;
+/// A hopeful one takes less, and less still while no other bid is in reach.
+const HOPEFUL_FACTOR: f64 = 6.0;
+const UNRIVALLED_FACTOR: f64 = 2.0;
 /// What a hopeful bid first expects, for each variable and each mention of one.
 const HOPE_NANOS: f64 = 1000.0;
 
@@ -57,7 +59,9 @@ struct Trials {
 
 pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     let Context { engine, graph, question, settings, .. } = &*context;
-    context.afford(graph.size() as f64 * ORDERING_NANOS * ORDERS, BIDDING_SHARE * ORDERS)?;
+    let values = (graph.values as f64).min(graph.len() as f64 * MOST_VALUES as f64);
+    let price = (graph.size() as f64 * ORDERS + values) * ORDERING_NANOS;
+    context.afford(price, BIDDING_SHARE * ORDERS)?;
     let separates = settings.allows(crate::Method::Components);
     let layout = Layout::new(engine, graph, separates, context.budget(BIDDING_SHARE));
     let cache = Cache::new(engine, graph, &layout, settings, question.goal != Goal::Total);
@@ -161,8 +165,8 @@ impl Plan for Cached {
         let whole = (spent + (projected - spent) / (1.0 + gain)).exp2().min(self.bound);
         // That is often too hopeful, since the first branches may be the small ones.
         let nanos = match self.is_hopeful {
-            true if context.rival > trials.spent * PLAUSIBLE => trials.spent * HOPEFUL_FACTOR,
-            true => trials.spent * SAFETY_FACTOR,
+            true if context.rival > trials.spent * PLAUSIBLE => trials.spent * UNRIVALLED_FACTOR,
+            true => trials.spent * HOPEFUL_FACTOR,
             false => whole.max(trials.spent * SAFETY_FACTOR),
         };
         let nanos = nanos.min(self.bound).max(trials.spent);

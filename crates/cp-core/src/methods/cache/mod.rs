@@ -4,7 +4,6 @@
 
 mod bid;
 mod choice;
-mod frontier;
 mod oracle;
 mod order;
 mod pseudo_tree;
@@ -29,7 +28,7 @@ struct Cache {
     items: Items,
     /// If the graph is all clauses.
     clauses: Option<Clauses>,
-    /// By item: how many bags lie above its own. It is empty if the first item is always chosen.
+    /// By item: how far its bag is from the centroid. It is empty if the first item is always chosen.
     levels: Vec<u32>,
     is_narrow: bool,
     table: Table,

@@ -1,14 +1,15 @@
-//! The order of the choices: that of a tree decomposition from its root, or one with a narrow
+//! The order of the choices: that of a tree decomposition from its centroid, or one with a narrow
 //! frontier.
 
-use super::frontier::{Grower, Tactic};
 use super::oracle::is_clausal;
 use super::pseudo_tree::PseudoTree;
-use super::width::Hypergraph;
+use super::width::Influences;
 use crate::base::costs::{CACHE_ENTRY_NANOS, ORDERING_NANOS};
 use crate::engine::{Engine, Role};
 use crate::structure::decomposition::Decomposition;
 use crate::structure::graph::ConstraintGraph;
+use crate::structure::hypergraph::Hypergraph;
+use fastrand::Rng;
 use std::cell::LazyCell;
 
 /// About how many orders a layout takes the time of.
@@ -20,7 +21,7 @@ const VARIABLES_PER_WIDTH: usize = 8;
 /// The best tree found for a graph.
 pub(super) struct Layout {
     pub(super) tree: PseudoTree,
-    /// By node: how many bags lie above its own, if the search may depart from the tree.
+    /// By node: how far its bag is from the centroid, if the search may depart from the tree.
     pub(super) levels: Vec<u32>,
     pub(super) is_clausal: bool,
     /// Whether the search should keep to the order of the bags.
@@ -49,7 +50,9 @@ impl Layout {
             vertices.filter(|&vertex| (vertex as usize) < graph.len()).collect()
         };
         if is_clausal(engine, graph) {
-            let (tree, levels) = (tree(from_root()), levels(&decomposition));
+            let (mut order, levels) = (from_root(), decomposition.levels());
+            order.sort_by_key(|&member| levels[member as usize]);
+            let tree = tree(order);
             return Self {
                 levels: tree.members.iter().map(|&member| levels[member as usize]).collect(),
                 tree,
@@ -59,27 +62,26 @@ impl Layout {
                 cost: decomposition.cells * CACHE_ENTRY_NANOS,
             };
         }
-        let hypergraph = Hypergraph::new(engine, graph);
+        let influences = Influences::new(engine, graph);
         let judge = |order| {
             let (tree, levels) = (tree(order), Vec::new());
-            Self { cost: hypergraph.cost(&tree), tree, levels, is_clausal: false, is_narrow: true }
+            Self { cost: influences.cost(&tree), tree, levels, is_clausal: false, is_narrow: true }
         };
         let given: Vec<u32> = (0..graph.len() as u32).collect();
         let mut declared = given.clone();
         declared.sort_by_key(|&member| graph.vars[member as usize]);
-        let grower = LazyCell::new(|| Grower::new(&hypergraph));
-        let edge = LazyCell::new(|| {
-            let last = |start| grower.grow(start, Tactic::Breadth).pop().unwrap_or(0);
-            last(last(declared[0]))
-        });
-        let candidates: [&dyn Fn() -> Option<Vec<u32>>; 7] = [
+        let hypergraph = LazyCell::new(|| Hypergraph::new(graph.len(), influences.rules()));
+        let grown = |round| {
+            let vertices = hypergraph.by_vertices(round, &mut Rng::with_seed(round as u64));
+            Some(vertices.iter().flat_map(|&at| &hypergraph.groups[at as usize]).copied().collect())
+        };
+        let candidates: [&dyn Fn() -> Option<Vec<u32>>; 6] = [
             &|| (declared != given).then(|| interleaved(engine, graph, &declared)),
-            &|| Some(grower.grow(declared[0], Tactic::Declared)),
-            &|| Some(grower.grow(*edge, Tactic::Oldest)),
+            &|| grown(3),
+            &|| grown(2),
             &|| separate.then(from_root),
-            &|| Some(grower.grow(*edge, Tactic::Newest)),
-            &|| Some(grower.grow(*edge, Tactic::Breadth)),
-            &|| Some(grower.grow(declared[0], Tactic::Newest)),
+            &|| grown(1),
+            &|| grown(5),
         ];
         let mut best = judge(interleaved(engine, graph, &given));
         for (candidate, tried) in candidates.iter().zip(1..) {
@@ -94,19 +96,6 @@ impl Layout {
         }
         best
     }
-}
-
-/// By vertex: how many maximal bags lie above its own.
-fn levels(decomposition: &Decomposition) -> Vec<u32> {
-    let Decomposition { order, separators, parents, core, .. } = decomposition;
-    let mut levels = vec![0; order.len()];
-    for vertex in order.iter().rev().skip(*core).map(|&vertex| vertex as usize) {
-        if let Some(parent) = parents[vertex].map(|parent| parent as usize) {
-            let extends = separators[vertex].len() == separators[parent].len() + 1;
-            levels[vertex] = levels[parent] + u32::from(!extends);
-        }
-    }
-    levels
 }
 
 /// `order`, with each determined variable moved to where the others of some constraint on it are

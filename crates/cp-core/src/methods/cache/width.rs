@@ -8,45 +8,54 @@ use crate::structure::graph::ConstraintGraph;
 use std::collections::BTreeMap;
 
 /// Domains larger than this are not looked at value by value.
-const MOST_VALUES: u64 = 1 << 10;
+pub(super) const MOST_VALUES: u64 = 1 << 10;
 
 /// Variables that pass information along: while some are assigned and some are not, the
 /// subproblems differ by about `bits`.
-pub(super) struct Hyperedge {
-    pub(super) members: Vec<u32>,
-    pub(super) bits: f64,
+struct Hyperedge {
+    members: Vec<u32>,
+    bits: f64,
 }
 
 /// How the variables of a graph bear on each other.
-pub(super) struct Hypergraph {
+pub(super) struct Influences {
     /// The logarithm of each domain's size.
-    pub(super) bits: Vec<f64>,
+    bits: Vec<f64>,
     /// By variable: its neighbours in binary constraints.
-    pub(super) neighbours: Vec<Vec<u32>>,
+    neighbours: Vec<Vec<u32>>,
     /// For all other constraints.
-    pub(super) edges: Vec<Hyperedge>,
+    edges: Vec<Hyperedge>,
 }
 
-impl Hypergraph {
+impl Influences {
     pub(super) fn new(engine: &Engine, graph: &ConstraintGraph) -> Self {
         let bits = graph.vars.iter().map(|&var| (engine.store.size(var) as f64).log2()).collect();
-        let mut hypergraph =
+        let mut influences =
             Self { bits, neighbours: vec![Vec::new(); graph.len()], edges: Vec::new() };
         for (&constraint, scope) in graph.constraints.iter().zip(&graph.scopes) {
             match scope[..] {
                 [] | [_] => {}
                 [a, b] => {
-                    hypergraph.neighbours[a as usize].push(b);
-                    hypergraph.neighbours[b as usize].push(a);
+                    influences.neighbours[a as usize].push(b);
+                    influences.neighbours[b as usize].push(a);
                 }
-                _ => hypergraph.add(engine, graph, engine.form(constraint), scope),
+                _ => influences.add(engine, graph, engine.form(constraint), scope),
             }
         }
-        for neighbours in &mut hypergraph.neighbours {
+        for neighbours in &mut influences.neighbours {
             neighbours.sort_unstable();
             neighbours.dedup();
         }
-        hypergraph
+        influences
+    }
+
+    /// Each set of variables that passes information along, and how many bits of it.
+    pub(super) fn rules(&self) -> impl Iterator<Item = (Vec<u32>, f64)> {
+        let pairs = self.neighbours.iter().zip(0..).flat_map(move |(others, var)| {
+            let bits = move |other: u32| self.bits[var as usize].min(self.bits[other as usize]);
+            others.iter().filter(move |&&other| var < other).map(move |&b| (vec![var, b], bits(b)))
+        });
+        self.edges.iter().map(|edge| (edge.members.clone(), edge.bits)).chain(pairs)
     }
 
     fn add(&mut self, engine: &Engine, graph: &ConstraintGraph, form: Form, scope: &[u32]) {
