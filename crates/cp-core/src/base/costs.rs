@@ -42,7 +42,7 @@ pub(crate) const SYMMETRY_NANOS: f64 = 50.0;
 pub(crate) const BIDDING_SHARE: f64 = 0.02;
 /// Symmetries are sought early if a component has at most so many mentions of its
 /// variables, and could be enumerated in this time.
-pub(crate) const SMALL_MENTIONS: usize = 4000;
+pub(crate) const SMALL_MENTIONS: usize = 600;
 pub(crate) const ENUMERABLE_NANOS: f64 = 1e12;
 /// A method that leads by this factor, and ends within that time, is not overtaken by symmetry.
 pub(crate) const FAR_AHEAD: f64 = 1e3;
@@ -61,6 +61,14 @@ pub(crate) const PLAUSIBLE: f64 = 100.0;
 /// but no less than the least share: its bid may be far too high.
 pub(crate) const CHALLENGE_SHARE: f64 = 0.3;
 pub(crate) const LEAST_CHALLENGE_SHARE: f64 = 0.01;
+
+/// A firm bid goes back into the race once it has taken so many times its forecast, and this much more.
+pub(crate) const FIRM_OVERRUN: f64 = 8.0;
+pub(crate) const FIRM_GRACE_NANOS: f64 = 2e6;
+/// A plan that has overrun, and cannot tell how far it has come, expects to need so many times as long.
+pub(crate) const OVERRUN_GROWTH: f64 = 4.0;
+/// While there is a leader that would finish, a bid that is not plausible gets trials at this pace.
+pub(crate) const IMPLAUSIBLE_PACE: f64 = 0.25;
 
 /// How many totals it takes to draw samples by counting again, where the parts of a total add up.
 /// Elsewhere it takes so many for each variable.
@@ -139,8 +147,8 @@ pub(crate) const KERNEL_PAIR_NANOS: f64 = 600.0;
 
 // ---- Tree decompositions
 
-/// Looking up one edge, and how many such steps it takes to rank a vertex.
-pub(crate) const ELIMINATION_STEP_NANOS: f64 = 5.0;
+/// Reading one word of a set of neighbours, and how many such steps it takes to rank a vertex.
+pub(crate) const ELIMINATION_STEP_NANOS: f64 = 8.0;
 pub(crate) const STEPS_PER_RANKING: u64 = 12;
 
 // ---- The kernel
@@ -151,7 +159,7 @@ pub(crate) const VECTOR_NANOS: f64 = 0.4;
 pub(crate) const REFIT_NANOS: f64 = 30e3;
 /// Planning for it, for each variable of a small component and of a large one.
 pub(crate) const KERNEL_SLOT_NANOS: f64 = 10e3;
-pub(crate) const LARGE_KERNEL_SLOT_NANOS: f64 = 30e3;
+pub(crate) const LARGE_KERNEL_SLOT_NANOS: f64 = 12e3;
 /// Placing one variable in an order.
 pub(crate) const TURN_NANOS: f64 = 3e3;
 /// Writing one instruction.
@@ -171,9 +179,9 @@ pub(crate) fn vector_factor(simd: Simd) -> f64 {
 // ---- The cover search
 
 /// Reading one value of one variable of a constraint.
-pub(crate) const COVER_SETUP_NANOS: f64 = 10.0;
+pub(crate) const COVER_SETUP_NANOS: f64 = 30.0;
 /// Clearing the bit that says whether two options conflict.
-pub(crate) const COVER_PAIR_NANOS: f64 = 0.1;
+pub(crate) const COVER_PAIR_NANOS: f64 = 0.3;
 /// Finding cliques, for each edge.
 pub(crate) const CLIQUE_EDGE_NANOS: f64 = 200.0;
 /// Setting one bit of the matrix.
@@ -184,6 +192,8 @@ pub(crate) const COVER_LOOK_NANOS: f64 = 4.0;
 pub(crate) const COVER_VECTOR_NANOS: f64 = 2.0;
 /// The search goes on alone for this long at the start, and whenever the kernel declines a subtree.
 pub(crate) const COVER_REFUSAL_NANOS: f64 = 100e6;
+/// The share of the best other bid that its own may take.
+pub(crate) const COVER_BIDDING_SHARE: f64 = 0.06;
 /// The share of a search that a closer estimate may take.
 pub(crate) const COVER_PROBING_SHARE: f64 = 0.01;
 
@@ -225,12 +235,15 @@ pub(crate) const SPILLED_BYTE_NANOS: f64 = 1.0;
 pub(crate) const SWEEP_BACKWARD_FACTOR: f64 = 4.0;
 /// A sweep that wins mostly does so by far, so its bid may take this share of the best other one.
 pub(crate) const SWEEP_BIDDING_SHARE: f64 = 0.14;
-/// The least that a bid takes.
+/// The least that a bid takes, and more for each mention of a variable.
 pub(crate) const SWEEP_BID_NANOS: f64 = 400e3;
+pub(crate) const SWEEP_MENTION_NANOS: f64 = 900.0;
 /// Beginning a layer.
 pub(crate) const SWEEP_LAYER_NANOS: f64 = 500.0;
 /// Turning one option, or one part of a rule, into a program.
 pub(crate) const SWEEP_COMPILING_NANOS: f64 = 60.0;
+/// Making the field of one sum.
+pub(crate) const SWEEP_FIELD_NANOS: f64 = 5e3;
 /// Growing and judging one order, for each mention of a variable.
 pub(crate) const SWEEP_ORDERING_NANOS: f64 = 250.0;
 /// One step of an order that is grown rule by rule.
@@ -265,6 +278,8 @@ pub(crate) const RECORDING_FACTOR: f64 = 2.0;
 /// The least that a bid takes for each mention of a variable, and its share of the best other one.
 pub(crate) const ELIMINATION_BID_NANOS: f64 = 600.0;
 pub(crate) const ELIMINATION_BIDDING_SHARE: f64 = 0.05;
+/// A mention takes this long instead where it is a link of a chain.
+pub(crate) const CHAIN_LINK_NANOS: f64 = 3000.0;
 /// The search for an order takes this share of the best one's time, and no more than the longest.
 pub(crate) const DECOMPOSING_SHARE: f64 = 0.2;
 pub(crate) const LONGEST_DECOMPOSING_NANOS: f64 = 200e6;
@@ -283,8 +298,8 @@ pub(crate) const WORD_PRODUCT_NANOS: f64 = 0.8;
 pub(crate) const DENSE_CELL_NANOS: f64 = 0.7;
 pub(crate) const FRESH_BYTE_NANOS: f64 = 0.4;
 /// Reading one entry of a sparse table, and finding the place of one product.
-pub(crate) const SPARSE_ENTRY_NANOS: f64 = 20.0;
-pub(crate) const SPARSE_PAIR_NANOS: f64 = 20.0;
+pub(crate) const SPARSE_ENTRY_NANOS: f64 = 25.0;
+pub(crate) const SPARSE_PAIR_NANOS: f64 = 45.0;
 
 // ---- Lifted counting
 

@@ -201,13 +201,18 @@ impl Engine {
         let Self { problem, store, agenda, steps, most_steps, .. } = self;
         let problem = &**problem;
         let (mut stable, mut creep) = (NO_FILTER, CreepWatch::new(problem));
+        let mut next_poll = (*steps + 1).next_multiple_of(POLL_INTERVAL);
         loop {
             *steps += 1;
-            if steps.is_multiple_of(POLL_INTERVAL) && (steps > most_steps || store.stop.poll()) {
-                return Err(NO_FILTER);
+            if *steps >= next_poll {
+                if steps > most_steps || store.stop.poll() {
+                    return Err(NO_FILTER);
+                }
+                next_poll = *steps + POLL_INTERVAL;
             }
             agenda.collect(&problem.watchers, store, std::mem::replace(&mut stable, NO_FILTER));
             if let Some(change) = agenda.changes.pop() {
+                *steps += problem.watchers.extra_steps(change.var) * u64::from(change.is_fixed);
                 react(problem, store, change)?;
                 continue;
             }

@@ -29,6 +29,10 @@ impl<T> Lists<T> {
 }
 
 const EVENTS: usize = 3;
+/// In hundredths of a step: calling a filter, scheduling one, and applying a rule or a clash.
+const CALL_WORK: u32 = 30;
+const WAKING_WORK: u32 = 6;
+const RULE_WORK: u32 = 7;
 
 /// Who is told of a change to each variable.
 pub(crate) struct Watchers {
@@ -37,9 +41,16 @@ pub(crate) struct Watchers {
     /// The filters to call, with their tags, when the variable is fixed.
     direct: Lists<(u32, u32)>,
     pub(crate) rules: Implications,
+    /// By variable: the steps that fixing it takes, beside the first.
+    extra_steps: Vec<u32>,
 }
 
 impl Watchers {
+    #[inline(always)]
+    pub(super) fn extra_steps(&self, var: VarId) -> u64 {
+        self.extra_steps[var.index()].into()
+    }
+
     #[inline(always)]
     pub(crate) fn woken_by(&self, var: VarId, event: Event) -> &[(u32, Cost)] {
         self.queued.get(var.index() * EVENTS, var.index() * EVENTS + event as usize)
@@ -150,7 +161,17 @@ impl<'a> Setup<'a> {
         let count = self.store.variable_count();
         let with_cost =
             |&(list, filter): &(usize, u32)| (list, (filter, self.costs[filter as usize]));
+        let mut work = vec![0_u32; count];
+        let mut add = |var: usize, own: u32| work[var] = work[var].saturating_add(own);
+        self.direct.iter().for_each(|entry| add(entry.0, CALL_WORK));
+        self.queued.iter().for_each(|entry| add(entry.0 / EVENTS, WAKING_WORK));
+        self.clashes.iter().for_each(|entry| add(entry.0, RULE_WORK));
+        // Each rule is for some of the values, and a Boolean's are for half.
+        for &(var, ..) in &self.rules {
+            add(var.index(), (2 * RULE_WORK).div_ceil(self.store.size(var) as u32));
+        }
         Watchers {
+            extra_steps: work.into_iter().map(|work| (work + 50) / 100).collect(),
             queued: Lists::new(count * EVENTS, self.queued.iter().map(with_cost).collect()),
             direct: Lists::new(count, self.direct),
             rules: Implications::new(count, self.rules, self.clashes),

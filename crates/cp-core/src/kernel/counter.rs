@@ -55,7 +55,10 @@ impl<'a> Counter<'a> {
         let Some((plan, _)) = self.kernel else { return };
         let slots = &self.lanes.network.slots;
         let domains: Vec<u64> = slots.iter().map(|slot| slot.read(&engine.store)).collect();
-        if domains.contains(&0) || self.add_if_large(engine, &domains, weight) {
+        if domains.contains(&0)
+            || self.nanos_left() < 0.0
+            || self.add_if_large(engine, &domains, weight)
+        {
             return;
         }
         self.stop.get_or_insert_with(|| engine.store.stop.clone());
@@ -71,6 +74,16 @@ impl<'a> Counter<'a> {
     pub(crate) fn finish(&mut self) -> Count {
         self.flush();
         std::mem::take(&mut self.total)
+    }
+
+    /// Lets it work for about so many more nanoseconds, with 256-bit vectors.
+    pub(crate) fn allow(&mut self, nanos: f64) {
+        self.kernel.iter_mut().for_each(|kernel| kernel.1.nanos_left = nanos);
+    }
+
+    /// What is left of that. If it is negative, the last total means nothing.
+    pub(crate) fn nanos_left(&self) -> f64 {
+        self.kernel.as_ref().map_or(f64::INFINITY, |kernel| kernel.1.nanos_left)
     }
 
     /// How many values have been tried since this counter was made.
@@ -120,8 +133,10 @@ impl<'a> Counter<'a> {
         {
             let mut counter = own.counter(self.simd);
             counter.refit_threshold = threshold;
+            counter.allow(self.nanos_left());
             counter.add(engine, weight);
             self.total += counter.finish();
+            self.allow(counter.nanos_left().min(self.nanos_left()));
             self.refitted_nodes += counter.nodes();
             return true;
         }

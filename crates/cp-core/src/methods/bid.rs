@@ -114,7 +114,7 @@ pub(crate) struct Work<'a> {
     pub(crate) graph: &'a ConstraintGraph,
     pub(crate) question: &'a Question,
     pub(crate) settings: &'a Settings,
-    /// The nanoseconds after which a worker of a rough bid reports an overrun.
+    /// The nanoseconds after which a worker may report an overrun.
     pub(crate) limit: f64,
 }
 

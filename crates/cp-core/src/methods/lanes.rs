@@ -1,10 +1,11 @@
-//! The kernel as a bidder. It samples its own search tree, so its estimate is firm.
+//! The kernel as a bidder. It samples its own search tree, so its estimate is firm, though a
+//! lopsided tree can overrun it.
 
 use super::bid::{Bid, Context, Forecast, Parts, Plan, Refusal, Unfinished, Work, Worker};
 use super::listing::Listing;
 use crate::algebra::Answer;
 use crate::base::costs::{
-    KERNEL_SLOT_NANOS, LARGE_KERNEL_SLOT_NANOS, LISTED_VALUE_NANOS, vector_factor,
+    KERNEL_SLOT_NANOS, LARGE_KERNEL_SLOT_NANOS, LISTED_VALUE_NANOS, OVERRUN_GROWTH, vector_factor,
 };
 use crate::engine::Engine;
 use crate::kernel::{Counter, FEW_SLOTS, Lanes, MAX_SLOTS};
@@ -65,20 +66,34 @@ impl Plan for Kernel {
 
     fn worker<'p>(&'p self, work: Work<'p>) -> Box<dyn Worker + 'p> {
         match self.listing {
-            None => Box::new(self.lanes.counter(self.simd)),
+            None => {
+                let mut counter = self.lanes.counter(self.simd);
+                counter.allow(work.limit / vector_factor(self.simd));
+                Box::new(Counting { counter, limit: work.limit })
+            }
             Some(_) => Box::new(Lister { kernel: self, work, nodes: 0 }),
         }
     }
 }
 
-impl Worker for Counter<'_> {
+struct Counting<'p> {
+    counter: Counter<'p>,
+    limit: f64,
+}
+
+impl Worker for Counting<'_> {
     fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
-        self.add(engine, 1);
-        Ok(self.finish().into())
+        self.counter.add(engine, 1);
+        let total = self.counter.finish();
+        let left = self.counter.nanos_left();
+        if left < 0.0 {
+            return Err(Unfinished::Overran((self.limit - left) * OVERRUN_GROWTH));
+        }
+        Ok(total.into())
     }
 
     fn stats(&self) -> Stats {
-        Stats::of_kernel(self.simd, self.nodes())
+        Stats::of_kernel(self.counter.simd, self.counter.nodes())
     }
 }
 

@@ -27,6 +27,8 @@ pub(crate) struct Component {
     pub(crate) time: f64,
     /// The nanoseconds after which the plan goes back into the race.
     pub(crate) limit: f64,
+    /// Whether that is likely to happen.
+    pub(crate) is_rough: bool,
     /// The plan's answer, if a trial has found it.
     pub(crate) known: Option<Answer>,
     pub(crate) workload: Workload,

@@ -9,7 +9,7 @@ mod report;
 pub(crate) use component::Component;
 
 use crate::algebra::{Goal, Question};
-use crate::base::costs::TINY_BITS;
+use crate::base::costs::{FIRM_GRACE_NANOS, FIRM_OVERRUN, TINY_BITS};
 use crate::base::{Settings, locked};
 use crate::engine::Engine;
 use crate::methods::bid::{Bid, Forecast, Parts, Refusal, Unfinished};
@@ -117,12 +117,14 @@ impl<'m> Planner<'m> {
         component: Component,
         why: Unfinished,
     ) -> Component {
-        let Component { mut race, entry, plan, limit, workload, is_reported, .. } = component;
+        let Component { mut race, entry, plan, limit, is_rough, workload, is_reported, .. } =
+            component;
         let entry = &mut race.entries[entry];
         entry.bid = match why {
             Unfinished::Overran(nanos) => {
+                let forecast = if is_rough { Forecast::Rough } else { Forecast::Firm };
                 entry.spent += limit;
-                Ok(Bid { plan, forecast: Forecast::Rough(nanos / workload.share), setup: 0.0 })
+                Ok(Bid { plan, forecast: forecast(nanos / workload.share), setup: 0.0 })
             }
             Unfinished::Refused(reason) => Err(reason.into()),
         };
@@ -151,15 +153,23 @@ impl<'m> Planner<'m> {
         };
         let mut rivals = race.entries.iter().enumerate().filter(|rival| rival.0 != at);
         let has_rival = rivals.any(|rival| !matches!(rival.1.bid, Err(Refusal::Unsuited(_))));
-        let (cost, limit, known) = match forecast {
-            Forecast::Rough(nanos) if has_rival || race.request.rival.is_finite() => {
-                (nanos, time.max(race.entries[at].spent), None)
+        let has_rival = has_rival || race.request.rival.is_finite();
+        let is_rough = has_rival && matches!(forecast, Forecast::Rough(_));
+        let limit = match is_rough {
+            true => time.max(race.entries[at].spent),
+            // A plan that recounts must not depend on the threads that run it.
+            false if !has_rival || race.entries[at].recounts => race.request.rival,
+            false => {
+                let grace = FIRM_GRACE_NANOS * self.settings.costs.overhead;
+                (time * FIRM_OVERRUN + grace).min(race.request.rival)
             }
-            Forecast::Firm(nanos) | Forecast::Rough(nanos) => (nanos, race.request.rival, None),
-            Forecast::Finished(answer) => (0.0, f64::INFINITY, Some(answer)),
         };
-        if limit.is_infinite() {
-            // Their memory is freed. They bid again if the winner refuses after all.
+        let (cost, known) = match forecast {
+            Forecast::Firm(nanos) | Forecast::Rough(nanos) => (nanos, None),
+            Forecast::Finished(answer) => (0.0, Some(answer)),
+        };
+        if !is_rough {
+            // Their memory is freed. They bid again if the winner refuses or overruns after all.
             race.entries.iter_mut().filter(|rival| rival.bid.is_ok()).for_each(|rival| {
                 (rival.bid, rival.spent) = (Entry::UNASKED, 0.0);
             });
@@ -190,6 +200,7 @@ impl<'m> Planner<'m> {
             cost,
             time,
             limit,
+            is_rough,
             known,
             workload,
             is_reported,

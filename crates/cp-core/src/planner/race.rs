@@ -9,8 +9,8 @@ use crate::algebra::{Answer, Goal, Question};
 use crate::base::Settings;
 use crate::base::costs::{
     ALLOWANCE_FACTOR, CHALLENGE_SHARE, EARLY_TRIAL_NANOS, EARLY_TRIAL_NANOS_PER_MENTION,
-    ENUMERABLE_NANOS, FAR_AHEAD, FAR_AHEAD_NANOS, FIRST_TRIAL_NANOS, HOPELESS, INVITATION_SHARE,
-    LEAST_CHALLENGE_SHARE, LONGEST_TRIAL_NANOS, PATIENCE, PLAUSIBLE, QUICK_NANOS,
+    ENUMERABLE_NANOS, FAR_AHEAD, FAR_AHEAD_NANOS, FIRST_TRIAL_NANOS, HOPELESS, IMPLAUSIBLE_PACE,
+    INVITATION_SHARE, LEAST_CHALLENGE_SHARE, LONGEST_TRIAL_NANOS, PATIENCE, PLAUSIBLE, QUICK_NANOS,
     SAMPLING_RECOUNTS, SMALL_MENTIONS, SYMMETRY_NANOS,
 };
 use crate::engine::Engine;
@@ -38,6 +38,8 @@ pub(super) struct Entry {
     pub(super) bid: Result<Bid, Refusal>,
     /// The nanoseconds that it has run for.
     pub(super) spent: f64,
+    /// The least that it has said that it would take in all, or else the length of the longest trial.
+    promised: f64,
     /// The total that a trial found, if it recounts.
     pub(super) total: Option<Answer>,
 }
@@ -48,7 +50,15 @@ impl Entry {
         Err(Refusal::Deferred { price: 0.0, rival: 0.0 });
 
     pub(super) fn new(method: Method, bidder: Bidder, recounts: bool) -> Self {
-        Self { method, bidder, recounts, bid: Self::UNASKED, spent: 0.0, total: None }
+        Self {
+            method,
+            bidder,
+            recounts,
+            bid: Self::UNASKED,
+            spent: 0.0,
+            promised: LONGEST_TRIAL_NANOS,
+            total: None,
+        }
     }
 }
 
@@ -202,6 +212,9 @@ impl Race {
                         }
                     });
                     self.note_total(at);
+                    let time = self.time(&self.entries[at]).unwrap_or(f64::INFINITY);
+                    let Entry { spent, promised, .. } = &mut self.entries[at];
+                    *promised = promised.min(*spent + time);
                 }
                 Move::SeekSymmetries => self.seek_symmetries(track),
             }
@@ -261,6 +274,12 @@ impl Race {
             Move::Invite(_) | Move::SeekSymmetries if lead < ENUMERABLE_NANOS => {
                 price * (price / lead).max(INVITATION_SHARE)
             }
+            Move::Trial(at)
+                if lead < ENUMERABLE_NANOS
+                    && self.time(&self.entries[at]) > Some(lead * PLAUSIBLE) =>
+            {
+                price / IMPLAUSIBLE_PACE
+            }
             _ => price,
         };
         moves.min_by(|a, b| rank(a).total_cmp(&rank(b)))
@@ -276,8 +295,9 @@ impl Race {
     ) -> Option<f64> {
         let entry = &self.entries[at];
         // A leader that has overrun makes its rivals worth more.
-        let overrun = leader.map_or(0.0, |leader| self.entries[leader].spent - LONGEST_TRIAL_NANOS);
-        let lead = lead + overrun.max(0.0);
+        let (spent, promised) =
+            leader.map_or((0.0, 0.0), |at| (self.entries[at].spent, self.entries[at].promised));
+        let (lead, overrun) = (lead + (spent - promised).max(0.0), spent - LONGEST_TRIAL_NANOS);
         let behind = (self.time(entry)? / lead).max(1.0);
         let share = (CHALLENGE_SHARE / behind).max(LEAST_CHALLENGE_SHARE);
         let allowed = match behind {

@@ -143,9 +143,9 @@ impl<'m> Job<'m> {
             if let Err(why) =
                 own.advance(engine, &component, Some(component.limit), settings, &done)
             {
-                let before = component.entry;
+                let before = (component.entry, component.workload.group_size);
                 component = self.planner.reconsider(engine, component, why);
-                run.take_if(|_| component.entry != before);
+                run.take_if(|_| (component.entry, component.workload.group_size) != before);
                 component.known.take().into_iter().for_each(|known| done(0, known));
             }
         };

@@ -174,8 +174,7 @@ fn divided(
 fn task_target(component: &Component, cost: f64, threads: usize, settings: &Settings) -> usize {
     let (Parts::Apart(each) | Parts::Sharing(each)) = component.plan.parts() else { return 1 };
     // A search that goes back into the race keeps only the tasks that it has finished.
-    let may_pause =
-        component.limit.is_finite() && matches!(component.plan.parts(), Parts::Apart(_));
+    let may_pause = component.is_rough && matches!(component.plan.parts(), Parts::Apart(_));
     let for_threads = if threads > 1 || may_pause { threads.saturating_mul(each) } else { 1 };
     let for_progress = if settings.progress.is_some() { cost / REPORTED_TASK_NANOS } else { 0.0 };
     let wanted = for_threads.max((for_progress as usize).min(each * 64)).min(1 << 16);

@@ -44,6 +44,8 @@ pub(crate) struct Machine<'a> {
     steps: u64,
     /// How many values have been tried.
     pub(crate) nodes: u64,
+    /// Its searches give up once this is negative.
+    pub(crate) nanos_left: f64,
     /// A step adds under 2^18, so no run lasts long enough to overflow this.
     pub(crate) solutions: u128,
 }
@@ -102,6 +104,7 @@ impl<'a> Machine<'a> {
             queues,
             steps: 0,
             nodes: 0,
+            nanos_left: f64::INFINITY,
             solutions: 0,
         }
     }
@@ -115,7 +118,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Searches below each root node. False if the run was stopped, by `stop` or the visitor.
+    /// Searches below each root node. False if the run was stopped, or is out of time.
     pub(crate) fn search<'r>(
         &mut self,
         roots: impl Iterator<Item = &'r [u8]>,
@@ -157,8 +160,11 @@ impl<'a> Machine<'a> {
             } else if let Some(level) = self.program.levels.get(depth) {
                 self.solutions += u128::from(self.expand(depth, level, EVERY_LANE).solutions);
                 self.steps += 1;
-                if self.steps.is_multiple_of(POLL_INTERVAL) && stop.poll() {
-                    return false;
+                if self.steps.is_multiple_of(POLL_INTERVAL) {
+                    self.nanos_left -= POLL_INTERVAL as f64 * self.batch as f64 * level.cost();
+                    if self.nanos_left < 0.0 || stop.poll() {
+                        return false;
+                    }
                 }
                 depth += 1;
             } else if !self.deliver(visit) {

@@ -5,7 +5,8 @@ use super::problem::{Budget, Problem};
 use super::search::{Node, Searcher, Stepper};
 use crate::algebra::Answer;
 use crate::base::costs::{
-    BIDDING_SHARE, COVER_PROBING_SHARE, HOPELESS, LONGEST_PROBED_NANOS, cover_factor,
+    COVER_BIDDING_SHARE, COVER_PROBING_SHARE, HOPELESS, LONGEST_PROBED_NANOS, OVERRUN_GROWTH,
+    cover_factor,
 };
 use crate::engine::Engine;
 use crate::kernel::handover::Handover;
@@ -38,22 +39,22 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     if !context.question.is_count() {
         return Err(ONLY_COUNTS.into());
     }
-    context.afford(Problem::price(context.engine, context.graph)?, BIDDING_SHARE)?;
+    context.afford(Problem::price(context.engine, context.graph)?, COVER_BIDDING_SHARE)?;
     // It takes as much as it can get, and begins again if it can later get more.
-    let most = context.budget(BIDDING_SHARE).min(LONGEST_BID_NANOS);
+    let most = context.budget(COVER_BIDDING_SHARE).min(LONGEST_BID_NANOS);
     let allowed = (context.allowance / context.settings.costs.overhead).min(LONGEST_BID_NANOS);
     let mut budget = Budget::new(allowed);
     let estimated = Cover::new(context, &mut budget);
     let may_get_more = budget.is_short && allowed < LONGEST_BID_NANOS;
     if may_get_more && estimated.is_err() {
-        return Err(context.defer(context.allowance, BIDDING_SHARE));
+        return Err(context.defer(context.allowance, COVER_BIDDING_SHARE));
     }
     let (cover, nanos) = estimated?;
     let time = nanos * context.share;
     // A sample that was given up is no estimate, and symmetry might make it look like a good one.
     if time > context.rival * FAR_BEHIND || may_get_more && allowed < most {
         let worth = if may_get_more {
-            context.allowance / BIDDING_SHARE / context.planned_share
+            context.allowance / COVER_BIDDING_SHARE / context.planned_share
         } else {
             time
         };
@@ -146,8 +147,11 @@ impl Plan for Cover {
         tightest.min_by_key(|&var| engine.store.size(var)).or(Some(first))
     }
 
-    fn worker<'p>(&'p self, Work { graph, settings, .. }: Work<'p>) -> Box<dyn Worker + 'p> {
-        Box::new(Searcher::new(self.stepper(), &graph.vars, Handover::new(settings, self.simd)))
+    fn worker<'p>(&'p self, work: Work<'p>) -> Box<dyn Worker + 'p> {
+        let handover = Handover::new(work.settings, self.simd);
+        let mut searcher = Searcher::new(self.stepper(), &work.graph.vars, handover);
+        searcher.limit = work.limit / cover_factor(self.simd);
+        Box::new(searcher)
     }
 
     fn symmetric_vars(&self) -> Option<Vec<VarId>> {
@@ -157,7 +161,8 @@ impl Plan for Cover {
 
 impl Worker for Searcher<'_> {
     fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
-        Ok(self.run(engine).into())
+        let total = self.run(engine).map(Answer::from);
+        total.ok_or(Unfinished::Overran(self.clock() * OVERRUN_GROWTH))
     }
 
     fn stats(&self) -> Stats {

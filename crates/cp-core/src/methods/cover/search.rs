@@ -247,21 +247,23 @@ pub(super) struct Searcher<'m> {
     /// The time of the next offer to the kernel, and how long a refusal puts that off.
     next_offer: f64,
     pause: f64,
+    /// The time at which it gives up.
+    pub(super) limit: f64,
 }
 
 impl<'m> Searcher<'m> {
     pub(super) fn new(stepper: Stepper<'m>, vars: &'m [VarId], handover: Handover) -> Self {
         let pause = COVER_REFUSAL_NANOS * handover.overhead;
-        Self { stepper, handover, vars, next_offer: pause, pause }
+        Self { stepper, handover, vars, next_offer: pause, pause, limit: f64::INFINITY }
     }
 
-    /// The count of the engine's state, which it leaves as it was.
-    pub(super) fn run(&mut self, engine: &mut Engine) -> Count {
+    /// The count of the engine's state, which it leaves as it was, unless it has to give up.
+    pub(super) fn run(&mut self, engine: &mut Engine) -> Option<Count> {
         let (matrix, width) = (self.stepper.matrix, self.stepper.matrix.width);
         // The state of each frame, and then that of the node in hand.
-        let Some(mut states) = matrix.read(&engine.store) else { return Count::ZERO };
+        let Some(mut states) = matrix.read(&engine.store) else { return Some(Count::ZERO) };
         let (mut frames, mut solutions, mut handed) = (Vec::new(), 0_u64, Count::ZERO);
-        let mut next_poll = self.stepper.steps + STEPS_BETWEEN_POLLS;
+        let mut next_poll = self.stepper.steps;
         self.stepper.path.clear();
         let mut node = Some(self.stepper.advance(&mut states, matrix.no_option()));
         loop {
@@ -288,18 +290,18 @@ impl<'m> Searcher<'m> {
             }
             if self.stepper.steps >= next_poll {
                 next_poll = self.stepper.steps + STEPS_BETWEEN_POLLS;
-                if engine.store.stop.poll() {
-                    return Count::ZERO;
+                if self.clock() > self.limit || engine.store.stop.poll() {
+                    return None;
                 }
             }
-            let Some(frame) = frames.last() else { return handed + Count::from(solutions) };
+            let Some(frame) = frames.last() else { return Some(handed + Count::from(solutions)) };
             self.stepper.path.truncate(frame.depth);
             let (parent, rest) = states[(frames.len() - 1) * width..].split_at_mut(width);
             node = self.stepper.next_branch(parent, frame.item, &mut rest[..width]);
         }
     }
 
-    fn clock(&self) -> f64 {
+    pub(super) fn clock(&self) -> f64 {
         self.stepper.nanos() + self.handover.kernel_nanos
     }
 

@@ -40,7 +40,7 @@ fn check(model: &Model, expected: usize) -> Option<usize> {
         let run = |simd| {
             let stepper = Stepper::new(&matrix, simd, looks_ahead);
             let mut searcher = Searcher::new(stepper, &graph.vars, handover(kernel));
-            assert_eq!(searcher.run(&mut engine), expected, "{simd}, {kernel}:\n{model}");
+            assert_eq!(searcher.run(&mut engine).unwrap(), expected, "{simd}, {kernel}:\n{model}");
             helped += searcher.handover.stats.methods.len();
             searcher.stepper.nanos()
         };

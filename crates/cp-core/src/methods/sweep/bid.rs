@@ -10,7 +10,7 @@ use crate::Stats;
 use crate::algebra::{Algebra, Answer, Goal, Question, Valuation, Value};
 use crate::base::costs::{
     FIRST_ORDERING_NANOS, LONGEST_TRIAL_NANOS, SWEEP_BACKWARD_FACTOR, SWEEP_BID_NANOS,
-    SWEEP_BIDDING_SHARE, SWEEP_COMPILING_NANOS, SWEEP_ORDERING_NANOS,
+    SWEEP_BIDDING_SHARE, SWEEP_COMPILING_NANOS, SWEEP_MENTION_NANOS,
 };
 use crate::base::{Settings, Stop, locked};
 use crate::engine::Engine;
@@ -23,6 +23,8 @@ use std::sync::Mutex;
 
 /// The most nanoseconds that a bid spends on orders.
 const LONGEST_BIDDING_NANOS: f64 = LONGEST_TRIAL_NANOS / 2.0;
+/// A trial this long makes the program of a sweep that leads, whatever that is said to cost.
+const LONGEST_WAIT_NANOS: f64 = 10e6;
 /// Fixing a few values saves a sweep nothing, unless they stand for many.
 const LEAST_ORBIT: f64 = 100.0;
 /// Samples are drawn in batches that grow from the first size to the second, or to so many options.
@@ -55,7 +57,7 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
         return Err("it keeps no circuit".into());
     }
     let compiling = (graph.values as f64 / graph.len() as f64).min(64.0) * SWEEP_COMPILING_NANOS;
-    let price = SWEEP_BID_NANOS + graph.size() as f64 * compiling.max(SWEEP_ORDERING_NANOS);
+    let price = SWEEP_BID_NANOS + graph.size() as f64 * compiling.max(SWEEP_MENTION_NANOS);
     context.afford(price, SWEEP_BIDDING_SHARE)?;
     let (question, scored) = forward_if_possible(context.question, engine);
     let allowance = context.budget(SWEEP_BIDDING_SHARE).min(LONGEST_BIDDING_NANOS);
@@ -187,8 +189,10 @@ impl Plan for Sweep {
         let (mut kept, stop) = (locked(&self.candidates), &context.engine.store.stop);
         let candidates = kept.as_mut().ok_or("it has been run")?;
         restricted.into_iter().for_each(|(other, orbit)| candidates.adopt(other, &orbit));
-        let is_finished =
-            candidates.trial(settings, stop, nanos, candidates.nanos() < context.rival)?;
+        // The price of a large program is rough, so a leader does not wait long for it.
+        let is_needed = candidates.nanos() < context.rival
+            && nanos >= LONGEST_WAIT_NANOS * settings.costs.overhead;
+        let is_finished = candidates.trial(settings, stop, nanos, is_needed)?;
         Ok(match self.question.goal {
             Goal::Total if is_finished => {
                 candidates.all.iter().for_each(|finished| settings.record(&finished.stats()));

@@ -3,10 +3,10 @@
 use super::network::{Network, Refusal, Rule, Source};
 use super::order::Orders;
 use super::pass::Pass;
-use super::program::Program;
+use super::program::{Program, is_flagged};
 use super::width::Outline;
 use crate::algebra::Value;
-use crate::base::costs::{SWEEP_COMPILING_NANOS, SWEEP_WORK_NANOS};
+use crate::base::costs::{SWEEP_COMPILING_NANOS, SWEEP_FIELD_NANOS, SWEEP_WORK_NANOS};
 use crate::base::{Settings, Stop};
 use crate::store::VarId;
 use crate::{Error, Method, Stats};
@@ -168,5 +168,9 @@ fn price(network: &Network, outlines: &[Outline]) -> f64 {
         }
     };
     let arcs: f64 = network.rules.iter().zip(outlines).map(diagram).sum();
-    network.size() as f64 * SWEEP_COMPILING_NANOS + arcs * SWEEP_WORK_NANOS / 2.0
+    let has_field = |rule: &&Rule| matches!(rule, Rule::Sum(sum) if !is_flagged(sum));
+    let fields = network.rules.iter().filter(has_field).count() as f64;
+    network.size() as f64 * SWEEP_COMPILING_NANOS
+        + fields * SWEEP_FIELD_NANOS
+        + arcs * SWEEP_WORK_NANOS / 2.0
 }

@@ -31,7 +31,7 @@ pub(super) struct Program {
     pub(super) nanos: f64,
 }
 
-fn is_flagged(sum: &Sum) -> bool {
+pub(super) fn is_flagged(sum: &Sum) -> bool {
     sum.is_clique() && sum.slack.is_none() && sum.points.len() <= MOST_FLAGGED_POINTS
 }
 
