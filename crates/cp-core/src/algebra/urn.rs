@@ -5,7 +5,7 @@ use crate::base::Stop;
 use fastrand::Rng;
 
 /// The running totals of the terms' [shares](Value::share_of).
-pub(crate) struct Urn(Vec<Number>);
+pub(crate) struct Urn(smallvec::SmallVec<[Number; 2]>);
 
 impl Urn {
     /// Some term must be positive.

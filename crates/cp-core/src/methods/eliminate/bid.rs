@@ -4,12 +4,13 @@
 use super::network::{Network, TOO_WIDE};
 use super::pass::{Course, Pass};
 use super::patterns;
+use super::sample::Sampler;
 use super::schedule::Schedule;
 use super::table::Halt;
 use crate::algebra::{Answer, Goal, Question};
 use crate::base::costs::{
-    CONTRACTION_NANOS, DECOMPOSING_SHARE, ELIMINATION_BID_NANOS, ELIMINATION_BIDDING_SHARE,
-    FAR_AHEAD, LONGEST_DECOMPOSING_NANOS, LONGEST_ELIMINATION_NANOS,
+    CONTRACTION_NANOS, DECOMPOSING_SHARE, ELIMINATION_BIDDING_SHARE, FAR_AHEAD,
+    LONGEST_DECOMPOSING_NANOS, LONGEST_ELIMINATION_NANOS,
 };
 use crate::base::{Settings, Stop, locked};
 use crate::engine::Engine;
@@ -158,6 +159,7 @@ impl Eliminator {
 struct Eliminating {
     planned: Mutex<Eliminator>,
     order: Vec<VarId>,
+    sampler: Sampler,
 }
 
 pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
@@ -165,7 +167,7 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     if question.goal == Goal::Circuit {
         return Err("it keeps no circuit".into());
     }
-    context.afford(graph.size() as f64 * ELIMINATION_BID_NANOS, ELIMINATION_BIDDING_SHARE)?;
+    context.afford(Network::price(engine, graph), ELIMINATION_BIDDING_SHARE)?;
     let allowance = context.allowance / settings.costs.overhead;
     let eliminator = match Eliminator::new(engine, graph, question, allowance) {
         Err(Refusal::Deferred { price, .. }) => {
@@ -180,8 +182,8 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     // Far behind, no order would help. If it leads after all, it is prepared.
     let is_far_behind = nanos > context.rival.min(LONGEST_ELIMINATION_NANOS) * FAR_AHEAD;
     let forecast = if is_far_behind { Forecast::Firm(nanos) } else { Forecast::Rough(nanos) };
-    let order = graph.vars.clone();
-    Ok(Bid::new(Eliminating { planned: Mutex::new(eliminator), order }, forecast))
+    let (order, sampler) = (graph.vars.clone(), Sampler::default());
+    Ok(Bid::new(Eliminating { planned: Mutex::new(eliminator), order, sampler }, forecast))
 }
 
 impl Plan for Eliminating {
@@ -234,11 +236,10 @@ impl Plan for Eliminating {
             return false;
         };
         let (settings, stop) = (&settings.quiet(), &engine.store.stop);
-        let Ok(digits) = pass.draw(Course { network, schedule, goal, settings, stop }, rng) else {
-            return false;
-        };
+        let course = Course { network, schedule, goal, settings, stop };
+        let Ok(digits) = self.sampler.draw(pass, course, rng) else { return false };
         let drawn = schedule.tree.order.iter().zip(digits);
-        let drawn = drawn.map(|(&vertex, &digit)| (&network.vertices[vertex as usize], digit));
+        let drawn = drawn.map(|(&vertex, digit)| (&network.vertices[vertex as usize], digit));
         let mut values = drawn.filter_map(|(vertex, digit)| {
             Some((vertex.var.filter(|_| !vertex.is_witness)?, vertex.values[digit as usize]))
         });

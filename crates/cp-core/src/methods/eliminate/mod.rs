@@ -14,6 +14,7 @@ mod dense;
 mod network;
 mod pass;
 mod patterns;
+mod sample;
 mod schedule;
 mod sparse;
 mod table;

@@ -2,7 +2,7 @@
 
 use super::chain::Chain;
 use crate::algebra::{Algebra, Cells, Question, Shape, Value};
-use crate::base::costs::{FACTOR_NANOS, FACTOR_ROW_NANOS};
+use crate::base::costs::{CHAIN_LINK_NANOS, ELIMINATION_BID_NANOS, FACTOR_NANOS, FACTOR_ROW_NANOS};
 use crate::base::{all_choices, pairs};
 use crate::engine::{Engine, Form, Reading};
 use crate::methods::bid::Refusal;
@@ -59,6 +59,16 @@ pub(super) struct Network {
 }
 
 impl Network {
+    /// About how many nanoseconds it takes to read a graph, and to find a first order.
+    pub(super) fn price(engine: &Engine, graph: &ConstraintGraph) -> f64 {
+        let size = |&member: &u32| engine.store.size(graph.vars[member as usize]) as f64;
+        let price = |scope: &Scope| {
+            let is_small = is_tabulated(scope.iter().map(size));
+            scope.len() as f64 * if is_small { ELIMINATION_BID_NANOS } else { CHAIN_LINK_NANOS }
+        };
+        graph.len() as f64 * ELIMINATION_BID_NANOS + graph.scopes.iter().map(price).sum::<f64>()
+    }
+
     /// The graph's variables must be free. It is deferred once it has taken `allowance`.
     pub(super) fn new(
         engine: &Engine,
@@ -93,6 +103,11 @@ impl Network {
     pub(super) fn size(&self, vertex: u32) -> usize {
         self.vertices[vertex as usize].values.len()
     }
+}
+
+/// Whether a constraint on variables of these sizes is tabulated, whatever its form.
+fn is_tabulated(sizes: impl ExactSizeIterator<Item = f64>) -> bool {
+    sizes.len() <= 2 || sizes.product::<f64>() <= FEW_ASSIGNMENTS
 }
 
 struct Reader<'a> {
@@ -175,7 +190,7 @@ impl Reader<'_> {
             (&self.engine.problem.constraints[constraint as usize], &self.engine.store);
         let vars: SmallVec<[_; 4]> =
             members.iter().map(|&at| self.graph.vars[at as usize]).collect();
-        let is_small = vars.len() <= 2 || self.assignments(&vars) <= FEW_ASSIGNMENTS;
+        let is_small = is_tabulated(vars.iter().map(|&var| store.size(var) as f64));
         match flat.form(store) {
             Form::Table(items, rows) => self.read_table(items, rows, &vars),
             Form::Sums(sums) if !is_small => {

@@ -1,4 +1,4 @@
-//! Running a tree of contractions: forward for the total, and backward for marginals or a sample.
+//! Running a tree of contractions: forward for the total, and backward for marginals.
 
 use super::costs::{self, Extent, PASSES_FOR_MARGINALS};
 use super::network::Network;
@@ -6,10 +6,9 @@ use super::schedule::Schedule;
 use super::table::{Axes, Contraction, Halt, Keys, Table, assignments, union};
 use super::tree::Source;
 use super::{dense, patterns, sparse};
-use crate::algebra::{Answer, Cells, Goal, Number, Operands, Urn, Value};
+use crate::algebra::{Answer, Cells, Goal, Number, Operands, Value};
 use crate::base::costs::{ALONE_NANOS, CONTRACTION_NANOS, DENSE_CELL_NANOS};
 use crate::base::{Settings, Stop};
-use fastrand::Rng;
 use std::borrow::Cow;
 
 /// A smaller table's words are not kept for a later one.
@@ -33,8 +32,7 @@ pub(super) struct Pass {
     pub(super) spent: f64,
     /// The sum of the slices that are done, and for samples the total of each.
     answer: Answer,
-    totals: Vec<Value>,
-    urn: Option<Urn>,
+    pub(super) totals: Vec<Value>,
     finished: u64,
     /// The slice that is in hand, and its digits by rank.
     slice: u64,
@@ -74,6 +72,13 @@ impl Pass {
         Ok(answer)
     }
 
+    /// Makes the tables of a slice, and gives its digits.
+    pub(super) fn revisit(&mut self, course: Course, slice: u64) -> Result<&[u32], Halt> {
+        self.enter(course, slice);
+        self.forward(course, f64::INFINITY)?;
+        Ok(&self.digits)
+    }
+
     fn enter(&mut self, course: Course, slice: u64) {
         let tree = &course.schedule.tree;
         self.digits.resize(tree.order.len(), 0);
@@ -87,7 +92,7 @@ impl Pass {
         }
     }
 
-    fn table(&self, node: usize) -> &Table {
+    pub(super) fn table(&self, node: usize) -> &Table {
         self.tables[node].as_ref().expect("a table is kept until its last use")
     }
 
@@ -133,7 +138,7 @@ impl Pass {
                 report(self.share(schedule).min(1.0));
             }
         }
-        Ok(self.table(tree.nodes.len() - 1).get(&self.digits))
+        Ok(self.table(tree.nodes.len() - 1).cells.get(0))
     }
 
     fn contraction<'a>(
@@ -144,7 +149,8 @@ impl Pass {
     ) -> Contraction<'a> {
         let union = union(&operands[0].axes, &operands[1].axes);
         let (nanos, room) = (f64::INFINITY, settings.memory as f64 - self.bytes as f64);
-        Contraction { operands, union, kept, only_tests: false, nanos, room, settings, stop }
+        let (only_tests, wanted) = (false, None);
+        Contraction { operands, union, kept, only_tests, wanted, nanos, room, settings, stop }
     }
 
     fn release(&mut self, table: Option<Table>) {
@@ -222,7 +228,11 @@ impl Pass {
         let mut spares = std::mem::take(&mut self.spares);
         let mut kept = union(&outside.axes, &self.table(node).axes);
         kept.retain(|axis| course.schedule.tree.nodes[onto].axes.contains(axis));
-        let contraction = self.contraction(course, [outside, self.table(node)], &kept);
+        let mut contraction = self.contraction(course, [outside, self.table(node)], &kept);
+        // An outside is only ever multiplied by its own table.
+        if let Table { keys: Keys::Sparse(keys), axes, .. } = self.table(onto) {
+            contraction.wanted = Some(&keys[..]).filter(|_| *axes == kept);
+        }
         let made = contract(&contraction, None, &mut spares);
         self.spares = spares;
         Ok(made?.0)
@@ -233,31 +243,6 @@ impl Pass {
         if let Some(var) = vertex.var {
             *self.answer.marginals.entry((var, vertex.values[digit])).or_default() += weight;
         }
-    }
-
-    /// Once it has answered for samples: the digits of one, by rank. Those of witnesses mean nothing.
-    pub(super) fn draw(&mut self, course: Course, rng: &mut Rng) -> Result<&[u32], Halt> {
-        let slice = self.urn.get_or_insert_with(|| Urn::new(&self.totals)).draw(rng);
-        self.enter(course, slice as u64);
-        self.forward(course, f64::INFINITY)?;
-        let nodes = &course.schedule.tree.nodes;
-        let mut digits = std::mem::take(&mut self.digits);
-        for node in nodes.iter().rev().filter(|node| !node.only_tests) {
-            let Source::Contraction(children) = node.source else { continue };
-            let [left, right] = children.map(|child| self.table(child));
-            let mut axes = left.axes.iter().chain(&right.axes);
-            let Some(summed) = axes.find(|axis| !node.axes.contains(axis)) else { continue };
-            let term = |digit| {
-                digits[summed.rank as usize] = digit;
-                let mut term = left.get(&digits);
-                term.multiply(&right.get(&digits), course.stop);
-                term
-            };
-            let terms: Vec<_> = (0..summed.size).map(term).collect();
-            digits[summed.rank as usize] = Urn::new(&terms).draw(rng) as u32;
-        }
-        self.digits = digits;
-        Ok(&self.digits)
     }
 }
 

@@ -7,6 +7,7 @@ use crate::base::costs::{SPARSE_ENTRY_NANOS, SPARSE_PAIR_NANOS};
 use foldhash::HashMap;
 
 const BATCH: usize = 1024;
+const MOST_OFFSETS: usize = 512;
 /// What a key takes in a hash table, while that grows.
 pub(super) const HASHED_BYTES: f64 = 48.0;
 
@@ -28,6 +29,8 @@ pub(super) struct Sums<'a> {
     places: Option<HashMap<u64, u32>>,
     words: Vec<u64>,
     waiting: Vec<Product>,
+    /// The products for cells that are not wanted.
+    skipped: usize,
     nanos: f64,
 }
 
@@ -42,21 +45,41 @@ impl<'a> Sums<'a> {
         if left.len().max(right.len()) > u32::MAX as usize / 32 || listed > contraction.room {
             return Err(Halt::NoRoom);
         }
-        let places = (contraction.kept.len() < contraction.union.len()).then(HashMap::default);
-        let (keys, words, waiting) = Default::default();
-        Ok(Self { contraction, operands, keys, places, words, waiting, nanos })
+        let keys = contraction.wanted.map_or(Vec::new(), <[_]>::to_vec);
+        let may_repeat = contraction.kept.len() < contraction.union.len();
+        let mut places = (may_repeat || contraction.wanted.is_some())
+            .then(|| HashMap::from_iter(keys.iter().copied().zip(0..)));
+        if let (Some(places), None) = (&mut places, contraction.wanted) {
+            let likely = left.nonzero.max(right.nonzero) as f64 / 2.0;
+            places.reserve(likely.min(contraction.room / HASHED_BYTES / 4.0) as usize);
+        }
+        let (words, waiting) = Default::default();
+        Ok(Self { contraction, operands, keys, places, words, waiting, skipped: 0, nanos })
     }
 
     /// Adds the product of the operands' cells at these places to the cell with this key.
     #[inline]
     pub(super) fn add(&mut self, key: u64, left: u32, right: u32) -> Result<(), Halt> {
         let new = self.keys.len() as u32;
-        let sum = self.places.as_mut().map_or(new, |places| *places.entry(key).or_insert(new));
+        let sum = match (&mut self.places, self.contraction.wanted) {
+            (None, _) => new,
+            (Some(places), None) => *places.entry(key).or_insert(new),
+            (Some(places), Some(_)) => match places.get(&key) {
+                Some(&place) => place,
+                None => return self.skip(),
+            },
+        };
         if sum == new {
             self.keys.push(key);
         }
         self.waiting.push(Product { left, right, sum });
         if self.waiting.len() < BATCH { Ok(()) } else { self.flush() }
+    }
+
+    fn skip(&mut self) -> Result<(), Halt> {
+        self.skipped += 1;
+        let is_stopped = self.skipped.is_multiple_of(BATCH * BATCH) && self.contraction.stop.poll();
+        if is_stopped { Err(Halt::Stopped) } else { Ok(()) }
     }
 
     fn flush(&mut self) -> Result<(), Halt> {
@@ -109,11 +132,20 @@ pub(super) fn join(
     Ok(())
 }
 
-/// Adjacent axes of an operand that go to the same places, and so act as one.
-struct Group {
+/// Adjacent axes of an operand, which are read together.
+struct Chunk {
     size: u64,
-    /// Its steps in the shared key and in the result's.
-    steps: [u64; 2],
+    /// By their assignment: what it adds to the shared key, and to the result's. A lone axis with many
+    /// values lists only the first two.
+    offsets: Vec<[u64; 2]>,
+}
+
+impl Chunk {
+    #[inline]
+    fn offset(&self, digit: u64) -> [u64; 2] {
+        let scaled = || self.offsets[1].map(|step| step * digit);
+        self.offsets.get(digit as usize).copied().unwrap_or_else(scaled)
+    }
 }
 
 /// The step of an axis in an index on `axes`, or zero.
@@ -123,34 +155,40 @@ fn step(axis: &Axis, axes: &[Axis]) -> u64 {
 }
 
 /// The least significant first.
-fn groups(axes: &[Axis], steps: impl Fn(&Axis) -> [u64; 2]) -> Vec<Group> {
-    let mut groups = Vec::<Group>::new();
-    for axis in axes.iter().rev() {
+fn chunks(table: &Table, steps: impl Fn(&Axis) -> [u64; 2]) -> Vec<Chunk> {
+    let (mut chunks, most) = (Vec::<Chunk>::new(), table.cells.nonzero.min(MOST_OFFSETS) as u64);
+    for axis in table.axes.iter().rev() {
         let (size, steps) = (u64::from(axis.size), steps(axis));
-        match groups.last_mut() {
-            Some(last) if last.steps.map(|step| step * last.size) == steps => last.size *= size,
-            _ => groups.push(Group { size, steps }),
+        match chunks.last_mut() {
+            Some(last) if last.size * size <= most => {
+                let offset = |digit: u64| {
+                    let [shared, own] = last.offset(digit % last.size);
+                    [shared + digit / last.size * steps[0], own + digit / last.size * steps[1]]
+                };
+                let size = last.size * size;
+                *last = Chunk { size, offsets: (0..size).map(offset).collect() };
+            }
+            _ => chunks.push(Chunk { size, offsets: vec![[0; 2], steps] }),
         }
     }
-    groups
+    chunks
 }
 
 pub(super) fn contract(contraction: &Contraction) -> Result<(Table, f64), Halt> {
     let Contraction { operands: [left, right], kept, only_tests, .. } = *contraction;
     let shared: Vec<_> = left.axes.iter().copied().filter(|own| right.axes.contains(own)).collect();
-    let groups = [
-        groups(&left.axes, |axis| [step(axis, &shared), step(axis, kept)]),
-        groups(&right.axes, |axis| match step(axis, &shared) {
+    let chunks = [
+        chunks(left, |axis| [step(axis, &shared), step(axis, kept)]),
+        chunks(right, |axis| match step(axis, &shared) {
             0 => [0, step(axis, kept)],
             step => [step, 0],
         }),
     ];
     let entry = |side: usize, place, mut key| {
         let (mut shared, mut own) = (0, 0);
-        for Group { size, steps } in &groups[side] {
-            shared += key % size * steps[0];
-            own += key % size * steps[1];
-            key /= size;
+        for chunk in &chunks[side] {
+            let offset = chunk.offset(key % chunk.size);
+            (shared, own, key) = (shared + offset[0], own + offset[1], key / chunk.size);
         }
         Entry { shared, own, place }
     };

@@ -2,12 +2,15 @@
 
 use super::network::Factor;
 use super::patterns;
-use crate::algebra::{Cells, Value};
+use crate::algebra::Cells;
 use crate::base::{Settings, Stop};
 use foldhash::HashMap;
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::sync::OnceLock;
+
+/// A table with more keys finds one by hashing.
+const MOST_SCANNED: usize = 8;
 
 /// A vertex of a table.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -111,16 +114,24 @@ impl Table {
         Cow::Owned(self.cells.moved(assignments(&self.axes) as usize, moves))
     }
 
-    /// Its value where the vertices have these digits, which are listed by rank.
-    pub(super) fn get(&self, digits: &[u32]) -> Value {
+    /// The place of the cell where the vertices have these digits, which are listed by rank, unless
+    /// that cell is zero.
+    #[inline]
+    pub(super) fn place(&self, digits: &[u32]) -> Option<usize> {
         let own = self.axes.iter().map(|axis| digits[axis.rank as usize]);
-        let (key, keys) = match &self.keys {
-            Keys::Dense => return self.cells.get(index(&self.axes, own) as usize),
-            Keys::Sparse(keys) => (index(&self.axes, own), keys),
-            Keys::Patterns(keys) => (patterns::of(own), keys),
+        let place = match &self.keys {
+            Keys::Dense => index(&self.axes, own) as usize,
+            Keys::Sparse(keys) => self.find(keys, index(&self.axes, own))?,
+            Keys::Patterns(keys) => self.find(keys, patterns::of(own))?,
         };
-        let places = self.places.get_or_init(|| keys.iter().copied().zip(0..).collect());
-        places.get(&key).map_or(Value::ZERO, |&place| self.cells.get(place))
+        (!self.cells.is_zero(place)).then_some(place)
+    }
+
+    fn find(&self, keys: &[u64], key: u64) -> Option<usize> {
+        if keys.len() <= MOST_SCANNED {
+            return keys.iter().position(|&own| own == key);
+        }
+        self.places.get_or_init(|| keys.iter().copied().zip(0..).collect()).get(&key).copied()
     }
 }
 
@@ -136,6 +147,8 @@ pub(super) struct Contraction<'a> {
     pub(super) kept: &'a Axes,
     /// Whether it sums over witnesses, and so asks only if some term is positive.
     pub(super) only_tests: bool,
+    /// The keys of the only cells that will be read, if those are known and few.
+    pub(super) wanted: Option<&'a [u64]>,
     /// The nanoseconds and the bytes that it may take.
     pub(super) nanos: f64,
     pub(super) room: f64,

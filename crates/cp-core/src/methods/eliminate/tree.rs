@@ -36,6 +36,8 @@ pub(super) struct Tree {
     pub(super) slices: f64,
     /// The number of values, if its tables are by pattern.
     pub(super) interchangeable: Option<usize>,
+    /// For samples: each axis in the order in which it is drawn, and the nodes whose product sums it.
+    pub(super) choices: Vec<(Axis, [usize; 2])>,
 }
 
 impl Tree {
@@ -77,7 +79,14 @@ impl Tree {
             root = builder.empty_bucket(rank).unwrap_or(root);
         }
         let (nodes, slices) = (depth_first(builder.nodes, root), assignments(&sliced));
-        Self { nodes, order: order.to_vec(), ranks, sliced, slices, interchangeable }
+        let choice = |node: &Node| {
+            let Source::Contraction(children) = node.source else { return None };
+            let mut axes = children.iter().flat_map(|&child| &nodes[child].axes);
+            Some((*axes.find(|axis| !node.axes.contains(axis))?, children))
+        };
+        let drawn = nodes.iter().rev().filter(|node| *goal == Goal::Samples && !node.only_tests);
+        let choices = drawn.filter_map(choice).collect();
+        Self { nodes, order: order.to_vec(), ranks, sliced, slices, interchangeable, choices }
     }
 
     /// Interchangeable values have equal marginals, which need no backward pass.
