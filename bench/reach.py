@@ -30,6 +30,7 @@ BIDDERS = (
     "sweep",
     "eliminate",
     "join",
+    "clique",
     "permanent",
     "lifted",
     "search",

@@ -301,6 +301,12 @@ pub(crate) const FRESH_BYTE_NANOS: f64 = 0.4;
 pub(crate) const SPARSE_ENTRY_NANOS: f64 = 25.0;
 pub(crate) const SPARSE_PAIR_NANOS: f64 = 45.0;
 
+// ---- Cliques
+
+/// One constraint of a block or of two, evaluated; and one row against one tile of another block.
+pub(crate) const CLIQUE_CHECK_NANOS: f64 = 20.0;
+pub(crate) const CLIQUE_TILE_NANOS: f64 = 3.0;
+
 // ---- Lifted counting
 
 /// Its bid may take this share of the best other one, and takes so long for each value in each constraint.

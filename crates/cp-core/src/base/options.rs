@@ -46,6 +46,8 @@ named! {
         Eliminate = "eliminate",
         /// Remember subproblems up to a renaming of their variables and values.
         Lifted = "lifted",
+        /// List the placements of a few things that are constrained in pairs, and count their cliques.
+        Clique = "clique",
     }
 }
 

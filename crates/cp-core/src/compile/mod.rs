@@ -5,7 +5,8 @@
 //!    shares what it is given (`simplify`, `linear`). What needs more than 64 bits goes to `exact`.
 //! 3. The variables that nobody reads are removed (`unfold`, `eliminate`, `project`), before and
 //!    after propagation at the root.
-//! 4. `tabulate` merges the constraints on each pair, and `roles` finds what is determined.
+//! 4. `tight` prunes automata by the sums over them, `tabulate` merges the constraints on each pair,
+//!    and `roles` finds what is determined.
 //! 5. For a count, `clauses` has first simplified those and `shave` narrowed some domains, and
 //!    `hidden` replaces small groups of witnesses by tables.
 //!
@@ -31,6 +32,7 @@ mod tabulate;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod tight;
 mod unfold;
 mod unroll;
 mod weights;
@@ -133,6 +135,7 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
     if !purpose.redundant {
         shave::shave(&mut parts, stop);
     }
+    tight::tighten(&mut parts);
     tabulate::tabulate(&mut parts, stop);
     stop.check()?;
     if purpose.redundant {

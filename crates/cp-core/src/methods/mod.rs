@@ -5,6 +5,7 @@
 
 pub(crate) mod bid;
 mod cache;
+mod clique;
 mod cover;
 mod eliminate;
 mod join;
@@ -27,6 +28,7 @@ pub(crate) const BIDDERS: &[(Method, Bidder)] = &[
     (Method::Cover, cover::bid),
     (Method::Search, search::bid),
     (Method::Join, join::bid),
+    (Method::Clique, clique::bid),
     (Method::Sweep, sweep::bid),
     (Method::Eliminate, eliminate::bid),
     (Method::Cache, cache::bid),

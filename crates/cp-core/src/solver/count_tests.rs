@@ -108,9 +108,9 @@ pub(super) fn any_solver<'m>(model: &'m Model, rng: &mut Rng) -> Solver<'m> {
         let all = BIDDERS.into_iter().chain([Method::Search]);
         let is_off = |method: &Method| if is_race { rng.u8(..5) < 2 } else { *method != only };
         solver.settings.without.extend(all.filter(is_off));
-        // The permanent seldom bids, so lifted counting shares its turns.
+        // The permanent seldom bids, so lifted counting and cliques share its turns.
         if !solver.settings.allows(Method::Permanent) {
-            solver.settings.without.extend([Method::Lifted]);
+            solver.settings.without.extend([Method::Lifted, Method::Clique]);
         }
     }
     solver
