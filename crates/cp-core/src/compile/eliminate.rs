@@ -214,7 +214,7 @@ impl Presolver {
             Flat::Maximum { ref items, result } if result.var == var => {
                 let ranges = items.iter().map(|&item| self.range(item));
                 let range = ranges.reduce(|a, b| Interval::new(a.lo.max(b.lo), a.hi.max(b.hi)))?;
-                self.covers(result, range)
+                self.covers(result, range) || self.bound_items(items, result)
             }
             Flat::Element { ref items, value, .. } if value.var == var => {
                 let ranges: Vec<_> = items.iter().map(|&item| self.range(item)).collect();
@@ -224,6 +224,21 @@ impl Presolver {
             _ => false,
         };
         is_needless.then_some(())
+    }
+
+    /// If the maximum may be anything between its bounds, posts that no item passes the upper one and
+    /// that some item reaches the lower.
+    fn bound_items(&mut self, items: &[View], maximum: View) -> bool {
+        let [(lo, hi)] = self.values(maximum).pairs()[..] else { return false };
+        let mut literals = Vec::new();
+        for &item in items {
+            let literal = self.fresh_literal();
+            self.restrict(item, &Domain::from(..=hi));
+            self.post(Flat::Member { item, domain: Domain::from(lo..), literal });
+            literals.push(literal);
+        }
+        self.post(Flat::Clause(literals));
+        true
     }
 
     /// Replaces `var = rhs - Σ terms` by what the domain of `var` says of the sum.

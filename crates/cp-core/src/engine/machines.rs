@@ -8,6 +8,17 @@ const MOST_POSITIONS: usize = 1 << 12;
 
 pub(crate) type Memory = (i128, i128);
 
+/// What a machine tests, where a method can do more with that than with its states.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Law {
+    /// The first item is the greatest of the others.
+    Greatest,
+    /// An odd number of the items is 1.
+    Odd,
+    /// If the first of three items has this value, the other two are equal.
+    EqualAt(i64),
+}
+
 /// A deterministic state machine.
 pub(crate) trait Machine: Send + Sync + 'static {
     fn start(&self) -> Memory {
@@ -49,6 +60,10 @@ pub(crate) trait Machine: Send + Sync + 'static {
     fn bits(&self) -> f64;
 
     fn signature(&self) -> Signature;
+
+    fn law(&self) -> Option<Law> {
+        None
+    }
 
     /// Items with the same role may be exchanged.
     fn role(&self, at: usize) -> usize {
@@ -132,6 +147,10 @@ impl Machine for Greatest {
         Signature("greatest", Vec::new())
     }
 
+    fn law(&self) -> Option<Law> {
+        Some(Law::Greatest)
+    }
+
     fn role(&self, at: usize) -> usize {
         at.min(1)
     }
@@ -166,6 +185,10 @@ impl Machine for Odd {
 
     fn signature(&self) -> Signature {
         Signature("odd", Vec::new())
+    }
+
+    fn law(&self) -> Option<Law> {
+        Some(Law::Odd)
     }
 
     fn role(&self, _: usize) -> usize {
@@ -218,6 +241,10 @@ impl Machine for Selected {
 
     fn signature(&self) -> Signature {
         Signature("selected", vec![self.position.into()])
+    }
+
+    fn law(&self) -> Option<Law> {
+        Some(Law::EqualAt(self.position))
     }
 
     fn role(&self, at: usize) -> usize {

@@ -21,6 +21,6 @@ pub(crate) use fixpoint::Engine;
 pub(crate) use flat::{Flat, Linear, Masks};
 pub(crate) use form::{Binary, Form, Guard, Reading, Signature, Sum, Worth};
 pub(crate) use global::{Global, Known, Presolve};
-pub(crate) use machines::{Machine, Memory};
+pub(crate) use machines::{Law, Machine, Memory};
 pub(crate) use problem::{Parts, Problem, Role, Weighted};
 pub(crate) use watchers::{Setup, Watchers};

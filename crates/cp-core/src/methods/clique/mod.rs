@@ -17,6 +17,7 @@ use crate::methods::bid::{
     Bid, Context, Forecast, ONLY_COUNTS, Parts, Plan, Refusal, Unfinished, Work, Worker,
 };
 use crate::store::{Store, VarId, ones};
+use crate::structure::graph::ConstraintGraph;
 use crate::{Method, Simd, Stats};
 use blocks::{Assignment, Blocks, MOST_COUNTED, NO_BLOCKS};
 use fastrand::Rng;
@@ -62,19 +63,15 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     let listing: f64 = (0..len).map(|at| pass(at, at)).sum();
     context.afford((listing + probing) * CLIQUE_CHECK_NANOS, BIDDING_SHARE)?;
 
-    let assignment = &mut Assignment::new(engine);
-    let rows: Vec<_> = (0..len).map(|at| blocks.rows(at, assignment)).collect();
+    let clique = Clique::new(engine, graph, blocks, settings.simd());
+    let Clique { blocks, rows, .. } = &clique;
     let bytes = |(a, b): (usize, usize)| rows[a].len() * tiles(rows[b].len()) * size_of::<Tile>();
     if pairs(len).map(bytes).sum::<usize>() > settings.memory {
         return Err("its tables do not fit in memory".into());
     }
     let checks = |(a, b): (usize, usize)| rows[a].len() * rows[b].len() * blocks.checks(a, b);
     let setup = pairs(len).map(checks).sum::<usize>() as f64 * CLIQUE_CHECK_NANOS;
-    let order: Vec<_> = blocks.all.iter().flat_map(|block| &block.vars).copied().collect();
-    let between = graph.vars.iter().copied().filter(|var| !order.contains(var)).collect();
-    let (planned, simd) = (engine.fork(), settings.simd());
-    let clique = Clique { blocks, rows, clashes: Vec::new(), order, between, planned, simd };
-    let rng = &mut Rng::with_seed(0);
+    let (assignment, rng) = (&mut Assignment::new(engine), &mut Rng::with_seed(0));
     let nanos = (0..PROBES).map(|_| clique.probe(assignment, rng)).sum::<f64>() / PROBES as f64;
     Ok(Bid { setup, ..Bid::new(clique, Forecast::Firm(nanos)) })
 }
@@ -89,6 +86,14 @@ fn members(tiles: &[Tile]) -> impl Iterator<Item = u16> {
 }
 
 impl Clique {
+    fn new(engine: &Engine, graph: &ConstraintGraph, blocks: Blocks, simd: Simd) -> Self {
+        let assignment = &mut Assignment::new(engine);
+        let rows = (0..blocks.all.len()).map(|at| blocks.rows(at, assignment)).collect();
+        let order: Vec<_> = blocks.all.iter().flat_map(|block| &block.vars).copied().collect();
+        let between = graph.vars.iter().copied().filter(|var| !order.contains(var)).collect();
+        Self { blocks, rows, clashes: Vec::new(), order, between, planned: engine.fork(), simd }
+    }
+
     /// The rows of a block that pass a test.
     fn select(&self, block: usize, mut test: impl FnMut(&[i64]) -> bool) -> Vec<Tile> {
         let mut set = vec![Tile::default(); tiles(self.rows[block].len())];

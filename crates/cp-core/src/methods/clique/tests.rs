@@ -1,5 +1,7 @@
 //! Things with two coordinates and rules for each pair, against brute force.
 
+use super::{Blocks, Clique, ConstraintGraph, Counter, Engine, Worker};
+use crate::compile::{Purpose, compile};
 use crate::solver::count_tests::seeds;
 use crate::testing::brute_force;
 use crate::*;
@@ -61,15 +63,22 @@ fn a_block_may_have_more_rows_than_a_tile() {
 }
 
 #[test]
-fn a_variable_that_two_blocks_define_has_its_own_marginals() {
-    let mut model = Model::new();
-    let (xs, gap) = (model.vars("Xs", 3, 1..=9), model.var("Gap", 0..=8));
-    model.post_all(pairs(3).map(|(a, b)| (xs[a] + xs[b]).ne(7)));
-    model.post(gap.eq((xs[0] - xs[1]).abs()));
+fn a_variable_that_two_blocks_define_may_be_restricted() {
+    let (mut model, stop) = (Model::new(), Default::default());
+    let (xs, total) = (model.vars("Xs", 3, 1..=9), model.var("Total", 2..=18));
+    model.post_all(pairs(3).map(|(a, b)| (xs[a] * xs[b]).ne(6)));
+    model.post(total.eq(xs[0] + xs[1]));
     model.label(&xs);
-    let (solver, solutions) = (model.solver().only(Method::Clique), brute_force(&model));
-    for (value, count) in &solver.count_by(gap.pow(12)).unwrap() {
-        let expected = solutions.iter().filter(|own| (own[0] - own[1]).pow(12) == *value).count();
-        assert_eq!(*count, expected);
-    }
+    let problem = compile(&model, Purpose::SAMPLE, &stop).unwrap();
+    let Ok(mut engine) = Engine::new(problem.into(), &stop) else { panic!("it has solutions") };
+    let free = engine.store.variables().filter(|&var| !engine.store.is_fixed(var));
+    let graph = ConstraintGraph::new(&engine, free.collect());
+    let blocks = Blocks::new(&engine, &graph).unwrap();
+    let mut clique = Clique::new(&engine, &graph, blocks, Simd::Portable);
+    clique.clashes = clique.tabulate(&engine);
+    let mut counter = Counter { clique: &clique, planned: engine.fork() };
+    let view = engine.problem.views[total.id()];
+    assert!(engine.descend(|store| store.fix(view, 9)));
+    let expected = brute_force(&model).iter().filter(|own| own[0] + own[1] == 9).count();
+    assert_eq!(counter.answer(&mut engine).unwrap().total.count(), expected);
 }

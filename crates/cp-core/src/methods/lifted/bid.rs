@@ -1,7 +1,7 @@
 //! Lifted counting as a bidder. It gives only totals: the driver gets marginals and samples by asking
 //! again below the planned state, and the table serves all those questions.
 
-use super::extract::{MOST_SIZE, TOO_LARGE};
+use super::extract::{MOST_SIZE, Spare, TOO_LARGE};
 use super::search::{Searches, Table};
 use crate::algebra::{Answer, Goal};
 use crate::base::costs::{
@@ -12,6 +12,7 @@ use crate::engine::Engine;
 use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Refusal, Unfinished, Work, Worker};
 use crate::store::VarId;
 use crate::{Method, Stats};
+use smallvec::SmallVec;
 use std::sync::Mutex;
 
 /// The search for an order takes time quadratic in this.
@@ -33,12 +34,19 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     if question.goal != Goal::Total {
         return Err("it gives only totals".into());
     }
-    let size = |&member: &u32| engine.store.size(graph.vars[member as usize]) as f64;
-    let mentions = graph.values as f64 + graph.scopes.iter().flatten().map(size).sum::<f64>();
-    if mentions > MOST_SIZE as f64 || graph.len() > MOST_VARIABLES {
+    if graph.len() > MOST_VARIABLES {
+        return Err(TOO_LARGE.into());
+    }
+    let (store, spare) = (&engine.store, Spare::new(engine, graph, question));
+    let size = |var: VarId| spare.as_ref().map_or(store.size(var), |spare| spare.size(store, var));
+    let mentions =
+        |(&var, incident): (_, &SmallVec<_>)| size(var) as f64 * (1 + incident.len()) as f64;
+    let mentions: f64 = graph.vars.iter().zip(&graph.incident).map(mentions).sum();
+    if mentions > MOST_SIZE as f64 {
         return Err(TOO_LARGE.into());
     }
     context.afford(FIRST_TRIAL_NANOS + mentions * LIFTED_EXTRACTING_NANOS, LIFTED_BIDDING_SHARE)?;
+    let Context { engine, graph, question, .. } = context;
     let mut table = Table::new(question);
     let searches = Searches::new(engine, graph, question, &mut table)?;
     let state = Mutex::new(State { table, planned: Some(searches) });
@@ -92,13 +100,16 @@ impl Worker for Counter<'_> {
     fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
         let Work { graph, question, settings, limit } = self.work;
         let mut state = locked(&self.lifted.state);
-        let (State { table, planned }, stop) = (&mut *state, &engine.store.stop);
+        let State { table, planned } = &mut *state;
         let is_planned = graph.is_current(engine);
         let mut searches = match planned.take_if(|_| is_planned) {
             Some(searches) => searches,
-            None => Searches::new(engine, &graph.free(engine), question, table)
-                .map_err(Unfinished::Refused)?,
+            None => {
+                let free = graph.free(engine);
+                Searches::new(engine, &free, question, table).map_err(Unfinished::Refused)?
+            }
         };
+        let stop = &engine.store.stop;
         // A lower state could not be taken up again.
         let limit = if is_planned { limit } else { f64::INFINITY };
         let total = searches.run(table, limit, settings.memory, stop);

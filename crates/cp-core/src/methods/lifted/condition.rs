@@ -1,8 +1,8 @@
 //! What is left of a formula once some atoms are ruled out: propagation, a normal form for each rule,
 //! and the independent parts. The more the normal form forgets of the past, the more parts are equal.
 
-use super::formula::{Entry, Formula, OPEN, Rule, Test, UNMARKED, indices, terms};
-use super::graph::Graph;
+use super::formula::{Atom, Entry, Formula, OPEN, Rule, Test, UNMARKED, indices, terms};
+use super::nodes::{Status, status};
 use crate::base::UnionFind;
 use hashbrown::HashTable;
 use std::hash::BuildHasher;
@@ -10,9 +10,10 @@ use std::hash::BuildHasher;
 /// A comparison is restated by ranks if its bound is at most this many times its length.
 const MOST_SPARSITY: usize = 16;
 
-/// What is left: the marks of the atoms that are taken, and formulas on the other variables.
+/// What is left: the marks and the score of the atoms that are taken, and formulas on the other variables.
 pub(super) struct Residue {
     pub(super) marks: Vec<u32>,
+    pub(super) score: u64,
     pub(super) parts: Vec<Formula>,
 }
 
@@ -56,10 +57,7 @@ impl<'f> Conditioned<'f> {
 
     /// `None` if propagation finds that there is no solution.
     pub(super) fn residue(&mut self) -> Option<Residue> {
-        let rules = self.formula.rules.iter();
-        let mut open: Vec<_> =
-            rules.filter(|rule| !matches!(rule.test, Test::Node { .. })).collect();
-        let mut graph = Graph::of(self.formula);
+        let mut open: Vec<_> = self.formula.rules.iter().collect();
         self.has_changed = true;
         while std::mem::take(&mut self.has_changed) {
             let mut kept = 0;
@@ -71,33 +69,27 @@ impl<'f> Conditioned<'f> {
                 return None;
             }
             open.truncate(kept);
-            if let Some(graph) = &mut graph {
-                let loops = graph.contract(|edge| self.applies(&[*edge]))?;
-                loops.into_iter().filter(|_| graph.is_tree).for_each(|atom| self.rule_out(atom));
-            }
             // A chain of rules then settles in few passes, whichever way it runs.
             open.reverse();
         }
-        let mut rules = Formula::default();
-        graph.iter().for_each(|graph| graph.write(&mut rules));
-        while self.drop_definitions(&mut open, &rules.entries) {}
-        self.restate(&open, &mut rules);
-        Some(self.split(&rules))
+        while self.drop_definitions(&mut open) {}
+        let mut residue = self.split(&self.restate(&open));
+        residue.score += residue.parts.iter_mut().map(lower_scores).sum::<u64>();
+        Some(residue)
     }
 
     /// Drops the literals that nothing reads any more, with the rules that define them, and says
     /// whether there were any.
-    fn drop_definitions(&mut self, open: &mut Vec<&Rule>, edges: &[Entry]) -> bool {
+    fn drop_definitions(&mut self, open: &mut Vec<&Rule>) -> bool {
         let Formula { vars, atoms, .. } = self.formula;
         let mut is_unread = vec![false; vars.len()];
         for var in open.iter().filter_map(|rule| rule.defines).map(|var| var as usize) {
             let mut own = atoms[indices(&vars[var].atoms)].iter();
-            is_unread[var] = self.sizes[var] == 2 && own.all(|atom| atom.mark == UNMARKED);
+            is_unread[var] = self.sizes[var] == 2 && own.all(Atom::is_plain);
         }
         if !is_unread.contains(&true) {
             return false;
         }
-        edges.iter().for_each(|edge| is_unread[edge.var as usize] = false);
         for rule in open.iter() {
             let read =
                 self.formula.entries(rule).iter().filter(|own| Some(own.var) != rule.defines);
@@ -141,6 +133,9 @@ impl<'f> Conditioned<'f> {
             return Some(false);
         }
         self.work += entries.len();
+        if matches!(rule.test, Test::Before | Test::Reaches) {
+            return self.revise_arc(rule, applies.is_some());
+        }
         let (mut least, mut most, mut widest) = (0, 0, 0);
         for own in terms(entries).map(|term| self.spread(term)) {
             (least, most) = (least + own.least, most + own.most);
@@ -179,9 +174,24 @@ impl<'f> Conditioned<'f> {
         Some(true)
     }
 
-    /// Adds the rules in their normal forms, each once, over the live atoms.
-    fn restate(&self, open: &[&Rule], rules: &mut Formula) {
-        let mut own = Vec::new();
+    fn revise_arc(&mut self, rule: &Rule, is_chosen: bool) -> Option<bool> {
+        let (guards, ends) = self.formula.parts(rule);
+        let is_taken = |end: &Entry| self.is_live[end.atom as usize];
+        match status(rule.test, ends, |end| {
+            (self.sizes[end.var as usize] == 1).then(|| is_taken(end))
+        }) {
+            Status::Needless => {}
+            Status::Backward if is_chosen => return None,
+            Status::Backward => guards.iter().for_each(|guard| self.rule_out(guard.atom)),
+            Status::FromRoot if is_chosen => ends.iter().for_each(|end| self.take(end.atom)),
+            Status::FromRoot | Status::Open => return Some(true),
+        }
+        Some(false)
+    }
+
+    /// The rules in their normal forms, each once, over the live atoms.
+    fn restate(&self, open: &[&Rule]) -> Formula {
+        let (mut rules, mut own) = (Formula::default(), Vec::new());
         let mut known = HashTable::<(u64, usize)>::with_capacity(open.len());
         rules.entries.reserve(self.formula.entries.len());
         for rule in open {
@@ -203,6 +213,7 @@ impl<'f> Conditioned<'f> {
                 rules.add_rule(test, defines, own.iter().copied());
             }
         }
+        rules
     }
 
     /// Writes the entries of a rule that is still open, and gives its test. A term that lists all of
@@ -242,7 +253,7 @@ impl<'f> Conditioned<'f> {
         for entries in rules.rules.iter().map(|rule| rules.entries(rule)) {
             terms(entries).skip(1).for_each(|term| _ = sets.union(term[0].var, entries[0].var));
         }
-        let mut residue = Residue { marks: Vec::new(), parts: Vec::new() };
+        let mut residue = Residue { marks: Vec::new(), score: 0, parts: Vec::new() };
         // The part of each set, and the new numbers of variables and atoms.
         let mut places = vec![None; vars.len()];
         let (mut new_vars, mut new_atoms) = (vec![0; vars.len()], vec![0; atoms.len()]);
@@ -250,6 +261,7 @@ impl<'f> Conditioned<'f> {
             let live = || indices(&var.atoms).filter(|&atom| self.is_live[atom]);
             if self.sizes[at] == 1 {
                 let marks = live().map(|atom| atoms[atom].mark);
+                residue.score += live().map(|atom| atoms[atom].score).sum::<u64>();
                 residue.marks.extend(marks.filter(|&mark| mark != UNMARKED));
                 continue;
             }
@@ -260,7 +272,8 @@ impl<'f> Conditioned<'f> {
             let part = &mut residue.parts[place];
             new_vars[at] = part.vars.len() as u32;
             live().zip(part.atoms.len() as u32..).for_each(|(atom, new)| new_atoms[atom] = new);
-            part.add_variable(live().map(|atom| atoms[atom]), var.is_hidden);
+            part.add_variable(live().map(|atom| atoms[atom]), var.kind);
+            part.vars[new_vars[at] as usize].due = var.due;
         }
         for rule in &rules.rules {
             let entries = rules.entries(rule);
@@ -280,6 +293,32 @@ impl<'f> Conditioned<'f> {
         }
         residue
     }
+}
+
+/// Lowers the scores of each set of atoms of which exactly one is taken until the least is nothing,
+/// and gives what every solution loses by that.
+fn lower_scores(Formula { vars, atoms, rules, entries }: &mut Formula) -> u64 {
+    if atoms.iter().all(|atom| atom.score == 0) {
+        return 0;
+    }
+    let mut lower = |set: &[usize]| {
+        let least = set.iter().map(|&atom| atoms[atom].score).min().unwrap_or(0);
+        set.iter().for_each(|&atom| atoms[atom].score -= least);
+        least
+    };
+    let (mut lost, mut set) = (0, Vec::new());
+    for var in vars.iter() {
+        set.splice(.., indices(&var.atoms));
+        lost += lower(&set);
+    }
+    for rule in rules.iter().filter(|rule| rule.test == Test::Within(1, 1)) {
+        let own = &entries[indices(&rule.entries)];
+        if own.iter().all(|entry| entry.weight == 1) {
+            set.splice(.., own.iter().map(|entry| entry.atom as usize));
+            lost += lower(&set);
+        }
+    }
+    lost
 }
 
 /// Restates `f(x) + g(y) ≤ most` with the least weights that allow the same pairs, and gives its new

@@ -1,6 +1,6 @@
 //! Sums modulo a prime, counted by Gaussian elimination.
 
-use super::formula::{Formula, GUARD, Test, UNMARKED, terms};
+use super::formula::{Atom, Formula, GUARD, Kind, Test, terms};
 use crate::Count;
 use crate::base::Stop;
 
@@ -19,8 +19,11 @@ impl System {
         let Test::Congruent { modulus, .. } = formula.rules.first()?.test else { return None };
         let suits = modulus <= MOST_MODULUS
             && (2..modulus).all(|divisor| modulus % divisor != 0)
-            && formula.vars.iter().all(|var| var.atoms.len() as i64 == modulus && !var.is_hidden)
-            && formula.atoms.iter().all(|atom| atom.mark == UNMARKED)
+            && formula
+                .vars
+                .iter()
+                .all(|var| var.atoms.len() as i64 == modulus && var.kind != Kind::Hidden)
+            && formula.atoms.iter().all(Atom::is_plain)
             && formula.entries.iter().all(|entry| entry.weight != GUARD)
             && formula.rules.iter().all(
                 |rule| matches!(rule.test, Test::Congruent { modulus: own, .. } if own == modulus),

@@ -17,18 +17,42 @@ pub(super) struct Formula {
 #[derive(Clone)]
 pub(super) struct Variable {
     pub(super) atoms: Range<u32>,
+    pub(super) kind: Kind,
+    /// The turn at which it differs from the variables that are due later. It is no part of what the
+    /// formula means.
+    pub(super) due: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Counted,
+    /// It is counted, but others determine it.
+    Determined,
     /// It only needs some value.
-    pub(super) is_hidden: bool,
+    Hidden,
+    /// The kinds of [node](super::nodes).
+    Ranked,
+    Acyclic,
+    Rooted,
 }
 
 /// One value of one variable.
 #[derive(Clone, Copy)]
 pub(super) struct Atom {
     pub(super) var: u32,
-    /// Its place among the [`Marks`].
+    /// The place of its weight among the [`Marks`].
     pub(super) mark: u32,
+    pub(super) score: u64,
     /// Where it stands in a search by values. It is no part of what the formula means.
     pub(super) turn: u32,
+}
+
+impl Atom {
+    pub(super) const PLAIN: Self = Self { var: 0, mark: UNMARKED, score: 0, turn: LAST_TURN };
+
+    pub(super) fn is_plain(&self) -> bool {
+        (self.mark, self.score) == (UNMARKED, 0)
+    }
 }
 
 /// The turn of an atom that a search by values leaves to the end.
@@ -63,10 +87,9 @@ pub(super) enum Test {
         residue: i64,
         modulus: i64,
     },
-    /// It is no test of a total, but a node of a [graph](super::graph).
-    Node {
-        is_tree: bool,
-    },
+    /// These test no total. They are the [arcs](super::nodes) of an order, and of a rooted graph.
+    Before,
+    Reaches,
 }
 
 /// Beyond any total.
@@ -90,7 +113,7 @@ impl Test {
     pub(super) fn must_pass(self, least: i64, most: i64) -> bool {
         match self {
             Self::Within(lo, hi) => lo <= least && most <= hi,
-            Self::Node { .. } => false,
+            Self::Before | Self::Reaches => false,
             Self::Not(total) => total < least || most < total,
             Self::Congruent { residue, modulus } => {
                 least == most && (least - residue) % modulus == 0
@@ -103,7 +126,7 @@ impl Test {
         let lower = |end: i64| if end.abs() == OPEN { end } else { end - part };
         match self {
             Self::Within(lo, hi) => Self::Within(lower(lo), lower(hi)),
-            Self::Node { .. } => self,
+            Self::Before | Self::Reaches => self,
             Self::Not(total) => Self::Not(total - part),
             Self::Congruent { residue, modulus } => {
                 Self::Congruent { residue: (residue - part).rem_euclid(modulus), modulus }
@@ -133,10 +156,10 @@ impl Formula {
         entries.split_at(entries.iter().take_while(|entry| entry.weight == GUARD).count())
     }
 
-    pub(super) fn add_variable(&mut self, atoms: impl Iterator<Item = Atom>, is_hidden: bool) {
+    pub(super) fn add_variable(&mut self, atoms: impl Iterator<Item = Atom>, kind: Kind) {
         let (var, start) = (self.vars.len() as u32, self.atoms.len() as u32);
         self.atoms.extend(atoms.map(|atom| Atom { var, ..atom }));
-        self.vars.push(Variable { atoms: start..self.atoms.len() as u32, is_hidden });
+        self.vars.push(Variable { atoms: start..self.atoms.len() as u32, kind, due: 0 });
     }
 
     pub(super) fn add_rule(
@@ -161,7 +184,7 @@ impl Formula {
     }
 
     pub(super) fn is_hidden(&self, entry: &Entry) -> bool {
-        self.vars[entry.var as usize].is_hidden
+        self.vars[entry.var as usize].kind == Kind::Hidden
     }
 
     /// What one pass over it costs.
@@ -175,11 +198,11 @@ impl Formula {
     }
 }
 
-/// The distinct pairs of a weight and a score that atoms have. The first counts one.
+/// The distinct weights that atoms have. The first is one.
 pub(super) struct Marks {
     algebra: Algebra,
-    places: BTreeMap<(Fraction, u64), u32>,
-    pairs: Vec<(Number, u64)>,
+    places: BTreeMap<Fraction, u32>,
+    weights: Vec<Number>,
 }
 
 pub(super) const UNMARKED: u32 = 0;
@@ -188,22 +211,19 @@ impl Marks {
     /// A total has no scores of its own, which leaves them free for a statistic.
     pub(super) fn new(algebra: Algebra) -> Self {
         let algebra = if algebra == Algebra::Total { Algebra::Polynomial } else { algebra };
-        let places = [((Fraction::ONE, 0), UNMARKED)].into();
-        Self { algebra, places, pairs: vec![(Number::ONE, 0)] }
+        Self { algebra, places: [(Fraction::ONE, UNMARKED)].into(), weights: vec![Number::ONE] }
     }
 
-    /// The mark that weighs `weight` times as much as `mark`, and scores `score` more.
-    pub(super) fn times(&mut self, mark: u32, weight: &Number, score: u64) -> u32 {
-        let known = &self.pairs[mark as usize];
-        let (weight, score) = (known.0.times(weight), known.1 + score);
-        *self.places.entry((weight.to_fraction(), score)).or_insert_with(|| {
-            self.pairs.push((weight, score));
-            self.pairs.len() as u32 - 1
+    /// The mark that weighs `weight` times as much as `mark`.
+    pub(super) fn times(&mut self, mark: u32, weight: &Number) -> u32 {
+        let weight = self.weights[mark as usize].times(weight);
+        *self.places.entry(weight.to_fraction()).or_insert_with(|| {
+            self.weights.push(weight);
+            self.weights.len() as u32 - 1
         })
     }
 
-    pub(super) fn value(&self, mark: u32) -> Value {
-        let (weight, score) = &self.pairs[mark as usize];
-        Value::term(self.algebra, weight.clone(), *score)
+    pub(super) fn value(&self, mark: u32, score: u64) -> Value {
+        Value::term(self.algebra, self.weights[mark as usize].clone(), score)
     }
 }

@@ -3,7 +3,7 @@
 //! It follows only the first path of nauty's tree. So two isomorphic formulas may, rarely, get
 //! different keys, which costs time. Two that get the same key are always isomorphic.
 
-use super::formula::{Formula, GUARD, OPEN, Test};
+use super::formula::{Atom, Formula, GUARD, Kind, OPEN, Test};
 use crate::base::Key;
 use fastrand::Rng;
 
@@ -74,14 +74,16 @@ fn mix(colour: u64, weight: i32) -> u64 {
 /// All that a group says beside its atoms.
 fn header(formula: &Formula, group: usize) -> [i64; 3] {
     let Some(rule) = group.checked_sub(formula.vars.len()) else {
-        return [0, formula.vars[group].is_hidden.into(), 0];
+        let kind = formula.vars[group].kind;
+        return [0, if kind == Kind::Determined { Kind::Counted } else { kind } as i64, 0];
     };
     match formula.rules[rule].test {
         Test::Within(lo, hi) if lo == -OPEN => [1, hi, 0],
         Test::Within(lo, hi) => [2, lo, hi],
-        Test::Node { is_tree } => [5, is_tree.into(), 0],
         Test::Not(total) => [3, total, 0],
         Test::Congruent { residue, modulus } => [4, residue, modulus],
+        Test::Before => [5, 0, 0],
+        Test::Reaches => [6, 0, 0],
     }
 }
 
@@ -91,7 +93,7 @@ impl Labeller {
         self.link(formula);
         let (atoms, len) = (self.atoms, self.starts.len() - 1);
         self.colours.clear();
-        self.colours.extend(formula.atoms.iter().map(|atom| u64::from(atom.mark)));
+        self.colours.extend(formula.atoms.iter().map(|atom| mix(atom.score, atom.mark as i32)));
         self.colours.extend((0..len - atoms).map(|group| {
             header(formula, group).iter().fold(0, |colour, &word| mix(colour ^ word as u64, 0))
         }));
@@ -245,6 +247,12 @@ impl Labeller {
         self.equitable.cells[atom as usize]
     }
 
+    /// How many variables are, as far as it knows, like this one.
+    pub(super) fn likes(&self, var: u32) -> u32 {
+        let cell = self.equitable.cells[self.atoms + var as usize];
+        self.equitable.ends[cell as usize] - cell
+    }
+
     /// Labels the atoms, breaking ties at random if it has the means.
     pub(super) fn label(&mut self, mut rng: Option<&mut Rng>) {
         self.partition.copy(&self.equitable);
@@ -280,7 +288,11 @@ impl Labeller {
         self.key.number((len - atoms) as u64);
         let mut groups: Vec<_> = (atoms..len).map(|at| (self.colours[at], at)).collect();
         for (&atom, label) in self.partition.order[..atoms].iter().zip(0..) {
-            self.key.number(formula.atoms[atom as usize].mark.into());
+            let Atom { mark, score, .. } = formula.atoms[atom as usize];
+            self.key.number(u64::from(mark) << 1 | u64::from(score > 0));
+            if score > 0 {
+                self.key.number(score);
+            }
             for &(group, weight) in &self.arcs[self.arcs(atom as usize)] {
                 let cursor = &mut self.cursors[group as usize];
                 self.members[*cursor as usize] = (label, weight);

@@ -7,7 +7,8 @@
 //! with its weights, so two that share a key have the same sum.
 //!
 //! 1. [`extract`] restates a component as a [`formula`], with its variables in an [`order`], and
-//!    [`prepare`] takes out what would only tell its subproblems apart.
+//!    [`prepare`] takes out what would only tell its subproblems apart. Graphs, and variables that are
+//!    only compared, become [`nodes`] and arcs.
 //! 2. The [`search`] chooses [`branches`]. [`condition`] gives the independent parts that each leaves.
 //! 3. A part is looked up under its canonical [`labelling`], unless it is only [`congruences`].
 
@@ -17,8 +18,8 @@ mod condition;
 mod congruences;
 mod extract;
 mod formula;
-mod graph;
 mod labelling;
+mod nodes;
 mod order;
 mod prepare;
 mod search;

@@ -1,11 +1,13 @@
-//! Takes out of a formula two things that would only tell its subproblems apart.
+//! Takes out of a formula two things that would only tell its subproblems apart, and finds its diagonal.
 
-use super::formula::{Entry, Formula, GUARD, Marks, OPEN, Test, UNMARKED, indices, terms};
+use super::formula::{Atom, Entry, Formula, GUARD, LAST_TURN, OPEN, Test, indices, terms};
 use crate::algebra::{Number, Value};
 
 /// The most terms of a statistic's polynomial, and the fewest states of a sum that is worth one.
 const MOST_SPAN: i64 = 1 << 12;
 const LEAST_STATES: i64 = 4;
+/// It has so many times as many states as any other.
+const LEAST_LEAD: i64 = 3;
 
 /// Where a variable of one equation only takes up the slack, as in `Σ X = 2Q`, the equation becomes
 /// bounds and a congruence on its other terms. That variable is then left one atom.
@@ -55,7 +57,7 @@ pub(super) fn drop_slack(formula: &mut Formula, is_live: &mut [bool]) {
 /// unmarked, evenly spaced and more than a literal's.
 fn progression(formula: &Formula, term: &[Entry], is_live: &[bool]) -> Option<[i64; 3]> {
     let atoms = indices(&formula.vars[term[0].var as usize].atoms);
-    let is_unmarked = formula.atoms[atoms.clone()].iter().all(|atom| atom.mark == UNMARKED);
+    let is_unmarked = formula.atoms[atoms.clone()].iter().all(Atom::is_plain);
     let live = formula.weights(term).into_iter().zip(&is_live[atoms]).filter(|own| *own.1);
     let mut weights: Vec<_> = live.map(|own| own.0).collect();
     weights.sort_unstable();
@@ -70,10 +72,10 @@ fn progression(formula: &Formula, term: &[Entry], is_live: &[bool]) -> Option<[i
 pub(super) struct Statistic(Test);
 
 impl Statistic {
-    /// If just one rule keeps a long count, turns its weights into scores. Subproblems that differ
+    /// If one rule keeps a far longer count than any other, turns its weights into scores. Subproblems that differ
     /// only in that count are then one, whose value is a polynomial.
-    pub(super) fn take(formula: &mut Formula, marks: &mut Marks) -> Option<Self> {
-        let mut counts = formula.rules.iter().enumerate().filter_map(|(at, rule)| {
+    pub(super) fn take(formula: &mut Formula) -> Option<Self> {
+        let counts = formula.rules.iter().enumerate().filter_map(|(at, rule)| {
             let (Test::Within(lo, hi), (_, entries)) = (rule.test, formula.parts(rule)) else {
                 return None;
             };
@@ -85,9 +87,12 @@ impl Statistic {
             let states = (hi.min(OPEN) - least).min(most - lo).min(most - least) + 1;
             (states > 2 && !rule.test.must_pass(least, most)).then_some((at, states, least, most))
         });
-        let (Some((at, states, least, most)), None) = (counts.next(), counts.next()) else {
+        let mut counts: Vec<_> = counts.collect();
+        counts.sort_by_key(|count| count.1);
+        let (at, states, least, most) = counts.pop()?;
+        if counts.last().is_some_and(|next| next.1 * LEAST_LEAD > states) {
             return None;
-        };
+        }
         let entries = formula.entries(&formula.rules[at]).to_vec();
         let is_plain = formula.rules[at].defines.is_none()
             && entries.iter().all(|own| own.weight != GUARD && !formula.is_hidden(own));
@@ -98,7 +103,7 @@ impl Statistic {
             let (weights, least) = (formula.weights(term), bounds(formula, term).0);
             let atoms = &mut formula.atoms[indices(&formula.vars[term[0].var as usize].atoms)];
             for (atom, weight) in atoms.iter_mut().zip(weights) {
-                atom.mark = marks.times(atom.mark, &Number::ONE, (weight - least) as u64);
+                atom.score = (weight - least) as u64;
             }
         }
         Some(Self(formula.rules.swap_remove(at).test.less(least)))
@@ -120,4 +125,22 @@ fn bounds(formula: &Formula, term: &[Entry]) -> (i64, i64) {
     let has_others = term.len() < formula.vars[term[0].var as usize].atoms.len();
     let weights = term.iter().map(|entry| i64::from(entry.weight)).chain(has_others.then_some(0));
     weights.fold((OPEN, -OPEN), |(least, most), weight| (least.min(weight), most.max(weight)))
+}
+
+/// Makes each variable due at the first turn where what its atoms weigh in all has a bend or a hole.
+pub(super) fn set_dues(formula: &mut Formula) {
+    let Formula { vars, atoms, entries, .. } = formula;
+    let mut weights: Vec<_> =
+        atoms.iter().map(|own| i128::from(own.score) + i128::from(own.mark)).collect();
+    entries
+        .iter()
+        .for_each(|entry| weights[entry.atom as usize] += 1 + 2 * i128::from(entry.weight));
+    for var in vars.iter_mut().filter(|var| atoms[var.atoms.start as usize].turn != LAST_TURN) {
+        let is_bend = |&at: &usize| {
+            atoms[at + 1].turn - atoms[at - 1].turn > 2
+                || weights[at - 1] + weights[at + 1] != 2 * weights[at]
+        };
+        let own = indices(&var.atoms);
+        var.due = atoms[(own.start + 1..own.end - 1).find(is_bend).unwrap_or(own.start)].turn;
+    }
 }

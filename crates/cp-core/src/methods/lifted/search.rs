@@ -5,21 +5,22 @@
 use super::branches::{Branch, Policy, branches};
 use super::condition::{Conditioned, Residue};
 use super::congruences::System;
-use super::extract::{Refusal, extract};
-use super::formula::{Formula, LAST_TURN, Marks};
+use super::extract::{Extraction, Refusal, extract};
+use super::formula::{Formula, Kind, Marks, UNMARKED};
 use super::labelling::Labeller;
-use super::prepare::{Statistic, drop_slack};
-use crate::Stats;
+use super::nodes::shuffles;
+use super::prepare::{Statistic, drop_slack, set_dues};
 use crate::algebra::{Algebra, Question, Value};
 use crate::base::Stop;
 use crate::base::costs::{LIFTED_BRANCH_NANOS, LIFTED_WORK_NANOS};
 use crate::engine::Engine;
 use crate::structure::graph::ConstraintGraph;
+use crate::{Count, Stats};
 use fastrand::Rng;
 use foldhash::HashMap;
 
-/// How many times as long as its rival the search that is expected to finish first may run.
-const LEAD: f64 = 5.0;
+/// How many times as long as its rivals together the search that is expected to finish first may run.
+const LEAD: f64 = 3.0;
 /// The searches take turns of this share of the time so far.
 const TURN_SHARE: f64 = 0.02;
 /// A forecast goes by the progress made since the time spent was this many times less.
@@ -83,17 +84,24 @@ impl Table {
         if !part.rules.is_empty() {
             return System::new(part).map(|system| system.count(stop).into());
         }
-        let atoms = if part.vars[0].is_hidden { &part.atoms[..1] } else { &part.atoms };
+        let atoms = match part.vars[0].kind {
+            Kind::Counted | Kind::Determined => &part.atoms[..],
+            Kind::Hidden | Kind::Ranked | Kind::Acyclic => &part.atoms[..1],
+            Kind::Rooted => &[],
+        };
         let mut sum = Value::ZERO;
-        atoms.iter().for_each(|atom| sum.add(self.marks.value(atom.mark), stop));
+        atoms.iter().for_each(|atom| sum.add(self.marks.value(atom.mark, atom.score), stop));
         Some(sum)
     }
 
     /// Makes what is left the frame's branch in hand.
-    fn begin(&self, frame: &mut Frame, residue: Option<Residue>, times: u64, stop: &Stop) {
-        let Some(Residue { marks, mut parts }) = residue else { return };
-        frame.product = times.into();
-        marks.iter().for_each(|&mark| frame.product.multiply(&self.marks.value(mark), stop));
+    fn begin(&self, frame: &mut Frame, residue: Option<Residue>, times: Count, stop: &Stop) {
+        let Some(Residue { marks, score, mut parts }) = residue else { return };
+        frame.product = (times * shuffles(&parts)).into();
+        marks.iter().for_each(|&mark| frame.product.multiply(&self.marks.value(mark, 0), stop));
+        if score > 0 {
+            frame.product.multiply(&self.marks.value(UNMARKED, score), stop);
+        }
         // A small part may have no solution, and save the others.
         parts.sort_by_key(|part| std::cmp::Reverse(part.size()));
         frame.parts = parts;
@@ -116,17 +124,16 @@ impl Search {
         frame.sum.add(std::mem::take(&mut frame.product), stop);
         if !frame.sum.is_zero()
             && !frame.key.is_empty()
-            && frame.formula.vars.iter().all(|var| var.is_hidden)
+            && frame.formula.vars.iter().all(|var| matches!(var.kind, Kind::Hidden | Kind::Rooted))
         {
             (frame.sum, frame.branches) = (Value::ONE, Vec::new());
         }
         if let Some(branch) = frame.branches.pop() {
-            let mut conditioned = Conditioned::new(&frame.formula);
-            let (times, residue) = (branch.apply(&mut conditioned), conditioned.residue());
-            let work = conditioned.work + 2 * frame.formula.size();
+            let mut work = 2 * frame.formula.size();
+            let residue = branch.residue(&frame.formula, &mut work);
             self.spent += work as f64 * LIFTED_WORK_NANOS + LIFTED_BRANCH_NANOS;
             table.stats.nodes += 1;
-            table.begin(frame, residue, times, stop);
+            table.begin(frame, residue, branch.times().into(), stop);
             return None;
         }
         let Frame { formula, key, sum, .. } = self.stack.pop()?;
@@ -171,26 +178,25 @@ impl Search {
 
 impl Searches {
     pub(super) fn new(
-        engine: &Engine,
+        engine: &mut Engine,
         graph: &ConstraintGraph,
         question: &Question,
         table: &mut Table,
     ) -> Result<Self, Refusal> {
-        let (mut formula, mut is_live) = extract(engine, graph, question, &mut table.marks)?;
+        let Extraction { mut formula, mut is_live, times } =
+            extract(engine, graph, question, &mut table.marks)?;
         drop_slack(&mut formula, &mut is_live);
         let statistic = match question.valuation.algebra {
-            Algebra::Total => Statistic::take(&mut formula, &mut table.marks),
+            Algebra::Total => Statistic::take(&mut formula),
             _ => None,
         };
         let (mut conditioned, mut root) = (Conditioned::new(&formula), Frame::default());
         (0..).zip(is_live).filter(|own| !own.1).for_each(|own| conditioned.rule_out(own.0));
-        table.begin(&mut root, conditioned.residue(), 1, &engine.store.stop);
+        table.begin(&mut root, conditioned.residue(), times, &engine.store.stop);
+        root.parts.iter_mut().for_each(set_dues);
         let (space, vars) =
             root.parts.first().map_or((0.0, 1), |own| (own.space(), own.vars.len()));
-        let mut policies = vec![Policy::Variables];
-        if formula.atoms.iter().any(|atom| atom.turn != LAST_TURN) {
-            policies.push(Policy::Values);
-        }
+        let policies = root.parts.first().map_or(vec![Policy::Variables], Policy::all_for);
         let search = |policy| Search {
             policy,
             stack: vec![root.clone()],
@@ -240,7 +246,8 @@ impl Searches {
         let least = self.remaining();
         let used = |at: &usize| {
             let search = &self.all[*at];
-            search.spent / if self.needs(search) > least { 1.0 } else { LEAD }
+            search.spent
+                / if self.needs(search) > least { 1.0 } else { LEAD * self.all.len() as f64 }
         };
         (0..self.all.len()).min_by(|a, b| used(a).total_cmp(&used(b))).unwrap_or(0)
     }

@@ -14,13 +14,15 @@ fn truths(constraints: impl Iterator<Item = Constraint>) -> Expr {
 /// Values that are only told apart, only compared, or used as indices, and sums modulo a number.
 fn nearly_symmetric(rng: &mut Rng) -> Model {
     let mut model = Model::new();
-    let kind = rng.u8(..9);
+    let kind = rng.u8(..14);
     let (len, top) = match kind {
         7 => [(9, 2), (6, 3), (5, 4)][rng.usize(..3)],
         8 => (10, 2),
+        9 => (12, 2),
+        10 => (rng.usize(4..6), 6),
         _ => (rng.usize(4..6), rng.i64(4..6)),
     };
-    let xs = model.vars("Xs", len, if kind >= 7 { 0..=top - 1 } else { 1..=top });
+    let xs = model.vars("Xs", len, if (7..10).contains(&kind) { 0..=top - 1 } else { 1..=top });
     let relation = [Relation::Eq, Relation::Le, Relation::Ge, Relation::Ne][rng.usize(..4)];
     let some: Vec<_> =
         pairs(len).filter(|_| rng.u8(..4) > 0).map(|(a, b)| (xs[a], xs[b])).collect();
@@ -59,6 +61,35 @@ fn nearly_symmetric(rng: &mut Rng) -> Model {
                 let total: Expr = xs.iter().map(|&x| rng.i64(0..top) * x).sum();
                 model.post((total % top).eq(rng.i64(0..top)));
             }
+        }
+        9 => {
+            let arcs = pairs(4).flat_map(|(a, b)| [(a + 1, b + 1), (b + 1, a + 1)]);
+            let arcs: Vec<_> = arcs.zip(&xs).map(|((a, b), x)| (a, b, x)).collect();
+            let which = rng.u8(1..8);
+            model.post_all((which & 1 > 0).then(|| dag([1; 4], arcs.clone())));
+            model.post_all((which & 2 > 0).then(|| dreachable([1; 4], arcs.clone(), 2)));
+            model.post_all((which & 4 > 0).then(|| dconnected([1; 4], arcs.clone())));
+            model.post_all(rng.bool().then(|| sum(&xs, relation, rng.i64(3..7))));
+        }
+        10 => {
+            model.post(all_different(&xs));
+            model.post_all(some.iter().filter(|_| rng.u8(..4) == 0).map(|&(x, y)| x.lt(y)));
+            let peaks = xs.windows(3).map(|run| run[0].lt(run[1]) & run[1].gt(run[2]));
+            model.post_all(rng.bool().then(|| relation.between(truths(peaks), 1)));
+        }
+        11 => {
+            model.post(if rng.bool() { all_different(&xs) } else { circuit(&xs) });
+            let moves = xs.iter().zip(1..).map(|(&x, at)| (x - Expr::from(at)).abs());
+            let rises = truths(xs.iter().zip(1..).map(|(x, at)| x.gt(at)));
+            model.post(relation.between(if rng.bool() { moves.sum() } else { rises * 2 }, 6));
+        }
+        12 | 13 => {
+            model.post_all(rng.bool().then(|| xs[0].eq(1)));
+            for end in 1..len {
+                let most = xs[1..end].iter().fold(Expr::from(xs[0]), |most, &x| max(most, x));
+                model.post(if kind == 12 { xs[end].le(most + 1) } else { most.gt(end as i64) });
+            }
+            model.post(relation.between(truths(xs.iter().map(|x| x.eq(2))), 2));
         }
         _ => {
             let edges = pairs(5).zip(&xs).map(|((a, b), x)| (a + 1, b + 1, x));
@@ -108,6 +139,33 @@ fn counts_agree_with_brute_force() {
 }
 
 #[test]
+fn values_that_are_not_written_out_agree_with_brute_force() {
+    for seed in seeds(40) {
+        let (rng, mut model) = (&mut Rng::with_seed(seed), Model::new());
+        let (xs, small) = (model.vars("Xs", 3, 1..=36), model.var("Small", 1..=2));
+        let equal = truths(pairs(3).map(|(a, b)| xs[a].eq(xs[b])));
+        model.post([Relation::Eq, Relation::Le, Relation::Ne][rng.usize(..3)].between(equal, 1));
+        let flaws = [
+            xs[0].ne(7),
+            xs[1].ne(small),
+            xs[2].is_in(2..=3).iff(small.eq(1)),
+            xs[0].ne(xs[1] + 1),
+            xs[0].le(xs[2]),
+        ];
+        flaws.into_iter().filter(|_| rng.u8(..4) == 0).for_each(|flaw| model.post(flaw));
+        let solutions = brute_force(&model);
+        assert_eq!(lifted(&model).count().unwrap(), solutions.len(), "seed {seed}:\n{model}");
+        model.weight([small], [(vec![2], Fraction::from(3_u32))]);
+        let expected: u64 = solutions.iter().map(|own| if own[3] == 2 { 3 } else { 1 }).sum();
+        assert_eq!(
+            lifted(&model).weighted_count().unwrap(),
+            Fraction::from(expected),
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
 fn statistics_marginals_and_samples_agree_with_brute_force() {
     for seed in seeds(120) {
         let rng = &mut Rng::with_seed(seed);
@@ -122,6 +180,8 @@ fn statistics_marginals_and_samples_agree_with_brute_force() {
         };
         let found = solver.count_by(vars[0] + 2 * vars[1]).unwrap();
         assert_eq!(found, tally(&|values| values[0] + 2 * values[1]), "seed {seed}:\n{model}");
+        let found = solver.count_by(Expr::from(vars[0].lt(vars[1]))).unwrap();
+        assert_eq!(found, tally(&|values| (values[0] < values[1]).into()), "seed {seed}:\n{model}");
         let marginals = solver.marginals().unwrap();
         for (at, &var) in vars.iter().enumerate() {
             assert_eq!(
@@ -174,6 +234,7 @@ fn renamings_of_values_indices_and_ranks_merge_subproblems() {
         model.post_all((0..6).map(|at| xs[at].ne(xs[(at + 1) % 6])))
     };
     assert_eq!(count(6, 101, &cycle), 100_u64.pow(6) + 100);
+    assert_eq!(count(6, 1_000_001, &cycle), 10_u128.pow(36) + 1_000_000);
     let involution = |model: &mut Model, xs: &[Var]| {
         model.post_all(xs.iter().zip(1..).map(|(&x, at)| element(x, xs, at)))
     };

@@ -93,11 +93,19 @@ impl<'a> Judge<'a> {
         self.engine.store.stop.result()
     }
 
+    fn keeps_allowed(&self, element: &Permutation) -> bool {
+        let allowed = &self.universe.allowed;
+        element.images().iter().zip(allowed).all(|(&image, &was)| allowed[image as usize] == was)
+    }
+
+    /// Whether it is kept, as far as that shows without a look at any solution.
+    pub(super) fn plainly_keeps(&self, element: &Permutation) -> bool {
+        self.keeps_allowed(element) && self.graph_proves(element).is_some()
+    }
+
     fn keeps(&mut self, element: &Permutation) -> Result<bool> {
         self.engine.store.stop.check()?;
-        let allowed = &self.universe.allowed;
-        if element.images().iter().zip(allowed).any(|(&image, &was)| allowed[image as usize] != was)
-        {
+        if !self.keeps_allowed(element) {
             return Ok(false);
         }
         for place in 0..self.telling.len() {

@@ -2,8 +2,10 @@
 
 mod burnside;
 mod kept;
+mod leaders;
 
 pub(super) use burnside::count_classes;
+pub(super) use leaders::count_leaders;
 
 use crate::compile::Purpose;
 use crate::engine::Engine;

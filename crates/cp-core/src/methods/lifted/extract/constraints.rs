@@ -1,15 +1,16 @@
 //! Each kind of constraint as rules.
 
-use super::super::formula::{Atom, Entry, LAST_TURN, Test, UNMARKED};
-use super::super::graph::Graph;
-use super::{Atoms, Column, Extractor, Refusal, TOO_LARGE, TRUE, of_value, weighing};
-use crate::engine::{Binary, Connectivity, Flat, Form, Subgraph, Topology};
+use super::super::formula::{Atom, Kind, Test};
+use super::{Atoms, Column, Extractor, Refusal, TOO_LARGE, of_value, weighing};
+use crate::Relation;
+use crate::engine::{Binary, Connectivity, Flat, Form, Guard, Law, Reading, Sum, Worth};
 use crate::store::View;
-use foldhash::HashSet;
 use std::collections::BTreeMap;
 
 /// The most assignments that are tried to list the rows of a constraint.
 const MOST_ROWS: u64 = 1 << 14;
+/// The most earlier maxima that one is compared with.
+const MOST_MAXIMA: usize = 32;
 
 impl Extractor<'_> {
     pub(super) fn add_distinct(&mut self, items: &[View]) -> Result<(), Refusal> {
@@ -24,24 +25,18 @@ impl Extractor<'_> {
     pub(super) fn add(&mut self, flat: &Flat, scope: &[u32]) -> Result<(), Refusal> {
         let mut vars: Vec<_> = scope.iter().map(|&at| self.columns[at as usize].var).collect();
         vars.sort_unstable();
-        self.defines = self.literal(flat, &vars).filter(|&var| self.defined.insert(var));
+        let form = flat.form(self.store);
+        self.defines = self.literal(flat, &form, &vars).filter(|&var| self.defined.insert(var));
         vars.dedup();
-        if let Form::Connectivity(Connectivity::Subgraph(graph)) = flat.form(self.store)
-            && let Some(graph) = self.graph(graph)
-        {
-            graph.write(&mut self.formula);
-            self.has_graph = true;
-            return Ok(());
-        }
-        match (flat, flat.form(self.store), &vars[..]) {
-            (.., &[var]) => {
+        match (form, &vars[..]) {
+            (_, &[var]) => {
                 for (at, atom) in self.formula.vars[var as usize].atoms.clone().enumerate() {
                     self.is_live[atom as usize] &= self.holds(flat, |_| at);
                 }
                 Ok(())
             }
-            (_, Form::Sums(sums), _) => sums.iter().try_for_each(|sum| self.add_sum(sum)),
-            (_, Form::Binary(Binary::Gaps([x, y], gaps)), _) => {
+            (Form::Sums(sums), _) => sums.iter().try_for_each(|sum| self.add_sum(sum)),
+            (Form::Binary(Binary::Gaps([x, y], gaps)), _) => {
                 let (xs, ys) = (self.atoms(x.into()), self.atoms(y.into()));
                 for (&value, atoms) in &xs {
                     for other in gaps.iter().filter_map(|&gap| value.checked_sub(gap)) {
@@ -50,19 +45,17 @@ impl Extractor<'_> {
                 }
                 Ok(())
             }
-            (Flat::Parity(literals), ..) => {
-                let odd =
-                    literals.iter().flat_map(|&own| self.atoms_where(own, |value| value == 1));
-                let test = Test::Congruent { residue: 1, modulus: 2 };
-                self.add_rule(&[], weighing(&odd.collect::<Vec<_>>(), 1), test)
+            (Form::Machines(all), _) if all.iter().all(|own| own.machine.law().is_some()) => {
+                all.iter().try_for_each(|reading| self.add_law(reading))
             }
-            (Flat::Element { index, items, value }, ..) => self.add_element(*index, items, *value),
-            (
-                Flat::Disjunction { literals: items, result } | Flat::Maximum { items, result },
-                ..,
-            ) => self.add_maximum(items, *result),
-            (.., &[x, y]) => self.add_relation(flat, [x, y]),
-            (_, Form::Table(items, rows), _) => self.add_table(items, rows.to_vec()),
+            (Form::Connectivity(form), _) if self.has_arcs(form) => match form {
+                Connectivity::Subgraph(graph) => self.add_subgraph(graph),
+                Connectivity::Circuit(items) | Connectivity::Subcircuit(items) => {
+                    self.add_circuit(items)
+                }
+            },
+            (_, &[x, y]) => self.add_relation(flat, [x, y]),
+            (Form::Table(items, rows), _) => self.add_table(items, rows.to_vec()),
             _ => {
                 let free: Vec<_> = scope.iter().map(|&at| self.graph.vars[at as usize]).collect();
                 let rows = flat.rows(self.store, &free, MOST_ROWS).ok_or(TOO_LARGE)?;
@@ -73,44 +66,31 @@ impl Extractor<'_> {
 
     /// The variable to which a constraint on these variables always gives exactly one value, if it is
     /// the truth of a comparison or a disjunction.
-    fn literal(&self, flat: &Flat, vars: &[u32]) -> Option<u32> {
-        let (Flat::Reified { literal, half: false, .. }
-        | Flat::Disjunction { result: literal, .. }) = flat
-        else {
-            return None;
+    fn literal(&self, flat: &Flat, form: &Form, vars: &[u32]) -> Option<u32> {
+        let is_truth = |&item: &View| self.store.min(item) >= 0 && self.store.max(item) <= 1;
+        let literal = match form {
+            Form::Sums(sums) => match sums[..] {
+                [Sum { guard: Some(Guard { literal, half: false }), .. }] => literal,
+                _ => return None,
+            },
+            Form::Machines(all) => match &all[..] {
+                [Reading { items, machine }]
+                    if machine.law() == Some(Law::Greatest) && items.iter().all(is_truth) =>
+                {
+                    items[0]
+                }
+                _ => return None,
+            },
+            _ => return None,
         };
-        let [(atom, a), (_, b)] = self.values(*literal)[..] else { return None };
-        let own = self.formula.atoms[atom as usize].var;
-        let is_hidden = |var: &u32| self.formula.vars[*var as usize].is_hidden;
+        let own = self.two_valued(literal)?;
+        let is_hidden = |var: &u32| self.formula.vars[*var as usize].kind == Kind::Hidden;
         // A counted literal would tell apart what its hidden inputs do not.
         let suits = flat.defines(literal.var)
-            && matches!((a, b), (0, 1) | (1, 0))
+            && is_truth(&literal)
             && vars.iter().filter(|&&var| var == own).count() == 1
             && (is_hidden(&own) || !vars.iter().any(is_hidden));
         suits.then_some(own)
-    }
-
-    /// `None` unless it is the first graph, spans its nodes, and has an atom of its own for each edge.
-    fn graph(&self, form: Subgraph) -> Option<Graph> {
-        let is_chosen = |&item: &View| self.store.value(item) == Some(1);
-        let is_known = matches!(form.topology, Topology::Connected | Topology::Tree);
-        if self.has_graph || !is_known || !form.nodes.iter().all(is_chosen) {
-            return None;
-        }
-        let (mut edges, mut used) = (Vec::new(), HashSet::default());
-        for (&edge, &ends) in form.edges.iter().zip(form.ends) {
-            let atom = match self.atoms_where(edge, |value| value == 1)[..] {
-                [] => continue,
-                [atom] if atom == TRUE || used.insert(atom) => atom,
-                _ => return None,
-            };
-            let var = self.formula.atoms[atom as usize].var;
-            edges.push((Entry { atom, var, weight: 1 }, ends));
-        }
-        let has_hidden = edges.iter().any(|edge| self.formula.is_hidden(&edge.0));
-        let mut graph = Graph::new(form.topology == Topology::Tree, form.nodes.len(), edges);
-        let loops = graph.contract(|edge| (edge.atom == TRUE).then_some(true))?;
-        (!has_hidden && (loops.is_empty() || !graph.is_tree)).then_some(graph)
     }
 
     /// Whether a constraint holds if each of the formula's variables takes the atom at that place.
@@ -153,12 +133,10 @@ impl Extractor<'_> {
         });
         rows.sort_unstable();
         rows.dedup();
-        let columns = items.iter().filter_map(|item| self.graph.number(item.var));
-        let mut vars = columns.map(|member| self.columns[member as usize].var);
-        let is_hidden = vars.any(|var| self.formula.vars[var as usize].is_hidden);
-        let (first, atom) =
-            (self.formula.atoms.len() as u32, Atom { var: 0, mark: UNMARKED, turn: LAST_TURN });
-        self.formula.add_variable(std::iter::repeat_n(atom, rows.len()), is_hidden);
+        let is_hidden = items.iter().any(|&item| self.is_hidden(self.values(item)[0].0));
+        let kind = if is_hidden { Kind::Hidden } else { Kind::Determined };
+        let first = self.formula.atoms.len() as u32;
+        self.formula.add_variable(std::iter::repeat_n(Atom::PLAIN, rows.len()), kind);
         self.is_live.resize(self.formula.atoms.len(), true);
         for (column, &item) in items.iter().enumerate() {
             let mut weights = BTreeMap::<i64, Vec<(u32, i32)>>::new();
@@ -175,22 +153,25 @@ impl Extractor<'_> {
         Ok(())
     }
 
-    fn add_element(&mut self, index: View, items: &[View], result: View) -> Result<(), Refusal> {
-        let results = self.atoms(result);
-        for (position, chosen) in self.atoms(index) {
-            let place = usize::try_from(position).ok().and_then(|place| place.checked_sub(1));
-            let Some(&item) = place.and_then(|place| items.get(place)) else {
-                self.add_clause(&[&chosen], &[])?;
-                continue;
-            };
-            let values = self.atoms(item);
-            self.spend(values.len())?;
-            match self.store.is_fixed(item) {
-                true => self.add_inclusion(&chosen, &values, &results)?,
-                false => self.add_inclusion(&chosen, &results, &values)?,
+    fn add_law(&mut self, Reading { items, machine }: &Reading) -> Result<(), Refusal> {
+        match (machine.law(), &items[..]) {
+            (Some(Law::Odd), _) => {
+                let odd = items.iter().flat_map(|&own| self.atoms_where(own, |value| value == 1));
+                let test = Test::Congruent { residue: 1, modulus: 2 };
+                self.add_rule(&[], weighing(&odd.collect::<Vec<_>>(), 1), test)
             }
+            (Some(Law::Greatest), [result, items @ ..]) => self.add_maximum(items, *result),
+            (Some(Law::EqualAt(position)), &[index, item, result]) => {
+                let chosen = self.atoms_where(index, |value| value == position);
+                let (values, results) = (self.atoms(item), self.atoms(result));
+                self.spend(values.len() + results.len())?;
+                match self.store.is_fixed(item) {
+                    true => self.add_inclusion(&chosen, &values, &results),
+                    false => self.add_inclusion(&chosen, &results, &values),
+                }
+            }
+            _ => Err(TOO_LARGE),
         }
-        Ok(())
     }
 
     /// If one of the `guards` is taken, the second item has the value of the first.
@@ -204,18 +185,36 @@ impl Extractor<'_> {
             .try_for_each(|(&value, atoms)| self.add_clause(&[guards, atoms], of_value(to, value)))
     }
 
-    /// The result reaches a level exactly if some item does.
-    fn add_maximum(&mut self, items: &[View], result: View) -> Result<(), Refusal> {
-        let results = self.atoms(result);
-        for (&level, reached) in &results {
-            let mut equal = Vec::new();
-            for &item in items {
-                self.spend(self.store.size(item) as usize)?;
-                let low = self.atoms_where(result, |value| value <= level);
-                self.add_clause(&[&low, &self.atoms_where(item, |value| value > level)], &[])?;
-                equal.extend(self.atoms_where(item, |value| value == level));
+    /// No item passes the result, and one reaches it. The longest known maximum of some of the items
+    /// stands for those, so that running maxima form a chain.
+    fn add_maximum(&mut self, all: &[View], result: View) -> Result<(), Refusal> {
+        let (mut items, mut inner) = (all.to_vec(), None);
+        let is_wide = self.store.size(result) > 2;
+        if is_wide {
+            let mut lately = self.maxima.iter().rev().take(MOST_MAXIMA);
+            if let Some((some, known)) = lately.find(|own| own.0.iter().all(|x| all.contains(x))) {
+                items.retain(|item| !some.contains(item));
+                items.push(*inner.insert(*known));
             }
-            self.add_clause(&[reached], &equal)?;
+            self.maxima.push((all.to_vec(), result));
+        }
+        for &item in items.iter().filter(|_| is_wide) {
+            let terms = [(item, Worth::Times(1)), (result, Worth::Times(-1))];
+            self.add_sum(&Sum::new(terms, Relation::Le, 0))?;
+        }
+        for (level, reached) in self.atoms(result) {
+            let mut enough = Vec::new();
+            for &item in &items {
+                self.spend(self.store.size(item) as usize)?;
+                if !is_wide {
+                    let low = self.atoms_where(result, |value| value <= level);
+                    self.add_clause(&[&low, &self.atoms_where(item, |value| value > level)], &[])?;
+                }
+                // A level that the inner maximum has reached then leaves no rule behind.
+                let is_enough = |value: i64| value == level || value > level && Some(item) == inner;
+                enough.extend(self.atoms_where(item, is_enough));
+            }
+            self.add_clause(&[&reached], &enough)?;
         }
         Ok(())
     }

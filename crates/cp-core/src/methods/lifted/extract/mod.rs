@@ -2,17 +2,24 @@
 //! asks whether two values are equal becomes a rule for each value, and never a difference.
 
 mod constraints;
+mod graphs;
+mod ranks;
+mod spare;
 mod sums;
 
-use super::formula::{Atom, Entry, Formula, GUARD, LAST_TURN, Marks, Test, UNMARKED};
+pub(super) use spare::Spare;
+
+use super::formula::{Atom, Entry, Formula, GUARD, Kind, Marks, Test, indices};
 use super::order::order;
-use crate::algebra::{Algebra, Question};
+use crate::Count;
+use crate::algebra::{Algebra, Question, Valuation};
 use crate::engine::{Engine, Role};
 use crate::store::{Store, VarId, View};
 use crate::structure::distinct;
 use crate::structure::graph::ConstraintGraph;
 use crate::structure::images::images;
 use foldhash::HashSet;
+use ranks::Ranks;
 use std::collections::BTreeMap;
 
 pub(super) type Refusal = &'static str;
@@ -43,82 +50,96 @@ struct Extractor<'e> {
     /// The literal that the constraint in hand defines, and all that have been defined.
     defines: Option<u32>,
     defined: HashSet<u32>,
-    has_graph: bool,
+    /// The items and the result of each maximum so far.
+    maxima: Vec<(Vec<View>, View)>,
 }
 
-/// The formula, and which of its atoms are possible.
+pub(super) struct Extraction {
+    pub(super) formula: Formula,
+    /// Which of its atoms are possible.
+    pub(super) is_live: Vec<bool>,
+    /// How many solutions each of its own stands for.
+    pub(super) times: Count,
+}
+
+/// It leaves the engine as it was.
 pub(super) fn extract(
+    engine: &mut Engine,
+    graph: &ConstraintGraph,
+    question: &Question,
+    marks: &mut Marks,
+) -> Result<Extraction, Refusal> {
+    let Some(spare) = Spare::new(engine, graph, question) else {
+        return write_out(engine, graph, question, marks, None);
+    };
+    if !engine.descend(|store| spare.restrict(store)) {
+        return Ok(Extraction {
+            formula: Formula::default(),
+            is_live: Vec::new(),
+            times: Count::ZERO,
+        });
+    }
+    let extraction = write_out(engine, graph, question, marks, Some(&spare));
+    engine.store.pop();
+    extraction
+}
+
+fn write_out(
     engine: &Engine,
     graph: &ConstraintGraph,
     question: &Question,
     marks: &mut Marks,
-) -> Result<(Formula, Vec<bool>), Refusal> {
-    let (lists, mut rest) = distinct::lists(engine, graph);
-    let (store, valuation) = (&engine.store, &question.valuation);
-    let mut images = images(engine, graph, question, &rest, 0..graph.scopes.len());
-    let mut is_definition = vec![false; graph.scopes.len()];
-    images.values().for_each(|image| is_definition[image.definition] = true);
-    rest.retain(|&at| !is_definition[at]);
+    spare: Option<&Spare>,
+) -> Result<Extraction, Refusal> {
+    let (mut lists, mut rest) = distinct::lists(engine, graph);
+    let ranks = match (&lists[..], spare) {
+        ([list], None) => Ranks::new(engine, graph, question, list, &rest),
+        _ => None,
+    };
+    let mut is_read = vec![false; graph.scopes.len()];
+    if let Some(ranks) = &ranks {
+        lists.clear();
+        ranks.constraints().for_each(|at| is_read[at] = true);
+        rest.retain(|&at| !is_read[at]);
+    }
+    let images = images(engine, graph, question, &rest, 0..graph.scopes.len());
+    images.values().for_each(|image| is_read[image.definition] = true);
+    rest.retain(|&at| !is_read[at]);
+    // A maximum then finds those of some of its items.
+    rest.sort_by_key(|&at| graph.scopes[at].len());
 
-    let role = |var: VarId| engine.problem.roles[var.index()];
     let source = |member: &u32| images.get(member).map_or(*member, |image| image.of);
     let scopes = rest.iter().map(|&at| graph.scopes[at].iter().map(source).collect());
     let members = |list: &Vec<View>| {
         list.iter().filter_map(|item| Some(source(&graph.number(item.var)?))).collect()
     };
-    let is_defined: Vec<_> = graph.vars.iter().map(|&var| role(var) != Role::Counted).collect();
-    let sizes: Vec<_> = graph.vars.iter().map(|&var| store.size(var)).collect();
-    let order = order(scopes.chain(lists.iter().map(members)).collect(), &is_defined, &sizes);
+    let is_defined = |var: &VarId| engine.problem.roles[var.index()] != Role::Counted;
+    let is_defined: Vec<_> = graph.vars.iter().map(is_defined).collect();
+    let sizes: Vec<_> = graph.vars.iter().map(|&var| engine.store.size(var)).collect();
+    let mut order = order(scopes.chain(lists.iter().map(members)).collect(), &is_defined, &sizes);
+    let is_ranked =
+        |member: &u32| ranks.as_ref().is_some_and(|own| own.places.contains_key(member));
+    order.retain(|member| !images.contains_key(member) && !is_ranked(member));
 
-    let (mut formula, mut columns) = (Formula::default(), vec![Column::default(); graph.len()]);
-    let atom = |turn| Atom { var: 0, mark: UNMARKED, turn };
-    formula.add_variable([atom(LAST_TURN)].into_iter(), false);
-    let has_turns = |var: VarId| role(var) == Role::Counted && store.size(var) > 2;
-    let wide = graph.vars.iter().filter(|&&var| has_turns(var));
-    let least = wide.map(|&var| store.min(var)).min().unwrap_or(0);
-    for member in order.into_iter().filter(|member| !images.contains_key(member)) {
-        let var = graph.vars[member as usize];
-        let values: Vec<_> = store.values(var).collect();
-        let turn = |value: &i64| match has_turns(var) {
-            true => u32::try_from(value.abs_diff(least)).unwrap_or(LAST_TURN),
-            false => LAST_TURN,
-        };
-        formula.add_variable(values.iter().map(turn).map(atom), role(var) == Role::Witness);
-        columns[member as usize] = Column { var: formula.vars.len() as u32 - 1, values };
+    let mut extractor = Extractor::new(&engine.store, graph);
+    let tally = extractor.formula.atoms.len() as u32;
+    spare.iter().for_each(|spare| extractor.add_tally(spare, marks));
+    extractor.add_variables(&order, &engine.problem.roles);
+    for (member, image) in images {
+        let var = extractor.columns[image.of as usize].var;
+        extractor.columns[member as usize] = Column { var, values: image.values };
     }
-    for (member, image) in images.drain() {
-        columns[member as usize] =
-            Column { var: columns[image.of as usize].var, values: image.values };
-    }
-    for (&var, column) in graph.vars.iter().zip(&columns).filter(|own| valuation.is_marked(*own.0))
-    {
-        for (atom, &value) in formula.vars[column.var as usize].atoms.clone().zip(&column.values) {
-            let has_scores = valuation.algebra != Algebra::Total;
-            let score = if has_scores { valuation.score(var, value) } else { 0 };
-            let mark = &mut formula.atoms[atom as usize].mark;
-            *mark = marks.times(*mark, valuation.weight(var, value), score);
-        }
-    }
-
-    let is_live = vec![true; formula.atoms.len()];
-    let mut extractor = Extractor {
-        store,
-        graph,
-        columns,
-        formula,
-        is_live,
-        work: 0,
-        defines: None,
-        defined: HashSet::default(),
-        has_graph: false,
-    };
+    extractor.mark(&question.valuation, marks);
+    spare.iter().try_for_each(|spare| extractor.add_spare(spare, tally))?;
+    ranks.iter().try_for_each(|ranks| extractor.add_ranks(ranks))?;
     lists.iter().try_for_each(|items| extractor.add_distinct(items))?;
     for at in rest {
-        store.stop.check().or(Err("the run was stopped"))?;
+        engine.store.stop.check().or(Err("the run was stopped"))?;
         let flat = &engine.problem.constraints[graph.constraints[at] as usize];
         extractor.add(flat, &graph.scopes[at])?;
     }
-    Ok((extractor.formula, extractor.is_live))
+    let Extractor { formula, is_live, .. } = extractor;
+    Ok(Extraction { formula, is_live, times: ranks.map_or(Count::ONE, |ranks| ranks.ways) })
 }
 
 fn weighing(atoms: &[u32], weight: i32) -> impl Iterator<Item = (u32, i32)> {
@@ -129,7 +150,66 @@ fn of_value(atoms: &Atoms, value: i64) -> &[u32] {
     atoms.get(&value).map_or(&[], Vec::as_slice)
 }
 
-impl Extractor<'_> {
+impl<'e> Extractor<'e> {
+    fn new(store: &'e Store, graph: &'e ConstraintGraph) -> Self {
+        let (mut formula, columns) = (Formula::default(), vec![Column::default(); graph.len()]);
+        formula.add_variable([Atom::PLAIN].into_iter(), Kind::Counted);
+        let (is_live, work, defines, defined, maxima) = Default::default();
+        Self { store, graph, columns, formula, is_live, work, defines, defined, maxima }
+    }
+
+    /// Gives these members of the graph variables of their own, in this order.
+    fn add_variables(&mut self, members: &[u32], roles: &[Role]) {
+        let Self { store, graph, .. } = *self;
+        let has_turns = |var: VarId| roles[var.index()] == Role::Counted && store.size(var) > 2;
+        let wide = graph.vars.iter().filter(|&&var| has_turns(var));
+        let least = wide.map(|&var| store.min(var)).min().unwrap_or(0);
+        for &member in members {
+            let var = graph.vars[member as usize];
+            let values: Vec<_> = store.values(var).collect();
+            let atom = |value: &i64| match u32::try_from(value.abs_diff(least)) {
+                Ok(turn) if has_turns(var) => Atom { turn, ..Atom::PLAIN },
+                _ => Atom::PLAIN,
+            };
+            let kind = match roles[var.index()] {
+                Role::Counted => Kind::Counted,
+                Role::Determined => Kind::Determined,
+                Role::Witness => Kind::Hidden,
+            };
+            self.formula.add_variable(values.iter().map(atom), kind);
+            self.columns[member as usize] =
+                Column { var: self.formula.vars.len() as u32 - 1, values };
+        }
+        self.is_live.resize(self.formula.atoms.len(), true);
+    }
+
+    /// Gives the atoms their weights and scores.
+    fn mark(&mut self, valuation: &Valuation, marks: &mut Marks) {
+        let columns = self.graph.vars.iter().zip(&self.columns);
+        for (&var, column) in columns.filter(|own| valuation.is_marked(*own.0)) {
+            let atoms =
+                &mut self.formula.atoms[indices(&self.formula.vars[column.var as usize].atoms)];
+            for (atom, &value) in atoms.iter_mut().zip(&column.values) {
+                atom.mark = marks.times(atom.mark, valuation.weight(var, value));
+                if valuation.algebra != Algebra::Total {
+                    atom.score += valuation.score(var, value);
+                }
+            }
+        }
+    }
+
+    fn is_hidden(&self, atom: u32) -> bool {
+        self.formula.vars[self.formula.atoms[atom as usize].var as usize].kind == Kind::Hidden
+    }
+
+    /// The item's variable, if that has two atoms, and they give it different values.
+    fn two_valued(&self, item: View) -> Option<u32> {
+        match self.values(item)[..] {
+            [(atom, a), (_, b)] if a != b => Some(self.formula.atoms[atom as usize].var),
+            _ => None,
+        }
+    }
+
     fn spend(&mut self, work: usize) -> Result<(), Refusal> {
         self.work = self.work.saturating_add(work);
         if self.work > MOST_SIZE { Err(TOO_LARGE) } else { Ok(()) }
