@@ -167,6 +167,13 @@ pub(crate) const INSTRUCTION_NANOS: f64 = 400.0;
 /// Filling one entry of a rule's tables.
 pub(crate) const TABLE_ENTRY_NANOS: f64 = 40.0;
 
+/// A list of solutions gives the kernel subtrees of at most this length, so that they come steadily.
+pub(crate) const LONGEST_SUBTREE_NANOS: f64 = 50e6;
+/// The share of a list's time that may go into subtrees that the kernel then refuses.
+pub(crate) const REFUSED_SUBTREES_SHARE: f64 = 0.03;
+/// How many times as fast as plain search the kernel can be.
+pub(crate) const KERNEL_GREATEST_GAIN: f64 = 200.0;
+
 /// How much longer vector code takes at this level than with 256-bit vectors.
 pub(crate) fn vector_factor(simd: Simd) -> f64 {
     match simd {
@@ -209,10 +216,16 @@ pub(crate) const PAIR_TEST_NANOS: f64 = 10.0;
 /// One node of a block's search, or one value of a row.
 pub(crate) const LISTING_NANOS: f64 = 12.0;
 /// One bit set of one tile.
-pub(crate) const TILE_NANOS: f64 = 1.0;
+pub(crate) const TILE_NANOS: f64 = 0.6;
 /// Sorting one row by the value of one variable, and beginning one term of a sieve.
-pub(crate) const SIFTING_NANOS: f64 = 3.0;
-pub(crate) const TERM_NANOS: f64 = 2e3;
+pub(crate) const SIFTING_NANOS: f64 = 2.0;
+pub(crate) const TERM_NANOS: f64 = 150.0;
+/// In a sieve: one row meeting one tile, and more for each cell that it reads.
+pub(crate) const TALLYING_NANOS: f64 = 0.7;
+pub(crate) const CELL_NANOS: f64 = 0.45;
+/// Entering one value of a row in a tile, and filling a tile's table for one place.
+pub(crate) const INDEXING_NANOS: f64 = 1.0;
+pub(crate) const TABULATING_NANOS: f64 = 300.0;
 
 /// How many counts it takes to tally the rows or their scores too.
 pub(crate) const JOIN_TALLYING_FACTOR: f64 = 3.0;

@@ -2,13 +2,13 @@
 
 use crate::Simd;
 
-/// One bit for each of 1,024 rows. A few hundred of these stay in the first-level cache.
+/// One bit for each of 512 rows. A few hundred of these stay in the first-level cache.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-pub(crate) struct Tile(pub(crate) [u64; 16]);
+pub(crate) struct Tile(pub(crate) [u64; 8]);
 
 impl Tile {
-    pub(crate) const BITS: usize = 1024;
+    pub(crate) const BITS: usize = 512;
 
     /// The first `len` bits, or all.
     pub(crate) fn first(len: usize) -> Self {
@@ -61,12 +61,52 @@ pub(crate) fn count_left<'r>(
         Simd::Avx2 | Simd::Avx512 if Simd::Avx2.is_available() => unsafe {
             match alive.0.iter().rposition(|&word| word != 0).unwrap_or(0) / 4 {
                 0 => avx2::count_left::<1>(alive, sets, rows),
-                1 => avx2::count_left::<2>(alive, sets, rows),
-                2 => avx2::count_left::<3>(alive, sets, rows),
-                _ => avx2::count_left::<4>(alive, sets, rows),
+                _ => avx2::count_left::<2>(alive, sets, rows),
             }
         },
         _ => rows.map(|row| alive.without(sets, row).count()).sum(),
+    }
+}
+
+/// The sum, over `rows`, of the bits in the union of `tables[place][row[place]]` for all places.
+/// A row is `width` words. There is some table, and only the first `len` bits of a tile are in use.
+#[allow(unsafe_code)]
+pub(crate) fn count_taken(
+    simd: Simd,
+    len: usize,
+    tables: &[[Tile; 256]],
+    rows: &[[u8; 8]],
+    width: usize,
+) -> u64 {
+    let (rest, total) = match simd {
+        // SAFETY: the processor has the features that the function enables.
+        #[cfg(target_arch = "x86_64")]
+        Simd::Avx2 | Simd::Avx512 if Simd::Avx2.is_available() => unsafe {
+            if len <= Tile::BITS / 2 {
+                avx2::count_taken::<1>(tables, rows, width)
+            } else {
+                avx2::count_taken::<2>(tables, rows, width)
+            }
+        },
+        _ => (rows, 0),
+    };
+    let taken = |row: &[[u8; 8]]| {
+        let sets = tables.iter().zip(row.as_flattened());
+        sets.fold(Tile::default(), |all, (table, &cell)| all | table[usize::from(cell)]).count()
+    };
+    total + rest.chunks_exact(width).map(taken).sum::<u64>()
+}
+
+/// The bits of each tile.
+#[allow(unsafe_code)]
+pub(crate) fn count_each(simd: Simd, tiles: &[Tile; 256]) -> [u64; 256] {
+    match simd {
+        // SAFETY: the processor has the features that the function enables.
+        #[cfg(target_arch = "x86_64")]
+        Simd::Avx2 | Simd::Avx512 if Simd::Avx2.is_available() => unsafe {
+            avx2::count_each(tiles)
+        },
+        _ => tiles.each_ref().map(Tile::count),
     }
 }
 
@@ -78,10 +118,46 @@ mod avx2 {
     use std::arch::x86_64::*;
 
     #[inline(always)]
-    fn vectors(tile: &Tile) -> &[__m256i; 4] {
-        // SAFETY: a tile has the size and at least the alignment of four vectors, and any bits
+    fn vectors(tile: &Tile) -> &[__m256i; 2] {
+        // SAFETY: a tile has the size and at least the alignment of two vectors, and any bits
         // are a valid vector.
         unsafe { &*std::ptr::from_ref(tile).cast() }
+    }
+
+    /// The bits of each byte.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn ones_by_byte(vector: __m256i) -> __m256i {
+        let by_nibble = _mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
+        let (by_nibble, nibble) = (_mm256_broadcastsi128_si256(by_nibble), _mm256_set1_epi8(0x0f));
+        let low = _mm256_shuffle_epi8(by_nibble, _mm256_and_si256(vector, nibble));
+        let high = _mm256_and_si256(_mm256_srli_epi16::<4>(vector), nibble);
+        _mm256_add_epi8(low, _mm256_shuffle_epi8(by_nibble, high))
+    }
+
+    /// Adds the bytes of `bytes` to the four words of `sums`.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn add_bytes(sums: __m256i, bytes: __m256i) -> __m256i {
+        _mm256_add_epi64(sums, _mm256_sad_epu8(bytes, _mm256_setzero_si256()))
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn total(sums: __m256i) -> u64 {
+        let halves =
+            _mm_add_epi64(_mm256_castsi256_si128(sums), _mm256_extracti128_si256::<1>(sums));
+        (_mm_extract_epi64::<0>(halves) + _mm_extract_epi64::<1>(halves)) as u64
+    }
+
+    /// A carry-save adder: adds `a` and `b` to `sum` bit by bit, and gives the carries.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn carry(sum: &mut __m256i, a: __m256i, b: __m256i) -> __m256i {
+        let odd = _mm256_xor_si256(a, b);
+        let carries = _mm256_or_si256(_mm256_and_si256(a, b), _mm256_and_si256(odd, *sum));
+        *sum = _mm256_xor_si256(odd, *sum);
+        carries
     }
 
     /// Only the first `USED` vectors of `alive` have any bits.
@@ -91,31 +167,83 @@ mod avx2 {
         sets: &[Tile],
         rows: impl Iterator<Item = &'r [u16]>,
     ) -> u64 {
-        let (nibble, zero) = (_mm256_set1_epi8(0x0f), _mm256_setzero_si256());
-        let zeros_in_nibble = _mm256_broadcastsi128_si256(_mm_setr_epi8(
-            4, 3, 3, 2, 3, 2, 2, 1, 3, 2, 2, 1, 2, 1, 1, 0,
-        ));
-        let (dead, mut sums) = (*vectors(&Tile(alive.0.map(|word| !word))), zero);
+        let mut sums = _mm256_setzero_si256();
         for row in rows {
-            let mut taken = dead;
+            let mut left = *vectors(alive);
             for &set in row {
                 let set = vectors(&sets[usize::from(set)]);
                 for at in 0..USED {
-                    taken[at] = _mm256_or_si256(taken[at], set[at]);
+                    left[at] = _mm256_andnot_si256(set[at], left[at]);
                 }
             }
-            let mut bytes = zero;
-            for &vector in &taken[..USED] {
-                for half in [vector, _mm256_srli_epi16::<4>(vector)] {
-                    let left = _mm256_shuffle_epi8(zeros_in_nibble, _mm256_and_si256(half, nibble));
-                    bytes = _mm256_add_epi8(bytes, left);
-                }
+            let mut bytes = ones_by_byte(left[0]);
+            for &vector in &left[1..USED] {
+                bytes = _mm256_add_epi8(bytes, ones_by_byte(vector));
             }
-            sums = _mm256_add_epi64(sums, _mm256_sad_epu8(bytes, zero));
+            sums = add_bytes(sums, bytes);
         }
-        let halves =
-            _mm_add_epi64(_mm256_castsi256_si128(sums), _mm256_extracti128_si256::<1>(sums));
-        (_mm_extract_epi64::<0>(halves) + _mm_extract_epi64::<1>(halves)) as u64
+        total(sums)
+    }
+
+    #[target_feature(enable = "avx2,popcnt")]
+    pub(super) fn count_each(tiles: &[Tile; 256]) -> [u64; 256] {
+        let mut counts = [0; 256];
+        for (count, tile) in counts.iter_mut().zip(tiles) {
+            *count = tile.count();
+        }
+        counts
+    }
+
+    /// Counts eight vectors at a time, as Harley and Seal do, and also gives the rows left over.
+    #[target_feature(enable = "avx2")]
+    pub(super) fn count_taken<'r, const USED: usize>(
+        tables: &[[Tile; 256]],
+        rows: &'r [[u8; 8]],
+        width: usize,
+    ) -> (&'r [[u8; 8]], u64) {
+        // Knowing that a row is one word saves every check of an index.
+        if width == 1 && tables.len() <= 8 {
+            count_groups::<USED, true>(tables, rows, 1)
+        } else {
+            count_groups::<USED, false>(tables, rows, width)
+        }
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn count_groups<'r, const USED: usize, const IS_NARROW: bool>(
+        tables: &[[Tile; 256]],
+        rows: &'r [[u8; 8]],
+        width: usize,
+    ) -> (&'r [[u8; 8]], u64) {
+        let width = if IS_NARROW { 1 } else { width };
+        let [mut ones, mut twos, mut fours, mut eights] = [_mm256_setzero_si256(); 4];
+        let groups = rows.chunks_exact(8 / USED * width);
+        let rest = groups.remainder();
+        for group in groups {
+            let set = |place: usize, at: usize| {
+                let row = group[at / USED * width..][..width].as_flattened();
+                let cell = row[if IS_NARROW { place % 8 } else { place }];
+                vectors(&tables[place][usize::from(cell)])[at % USED]
+            };
+            let mut taken = [ones; 8];
+            for (at, taken) in taken.iter_mut().enumerate() {
+                *taken = set(0, at);
+            }
+            for place in 1..tables.len() {
+                for (at, taken) in taken.iter_mut().enumerate() {
+                    *taken = _mm256_or_si256(*taken, set(place, at));
+                }
+            }
+            let [a, b, c, d, e, f, g, h] = taken;
+            let (ab, cd) = (carry(&mut ones, a, b), carry(&mut ones, c, d));
+            let first = carry(&mut twos, ab, cd);
+            let (ef, gh) = (carry(&mut ones, e, f), carry(&mut ones, g, h));
+            let second = carry(&mut twos, ef, gh);
+            eights = add_bytes(eights, ones_by_byte(carry(&mut fours, first, second)));
+        }
+        let bits = |vector| total(add_bytes(_mm256_setzero_si256(), ones_by_byte(vector)));
+        (rest, 8 * total(eights) + 4 * bits(fours) + 2 * bits(twos) + bits(ones))
     }
 }
 
@@ -127,18 +255,44 @@ mod tests {
     fn every_level_counts_the_bits_that_are_left() {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut sets: Vec<_> =
-            (0..9).map(|_| Tile([0; 16].map(|_| rng.u64(..) & rng.u64(..)))).collect();
+            (0..9).map(|_| Tile([0; 8].map(|_| rng.u64(..) & rng.u64(..)))).collect();
         sets.push(Tile::default());
         let mut rows = vec![9; 3];
         rows.extend((0..60).map(|_| rng.u16(..10)));
         let is_left = |row: &[u16], bit: usize| {
             row.iter().all(|&set| sets[usize::from(set)].0[bit / 64] >> (bit % 64) & 1 == 0)
         };
-        for len in [0, 1, 256, 257, 700, Tile::BITS] {
+        for len in [0, 1, 256, 257, 400, Tile::BITS] {
             let left = |row| (0..len).filter(|&bit| is_left(row, bit)).count() as u64;
             let expected: u64 = rows.chunks(3).map(left).sum();
             for simd in [Simd::Portable, Simd::Avx2, Simd::Avx512] {
                 assert_eq!(count_left(simd, &Tile::first(len), &sets, rows.chunks(3)), expected);
+            }
+        }
+    }
+
+    #[test]
+    fn every_level_counts_the_bits_that_cells_take() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        for (len, places, width) in [(1, 1, 1), (256, 8, 1), (257, 3, 1), (90, 2, 2), (512, 11, 2)]
+        {
+            let bits = Tile::first(len).0;
+            let mut tile = |_| Tile(bits.map(|word| word & rng.u64(..) & rng.u64(..)));
+            let tables: Vec<[Tile; 256]> =
+                (0..places).map(|_| std::array::from_fn(&mut tile)).collect();
+            let rows: Vec<_> = (0..75 * width).map(|_| rng.u64(..).to_le_bytes()).collect();
+            let has = |tile: &Tile, bit: usize| tile.0[bit / 64] >> (bit % 64) & 1 == 1;
+            let taken = |row: &[[u8; 8]]| {
+                let sets = || tables.iter().zip(row.as_flattened());
+                let is_taken =
+                    |&bit: &usize| sets().any(|(all, &at)| has(&all[usize::from(at)], bit));
+                (0..len).filter(is_taken).count() as u64
+            };
+            let expected: u64 = rows.chunks(width).map(taken).sum();
+            let each = tables[0].map(|tile| (0..len).filter(|&bit| has(&tile, bit)).count() as u64);
+            for simd in [Simd::Portable, Simd::Avx2, Simd::Avx512] {
+                assert_eq!(count_taken(simd, len, &tables, &rows, width), expected);
+                assert_eq!(count_each(simd, &tables[0]), each);
             }
         }
     }

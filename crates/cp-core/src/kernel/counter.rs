@@ -53,8 +53,7 @@ impl<'a> Counter<'a> {
     /// Adds `weight` times the solutions of a fixpoint at or below the planned one.
     pub(crate) fn add(&mut self, engine: &Engine, weight: u64) {
         let Some((plan, _)) = self.kernel else { return };
-        let slots = &self.lanes.network.slots;
-        let domains: Vec<u64> = slots.iter().map(|slot| slot.read(&engine.store)).collect();
+        let domains = self.lanes.domains(&engine.store);
         if domains.contains(&0)
             || self.nanos_left() < 0.0
             || self.add_if_large(engine, &domains, weight)
@@ -96,7 +95,7 @@ impl<'a> Counter<'a> {
         let (Some((_, machine)), Some(stop)) = (&mut self.kernel, self.stop.take()) else { return };
         for ((weight, settings), roots) in std::mem::take(&mut self.waiting) {
             machine.configure(&settings);
-            let finished = machine.search(roots.iter().map(Vec::as_slice), &stop, &mut |_| true);
+            let finished = machine.count(roots.iter().map(Vec::as_slice), &stop);
             self.total += Count::from(std::mem::take(&mut machine.solutions)) * Count::from(weight);
             if !finished {
                 break;

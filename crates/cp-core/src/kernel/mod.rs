@@ -2,7 +2,7 @@
 //!
 //! [`network`] restates a subproblem over small value indexes, [`order`] and [`plan`] choose the
 //! order of its variables, [`emit`] writes straight-line code for each level of the search tree,
-//! and [`simd`] runs that code on batches of nodes. [`counter`] feeds it the engine's states.
+//! and [`simd`] runs that code on batches of nodes. [`counter`] and [`lister`] feed it states.
 //!
 //! # Nodes are columns of bytes
 //!
@@ -42,6 +42,7 @@ mod bitsets;
 mod counter;
 mod emit;
 pub(crate) mod handover;
+mod lister;
 mod network;
 mod order;
 mod plan;
@@ -49,21 +50,21 @@ mod simd;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use bitsets::{Tile, count_left};
+pub(crate) use bitsets::{Tile, count_each, count_left, count_taken};
 pub(crate) use counter::Counter;
-pub(crate) use network::{FEW_SLOTS, MAX_SLOTS};
+pub(crate) use lister::Lister;
+pub(crate) use simd::Batch;
 
 use crate::Simd;
 use crate::base::Stop;
+use crate::base::costs::{KERNEL_SLOT_NANOS, LARGE_KERNEL_SLOT_NANOS};
 use crate::engine::Engine;
-use crate::store::VarId;
+use crate::store::{Store, VarId};
 use crate::structure::branching::is_loose;
-use crate::structure::graph::ConstraintGraph;
 use emit::Output;
-use network::{Network, Outsiders};
+use network::{FEW_SLOTS, MAX_SLOTS, Network, Outsiders};
 use order::Source;
 use plan::Plan;
-use simd::Machine;
 
 /// A subproblem compiled for the kernel. It serves every state at or below the one planned at.
 pub(crate) struct Lanes {
@@ -86,21 +87,43 @@ impl Lanes {
         vars.filter(matters).map(|var| (!is_witness(var)).then_some(var)).collect()
     }
 
+    /// The nanoseconds that a plan for `vars` takes. `None` if they plainly do not fit the kernel.
+    pub(crate) fn price(_engine: &Engine, vars: &[VarId]) -> Option<f64> {
+        let each = match vars.len() {
+            len if len <= FEW_SLOTS => KERNEL_SLOT_NANOS,
+            len if len <= MAX_SLOTS => LARGE_KERNEL_SLOT_NANOS,
+            _ => return None,
+        };
+        Some(vars.len() as f64 * each)
+    }
+
     /// Plans the count of `vars`, none of which is a witness, at a fixpoint.
     ///
     /// `None` if they do not fit the kernel, or an active constraint ties them to other free
     /// variables. It tries more than one order only if the count is long.
     pub(crate) fn plan(engine: &Engine, vars: &[VarId]) -> Option<Self> {
-        Self::plan_for(engine, vars, Output::Count)
+        Self::plan_for(
+            Network::extract(engine, vars, &|_| false, Outsiders::Refuse)?,
+            Output::Count,
+        )
     }
 
-    /// As [`Self::plan`], but to [list](Self::list) the solutions.
+    /// As [`Self::plan`], but for a [`Lister`], whose slots are `vars` in their order.
     pub(crate) fn plan_listing(engine: &Engine, vars: &[VarId]) -> Option<Self> {
-        Self::plan_for(engine, vars, Output::List)
+        Self::plan_for(Network::extract(engine, vars, &|_| false, Outsiders::Refuse)?, Output::List)
     }
 
-    fn plan_for(engine: &Engine, vars: &[VarId], output: Output) -> Option<Self> {
-        let network = Network::extract(engine, vars, &|_| false, Outsiders::Refuse)?;
+    /// As [`Self::plan_listing`], for part of a subproblem. The constraints that are not ignored must
+    /// lie within `vars`, or be all-differents, which are then restricted to `vars`.
+    pub(crate) fn plan_block(
+        engine: &Engine,
+        vars: &[VarId],
+        ignore: impl Fn(u32) -> bool,
+    ) -> Option<Self> {
+        Self::plan_for(Network::extract(engine, vars, &ignore, Outsiders::Skip)?, Output::List)
+    }
+
+    fn plan_for(network: Network, output: Output) -> Option<Self> {
         let plan = if network.infeasible { None } else { Some(Plan::new(&network, output)?) };
         Some(Self::with(network, plan))
     }
@@ -148,9 +171,15 @@ impl Lanes {
         self.plan.as_ref().map_or(0.0, |plan| plan.cost)
     }
 
-    /// About how many nodes the last level of its search has, which bounds the solutions of a list.
-    pub(crate) fn leaves(&self) -> f64 {
-        self.plan.as_ref().map_or(0.0, |plan| plan.leaves)
+    /// About how many nanoseconds one node takes.
+    pub(crate) fn node_nanos(&self) -> f64 {
+        let levels = self.plan.as_ref().map_or(&[][..], |plan| &plan.program.levels);
+        levels.get(levels.len() / 2).map_or(0.0, |level| level.cost())
+    }
+
+    /// About how many solutions the planned state has, if it was planned for listing.
+    pub(crate) fn solutions(&self) -> f64 {
+        self.plan.as_ref().map_or(0.0, |plan| plan.solutions)
     }
 
     /// Every variable, in the order in which to branch at the top of the tree.
@@ -162,88 +191,17 @@ impl Lanes {
         Counter::new(self, simd)
     }
 
-    /// Shows each solution of the engine's state, with each planned variable at its place in `graph`.
-    /// Gives how many nodes that took.
-    pub(crate) fn list(
-        &self,
-        graph: &ConstraintGraph,
-        engine: &Engine,
-        simd: Simd,
-        visit: &mut dyn FnMut(&[i64]),
-    ) -> u64 {
-        let slots = &self.network.slots;
-        let domains: Vec<u64> = slots.iter().map(|slot| slot.read(&engine.store)).collect();
-        let Some(plan) = self.plan.as_ref().filter(|_| !domains.contains(&0)) else { return 0 };
-        let member =
-            |slot: &network::Slot| graph.number(slot.var).expect("it was planned for the graph");
-        let members: Vec<_> = slots.iter().map(member).collect();
-        let mut values = vec![0; graph.len()];
-        run(plan, &domains, simd, &engine.store.stop, &mut |indexes| {
-            for ((&member, slot), &index) in members.iter().zip(slots).zip(indexes) {
-                values[member as usize] = slot.values[usize::from(index)];
-            }
-            visit(&values);
-            true
-        })
+    pub(crate) fn lister(&self, simd: Simd) -> Lister<'_> {
+        Lister::new(self, simd)
     }
-}
 
-/// Shows `visit` each assignment to the small variables `vars`, as the bit of each, until it
-/// answers false or the run is stopped. The order is the same on any machine.
-///
-/// The constraints that are not ignored must lie within `vars`, or be all-differents, which are
-/// then restricted to `vars`. `None`, with nothing visited, if they do not fit the kernel.
-pub(crate) fn list(
-    engine: &Engine,
-    vars: &[VarId],
-    ignore: impl Fn(u32) -> bool,
-    mut visit: impl FnMut(&[u8]) -> bool,
-) -> Option<()> {
-    list_with(engine, vars, Simd::best(), &ignore, &mut visit)
-}
-
-fn list_with(
-    engine: &Engine,
-    vars: &[VarId],
-    simd: Simd,
-    ignore: &dyn Fn(u32) -> bool,
-    visit: &mut dyn FnMut(&[u8]) -> bool,
-) -> Option<()> {
-    let store = &engine.store;
-    if !vars.iter().all(|&var| store.is_small(var)) {
-        return None;
+    /// The value that each index of a slot stands for, ascending. Its variable may lack some of them.
+    pub(crate) fn values(&self, slot: usize) -> &[i64] {
+        &self.network.slots[slot].values
     }
-    let network = Network::extract(engine, vars, ignore, Outsiders::Skip)?;
-    if network.infeasible {
-        return Some(());
-    }
-    let plan = Plan::new(&network, Output::List)?;
-    let bit = |slot: &network::Slot| {
-        slot.table(|index| (slot.values[index] - store.base(slot.var)) as u8)
-    };
-    let bits_by_index: Vec<Vec<u8>> = network.slots.iter().map(bit).collect();
-    let mut bits = vec![0; vars.len()];
-    let mut translate = |indexes: &[u8]| {
-        for ((bit, by_index), &index) in bits.iter_mut().zip(&bits_by_index).zip(indexes) {
-            *bit = by_index[usize::from(index)];
-        }
-        visit(&bits)
-    };
-    run(&plan, &network.domains(), simd, &store.stop, &mut translate);
-    Some(())
-}
 
-/// Runs a listing program from one state, and gives how many nodes that took.
-fn run(
-    plan: &Plan,
-    domains: &[u64],
-    simd: Simd,
-    stop: &Stop,
-    visit: &mut dyn FnMut(&[u8]) -> bool,
-) -> u64 {
-    let root: Vec<u8> = plan.program.root(domains).collect();
-    let mut machine = Machine::new(&plan.program, simd);
-    machine.configure(&plan.program.settings(domains));
-    machine.search([&root[..]].into_iter(), stop, visit);
-    machine.nodes
+    /// The indexes that each slot has left in a state at or below the planned one.
+    pub(crate) fn domains(&self, store: &Store) -> Vec<u64> {
+        self.network.slots.iter().map(|slot| slot.read(store)).collect()
+    }
 }

@@ -37,8 +37,8 @@ pub(super) struct Plan {
     output: Output,
     /// Estimated nanoseconds to run the program, the mean of so many samples.
     pub(super) cost: f64,
-    /// The nodes of its last level, likewise.
-    pub(super) leaves: f64,
+    /// The solutions that it lists, likewise.
+    pub(super) solutions: f64,
     samples: usize,
     /// Estimated nanoseconds that it took to write and sample the program.
     price: f64,
@@ -196,7 +196,7 @@ impl<'a> Planner<'a> {
             foresight,
             output,
             cost: 0.0,
-            leaves: 0.0,
+            solutions: 0.0,
             samples: 0,
             price: 0.0,
             rounds: 0,
@@ -227,8 +227,8 @@ impl<'a> Planner<'a> {
     /// Refines the plan's cost by one more sample.
     fn sample(&mut self, plan: &mut Plan) {
         let (program, domains) = (&plan.program, self.network.domains());
-        let tried = Machine::sample_once(program, &domains, CROWD, &mut self.random);
-        let (mut cost, leaves) = (0.0, tried.last().copied().unwrap_or(0.0));
+        let mut tried = Machine::sample_once(program, &domains, CROWD, &mut self.random);
+        let (mut cost, solutions) = (0.0, tried.pop().unwrap_or(0.0));
         plan.burdens.resize(domains.len(), 0.0);
         let mut turns = plan.turns.iter().peekable();
         for (level, tried) in program.levels.iter().zip(tried) {
@@ -244,7 +244,7 @@ impl<'a> Planner<'a> {
         turns.for_each(|turn| plan.burdens[turn.slot] = cost);
         plan.burdens.iter_mut().for_each(|burden| *burden /= cost);
         plan.samples += 1;
-        plan.leaves += (leaves - plan.leaves) / plan.samples as f64;
+        plan.solutions += (solutions - plan.solutions) / plan.samples as f64;
         plan.cost += (cost - plan.cost) / plan.samples as f64;
     }
 }

@@ -4,11 +4,9 @@
 use super::bid::{Bid, Context, Forecast, Parts, Plan, Refusal, Unfinished, Work, Worker};
 use super::listing::Listing;
 use crate::algebra::Answer;
-use crate::base::costs::{
-    KERNEL_SLOT_NANOS, LARGE_KERNEL_SLOT_NANOS, LISTED_VALUE_NANOS, OVERRUN_GROWTH, vector_factor,
-};
+use crate::base::costs::{LISTED_VALUE_NANOS, OVERRUN_GROWTH, vector_factor};
 use crate::engine::Engine;
-use crate::kernel::{Counter, FEW_SLOTS, Lanes, MAX_SLOTS};
+use crate::kernel::{Counter, Lanes, Lister};
 use crate::store::VarId;
 use crate::{Simd, Stats};
 
@@ -17,6 +15,8 @@ const TOO_LARGE: &str = "the variables, their domains or some constraint are too
 
 struct Kernel {
     lanes: Lanes,
+    /// By slot: the variable's place in the graph.
+    members: Vec<usize>,
     simd: Simd,
     /// The nanoseconds that each solution takes, if they are listed.
     listing: Option<f64>,
@@ -27,26 +27,23 @@ pub(super) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     Listing::check(question)?;
     let vars = Lanes::counted(engine, graph.vars.iter().copied())
         .ok_or("an uncounted variable has a choice of values")?;
-    let each = match vars.len() {
-        len if len <= FEW_SLOTS => KERNEL_SLOT_NANOS,
-        len if len <= MAX_SLOTS => LARGE_KERNEL_SLOT_NANOS,
-        _ => return Err(TOO_LARGE.into()),
-    };
-    context.afford(vars.len() as f64 * each, 1.0)?;
+    context.afford(Lanes::price(engine, &vars).ok_or(TOO_LARGE)?, 1.0)?;
     let (lanes, listing) = if question.is_count() {
         (Lanes::plan(engine, &vars), None)
     } else {
         let values = vars.len() + Listing::new(engine, graph, question).width();
         (Lanes::plan_listing(engine, &vars), Some(values as f64 * LISTED_VALUE_NANOS))
     };
-    let kernel = Kernel { lanes: lanes.ok_or(TOO_LARGE)?, simd: settings.simd(), listing };
+    let members = vars.iter().filter_map(|&var| Some(graph.number(var)? as usize)).collect();
+    let kernel = Kernel { lanes: lanes.ok_or(TOO_LARGE)?, members, simd: settings.simd(), listing };
     let forecast = Forecast::Firm(kernel.nanos(settings.assumed_simd()));
     Ok(Bid::new(kernel, forecast))
 }
 
 impl Kernel {
     fn nanos(&self, simd: Simd) -> f64 {
-        self.lanes.cost() * vector_factor(simd) + self.lanes.leaves() * self.listing.unwrap_or(0.0)
+        self.lanes.cost() * vector_factor(simd)
+            + self.lanes.solutions() * self.listing.unwrap_or(0.0)
     }
 }
 
@@ -71,7 +68,9 @@ impl Plan for Kernel {
                 counter.allow(work.limit / vector_factor(self.simd));
                 Box::new(Counting { counter, limit: work.limit })
             }
-            Some(_) => Box::new(Lister { kernel: self, work, nodes: 0 }),
+            Some(_) => {
+                Box::new(Folder { kernel: self, work, lister: self.lanes.lister(self.simd) })
+            }
         }
     }
 }
@@ -97,22 +96,36 @@ impl Worker for Counting<'_> {
     }
 }
 
-struct Lister<'p> {
+/// Answers by folding the solutions.
+struct Folder<'p> {
     kernel: &'p Kernel,
     work: Work<'p>,
-    nodes: u64,
+    lister: Lister<'p>,
 }
 
-impl Worker for Lister<'_> {
+impl Worker for Folder<'_> {
     fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
-        let Self { kernel: Kernel { lanes, simd, .. }, work: Work { graph, question, .. }, .. } =
-            self;
-        let mut listing = Listing::new(engine, graph, question);
-        self.nodes += lanes.list(graph, engine, *simd, &mut |values| listing.add(values));
+        let (Kernel { lanes, members, .. }, Work { graph, question, .. }) =
+            (self.kernel, self.work);
+        let (mut listing, mut values) =
+            (Listing::new(engine, graph, question), vec![0; graph.len()]);
+        self.lister.start(&lanes.domains(&engine.store));
+        while let Some(batch) = self.lister.next_batch()
+            && !engine.store.stop.poll()
+        {
+            let source = |slot| (members[slot], lanes.values(slot), batch.column(slot));
+            let sources: Vec<_> = (0..members.len()).map(source).collect();
+            for row in 0..batch.len {
+                for &(member, by_index, indexes) in &sources {
+                    values[member] = by_index[usize::from(indexes[row])];
+                }
+                listing.add(&values);
+            }
+        }
         Ok(listing.finish())
     }
 
     fn stats(&self) -> Stats {
-        Stats::of_kernel(self.kernel.simd, self.nodes)
+        Stats::of_kernel(self.kernel.simd, self.lister.nodes())
     }
 }

@@ -5,6 +5,7 @@ use super::ranking::{ABSENT, Ranking};
 use crate::engine::Engine;
 use crate::store::{Store, VarId, View};
 use crate::{Branching, Labeling, Model, Selection, ValueOrder, Var};
+use foldhash::HashSet;
 
 /// A longer goal is ranked instead of scanned.
 const LONGEST_SCANNED: usize = 192;
@@ -143,6 +144,29 @@ impl Brancher {
     /// Whether starting over would search differently.
     pub(crate) fn varies(&self) -> bool {
         !self.failures.is_empty() || self.goals.iter().any(|goal| goal.order == ValueOrder::Random)
+    }
+
+    /// Views whose ascending lexicographic order is that of the solutions, as far as `counted` goes.
+    /// `None` if the order depends on the search.
+    pub(crate) fn fixed_order(&self, counted: &[VarId], store: &Store) -> Option<Vec<View>> {
+        let mut awaited: HashSet<_> = counted.iter().filter(|&&var| !store.is_fixed(var)).collect();
+        let (mut order, mut seen) = (Vec::new(), HashSet::default());
+        for goal in &self.goals {
+            for &view in goal.views.iter().filter(|view| seen.insert(view.var)) {
+                if awaited.is_empty() {
+                    return Some(order);
+                }
+                order.push(match (goal.selection, goal.order) {
+                    (Selection::Leftmost, ValueOrder::Up) => view,
+                    (Selection::Leftmost, ValueOrder::Down) => {
+                        View { negated: !view.negated, ..view.var.into() }
+                    }
+                    _ => return None,
+                });
+                awaited.remove(&view.var);
+            }
+        }
+        Some(order)
     }
 
     pub(crate) fn is_ranked(&self) -> bool {

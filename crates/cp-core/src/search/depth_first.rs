@@ -14,7 +14,7 @@ const MOST_CHANGES_REREAD: usize = 32;
 pub(crate) enum Progress {
     /// Every variable is fixed.
     Solution,
-    /// The limit on failures was reached.
+    /// The limit on failures was reached, or a subtree was taken over.
     Paused,
     /// Nothing is left, or the run was stopped. The engine is as it was before the walk.
     Finished,
@@ -57,6 +57,18 @@ impl Walk {
 
     /// Searches on to the next solution, or until `failures` reaches `failure_limit`.
     pub(crate) fn advance(&mut self, engine: &mut Engine, failure_limit: u64) -> Progress {
+        self.advance_offering(engine, failure_limit, |_, _, _| false)
+    }
+
+    /// As [`Walk::advance`], but first shows `offer` each node at which a counted variable is free:
+    /// its state, how many open nodes are above it, and its first branch. If `offer` answers true, it
+    /// has seen to the node's whole subtree, and the walk pauses.
+    pub(crate) fn advance_offering(
+        &mut self,
+        engine: &mut Engine,
+        failure_limit: u64,
+        mut offer: impl FnMut(&Engine, usize, Choice) -> bool,
+    ) -> Progress {
         let (mut cursor, mut counted_fixed) = (Cursor::default(), 0);
         let mut consistent = false;
         if self.base.is_none() {
@@ -93,6 +105,10 @@ impl Walk {
                 return Progress::Solution;
             };
             let choice = self.brancher.choose(store, pick);
+            let is_open = self.counted.as_ref().is_some_and(|all| counted_fixed < all.len());
+            if is_open && offer(engine, self.frames.len(), choice) {
+                return Progress::Paused;
+            }
             self.frames.push(Frame { pick, choice, cursor, depth: store.depth(), counted_fixed });
             engine.store.push();
             engine.nodes += 1;

@@ -4,7 +4,7 @@ use crate::engine::Engine;
 use crate::model::{Declaration, Owners};
 use crate::{Expr, Model, Var};
 use std::borrow::Borrow;
-use std::fmt;
+use std::fmt::{self, Write};
 use std::sync::Arc;
 
 /// A value for every variable of a model. It prints as `Qs = [2, 4, 1, 3], Total = 10`.
@@ -73,6 +73,10 @@ impl SolutionLayout {
 }
 
 impl Solution {
+    pub(crate) fn new(layout: &Arc<SolutionLayout>, values: Vec<i64>) -> Self {
+        Self { layout: layout.clone(), values, objectives: Vec::new() }
+    }
+
     /// The solution in an engine whose variables are all fixed.
     pub(crate) fn read(layout: &Arc<SolutionLayout>, engine: &Engine) -> Self {
         let Engine { problem, store, .. } = engine;
@@ -129,30 +133,53 @@ impl std::ops::Index<Var> for Solution {
     }
 }
 
+/// Most values are small, and formatting those would take most of the time of a long list.
+fn push_integer(text: &mut String, value: i64) {
+    let digit = |digit: i64| char::from(b'0' + digit as u8 % 10);
+    match value {
+        0..10 => text.push(digit(value)),
+        10..100 => text.extend([digit(value / 10), digit(value)]),
+        _ => _ = write!(text, "{value}"),
+    }
+}
+
+fn push_list(text: &mut String, values: impl Iterator<Item = i64>) {
+    text.push('[');
+    for (index, value) in values.enumerate() {
+        if index > 0 {
+            text.push_str(", ");
+        }
+        push_integer(text, value);
+    }
+    text.push(']');
+}
+
 impl fmt::Display for Binding {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = String::new();
         match self {
-            Self::Int(value) => write!(out, "{value}"),
-            Self::List(values) => {
-                out.write_str("[")?;
-                for (index, value) in values.iter().enumerate() {
-                    write!(out, "{}{value}", if index == 0 { "" } else { ", " })?;
-                }
-                out.write_str("]")
-            }
+            Self::Int(value) => push_integer(&mut text, *value),
+            Self::List(values) => push_list(&mut text, values.iter().copied()),
         }
+        out.write_str(&text)
     }
 }
 
 /// A solution with nothing to print is `true`, as in Prolog.
 impl fmt::Display for Solution {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.layout.entries.is_empty() {
-            return out.write_str("true");
+        const USUAL_LINE: usize = 256;
+        let mut text = String::with_capacity(USUAL_LINE);
+        for (name, entry) in &self.layout.entries {
+            text.extend([if text.is_empty() { "" } else { ", " }, name, " = "]);
+            match entry {
+                Entry::Single(var) => push_integer(&mut text, self.values[var.id()]),
+                Entry::List(members) => {
+                    push_list(&mut text, members.iter().filter_map(|item| self.member(item)));
+                }
+            }
         }
-        self.bindings().enumerate().try_for_each(|(index, (name, binding))| {
-            write!(out, "{}{name} = {binding}", if index == 0 { "" } else { ", " })
-        })
+        out.write_str(if text.is_empty() { "true" } else { &text })
     }
 }
 

@@ -20,6 +20,7 @@ mod sample;
 mod search_tests;
 mod solutions;
 mod statistic;
+mod subtrees;
 mod sums;
 mod tree;
 mod units;

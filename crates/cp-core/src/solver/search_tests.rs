@@ -55,6 +55,48 @@ fn every_labeling_lists_each_solution_once() {
     }
 }
 
+/// Planning is made to seem so cheap that the kernel takes, refuses and abandons small subtrees.
+#[test]
+fn the_kernel_lists_the_same_solutions_in_the_same_order() {
+    let (mut rng, mut taken) = (Rng::with_seed(2), 0);
+    for mut model in models(2, 1500).chain([queens(9)]) {
+        let fixed_labeling = |rng: &mut Rng| {
+            let selection = rng.choice(["leftmost", "random_variable"]);
+            let words = [selection, rng.choice(["up", "down"]), rng.choice(BRANCHINGS)];
+            words.map(Option::unwrap).join(",").parse::<Labeling>().unwrap()
+        };
+        if rng.bool() {
+            let guide: Vec<_> = model.variables().filter(|_| rng.bool()).collect();
+            model.branch_on(fixed_labeling(&mut rng), guide);
+            model.phases.rotate_right(1);
+        }
+        let labeling = if rng.bool() { fixed_labeling(&mut rng) } else { Labeling::new() };
+        let expected = listed(model.solver().labeling(labeling).without(Method::Lanes));
+        let mut solver = model.solver().labeling(labeling);
+        solver.settings.costs.overhead = rng.choice([1e-5, 1e-4, 1e-3]).unwrap();
+        assert_eq!(listed(solver.clone()), expected, "{labeling:?}\n{model}");
+        taken += usize::from(solver.stats().lane_nodes > 0);
+        // Uncounted variables too must have values that complete the solution.
+        if let Some(last) = solver.solutions().unwrap().last().transpose().unwrap() {
+            let all: Vec<_> = model.variables().map(|var| var.eq(last[var])).collect();
+            assert_eq!(listed(model.solver().assuming(all)).len(), 1, "{model}");
+        }
+    }
+    assert!(taken > 200, "{taken}");
+}
+
+#[test]
+fn long_rows_that_start_alike_are_listed_in_order() {
+    let mut model = Model::new();
+    let xs = model.vars("Xs", 80, 0..=1);
+    model.post(sum(&xs, Relation::Eq, 2));
+    let mut solver = model.solver();
+    solver.settings.costs.overhead = 0.05;
+    let solutions = listed(solver.clone());
+    assert!(solutions.len() == 3160 && solutions.is_sorted_by(|a, b| a < b));
+    assert!(solver.stats().lane_nodes > 0);
+}
+
 /// The orders are those that SWI-Prolog 9 prints.
 #[test]
 fn options_order_solutions_as_prolog_does() {

@@ -4,6 +4,7 @@
 //! none. Once that outgrows the memory budget, or repeats abound, the counted variables go first.
 
 use super::classes::Classes;
+use super::subtrees::Subtrees;
 use crate::base::Settings;
 use crate::compile::Purpose;
 use crate::engine::Engine;
@@ -52,6 +53,8 @@ struct Tiers {
 struct Listing {
     engine: Engine,
     walk: Walk,
+    /// The kernel's help, if the order is fixed and each solution is reached once.
+    subtrees: Option<Subtrees>,
     counted: Vec<VarId>,
     /// Taken by the first solution, which starting over after that would repeat.
     restarts: Option<Restarts>,
@@ -136,7 +139,12 @@ impl Solver<'_> {
             Tiers { optimizer, scout: wavers.then(|| engine.clone()), is_open: false }
         });
         let walk = walk_over(stages, &counted, &engine.store, self.settings.seed);
+        let layout = SolutionLayout::new(&self.model);
+        let may_repeat = repeats.is_some() || tiers.as_ref().is_some_and(|own| own.scout.is_some());
+        let subtrees = (walk.brancher.fixed_order(&counted, &engine.store).filter(|_| !may_repeat))
+            .and_then(|order| Subtrees::new(order, &layout, &self.settings));
         let listing = Listing {
+            subtrees,
             restarts: Some(Restarts::new(self.settings.restarts, &walk)),
             engine,
             walk,
@@ -144,7 +152,7 @@ impl Solver<'_> {
             repeats,
             tiers,
             least,
-            layout: SolutionLayout::new(&self.model),
+            layout,
             objectives: Vec::new(),
             settings: self.settings.clone(),
             recorded: (0, 0),
@@ -185,17 +193,17 @@ impl Listing {
     fn next(&mut self) -> Result<Option<Solution>> {
         while self.open_tier()? {
             let found = match self.restarts.take().filter(Restarts::are_on) {
-                Some(mut restarts) => restarts.advance(&mut self.walk, &mut self.engine),
+                Some(mut restarts) => (restarts.advance(&mut self.walk, &mut self.engine))
+                    .then(|| Solution::read(&self.layout, &self.engine)),
                 None => self.advance(),
             };
             self.engine.store.stop.result()?;
-            if !found {
+            let Some(mut solution) = found else {
                 let Some(tiers) = &mut self.tiers else { break };
                 tiers.is_open = false;
                 self.walk.brancher.pop_to(&mut self.engine.store, 0);
                 continue;
-            }
-            let mut solution = Solution::read(&self.layout, &self.engine);
+            };
             solution.objectives.clone_from(&self.objectives);
             if !self.belongs_to_a_better_tier()?
                 && !self.is_repeat()
@@ -208,13 +216,21 @@ impl Listing {
     }
 
     /// Searches on to the next solution, and keeps [`Solver::stats`] current on the way.
-    fn advance(&mut self) -> bool {
+    fn advance(&mut self) -> Option<Solution> {
         const FAILURES_BETWEEN_RECORDS: u64 = 256;
         loop {
-            let pause = self.walk.failures + FAILURES_BETWEEN_RECORDS;
-            match self.walk.advance(&mut self.engine, pause) {
+            let Self { walk, engine, subtrees, .. } = self;
+            if let Some(solution) = subtrees.as_mut().and_then(Subtrees::next) {
+                return Some(solution).filter(|_| !engine.store.stop.poll());
+            }
+            let pause = walk.failures + FAILURES_BETWEEN_RECORDS;
+            let progress = walk.advance_offering(engine, pause, |engine, depth, choice| {
+                subtrees.as_mut().is_some_and(|subtrees| subtrees.offer(engine, depth, choice))
+            });
+            match progress {
                 Progress::Paused => self.record(),
-                progress => return progress == Progress::Solution,
+                Progress::Solution => return Some(Solution::read(&self.layout, &self.engine)),
+                Progress::Finished => return None,
             }
         }
     }
@@ -276,7 +292,9 @@ impl Listing {
         let now = (self.engine.nodes, self.walk.failures);
         let before = std::mem::replace(&mut self.recorded, now);
         let (nodes, failures) = (now.0 - before.0, now.1 - before.1);
-        self.settings.record(&Stats { nodes, failures, ..Stats::default() });
+        if now != before {
+            self.settings.record(&Stats { nodes, failures, ..Stats::default() });
+        }
     }
 }
 

@@ -16,14 +16,25 @@ const TEMPORARY: usize = BATCH + CACHE_LINE;
 /// A program with many columns gets smaller batches, to keep its queues within so many nodes' bytes.
 const MOST_BATCH_BYTES: usize = 1 << 21;
 const LEAST_BATCH: usize = 2 * BLOCK;
-/// How many steps pass between two looks at the clock and the cancel flag.
-const POLL_INTERVAL: u64 = 1 << 5;
+/// How many steps pass between two pauses, in which the run may be stopped.
+const PAUSE_INTERVAL: u64 = 1 << 5;
 /// Keeps estimates finite.
 const MAX_WEIGHT: f64 = 1e250;
 const EVERY_LANE: LaneSet = [u128::MAX; BATCH / BLOCK];
 
-/// Receives each solution of a listing program as its last columns. False ends the run.
-pub(crate) type Visitor<'a> = &'a mut dyn FnMut(&[u8]) -> bool;
+/// Some solutions of a listing program.
+pub(crate) struct Batch<'a> {
+    columns: &'a [u8],
+    stride: usize,
+    pub(crate) len: usize,
+}
+
+impl Batch<'_> {
+    /// The index of one variable's value in each solution.
+    pub(crate) fn column(&self, slot: usize) -> &[u8] {
+        &self.columns[slot * self.stride..][..self.len]
+    }
+}
 
 /// One thread's memory for running a program. Its size depends on the program alone.
 pub(crate) struct Machine<'a> {
@@ -41,10 +52,13 @@ pub(crate) struct Machine<'a> {
     /// Where each level's queue starts. One more holds what the last level passes on.
     queues: Vec<usize>,
     waiting: Vec<usize>,
+    /// No node waits above `top`, and no full batch below `depth`.
+    top: usize,
+    depth: usize,
     steps: u64,
     /// How many values have been tried.
     pub(crate) nodes: u64,
-    /// Its searches give up once this is negative.
+    /// Its counts give up once this is negative.
     pub(crate) nanos_left: f64,
     /// A step adds under 2^18, so no run lasts long enough to overflow this.
     pub(crate) solutions: u128,
@@ -102,6 +116,8 @@ impl<'a> Machine<'a> {
             stride,
             waiting: vec![0; queues.len()],
             queues,
+            top: 0,
+            depth: 0,
             steps: 0,
             nodes: 0,
             nanos_left: f64::INFINITY,
@@ -118,28 +134,46 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Searches below each root node. False if the run was stopped, or is out of time.
-    pub(crate) fn search<'r>(
+    /// Counts the solutions below each root node. False if the run was stopped, or is out of time.
+    pub(crate) fn count<'r>(
         &mut self,
-        roots: impl Iterator<Item = &'r [u8]>,
+        mut roots: impl Iterator<Item = &'r [u8]>,
         stop: &Stop,
-        visit: Visitor,
     ) -> bool {
-        let mut going = true;
-        for root in roots {
-            self.push_root(root);
-            going = going && self.serve(0, self.batch, stop, visit);
-            if !going {
-                break;
+        let serve = |machine: &mut Self, drains: bool| {
+            while machine.serve(drains) {
+                if machine.nanos_left < 0.0 || stop.poll() {
+                    return false;
+                }
             }
-        }
-        // Part-filled batches wait until nothing above can fill them.
-        going = going && (0..self.queues.len()).all(|top| self.serve(top, 1, stop, visit));
-        self.waiting.fill(0);
-        going
+            true
+        };
+        let is_going = roots.all(|root| {
+            self.push_root(root);
+            serve(self, false)
+        });
+        let is_finished = is_going && serve(self, true);
+        self.clear();
+        is_finished
     }
 
-    fn push_root(&mut self, root: &[u8]) {
+    /// Runs a listing program until it has a batch of solutions or pauses. `None` once it has ended.
+    pub(crate) fn next_batch(&mut self) -> Option<Batch<'_>> {
+        if !self.serve(true) {
+            return None;
+        }
+        let last = self.program.levels.len();
+        let columns = &self.arena[self.origin + self.queues[last]..];
+        Some(Batch { columns, stride: self.stride, len: std::mem::take(&mut self.waiting[last]) })
+    }
+
+    /// Drops every waiting node.
+    pub(crate) fn clear(&mut self) {
+        self.waiting.fill(0);
+        (self.top, self.depth) = (0, 0);
+    }
+
+    pub(crate) fn push_root(&mut self, root: &[u8]) {
         for (column, &byte) in root.iter().enumerate() {
             self.arena[self.origin + self.queues[0] + column * self.stride + self.waiting[0]] =
                 byte;
@@ -147,27 +181,29 @@ impl<'a> Machine<'a> {
         self.waiting[0] += 1;
     }
 
-    /// Steps until fewer than `least` nodes wait at `top`, and less than a batch anywhere below.
-    /// The deepest full batch goes first, which keeps every queue under two batches.
-    fn serve(&mut self, top: usize, least: usize, stop: &Stop, visit: Visitor) -> bool {
-        let mut depth = top;
+    /// Steps until it is time for a pause or solutions are due, and then answers true. Otherwise it
+    /// goes on until no queue has a full batch or, if it `drains`, any node.
+    ///
+    /// The deepest full batch goes first, which keeps every queue under two batches. A part-filled
+    /// one waits until nothing above can fill it.
+    fn serve(&mut self, drains: bool) -> bool {
+        let levels = &self.program.levels;
         loop {
-            if self.waiting[depth] < if depth == top { least } else { self.batch } {
-                if depth == top {
+            let least = if drains && self.depth == self.top { 1 } else { self.batch };
+            if self.waiting[self.depth] >= least {
+                let Some(level) = levels.get(self.depth) else { return true };
+                self.solutions += u128::from(self.expand(self.depth, level, EVERY_LANE).solutions);
+                (self.depth, self.steps) = (self.depth + 1, self.steps + 1);
+                if self.steps.is_multiple_of(PAUSE_INTERVAL) {
+                    self.nanos_left -= PAUSE_INTERVAL as f64 * self.batch as f64 * level.cost();
                     return true;
                 }
-                depth -= 1;
-            } else if let Some(level) = self.program.levels.get(depth) {
-                self.solutions += u128::from(self.expand(depth, level, EVERY_LANE).solutions);
-                self.steps += 1;
-                if self.steps.is_multiple_of(POLL_INTERVAL) {
-                    self.nanos_left -= POLL_INTERVAL as f64 * self.batch as f64 * level.cost();
-                    if self.nanos_left < 0.0 || stop.poll() {
-                        return false;
-                    }
-                }
-                depth += 1;
-            } else if !self.deliver(visit) {
+            } else if self.depth > self.top {
+                self.depth -= 1;
+            } else if drains && self.top < levels.len() {
+                self.top += 1;
+                self.depth = self.top;
+            } else {
                 return false;
             }
         }
@@ -217,22 +253,9 @@ impl<'a> Machine<'a> {
         })
     }
 
-    /// Hands the visitor what the last level has passed on.
-    fn deliver(&mut self, visit: Visitor) -> bool {
-        let last = self.program.levels.len();
-        let queue = &self.arena[self.origin + self.queues[last]..];
-        let mut solution = vec![0; self.program.levels[last - 1].passed.len()];
-        (0..std::mem::take(&mut self.waiting[last])).all(|node| {
-            for (column, byte) in solution.iter_mut().enumerate() {
-                *byte = queue[column * self.stride + node];
-            }
-            visit(&solution)
-        })
-    }
-
     /// Estimates how many values each level tries for these domains, by Knuth's method with a crowd:
     /// whenever a level has more than `crowd` nodes, a random half of them stand for them all.
-    /// The result is the same with any instruction set.
+    /// One more entry has the solutions of a listing program. No instruction set changes the result.
     pub(crate) fn sample(
         &mut self,
         domains: &[u64],
@@ -258,7 +281,8 @@ impl<'a> Machine<'a> {
             tried.push(weight * (self.nodes - before) as f64);
             weight = MAX_WEIGHT.min(weight * born as f64 / self.waiting[depth + 1].max(1) as f64);
         }
-        self.waiting.fill(0);
+        tried.push(weight * self.waiting[self.program.levels.len()] as f64);
+        self.clear();
         self.nodes = nodes;
         tried
     }

@@ -14,6 +14,7 @@ mod step;
 mod tests;
 
 pub(super) use isa::SHUFFLE_ENTRIES;
+pub(crate) use machine::Batch;
 pub(super) use machine::Machine;
 pub(super) use program::{Binary, Input, Instruction, Level, Op, Place, Program, Table};
 

@@ -1,10 +1,10 @@
 mod problems;
 
+use super::Lanes;
 use super::emit::{Foresight, Output, emit};
 use super::network::{Network, Outsiders};
 use super::order::Structure;
 use super::simd::Machine;
-use super::{Lanes, list, list_with};
 use crate::base::Stop;
 use crate::engine::{Engine, Flat, Linear, Parts};
 use crate::store::{VarId, View};
@@ -61,7 +61,7 @@ fn check_orders(engine: &Engine, expected: usize, rng: &mut Rng, case: u64) -> b
         let run = |simd| {
             let mut machine = Machine::new(&program, simd);
             machine.configure(&program.settings(&domains));
-            assert!(machine.search([&root[..]].into_iter(), &Stop::default(), &mut |_| true));
+            assert!(machine.count([&root[..]].into_iter(), &Stop::default()));
             assert_eq!(
                 machine.solutions, expected as u128,
                 "case {case}, {simd}, {foresight:?}, {turns:?}"
@@ -109,23 +109,27 @@ fn check_states(root: &Engine, solutions: &[Vec<i64>], rng: &mut Rng, case: u64)
     }
 }
 
+/// The solutions, sorted.
+fn list(lanes: &Lanes, engine: &Engine, simd: Simd) -> Vec<Vec<i64>> {
+    let (mut lister, mut listed) = (lanes.lister(simd), Vec::<Vec<i64>>::new());
+    let domains = lanes.domains(&engine.store);
+    // A state that is left half way must not disturb the next.
+    lister.start(&domains);
+    lister.next_batch();
+    lister.start(&domains);
+    while let Some(batch) = lister.next_batch() {
+        let value = |slot, row: usize| lanes.values(slot)[usize::from(batch.column(slot)[row])];
+        let solution = |row| (0..domains.len()).map(|slot| value(slot, row)).collect();
+        listed.extend((0..batch.len).map(solution));
+    }
+    listed.sort();
+    listed
+}
+
 fn check_listing(engine: &Engine, solutions: &[Vec<i64>], case: u64) {
     let vars: Vec<VarId> = engine.store.variables().collect();
-    for simd in levels() {
-        let mut listed: Vec<Vec<i64>> = Vec::new();
-        let mut visit = |bits: &[u8]| {
-            listed.push(
-                vars.iter()
-                    .zip(bits)
-                    .map(|(&var, &bit)| engine.store.base(var) + i64::from(bit))
-                    .collect(),
-            );
-            true
-        };
-        if list_with(engine, &vars, simd, &|_| false, &mut visit).is_some() {
-            listed.sort();
-            assert!(listed == solutions, "case {case}, {simd}");
-        }
+    if let Some(lanes) = Lanes::plan_listing(engine, &vars) {
+        levels().for_each(|simd| assert!(list(&lanes, engine, simd) == solutions, "{case} {simd}"));
     }
 }
 
@@ -297,22 +301,18 @@ fn what_does_not_fit_is_refused() {
 }
 
 #[test]
-fn listing_restricts_all_different_skips_the_ignored_and_stops() {
+fn a_block_restricts_all_different_and_skips_the_ignored() {
     let tie = Flat::Differ { x: VarId(0), y: VarId(3), gaps: vec![1] };
     let constraints = vec![distinct(views(0..4)), tie];
     let engine =
         engine(Parts { domains: vec![Domain::from(1..=5); 4], constraints, ..Parts::default() })
             .unwrap();
     let block = [VarId(0), VarId(1)];
-    let visits = |ignored: u32, limit: usize| {
-        let mut visits = 0;
-        let visit = |_: &[u8]| {
-            visits += 1;
-            visits < limit
-        };
-        list(&engine, &block, |constraint| constraint == ignored, visit).map(|()| visits)
+    let len = |ignored: u32| {
+        let lanes = Lanes::plan_block(&engine, &block, |constraint| constraint == ignored)?;
+        Some(list(&lanes, &engine, Simd::best()).len())
     };
-    assert_eq!((visits(1, 99), visits(1, 7), visits(0, 99)), (Some(20), Some(7), None));
+    assert_eq!((len(1), len(0)), (Some(20), None));
 }
 
 /// It has more slots than orders are sought for, and so many columns that its batches are small.

@@ -1,9 +1,11 @@
 //! The join as a bidder. Its blocks are listed only once it is chosen.
 
-use super::blocks::{Division, divisions};
+use super::block::{Block, Room};
 use super::conflicts::Conflicts;
-use super::{Block, Join, list};
-use crate::algebra::{Answer, Goal, Question};
+use super::divisions::{Division, divisions};
+use super::sieve::Sieve;
+use super::{Alive, Join, List};
+use crate::algebra::{Answer, Goal};
 use crate::base::Settings;
 use crate::base::costs::{BIDDING_SHARE, JOIN_TALLYING_FACTOR, vector_factor};
 use crate::engine::Engine;
@@ -16,6 +18,7 @@ use crate::structure::tasks::Task;
 use crate::{Count, Method, Stats};
 
 const TASKS_PER_THREAD: usize = 16;
+const LEAST_BYTES: f64 = 8e6;
 
 pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     let Context { engine, graph, question, settings, .. } = &*context;
@@ -31,28 +34,25 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     let listing = |division: &Division| division.listing * factor;
     let combining = |division: &Division| division.combining * factor.sqrt() * tallying;
     let cost = |division: &Division| listing(division) + combining(division) * context.share;
-    let fits = |division: &Division| {
-        let lists = division.blocks.iter().zip(&division.rows);
-        lists.map(|(block, rows)| row_bytes(&conflicts, block) as f64 * rows).sum::<f64>()
-            < 2.0 * settings.memory as f64
-    };
-    let mut division = (divisions(&conflicts).into_iter().filter(fits))
-        .min_by(|a, b| cost(a).total_cmp(&cost(b)))
-        .ok_or("the variables form no blocks whose lists fit in memory")?;
-    if let [first, second] = &mut division.blocks[..] {
+    let division = (divisions(&conflicts).into_iter().min_by(|a, b| cost(a).total_cmp(&cost(b))))
+        .ok_or("the variables form no blocks")?;
+    let (setup, forecast) = (listing(&division), Forecast::Firm(combining(&division)));
+    let mut division = division.blocks;
+    if let [first, second] = &mut division[..] {
         // A sieve then reads only the start of a row.
         second.sort_by_cached_key(|&b| {
             first.iter().position(|&a| conflicts.tightness(a, b) > 0.0).unwrap_or(usize::MAX)
         });
     }
-    let blocks = division.blocks.iter().map(|members| Block::new(members, Vec::new())).collect();
     let (vars, simd) = (graph.vars.clone(), settings.simd());
-    let join = Join { vars, conflicts, blocks, simd, order: Vec::new() };
-    Ok(Bid { setup: listing(&division), ..Bid::new(join, Forecast::Firm(combining(&division))) })
+    let (blocks, order) = Default::default();
+    let join = Join { vars, conflicts, division, blocks, sieve: None, simd, order };
+    Ok(Bid { setup, ..Bid::new(join, forecast) })
 }
 
-fn row_bytes(conflicts: &Conflicts, members: &[usize]) -> usize {
-    4 * members.len() + conflicts.pair_count() / 8
+/// The bytes for all the lists. A very small budget would save less than the program itself takes.
+fn memory(settings: &Settings) -> usize {
+    settings.memory.max((LEAST_BYTES * settings.costs.overhead.min(1.0)) as usize)
 }
 
 impl Join {
@@ -71,54 +71,76 @@ impl Plan for Join {
     }
 
     fn prepare(&mut self, context: &mut Context) -> Result<Option<f64>, &'static str> {
-        let mut room = context.settings.memory;
-        for block in &mut self.blocks {
-            let bytes = row_bytes(&self.conflicts, &block.members);
-            block.rows =
-                list(context.engine, context.graph, &self.conflicts, &block.members, room / bytes)
-                    .ok_or("a block does not fit the kernel, or its list the memory")?;
-            room -= block.len() * bytes;
+        let Context { engine, settings, planned_share, .. } = context;
+        let block = |members: &Vec<usize>| {
+            let mut block = Block::new(engine, &self.vars, &self.conflicts, members, self.simd)?;
+            block.tune(*planned_share, &engine.store.stop);
+            Some(block)
+        };
+        let blocks: Option<Vec<Block>> = self.division.iter().map(block).collect();
+        self.blocks = blocks.ok_or("a block does not fit the kernel")?;
+        self.blocks.sort_by(|a, b| a.len().total_cmp(&b.len()));
+        self.order = self.blocks.iter().flat_map(|block| &block.vars).copied().collect();
+        if let [outer, inner] = &self.blocks[..] {
+            let overhead = settings.costs.overhead;
+            self.sieve = Some(Sieve::new(&self.conflicts, [outer, inner], self.simd, overhead));
         }
-        let shortest = self.blocks.iter().min_by_key(|block| block.len());
-        let members = shortest.into_iter().chain(&self.blocks).flat_map(|block| &block.members);
-        self.order = members.map(|&member| self.vars[member]).collect();
         Ok(None)
     }
 
     fn worker<'p>(&'p self, work: Work<'p>) -> Box<dyn Worker + 'p> {
-        Box::new(Joiner { join: self, question: work.question })
+        Box::new(Joiner { join: self, work })
     }
 
+    /// Two blocks take all their tasks at once, since a sieve gains most on long lists.
     fn count_all(&self, engine: &mut Engine, tasks: &[Task], settings: &Settings) -> Option<Count> {
-        let total = self.sift(engine, tasks, settings)?;
+        let (sieve, stop) = (self.sieve.as_ref()?, engine.store.stop.clone());
+        if !tasks.iter().flat_map(Task::vars).all(|var| self.blocks[0].vars.contains(&var)) {
+            return None;
+        }
+        let room =
+            Room { bytes: memory(settings), threads: settings.threads, kept_bytes: 0, stop: &stop };
         settings.record(&self.stats());
-        Some(total)
+        Some(self.sift(sieve, engine, tasks, room, settings))
     }
 
     /// With two blocks, the variables of the shorter list. Restricting both would save nothing,
     /// since a row meets whole tiles of the other list.
     fn symmetric_vars(&self) -> Option<Vec<VarId>> {
-        let shortest = self.blocks.iter().min_by_key(|block| block.len())?;
-        (self.blocks.len() == 2).then(|| shortest.members.iter().map(|&at| self.vars[at]).collect())
+        self.sieve.as_ref().map(|_| self.blocks[0].vars.clone())
     }
 }
 
 struct Joiner<'p> {
     join: &'p Join,
-    question: &'p Question,
+    work: Work<'p>,
 }
 
 impl Worker for Joiner<'_> {
     fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
-        let Self { join, question } = self;
-        if question.is_count() {
-            return Ok(join.combine(join.alive(engine), &engine.store.stop).into());
+        let Self { join, work: Work { question, settings, .. } } = *self;
+        // Half of the memory keeps the lists from one task to the next.
+        let (half, stop) = (memory(settings) / 2, &engine.store.stop.clone());
+        let (bytes, kept_bytes) = (half / settings.threads.max(1), half / join.blocks.len());
+        let room = Room { bytes, threads: 1, kept_bytes, stop };
+        if let Some(sieve) = join.sieve.as_ref().filter(|_| question.is_count()) {
+            return Ok(join.sift(sieve, engine, &[Task::whole()], room, &settings.quiet()).into());
         }
-        if question.goal != Goal::Total {
-            return Ok(join.tally_pairs(engine));
-        }
-        let total = join.tally_scores(engine, &question.valuation);
-        total.map(Answer::from).ok_or(Unfinished::Refused("its rows have too many totals"))
+        let answer_for = |lists: &[List<'_>]| match question.goal {
+            _ if question.is_count() => {
+                Some(join.combine(lists.iter().map(Alive::all).collect(), stop).into())
+            }
+            Goal::Total => join.tally_scores(engine, lists, &question.valuation).map(Answer::from),
+            _ => Some(join.tally_pairs(engine, lists)),
+        };
+        let mut total = Some(Answer::default());
+        join.for_each_choice(engine, room, &mut Vec::new(), &mut |lists| {
+            total = total.take().and_then(|mut total| {
+                total.add(answer_for(lists)?, &Count::ONE, stop);
+                Some(total)
+            });
+        });
+        total.ok_or(Unfinished::Refused("its rows have too many totals"))
     }
 
     fn stats(&self) -> Stats {

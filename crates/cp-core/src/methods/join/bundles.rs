@@ -1,81 +1,76 @@
-//! The method of four Russians: a few variables of a row share one cell, and a table over the cells
-//! stands for a lookup of each.
+//! How a block's solutions are stored: a few variables share one byte, which is called a cell.
+//!
+//! A table over a bundle's cells then stands for a lookup of each of its variables, which is the
+//! method of four Russians.
 
-use super::conflicts::Conflicts;
+use super::rows::{CELLS, Word};
 use std::ops::{BitOr, Range};
 
-/// The tables of a few bundles this large stay in the second-level cache.
-const MOST_CELLS: usize = 256;
+/// Where one variable lies in a row. Its values are numbered from 0.
+pub(super) struct Digit {
+    /// The place of its bundle's cell, and what one step of its value adds to that.
+    pub(super) place: usize,
+    pub(super) stride: usize,
+    /// The numbers of its values among those of all the block's variables.
+    pub(super) values: Range<usize>,
+    /// The value that each cell has.
+    pub(super) of_cell: [u8; CELLS],
+}
 
-/// A block's variables, in runs. A cell is a number for one assignment to one run.
+/// A block's variables, in runs that have at most 256 assignments.
 pub(super) struct Bundles {
-    /// The pairs of each variable of each run.
-    runs: Vec<Vec<Range<usize>>>,
-    /// The first cell of each run, and at the end the number of cells.
-    pub(super) firsts: Vec<usize>,
+    pub(super) digits: Vec<Digit>,
 }
 
 impl Bundles {
-    pub(super) fn new(conflicts: &Conflicts, members: &[usize]) -> Self {
-        let (mut runs, mut sizes) = (Vec::<Vec<_>>::new(), Vec::new());
-        for pairs in members.iter().map(|&member| conflicts.pairs_of(member)) {
-            match (runs.last_mut(), sizes.last_mut()) {
-                (Some(run), Some(size)) if *size * pairs.len() <= MOST_CELLS => {
-                    *size *= pairs.len();
-                    run.push(pairs);
-                }
-                _ => {
-                    sizes.push(pairs.len());
-                    runs.push(vec![pairs]);
-                }
+    /// For variables with so many values each.
+    pub(super) fn new(sizes: impl Iterator<Item = usize>) -> Self {
+        let (mut digits, mut place, mut stride, mut first) = (Vec::new(), 0, 1, 0);
+        for size in sizes {
+            if stride * size > CELLS {
+                (place, stride) = (place + 1, 1);
             }
+            let of_cell = std::array::from_fn(|cell| (cell / stride % size) as u8);
+            digits.push(Digit { place, stride, values: first..first + size, of_cell });
+            (stride, first) = (stride * size, first + size);
         }
-        let mut firsts = vec![0];
-        sizes.iter().enumerate().for_each(|(at, size)| firsts.push(firsts[at] + size));
-        Self { runs, firsts }
+        Self { digits }
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.runs.len()
+    /// How many cells hold the first `members`.
+    pub(super) fn places(&self, members: usize) -> usize {
+        self.digits[..members].last().map_or(0, |last| last.place + 1)
     }
 
-    /// The cells of one run.
-    pub(super) fn cells(&self, run: usize) -> Range<usize> {
-        self.firsts[run]..self.firsts[run + 1]
+    /// The words of a row.
+    pub(super) fn width(&self) -> usize {
+        self.places(self.digits.len()).div_ceil(size_of::<Word>())
     }
 
-    /// Rows of pairs as rows of cells.
-    pub(super) fn encode(&self, rows: &[u16]) -> Vec<u16> {
-        let width: usize = self.runs.iter().map(Vec::len).sum();
-        let mut cells = Vec::with_capacity(rows.len() / width * self.len());
-        for row in rows.chunks_exact(width) {
-            let mut row = row.iter();
-            cells.extend(self.runs.iter().zip(&self.firsts).map(|(run, first)| {
-                let digit = |cell, (pairs, &pair): (&Range<usize>, &u16)| {
-                    cell * pairs.len() + usize::from(pair) - pairs.start
-                };
-                (first + run.iter().zip(&mut row).fold(0, digit)) as u16
-            }));
-        }
-        cells
+    /// How many values the variables of the first `places` have together.
+    pub(super) fn values(&self, places: usize) -> usize {
+        self.digits.iter().rfind(|digit| digit.place < places).map_or(0, |last| last.values.end)
     }
 
-    /// For each cell of the first `width` runs, the union of what its pairs have in `by_pair`.
-    pub(super) fn table<T: Copy + Default + BitOr<Output = T>>(
+    /// Fills a table for each of the first places: for each cell, the union of what its values have
+    /// in `by_value`.
+    pub(super) fn tabulate<T: Copy + BitOr<Output = T>>(
         &self,
-        width: usize,
-        by_pair: &[T],
-    ) -> Vec<T> {
-        let mut table = Vec::with_capacity(self.firsts[width]);
-        for run in &self.runs[..width] {
-            let first = table.len();
-            table.push(T::default());
-            for pairs in run {
-                for start in table.split_off(first) {
-                    table.extend(by_pair[pairs.clone()].iter().map(|&own| start | own));
-                }
+        by_value: &[T],
+        tables: &mut [[T; CELLS]],
+    ) {
+        for Digit { place, stride, values, .. } in &self.digits {
+            let Some(table) = tables.get_mut(*place) else { return };
+            let own = &by_value[values.clone()];
+            if *stride == 1 {
+                table[..own.len()].copy_from_slice(own);
+                continue;
             }
+            let (earlier, later) = table.split_at_mut(*stride);
+            for (cells, &own) in later.chunks_exact_mut(*stride).zip(&own[1..]) {
+                cells.iter_mut().zip(&*earlier).for_each(|(cell, &earlier)| *cell = earlier | own);
+            }
+            earlier.iter_mut().for_each(|cell| *cell = *cell | own[0]);
         }
-        table
     }
 }

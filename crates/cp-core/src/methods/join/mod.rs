@@ -1,11 +1,13 @@
-//! Counting loosely coupled blocks: list each block's solutions once, index them by (variable,
-//! value) pair, and count the compatible combinations with bit sets. Two long lists go through
-//! a [`sieve`] first.
+//! Counting loosely coupled blocks: list each block's solutions, index them by (variable, value)
+//! pair, and count the compatible combinations with bit sets. Two lists go through a [`sieve`].
+//!
+//! A list that does not fit the memory is taken a load at a time, as in a block nested-loop join.
 
 mod bid;
-mod blocks;
+mod block;
 mod bundles;
 mod conflicts;
+mod divisions;
 mod rows;
 mod sieve;
 mod tally;
@@ -15,12 +17,14 @@ pub(crate) use bid::bid;
 
 use crate::Simd;
 use crate::base::Stop;
-use crate::engine::{Engine, Form};
+use crate::engine::Engine;
 use crate::kernel::{self, Tile};
 use crate::store::{VarId, ones};
-use crate::structure::graph::ConstraintGraph;
+use block::{Block, Room};
 use conflicts::Conflicts;
-use std::sync::OnceLock;
+use rows::{Rows, Word};
+use sieve::Sieve;
+use std::cell::OnceCell;
 
 /// So many rows meet each tile in turn, while they stay in the second-level cache.
 const ROWS_AT_ONCE: usize = 4096;
@@ -29,66 +33,90 @@ const ROWS_AT_ONCE: usize = 4096;
 struct Join {
     vars: Vec<VarId>,
     conflicts: Conflicts,
-    /// They have no rows until the join is chosen.
+    /// The members of each block.
+    division: Vec<Vec<usize>>,
+    /// Once the join is chosen: the blocks, the shortest first, and a sieve if there are two.
     blocks: Vec<Block>,
+    sieve: Option<Sieve>,
     simd: Simd,
     /// The variables of the shortest list, which restrict the work best, and then the others.
     order: Vec<VarId>,
 }
 
-struct Block {
-    members: Vec<usize>,
-    /// The solutions, each the pairs that it holds.
+/// Some solutions of a block.
+struct List<'j> {
+    block: &'j Block,
+    /// Each is the pairs that it holds.
     rows: Vec<u16>,
     /// By tile, then by pair. For a pair of this block, the rows that hold it. For any other, the
-    /// rows that it excludes. A sieve does without.
-    sets: OnceLock<Vec<Tile>>,
+    /// rows that it excludes.
+    sets: OnceCell<Vec<Tile>>,
 }
 
-/// The rows of a block that are still possible.
+/// The rows of a list that are still possible.
 struct Alive<'j> {
-    block: &'j Block,
+    list: &'j List<'j>,
     tiles: Vec<Tile>,
     rows: u64,
 }
 
 impl Join {
-    /// The rows of each block that the engine's state allows.
-    fn alive(&self, engine: &Engine) -> Vec<Alive<'_>> {
-        let alive = self.blocks.iter().map(|block| {
-            let removed = self.removed(engine, block).map(|pair| pair as u16);
-            self.narrowed(&Alive::all(block), &removed.collect::<Vec<_>>())
+    /// Shows `visit` each choice of one load of each block, after those that are `chosen` already.
+    fn for_each_choice<'j>(
+        &'j self,
+        engine: &Engine,
+        room: Room<'_>,
+        chosen: &mut Vec<List<'j>>,
+        visit: &mut dyn FnMut(&[List<'j>]),
+    ) {
+        let Some(block) = self.blocks.get(chosen.len()) else { return visit(chosen) };
+        // A row also takes its pairs twice, its bits in the sets, and its tally.
+        let stored = block.bundles.width() * size_of::<Word>();
+        let indexed = 6 * block.members.len() + self.conflicts.pair_count() / 8 + size_of::<u128>();
+        let bytes = room.bytes / self.blocks.len() / (stored + indexed) * stored;
+        block.for_each_load(engine, Room { bytes, ..room }, &mut |load, _| {
+            if load[0].len() > 0 {
+                chosen.push(self.decoded(block, load[0]));
+                self.for_each_choice(engine, room, chosen, visit);
+                chosen.pop();
+            }
         });
-        alive.collect()
     }
 
-    /// The pairs of a block that the engine's state has lost.
-    fn removed(&self, engine: &Engine, block: &Block) -> impl Iterator<Item = usize> {
-        block.members.iter().flat_map(move |&member| {
-            let bits = self.conflicts.domains[member] & !engine.store.bits(self.vars[member]);
-            ones(bits).map(move |bit| self.conflicts.pair(member, bit))
-        })
+    fn decoded<'j>(&self, block: &'j Block, rows: Rows<'_>) -> List<'j> {
+        let width = block.members.len();
+        let mut pairs = vec![0; rows.len() * width];
+        for (column, digit) in block.bundles.digits.iter().enumerate() {
+            let first = self.conflicts.pairs_of(block.members[column]).start as u16;
+            rows.for_each_cell(digit.place, |at, cell| {
+                pairs[at * width + column] = first + u16::from(digit.of_cell[cell]);
+            });
+        }
+        List::new(block, pairs)
     }
 
-    fn sets<'j>(&self, block: &'j Block) -> impl Iterator<Item = &'j [Tile]> + use<'j> {
-        let (members, pairs) = (&block.members, self.conflicts.pair_count());
+    fn sets<'l>(&self, list: &'l List<'_>) -> impl Iterator<Item = &'l [Tile]> + use<'l> {
+        let (width, pairs) = (list.block.members.len(), self.conflicts.pair_count());
         let build = || {
-            let others = (0..self.vars.len()).filter(|other| !members.contains(other));
-            let clashes = self.conflicts.clashes(members, &others.collect::<Vec<_>>());
-            let tiles = block.rows.chunks(Tile::BITS * members.len());
+            let tiles = list.rows.chunks(Tile::BITS * width);
             let mut sets = vec![Tile::default(); tiles.len() * pairs];
             for (rows, sets) in tiles.zip(sets.chunks_exact_mut(pairs)) {
-                index(rows.chunks_exact(members.len()), &clashes, sets);
+                for (at, row) in rows.chunks_exact(width).enumerate() {
+                    row.iter().for_each(|&pair| sets[usize::from(pair)].insert(at));
+                }
+                for &(own, other) in &list.block.clashes {
+                    sets[other] = sets[other] | sets[own];
+                }
             }
             sets
         };
-        block.sets.get_or_init(build).chunks_exact(pairs)
+        list.sets.get_or_init(build).chunks_exact(pairs)
     }
 
     fn narrowed<'j>(&self, alive: &Alive<'j>, pairs: &[u16]) -> Alive<'j> {
-        let tiles = alive.tiles.iter().zip(self.sets(alive.block));
+        let tiles = alive.tiles.iter().zip(self.sets(alive.list));
         let tiles: Vec<_> = tiles.map(|(tile, sets)| tile.without(sets, pairs)).collect();
-        Alive { block: alive.block, rows: tiles.iter().map(Tile::count).sum(), tiles }
+        Alive { list: alive.list, rows: tiles.iter().map(Tile::count).sum(), tiles }
     }
 
     /// Each sum grows by less than 64 bits at a time, so no run lives to overflow it.
@@ -107,7 +135,7 @@ impl Join {
     }
 
     fn count_pairs(&self, outer: &Alive<'_>, inner: &Alive<'_>, stop: &Stop) -> u128 {
-        let (width, mut rows) = (outer.block.members.len(), outer.rows());
+        let (width, mut rows) = (outer.list.block.members.len(), outer.rows());
         let (mut total, mut batch) = (0, Vec::new());
         loop {
             batch.clear();
@@ -115,7 +143,7 @@ impl Join {
             if batch.is_empty() {
                 return total;
             }
-            for (at, (tile, sets)) in inner.tiles.iter().zip(self.sets(inner.block)).enumerate() {
+            for (at, (tile, sets)) in inner.tiles.iter().zip(self.sets(inner.list)).enumerate() {
                 if at % 64 == 1 && stop.poll() {
                     return total;
                 }
@@ -128,57 +156,21 @@ impl Join {
     }
 }
 
-/// The solutions of one block, unless there are more than `most`.
-fn list(
-    engine: &Engine,
-    graph: &ConstraintGraph,
-    conflicts: &Conflicts,
-    members: &[usize],
-    most: usize,
-) -> Option<Vec<u16>> {
-    let vars: Vec<_> = members.iter().map(|&member| graph.vars[member]).collect();
-    let problem = &engine.problem;
-    let is_coupling = |constraint: u32| {
-        let outside = |var: &VarId| !engine.store.is_fixed(*var) && !vars.contains(var);
-        !matches!(engine.form(constraint), Form::AllDifferent(_))
-            && problem.scopes[constraint as usize].iter().any(outside)
-    };
-    let mut rows = Vec::new();
-    let by_bit = |&member: &usize| std::array::from_fn(|bit| conflicts.pair(member, bit) as u16);
-    let pairs: Vec<[u16; 64]> = members.iter().map(by_bit).collect();
-    let fits = |rows: &Vec<u16>| rows.len() <= most.saturating_mul(members.len());
-    kernel::list(engine, &vars, is_coupling, |bits| {
-        rows.extend(pairs.iter().zip(bits).map(|(pairs, &bit)| pairs[usize::from(bit % 64)]));
-        fits(&rows)
-    })?;
-    (fits(&rows) && engine.store.stop.result().is_ok()).then_some(rows)
-}
-
-/// Fills one tile's empty `sets`, as [`Block::sets`] has them.
-fn index<'r>(rows: impl Iterator<Item = &'r [u16]>, clashes: &[(usize, usize)], sets: &mut [Tile]) {
-    for (at, row) in rows.enumerate() {
-        row.iter().for_each(|&pair| sets[usize::from(pair)].insert(at));
-    }
-    for &(own, other) in clashes {
-        sets[other] = sets[other] | sets[own];
-    }
-}
-
-impl Block {
-    fn new(members: &[usize], rows: Vec<u16>) -> Self {
-        Self { members: members.to_vec(), rows, sets: OnceLock::new() }
+impl<'j> List<'j> {
+    fn new(block: &'j Block, rows: Vec<u16>) -> Self {
+        Self { block, rows, sets: OnceCell::new() }
     }
 
     fn len(&self) -> usize {
-        self.rows.len() / self.members.len()
+        self.rows.len() / self.block.members.len()
     }
 }
 
 impl<'j> Alive<'j> {
-    fn all(block: &'j Block) -> Self {
-        let tiles = (0..block.len()).step_by(Tile::BITS);
-        let tiles = tiles.map(|first| Tile::first(block.len() - first));
-        Self { block, tiles: tiles.collect(), rows: block.len() as u64 }
+    fn all(list: &'j List<'j>) -> Self {
+        let tiles = (0..list.len()).step_by(Tile::BITS);
+        let tiles = tiles.map(|first| Tile::first(list.len() - first));
+        Self { list, tiles: tiles.collect(), rows: list.len() as u64 }
     }
 
     fn rows(&self) -> impl Iterator<Item = &'j [u16]> {
@@ -186,9 +178,9 @@ impl<'j> Alive<'j> {
     }
 
     fn numbered_rows(&self) -> impl Iterator<Item = (usize, &'j [u16])> {
-        let (block, width) = (self.block, self.block.members.len());
+        let (list, width) = (self.list, self.list.block.members.len());
         let words = self.tiles.iter().flat_map(|tile| tile.0).enumerate();
         let rows = words.flat_map(|(at, word)| ones(word).map(move |bit| 64 * at + bit));
-        rows.map(move |row| (row, &block.rows[row * width..][..width]))
+        rows.map(move |row| (row, &list.rows[row * width..][..width]))
     }
 }

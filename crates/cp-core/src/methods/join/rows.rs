@@ -1,134 +1,159 @@
-//! A list of rows for the sieve, and its bucket sort.
+//! Rows of cells, and their counting sort.
 
-use crate::base::locked;
 use crate::store::ones;
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::ops::Range;
-use std::sync::Mutex;
 
-/// So many cells are copied at once, whatever the width.
-const CHUNK: usize = 8;
+/// Eight cells, which are copied at once.
+pub(super) type Word = [u8; 8];
+/// How many different cells there are.
+pub(super) const CELLS: usize = 256;
+/// The most values that a variable has.
+pub(super) const VALUES: usize = 64;
 /// So many rows are sorted at once, while they stay in the first-level cache.
-const RUN: usize = 1024;
+const RUN: usize = 512;
 
 /// The starts of some rows of a block, end to end.
+#[derive(Clone, Copy)]
 pub(super) struct Rows<'a> {
-    /// Spare ones may follow.
-    cells: Cow<'a, [u16]>,
-    width: usize,
-    pub(super) len: usize,
-}
-
-/// The memory of lists that are done with. Fresh memory would cost a tenth of a sieve's time.
-#[derive(Default)]
-pub(super) struct Spare(Mutex<Vec<Vec<u16>>>);
-
-impl Spare {
-    /// Memory for about `len` cells, with anything in it.
-    fn take(&self, len: usize) -> Vec<u16> {
-        let mut all = locked(&self.0);
-        match all.iter().rposition(|cells| (len..8 * len).contains(&cells.capacity())) {
-            Some(at) => all.swap_remove(at),
-            None => Vec::with_capacity(2 * len),
-        }
-    }
-
-    pub(super) fn give(&self, rows: Rows<'_>) {
-        if let Cow::Owned(cells) = rows.cells {
-            locked(&self.0).push(cells);
-        }
-    }
+    pub(super) words: &'a [Word],
+    /// The words of a row, at least one.
+    pub(super) width: usize,
 }
 
 impl<'a> Rows<'a> {
-    pub(super) fn new(cells: impl Into<Cow<'a, [u16]>>, width: usize) -> Self {
-        let cells = cells.into();
-        Self { len: cells.len() / width, cells, width }
+    pub(super) fn len(self) -> usize {
+        self.words.len() / self.width
     }
 
-    /// At most `most` rows, from `first` on.
-    pub(super) fn part(&self, first: usize, most: usize) -> Rows<'_> {
-        let (len, width) = (most.min(self.len - first), self.width);
-        Rows { cells: self.cells[first * width..].into(), width, len }
+    pub(super) fn parts(self, most: usize) -> impl Iterator<Item = Self> {
+        self.words.chunks(most * self.width).map(move |words| Self { words, ..self })
     }
 
-    pub(super) fn parts(&self, most: usize) -> impl ExactSizeIterator<Item = Rows<'_>> {
-        (0..self.len).step_by(most).map(move |first| self.part(first, most))
+    pub(super) fn iter(self) -> impl Iterator<Item = &'a [u8]> {
+        self.words.chunks_exact(self.width).map(<[Word]>::as_flattened)
     }
 
-    /// If the rows have no width, there seem to be none.
-    pub(super) fn iter(&self) -> impl Iterator<Item = &[u16]> {
-        self.cells[..self.len * self.width].chunks_exact(self.width.max(1))
-    }
-
-    /// The distinct starts of the rows, by how often each occurs, if there can be fewer than rows.
-    /// A start has a cell between each two neighbours in `firsts`.
-    pub(super) fn distinct(&self, firsts: &[usize]) -> Option<Vec<(usize, Rows<'static>)>> {
-        let (width, mut spans) = (firsts.len() - 1, firsts.windows(2));
-        let count = spans.try_fold(1_usize, |count, span| count.checked_mul(span[1] - span[0]))?;
-        (width > 0 && count <= self.len).then_some(())?;
-        let mut seen = vec![(0, 0); count];
-        for (at, row) in self.iter().enumerate() {
-            let digit = |key, (span, &cell): (&[usize], &u16)| {
-                key * (span[1] - span[0]) + usize::from(cell) - span[0]
-            };
-            let own = &mut seen[firsts.windows(2).zip(row).fold(0, digit)];
-            *own = (own.0 + 1, at);
+    /// Shows `visit` each row's number, and its cell at `place`.
+    #[inline(always)]
+    pub(super) fn for_each_cell(self, place: usize, mut visit: impl FnMut(usize, usize)) {
+        if self.width == 1 {
+            let place = place % size_of::<Word>();
+            self.words.iter().enumerate().for_each(|(at, row)| visit(at, row[place].into()));
+        } else {
+            self.iter().enumerate().for_each(|(at, row)| visit(at, row[place].into()));
         }
-        let mut lists = BTreeMap::<_, Vec<u16>>::new();
-        for (times, at) in seen.into_iter().filter(|seen| seen.0 > 0) {
-            lists.entry(times).or_default().extend(&self.cells[at * self.width..][..width]);
-        }
-        Some(lists.into_iter().map(|(times, cells)| (times, Rows::new(cells, width))).collect())
     }
 
-    /// For each of `count` values, the rows that have it, cut to `width`. A row has the values in
-    /// `sets[cell]` for each of its cells at `places`. They are copied, since reading them in
-    /// place would miss the cache.
-    pub(super) fn sorted(
+    /// How many rows have each cell at `place`.
+    pub(super) fn histogram(self, place: usize) -> [usize; CELLS] {
+        let mut counts = [0; CELLS];
+        self.for_each_cell(place, |_, cell| counts[cell] += 1);
+        counts
+    }
+}
+
+/// Gives each row a set of values, by which rows are sorted: the union of the sets of some cells.
+pub(super) struct Key {
+    /// Each place that matters, and the set that each cell has there.
+    sets: Vec<(usize, [u64; CELLS])>,
+    /// If one cell gives at most one value: its place, and for each cell that value or [`VALUES`].
+    single: Option<(usize, [u8; CELLS])>,
+}
+
+impl Key {
+    /// From a table for each place.
+    pub(super) fn new(tables: Vec<[u64; CELLS]>) -> Self {
+        let sets: Vec<_> = (0..).zip(tables).filter(|own| own.1 != [0; CELLS]).collect();
+        let single = match &sets[..] {
+            [(place, sets)] if sets.iter().all(|set| set.count_ones() <= 1) => {
+                Some((*place, sets.map(|set| set.trailing_zeros() as u8)))
+            }
+            _ => None,
+        };
+        Self { sets, single }
+    }
+
+    /// How many cells it reads.
+    pub(super) fn len(&self) -> usize {
+        self.sets.len()
+    }
+
+    /// How many of a row's first cells include those.
+    pub(super) fn reach(&self) -> usize {
+        self.sets.last().map_or(0, |last| last.0 + 1)
+    }
+
+    /// How many rows have each value.
+    pub(super) fn counts(&self, rows: Rows<'_>) -> [usize; VALUES] {
+        let mut counts = [0; VALUES];
+        if let [(place, sets)] = &self.sets[..] {
+            for (&set, rows) in sets.iter().zip(rows.histogram(*place)) {
+                ones(set).for_each(|value| counts[value] += rows);
+            }
+        } else {
+            self.for_each_value(rows, u64::MAX, |_, value| counts[value] += 1);
+        }
+        counts
+    }
+
+    /// Shows `visit` each row with each of its `wanted` values.
+    #[inline(always)]
+    fn for_each_value(&self, rows: Rows<'_>, wanted: u64, mut visit: impl FnMut(&[Word], usize)) {
+        for run in rows.parts(RUN) {
+            let (mut values, mut picks, mut picked) = ([0; RUN], [0_u16; RUN], 0);
+            for (place, sets) in &self.sets {
+                run.for_each_cell(*place, |at, cell| values[at % RUN] |= sets[cell]);
+            }
+            // No processor could predict a branch here.
+            for (at, values) in values[..run.len()].iter().enumerate() {
+                picks[picked % RUN] = at as u16;
+                picked += usize::from(values & wanted != 0);
+            }
+            for at in picks[..picked].iter().map(|&at| usize::from(at)) {
+                let row = &run.words[at * run.width..][..run.width];
+                ones(values[at] & wanted).for_each(|value| visit(row, value));
+            }
+        }
+    }
+
+    /// Copies to `out` the rows with each `wanted` value in turn, cut to `width`. It needs a spare
+    /// word after them. `counts` is what [`Key::counts`] gave.
+    pub(super) fn sort(
         &self,
-        (places, sets): (Range<usize>, &[u64]),
-        count: usize,
+        rows: Rows<'_>,
+        counts: &[usize; VALUES],
+        wanted: u64,
         width: usize,
-        spare: &Spare,
-    ) -> Vec<Rows<'static>> {
-        let room = self.len / count * width + RUN;
-        let (mut lists, mut lens) = (Vec::from_iter((0..count).map(|_| spare.take(room))), [0; 64]);
-        let mut picks = vec![[0_u16; RUN]; count];
-        for run in self.parts(RUN) {
-            let (mut values, mut found) = ([0; RUN], [0; 64]);
-            for place in places.clone().skip(1) {
-                for (values, row) in values.iter_mut().zip(run.iter()) {
-                    *values |= sets[usize::from(row[place])];
-                }
-            }
-            for (at, (values, row)) in values.iter().zip(run.iter()).enumerate() {
-                for value in ones(values | sets[usize::from(row[places.start])]) {
-                    picks[value][found[value] % RUN] = at as u16;
-                    found[value] += 1;
-                }
-            }
-            let mut cells = Cow::Borrowed(&run.cells[..]);
-            if cells.len() < run.len * run.width + CHUNK {
-                cells.to_mut().extend([0; CHUNK]);
-            }
-            for (value, list) in lists.iter_mut().enumerate() {
-                let (end, picks) = (lens[value] * width, &picks[value][..found[value]]);
-                lens[value] += picks.len();
-                list.resize(list.len().max(lens[value] * width + CHUNK), 0);
-                let list = &mut list[end..];
-                // The last chunk of a row goes first, since it spills into the next row.
-                for done in (0..width).step_by(CHUNK).rev() {
-                    let (list, cells) = (&mut list[done..], &cells[done..]);
-                    for (at, &pick) in picks.iter().enumerate() {
-                        list[at * width..][..CHUNK]
-                            .copy_from_slice(&cells[usize::from(pick) * run.width..][..CHUNK]);
-                    }
-                }
-            }
+        out: &mut [Word],
+    ) {
+        let (mut next, mut steps, mut end) = ([out.len() - 1; CELLS], [0_u8; CELLS], 0);
+        for value in ones(wanted) {
+            (next[value], steps[value], end) = (end, 1, end + counts[value] * width);
         }
-        let lists = lists.into_iter().zip(lens);
-        lists.map(|(cells, len)| Rows { cells: cells.into(), width, len }).collect()
+        match &self.single {
+            // The commonest case by far. The rows that are not wanted all go to the spare word.
+            Some((place, values)) if rows.width == 1 && 2 * end > rows.words.len() => {
+                let value = |row: Word| usize::from(values[usize::from(row[place % row.len()])]);
+                let mut claim = |value: usize| {
+                    let at = next[value];
+                    next[value] = at + usize::from(steps[value]);
+                    at
+                };
+                // A write to a place that is not known yet holds up later reads, so a few rows
+                // claim their places before any is written. That halves the time.
+                let (groups, rest) = rows.words.as_chunks::<4>();
+                for &[a, b, c, d] in groups {
+                    let [i, j, k, l] = [value(a), value(b), value(c), value(d)];
+                    let [i, j, k, l] = [claim(i), claim(j), claim(k), claim(l)];
+                    (out[i], out[j], out[k], out[l]) = (a, b, c, d);
+                }
+                rest.iter().for_each(|&row| out[claim(value(row))] = row);
+            }
+            _ => self.for_each_value(rows, wanted, |row, value| {
+                // Most rows are one word, for which a call to copy them would be too slow.
+                out[next[value]] = row[0];
+                (1..width).for_each(|at| out[next[value] + at] = row[at]);
+                next[value] += width;
+            }),
+        }
     }
 }

@@ -1,224 +1,303 @@
-//! Two long lists, by inclusion and exclusion.
+//! Two lists, by inclusion and exclusion.
 //!
 //! The combinations that do not clash are all of them, less those whose first clash is at the first
 //! variable of the outer list, at its second, and so on. Each value of that variable gives a term
 //! of the same kind, with far fewer rows and only the variables before it. Bit sets count a term
 //! once sorting its rows again would cost more than it saves.
 
-use super::bundles::Bundles;
+use super::block::Block;
 use super::conflicts::Conflicts;
-use super::index;
-use super::rows::{Rows, Spare};
+use super::rows::{CELLS, Key, Rows, VALUES, Word};
 use crate::Simd;
 use crate::base::Stop;
-use crate::base::costs::{SIFTING_NANOS, TERM_NANOS, TILE_NANOS};
+use crate::base::costs::{
+    CELL_NANOS, INDEXING_NANOS, SIFTING_NANOS, TABULATING_NANOS, TALLYING_NANOS, TERM_NANOS,
+};
 use crate::kernel::{self, Tile};
-use std::ops::Range;
+use crate::store::ones;
 
 /// So many rows meet a tile between two looks at the clock.
 const ROWS_AT_ONCE: usize = 1 << 16;
+/// With fewer words to sort into, no term is divided.
+const LEAST_ARENA: usize = 64;
 
 /// The combinations of two lists that do not clash at the first `members` of the outer one.
+#[derive(Clone, Copy)]
 pub(super) struct Term<'a> {
     pub(super) outer: Rows<'a>,
     pub(super) inner: Rows<'a>,
     pub(super) members: usize,
 }
 
-/// One tile of outer rows, and by cell those that it excludes.
-struct Indexed {
-    rows: Tile,
-    sets: Vec<Tile>,
-    /// How much of an inner row they cover.
-    reach: usize,
-}
-
 /// How one variable of the outer block is tied to the inner block.
 struct Tie {
-    /// How many values it has.
-    size: usize,
-    /// Sets of those, numbered from 0: what each pair is, and what each inner cell excludes.
-    held: Vec<u64>,
-    excluded: Vec<u64>,
-    /// The places in an inner row where it may clash.
-    rivals: Range<usize>,
+    /// Its value in an outer row, and its values that an inner row excludes.
+    held: Key,
+    excluded: Key,
+    /// Each of its values, with each value of the inner block that it excludes.
+    clashes: Vec<(usize, usize)>,
     /// The share of inner rows that one of its values is expected to exclude.
     tightness: f64,
-    /// How much of an inner row, and how many of the clashes, it and those before it need.
+    /// How many cells of an inner row it and those before it need.
     reach: usize,
-    clashes: usize,
 }
 
-/// Outer rows hold pairs, and inner rows hold the cells of bundles.
 pub(super) struct Sieve {
     ties: Vec<Tie>,
-    clashes: Vec<(usize, usize)>,
-    bundles: Bundles,
-    pairs: usize,
+    /// How many of the first variables need only the first cell of an inner row.
+    head: usize,
     simd: Simd,
     overhead: f64,
-    spare: Spare,
+}
+
+/// One thread's use of a sieve. After a stop its counts mean nothing.
+pub(super) struct Sifter<'a> {
+    sieve: &'a Sieve,
+    blocks: [&'a Block; 2],
+    stop: &'a Stop,
+    /// The rows of one outer tile that have each value of a variable, and those that each inner
+    /// value and each inner cell exclude.
+    held: [Tile; VALUES],
+    by_value: Vec<Tile>,
+    by_cell: Vec<[Tile; CELLS]>,
 }
 
 impl Term<'_> {
     pub(super) fn combinations(&self) -> u128 {
-        self.outer.len as u128 * self.inner.len as u128
+        self.outer.len() as u128 * self.inner.len() as u128
     }
 }
 
 impl Sieve {
-    /// For blocks with these members.
     pub(super) fn new(
         conflicts: &Conflicts,
-        [outer, inner]: [&[usize]; 2],
+        [outer, inner]: [&Block; 2],
         simd: Simd,
         overhead: f64,
     ) -> Self {
-        let (bundles, pairs) = (Bundles::new(conflicts, inner), conflicts.pair_count());
-        let (mut clashes, mut reach) = (Vec::new(), 0);
-        let tie = |&member: &usize| {
-            let (own, mut held) = (conflicts.pairs_of(member), vec![0; pairs]);
-            own.clone().for_each(|pair| held[pair] = 1 << (pair - own.start));
-            let mut by_pair = vec![0; pairs];
-            for (own, other) in conflicts.clashes(&[member], inner) {
-                by_pair[other] |= held[own];
-                clashes.push((own, other));
-            }
-            let excluded = bundles.table(bundles.len(), &by_pair);
-            let mut places = (0..bundles.len())
-                .filter(|&at| excluded[bundles.cells(at)].iter().any(|&set| set != 0));
-            let rivals =
-                places.next().map_or(0..0, |first| first..places.next_back().unwrap_or(first) + 1);
-            let spared = |&other: &usize| 1.0 - f64::from(conflicts.tightness(member, other));
-            let tightness = 1.0 - inner.iter().map(spared).product::<f64>();
-            reach = rivals.end.max(reach);
-            Tie {
-                size: own.len(),
-                held,
-                excluded,
-                rivals,
-                tightness,
-                reach,
-                clashes: clashes.len(),
-            }
+        let key = |block: &Block, sets: &[(usize, usize)]| {
+            let places = block.bundles.places(block.members.len());
+            let mut by_value = vec![0; block.bundles.values(places)];
+            sets.iter().for_each(|&(bit, value)| by_value[value] |= 1_u64 << bit);
+            let mut tables = vec![[0; CELLS]; places];
+            block.bundles.tabulate(&by_value, &mut tables);
+            Key::new(tables)
         };
-        let ties = outer.iter().map(tie).collect();
-        Self { ties, clashes, bundles, pairs, simd, overhead, spare: Spare::default() }
+        let mut inner_values = vec![0; conflicts.pair_count()];
+        let inner_pairs = inner.members.iter().flat_map(|&member| conflicts.pairs_of(member));
+        inner_pairs.zip(0..).for_each(|(pair, value)| inner_values[pair] = value);
+        let (mut ties, mut reach) = (Vec::new(), 0);
+        for (&member, digit) in outer.members.iter().zip(&outer.bundles.digits) {
+            let first = conflicts.pairs_of(member).start;
+            let clashes = conflicts.clashes(&[member], &inner.members).into_iter();
+            let clashes: Vec<_> =
+                clashes.map(|(own, other)| (own - first, inner_values[other])).collect();
+            let held = key(outer, &Vec::from_iter(digit.values.clone().enumerate()));
+            let excluded = key(inner, &clashes);
+            let spared = |&other: &usize| 1.0 - f64::from(conflicts.tightness(member, other));
+            let tightness = 1.0 - inner.members.iter().map(spared).product::<f64>();
+            reach = excluded.reach().max(reach);
+            ties.push(Tie { held, excluded, clashes, tightness, reach });
+        }
+        Self { head: ties.partition_point(|tie| tie.reach <= 1), ties, simd, overhead }
     }
 
-    /// An inner list, from its rows of pairs.
-    pub(super) fn inner_rows(&self, rows: &[u16]) -> Rows<'static> {
-        Rows::new(self.bundles.encode(rows), self.bundles.len())
+    pub(super) fn sifter<'a>(&'a self, blocks: [&'a Block; 2], stop: &'a Stop) -> Sifter<'a> {
+        let reach = self.reach(self.ties.len());
+        let by_value = vec![Tile::default(); blocks[1].bundles.values(reach)];
+        let by_cell = vec![[Tile::default(); CELLS]; reach];
+        Sifter { sieve: self, blocks, stop, held: [Tile::default(); VALUES], by_value, by_cell }
     }
 
-    /// The nanoseconds that bit sets take for lists of these lengths. Tiles fill by quarters.
-    pub(super) fn direct_cost(&self, outer: f64, inner: f64, members: usize) -> f64 {
-        let (tiles, reach) = (outer / Tile::BITS as f64 + 0.25, self.reach(members));
-        let each = if reach == 0 { 0.0 } else { TILE_NANOS };
-        let tables = tiles.ceil() * self.bundles.firsts[reach] as f64;
-        (inner * tiles * (reach + 2) as f64 + 2.0 * tables + outer * members as f64) * each
-    }
-
-    /// How many values each variable of the outer block has.
-    pub(super) fn values(&self) -> impl Iterator<Item = usize> {
-        self.ties.iter().map(|tie| tie.size)
-    }
-
-    /// How much of an inner row matters to the first `members`.
+    /// How many cells of an inner row matter to the first `members`.
     fn reach(&self, members: usize) -> usize {
         self.ties[..members].last().map_or(0, |last| last.reach)
     }
 
-    /// The nanoseconds for the terms of the first `members`, if bit sets count each.
-    fn sifting_cost(&self, term: &Term<'_>, members: usize) -> f64 {
-        let (outer, inner) = (term.outer.len as f64, term.inner.len as f64);
-        let cost = |(members, tie): (usize, &Tie)| {
-            let values = tie.size as f64;
-            let each = self.direct_cost(outer / values, inner * tie.tightness, members);
-            (outer + inner * tie.rivals.len() as f64) * SIFTING_NANOS + values * (each + TERM_NANOS)
+    /// The nanoseconds that bit sets take for lists of these lengths. Tiles fill by halves.
+    pub(super) fn direct_cost(&self, outer: f64, inner: f64, members: usize) -> f64 {
+        let (tiles, reach) = (outer / Tile::BITS as f64, self.reach(members) as f64);
+        inner * (tiles + 0.3).max(0.5) * (TALLYING_NANOS + reach * CELL_NANOS)
+            + (tiles + 0.5).max(1.0) * reach * TABULATING_NANOS
+            + outer * members as f64 * INDEXING_NANOS
+    }
+}
+
+impl Sifter<'_> {
+    /// Whether to sort the term's rows into smaller terms, if bit sets were to count each of those.
+    pub(super) fn is_large(&self, term: Term<'_>) -> bool {
+        let (sieve, outer, inner) = (self.sieve, term.outer.len() as f64, term.inner.len() as f64);
+        let cost = |member: usize| {
+            let (tie, digit) = (&sieve.ties[member], &self.blocks[0].bundles.digits[member]);
+            let values = digit.values.len() as f64;
+            let each = sieve.direct_cost(outer / values, inner * tie.tightness, member);
+            let sorted = outer + inner * tie.excluded.len() as f64;
+            sorted * SIFTING_NANOS + values * (each + TERM_NANOS)
         };
-        self.ties[..members].iter().enumerate().map(cost).sum()
+        let head = self.head(term);
+        let sifting = inner * SIFTING_NANOS / 2.0
+            + sieve.direct_cost(outer, CELLS as f64, head)
+            + (head..term.members).map(cost).sum::<f64>();
+        sifting * sieve.overhead < sieve.direct_cost(outer, inner, term.members)
     }
 
-    /// Whether to sort the term's rows into smaller terms.
-    pub(super) fn is_large(&self, term: &Term<'_>) -> bool {
-        let direct = self.direct_cost(term.outer.len as f64, term.inner.len as f64, term.members);
-        self.sifting_cost(term, term.members) * self.overhead < direct
+    /// How many of the term's first variables [`Self::count_head`] sees to.
+    pub(super) fn head(&self, term: Term<'_>) -> usize {
+        self.sieve.head.min(term.members)
     }
 
-    /// The terms of the combinations whose first clash is at `member`.
-    pub(super) fn terms<'t>(
-        &self,
-        term: &Term<'_>,
-        member: usize,
-    ) -> impl Iterator<Item = Term<'t>> + use<'t> {
-        let Tie { size, held, excluded, rivals, .. } = &self.ties[member];
-        let outers = term.outer.sorted((member..member + 1, held), *size, member, &self.spare);
-        let inners =
-            term.inner.sorted((rivals.clone(), excluded), *size, self.reach(member), &self.spare);
-        let lists = outers.into_iter().zip(inners);
-        lists.map(move |(outer, inner)| Term { outer, inner, members: member })
-    }
-
-    /// Counts a term, and keeps its memory. The count means nothing if the run was stopped.
-    pub(super) fn finish(&self, term: Term<'_>, stop: &Stop) -> u128 {
-        let count = self.count(&term, stop);
-        self.spare.give(term.outer);
-        self.spare.give(term.inner);
-        count
-    }
-
-    fn count(&self, term: &Term<'_>, stop: &Stop) -> u128 {
-        let (Term { outer, inner, members }, all) = (term, term.combinations());
-        if all == 0 || self.reach(*members) == 0 || stop.poll() {
-            all
-        } else if self.is_large(term) {
-            let (head, all) = self.count_head(term, stop).unwrap_or((0, all));
-            let terms = (head..*members).flat_map(|member| self.terms(term, member));
-            all.saturating_sub(terms.map(|term| self.finish(term, stop)).sum())
-        } else {
-            self.index(outer, *members).map(|tile| self.count_left(&tile, inner, stop)).sum()
+    /// Counts a term. Its smaller terms are sorted into `arena`, which may have any size.
+    pub(super) fn count(&mut self, term: Term<'_>, arena: &mut [Word]) -> u128 {
+        let (all, reach) = (term.combinations(), self.sieve.reach(term.members));
+        if all == 0 || reach == 0 || self.stop.poll() {
+            return all;
         }
+        if arena.len() < LEAST_ARENA || !self.is_large(term) {
+            return self.count_directly(term);
+        }
+        let (all, members) = (self.count_head(term), self.head(term)..term.members);
+        let clashing = |member| self.count_clashing(term, member, u64::MAX, arena);
+        all.saturating_sub(members.map(clashing).sum())
     }
 
-    /// The first few members need no terms, since the inner rows have few distinct starts. Gives
-    /// how many, and the combinations that do not clash at them.
-    fn count_head(&self, term: &Term<'_>, stop: &Stop) -> Option<(usize, u128)> {
-        (1..=term.members).rev().find_map(|head| {
-            let width = self.reach(head);
-            let inner = term.inner.distinct(&self.bundles.firsts[..=width])?;
-            let len: usize = inner.iter().map(|rows| rows.1.len).sum();
-            let cost = self.direct_cost(term.outer.len as f64, len as f64, head);
-            (cost < self.sifting_cost(term, head)).then_some(())?;
-            let mut total = 0;
-            for tile in self.index(&term.outer, head) {
-                for (times, rows) in &inner {
-                    total += self.count_left(&tile, rows, stop) * *times as u128;
+    /// Counts a term with bit sets.
+    pub(super) fn count_directly(&mut self, term: Term<'_>) -> u128 {
+        let (mut total, reach) = (0, self.sieve.reach(term.members));
+        if reach == 0 {
+            return term.combinations();
+        }
+        for tile in term.outer.parts(Tile::BITS) {
+            self.index(tile, term.members);
+            for rows in term.inner.parts(ROWS_AT_ONCE) {
+                if self.stop.poll() {
+                    return total;
+                }
+                let (simd, tables) = (self.sieve.simd, &self.by_cell[..reach]);
+                let taken = kernel::count_taken(simd, tile.len(), tables, rows.words, rows.width);
+                total += (tile.len() * rows.len()) as u128 - u128::from(taken);
+            }
+        }
+        total
+    }
+
+    /// The combinations that do not clash at the first few variables. Those need no terms, since the
+    /// inner rows have few different first cells.
+    pub(super) fn count_head(&mut self, term: Term<'_>) -> u128 {
+        let (head, mut total) = (self.head(term), term.combinations());
+        if self.sieve.reach(head) > 0 {
+            let counts = term.inner.histogram(0);
+            for tile in term.outer.parts(Tile::BITS) {
+                self.index(tile, head);
+                let taken = kernel::count_each(self.sieve.simd, &self.by_cell[0]);
+                let each = counts.iter().zip(taken).map(|(&rows, taken)| rows as u64 * taken);
+                total -= u128::from(each.sum::<u64>());
+            }
+        }
+        total
+    }
+
+    /// The combinations whose first clash is at one of the `wanted` values of `member`.
+    pub(super) fn count_clashing(
+        &mut self,
+        term: Term<'_>,
+        member: usize,
+        wanted: u64,
+        arena: &mut [Word],
+    ) -> u128 {
+        let Tie { held, excluded, .. } = &self.sieve.ties[member];
+        let (outers, inners) = (held.counts(term.outer), excluded.counts(term.inner));
+        let pairs = |value: usize| outers[value] as u128 * inners[value] as u128;
+        let mut values = ones(wanted).filter(|&value| pairs(value) > 0).peekable();
+        if self.sieve.reach(member) == 0 {
+            return values.map(pairs).sum();
+        }
+        let width = |cells: usize| cells.div_ceil(size_of::<Word>());
+        let outer_width = width(self.blocks[0].bundles.places(member));
+        let inner_width = width(self.sieve.reach(member));
+        // The rest of the arena is for the terms of these terms.
+        let (room, mut total) = (arena.len() - arena.len() / 4, 0);
+        while !self.stop.poll() {
+            let (mut group, mut outer_words, mut inner_words) = (0, 1, 1);
+            let words = |value: usize| outers[value] * outer_width + inners[value] * inner_width;
+            while let Some(value) =
+                values.next_if(|&at| outer_words + inner_words + words(at) <= room)
+            {
+                group |= 1 << value;
+                outer_words += outers[value] * outer_width;
+                inner_words += inners[value] * inner_width;
+            }
+            if group == 0 {
+                let Some(value) = values.next() else { break };
+                total += self.count_halves(term, member, value, arena);
+                continue;
+            }
+            let (outer, rest) = arena.split_at_mut(outer_words);
+            let (inner, rest) = rest.split_at_mut(inner_words);
+            held.sort(term.outer, &outers, group, outer_width, outer);
+            excluded.sort(term.inner, &inners, group, inner_width, inner);
+            let (mut outer, mut inner) = (&*outer, &*inner);
+            for value in ones(group) {
+                let outer = take(&mut outer, outers[value], outer_width);
+                let inner = take(&mut inner, inners[value], inner_width);
+                total += self.count(Term { outer, inner, members: member }, rest);
+            }
+        }
+        total
+    }
+
+    /// As [`Self::count_clashing`], for one value whose rows do not fit the arena.
+    fn count_halves(
+        &mut self,
+        term: Term<'_>,
+        member: usize,
+        value: usize,
+        arena: &mut [Word],
+    ) -> u128 {
+        let Term { outer, inner, .. } = term;
+        if term.combinations() == 1 {
+            return self.count_directly(Term { members: member, ..term });
+        }
+        let halves: Vec<Term<'_>> = if outer.len() > inner.len() {
+            outer.parts(outer.len().div_ceil(2)).map(|outer| Term { outer, ..term }).collect()
+        } else {
+            inner.parts(inner.len().div_ceil(2)).map(|inner| Term { inner, ..term }).collect()
+        };
+        halves.into_iter().map(|half| self.count_clashing(half, member, 1 << value, arena)).sum()
+    }
+
+    /// Fills the tables for one tile of outer rows, as far as its first `members` exclude anything.
+    fn index(&mut self, tile: Rows<'_>, members: usize) {
+        let ([outer, inner], reach) = (self.blocks, self.sieve.reach(members));
+        self.by_value[..inner.bundles.values(reach)].fill(Tile::default());
+        for (tie, digit) in self.sieve.ties[..members].iter().zip(&outer.bundles.digits) {
+            let held = &mut self.held;
+            held[..digit.values.len()].fill(Tile::default());
+            for (half, rows) in tile.parts(Tile::BITS / 2).enumerate() {
+                // Neighbours go to different words, so that no write waits for the last.
+                let mut enter = |word: usize, bit: usize, row: &[u8]| {
+                    let value = usize::from(digit.of_cell[usize::from(row[digit.place])]);
+                    held[value % VALUES].0[half % 2 * 4 + word] |= 1 << (bit % 64);
+                };
+                if let (1, (groups, rest)) = (rows.width, rows.words.as_chunks::<4>()) {
+                    for (bit, group) in groups.iter().enumerate() {
+                        (0..4).for_each(|word| enter(word, bit, &group[word]));
+                    }
+                    rest.iter().enumerate().for_each(|(word, row)| enter(word, groups.len(), row));
+                } else {
+                    rows.iter().enumerate().for_each(|(at, row)| enter(at % 4, at / 4, row));
                 }
             }
-            Some((head, total))
-        })
+            for &(own, other) in &tie.clashes {
+                self.by_value[other] = self.by_value[other] | held[own];
+            }
+        }
+        inner.bundles.tabulate(&self.by_value, &mut self.by_cell[..reach]);
     }
+}
 
-    fn index(&self, outer: &Rows<'_>, members: usize) -> impl Iterator<Item = Indexed> {
-        outer.parts(Tile::BITS).map(move |tile| {
-            let mut sets = vec![Tile::default(); self.pairs];
-            let rows = tile.iter().map(|row| &row[..members]);
-            index(rows, &self.clashes[..self.ties[members - 1].clashes], &mut sets);
-            let reach = self.reach(members);
-            Indexed { rows: Tile::first(tile.len), sets: self.bundles.table(reach, &sets), reach }
-        })
-    }
-
-    fn count_left(&self, tile: &Indexed, inner: &Rows<'_>, stop: &Stop) -> u128 {
-        let count = |rows: Rows<'_>| {
-            kernel::count_left(
-                self.simd,
-                &tile.rows,
-                &tile.sets,
-                rows.iter().map(|row| &row[..tile.reach]),
-            )
-        };
-        inner.parts(ROWS_AT_ONCE).take_while(|_| !stop.poll()).map(count).map(u128::from).sum()
-    }
+/// Cuts so many rows off the start of `words`.
+fn take<'a>(words: &mut &'a [Word], rows: usize, width: usize) -> Rows<'a> {
+    let first;
+    (first, *words) = words.split_at(rows * width);
+    Rows { words: first, width }
 }

@@ -1,6 +1,6 @@
 //! More than the join's count: how many combinations each row is in, and their totals of a sum.
 
-use super::{Alive, Block, Join};
+use super::{Alive, Join, List};
 use crate::algebra::{Answer, Number, Valuation, Value};
 use crate::base::Stop;
 use crate::engine::Engine;
@@ -20,20 +20,14 @@ impl Join {
         own.collect()
     }
 
-    pub(super) fn tally_pairs(&self, engine: &Engine) -> Answer {
-        // Packed, the rows that are left fill their tiles.
-        let pack = |alive: &Alive<'_>| {
-            let rows = alive.rows().flatten().copied().collect();
-            Block::new(&alive.block.members, rows)
-        };
-        let mut blocks: Vec<_> = self.alive(engine).iter().map(pack).collect();
-        blocks.sort_by_key(Block::len);
-        let mut hits: Vec<_> = blocks.iter().map(|block| vec![0; block.len()]).collect();
-        let total =
-            self.hit(&Vec::from_iter(blocks.iter().map(Alive::all)), &mut hits, &engine.store.stop);
+    pub(super) fn tally_pairs(&self, engine: &Engine, lists: &[List<'_>]) -> Answer {
+        let mut lists = Vec::from_iter(lists.iter().map(Alive::all));
+        lists.sort_by_key(|alive| alive.rows);
+        let mut hits: Vec<_> = lists.iter().map(|alive| vec![0; alive.list.len()]).collect();
+        let total = self.hit(&lists, &mut hits, &engine.store.stop);
         let mut by_pair = vec![0; self.conflicts.pair_count()];
-        for (block, hits) in blocks.iter().zip(hits) {
-            for (row, hits) in block.rows.chunks_exact(block.members.len()).zip(hits) {
+        for (alive, hits) in lists.iter().zip(hits) {
+            for (row, hits) in alive.rows().zip(hits) {
                 row.iter().for_each(|&pair| by_pair[usize::from(pair)] += hits);
             }
         }
@@ -49,7 +43,7 @@ impl Join {
         let ([outer, rest @ ..], [own, others @ ..]) = (alive, hits) else { return 1 };
         let mut total = 0;
         if let ([inner], [inner_hits]) = (rest, &mut *others) {
-            let tiles = inner.tiles.iter().zip(self.sets(inner.block));
+            let tiles = inner.tiles.iter().zip(self.sets(inner.list));
             for ((tile, sets), inner_hits) in tiles.zip(inner_hits.chunks_mut(Tile::BITS)) {
                 if tile.0 == Tile::default().0 || stop.poll() {
                     continue;
@@ -74,33 +68,40 @@ impl Join {
     }
 
     /// Sorts each block's rows by their own totals, and joins each choice of one total a block.
-    pub(super) fn tally_scores(&self, engine: &Engine, valuation: &Valuation) -> Option<Value> {
+    pub(super) fn tally_scores(
+        &self,
+        engine: &Engine,
+        lists: &[List<'_>],
+        valuation: &Valuation,
+    ) -> Option<Value> {
         let meanings = self.meanings(engine).into_iter();
         let worths: Vec<u64> = meanings.map(|(var, value)| valuation.score(var, value)).collect();
-        let classes = |alive: &Alive<'_>| {
+        let classes = |list: &List<'_>| {
             let mut classes = BTreeMap::<u64, Vec<u16>>::new();
-            for row in alive.rows() {
+            for row in list.rows.chunks_exact(list.block.members.len()) {
                 let total = row.iter().map(|&pair| worths[usize::from(pair)]).sum();
                 classes.entry(total).or_default().extend(row);
             }
             classes
         };
-        let classes: Vec<_> = self.alive(engine).iter().map(classes).collect();
+        let classes: Vec<_> = lists.iter().map(classes).collect();
         let sizes = || classes.iter().map(|own| own.len() as f64);
         // A class takes a tile for each pair, however few rows it has.
         let is_small = sizes().all(|size| size * size <= MOST_COMBINATIONS);
-        (is_small && sizes().product::<f64>() <= MOST_COMBINATIONS).then_some(())?;
-        let blocks = classes.into_iter().zip(&self.blocks).map(|(classes, block)| {
-            let pack = |(total, rows)| (total, Block::new(&block.members, rows));
+        if !is_small || sizes().product::<f64>() > MOST_COMBINATIONS {
+            return None;
+        }
+        let blocks = classes.into_iter().zip(lists).map(|(classes, list)| {
+            let pack = |(total, rows)| (total, List::new(list.block, rows));
             classes.into_iter().map(pack).collect::<Vec<_>>()
         });
         let (blocks, mut tally) = (blocks.collect::<Vec<_>>(), BTreeMap::<u64, Number>::new());
         for mut choice in 0..blocks.iter().map(Vec::len).product() {
             let (mut total, mut alive) = (0, Vec::new());
             for classes in &blocks {
-                let (own, block) = &classes[choice % classes.len()];
+                let (own, list) = &classes[choice % classes.len()];
                 (total, choice) = (total + own, choice / classes.len());
-                alive.push(Alive::all(block));
+                alive.push(Alive::all(list));
             }
             if engine.store.stop.poll() {
                 break;

@@ -1,128 +1,169 @@
-//! All the tasks of a count of two blocks at once, since a sieve gains most on long lists.
+//! A count of two blocks: each load of one list meets each load of the other in the sieve.
 
-use super::rows::Rows;
-use super::sieve::{Sieve, Term};
-use super::{Block, Join};
+use super::Join;
+use super::block::{Block, Room};
+use super::rows::{Rows, Word};
+use super::sieve::{Sieve, Sifter, Term};
 use crate::Count;
 use crate::base::costs::ALONE_NANOS;
 use crate::base::{Settings, locked, unwrapped};
 use crate::engine::Engine;
 use crate::kernel::Tile;
-use crate::store::ones;
 use crate::structure::tasks::Task;
-use crate::structure::threads::on_threads;
-use std::collections::BTreeMap;
+use crate::structure::threads::share_jobs;
+use std::convert::Infallible;
+use std::ops::Range;
 use std::sync::Mutex;
 
+/// A term is dealt out in about so many parts for each thread, or for reports of progress.
+const PARTS_PER_THREAD: usize = 6;
+const REPORTED_PARTS: usize = 64;
+/// The words that a thread may sort into, however short the lists are.
+const SPARE_WORDS: usize = 1 << 12;
+
+/// Part of a term's count.
+enum Part<'a> {
+    /// These outer rows, by bit sets.
+    Direct(Rows<'a>),
+    /// The combinations that do not clash at the first variables.
+    Head,
+    /// Those to take off, whose first clash is at these values of this variable.
+    Clashing(usize, u64),
+}
+
 impl Join {
-    /// The weighted sum of `tasks`, if there are two blocks and they restrict only the shorter.
+    /// The weighted sum of `tasks`, which restrict only the first block.
     pub(super) fn sift(
         &self,
+        sieve: &Sieve,
         engine: &mut Engine,
         tasks: &[Task],
+        room: Room<'_>,
         settings: &Settings,
-    ) -> Option<Count> {
-        let [first, second] = &self.blocks[..] else { return None };
-        let (outer, inner) =
-            if second.len() < first.len() { (second, first) } else { (first, second) };
-        let is_outer = |var| outer.members.iter().any(|&member| self.vars[member] == var);
-        tasks.iter().flat_map(Task::vars).all(is_outer).then_some(())?;
-        let sieve = Sieve::new(
-            &self.conflicts,
-            [&outer.members, &inner.members],
-            self.simd,
-            settings.costs.overhead,
-        );
-        let lost = self.removed(engine, inner).next();
-        let left = match lost {
-            None => sieve.inner_rows(&inner.rows),
-            Some(_) => {
-                let left = self.by_weight(engine, inner, &[Task::whole()]).into_values().next();
-                sieve.inner_rows(&left.unwrap_or_default())
+    ) -> Count {
+        let blocks @ [outer, inner] = [&self.blocks[0], &self.blocks[1]];
+        let mut weights: Vec<&Count> = tasks.iter().map(|task| &task.weight).collect();
+        weights.sort_unstable();
+        weights.dedup();
+        let mut states = Vec::new();
+        for task in tasks {
+            if task.enter(engine) {
+                states
+                    .push(outer.state(engine, weights.partition_point(|&own| *own < task.weight)));
+                engine.store.pop();
             }
+        }
+        // A quarter of the memory is for sorting. The inner list gets what the outer leaves.
+        let (for_sorting, for_lists) = (room.bytes / 4, room.bytes - room.bytes / 4);
+        let sifting =
+            Sifting { sieve, blocks, room: Room { bytes: for_sorting, ..room }, settings };
+        let (mut total, engine) = (Count::ZERO, &*engine);
+        let mut meet = |classes: &[Rows<'_>], outer_share: Range<f64>| {
+            let taken: usize = classes.iter().map(|rows| size_of_val(rows.words)).sum();
+            if taken == 0 {
+                return;
+            }
+            let bytes = for_lists - taken.min(for_lists / 2);
+            inner.for_each_load(engine, Room { bytes, ..room }, &mut |load, inner_share| {
+                let (share, mut done) = (within(&outer_share, inner_share), 0.0);
+                for (&rows, &weight) in classes.iter().zip(&weights) {
+                    let term = Term { outer: rows, inner: load[0], members: outer.members.len() };
+                    let after = done + size_of_val(rows.words) as f64 / taken as f64;
+                    total += Count::from(sifting.count(term, within(&share, done..after))) * weight;
+                    done = after;
+                }
+            });
         };
-        let classes = self.by_weight(engine, outer, tasks);
-        let (all, mut done) = (classes.values().map(Vec::len).sum::<usize>() as f64, 0.0);
-        let mut total = Count::ZERO;
-        for (weight, cells) in classes {
-            let (share, members) = (cells.len() as f64 / all, outer.members.len());
-            let term =
-                Term { outer: Rows::new(cells, members), inner: left.part(0, left.len), members };
-            let report = |own: f64| {
-                settings.progress.iter().for_each(|report| report((done + share * own).min(1.0)));
-            };
-            total +=
-                Count::from(count_on_threads(&sieve, engine, &term, settings, &report)) * weight;
-            done += share;
-        }
-        Some(total)
-    }
-
-    /// The rows of a block that each task allows, gathered by the task's weight.
-    fn by_weight<'t>(
-        &self,
-        engine: &mut Engine,
-        block: &Block,
-        tasks: &'t [Task],
-    ) -> BTreeMap<&'t Count, Vec<u16>> {
-        let mut classes = BTreeMap::<_, Vec<_>>::new();
-        for tasks in tasks.chunks(Tile::BITS) {
-            // By pair: the tasks that refuse it.
-            let mut sets = vec![Tile::default(); self.conflicts.pair_count()];
-            let mut feasible = Tile::default();
-            for (at, task) in tasks.iter().enumerate() {
-                if task.enter(engine) {
-                    feasible.insert(at);
-                    self.removed(engine, block).for_each(|pair| sets[pair].insert(at));
-                    engine.store.pop();
-                }
-            }
-            for row in block.rows.chunks_exact(block.members.len()) {
-                for (tasks, word) in tasks.chunks(64).zip(feasible.without(&sets, row).0) {
-                    ones(word)
-                        .for_each(|at| classes.entry(&tasks[at].weight).or_default().extend(row));
-                }
-            }
-        }
-        classes
+        outer.list(states, Room { bytes: for_lists / 2, ..room }, &mut meet);
+        total
     }
 }
 
-/// Deals out a large term's own terms, and another's tiles. `report` is told the share done.
-fn count_on_threads(
-    sieve: &Sieve,
-    engine: &mut Engine,
-    term: &Term<'_>,
-    settings: &Settings,
-    report: &(dyn Fn(f64) + Sync),
-) -> u128 {
-    let (Term { outer, inner, members }, is_large) = (term, sieve.is_large(term));
-    let tile = |outer| Term { outer, inner: inner.part(0, inner.len), members: *members };
-    // A term's time grows with its variables.
-    let size = |members: usize| (members + 1) as f64;
-    let (parts, whole): (Box<dyn Iterator<Item = Term<'_>> + Send>, f64) = if is_large {
-        let sizes = sieve.values().enumerate().map(|(at, values)| size(at) * values as f64);
-        (Box::new((0..*members).rev().flat_map(|member| sieve.terms(term, member))), sizes.sum())
-    } else {
-        let tiles = outer.parts(Tile::BITS);
-        let whole = tiles.len() as f64 * size(*members);
-        (Box::new(tiles.map(tile)), whole)
-    };
-    let (parts, state) = (Mutex::new(parts), Mutex::new((0, 0.0)));
-    let work = |engine: &mut Engine| {
-        let (stop, next) = (&engine.store.stop, || parts.lock().ok()?.next());
-        for part in std::iter::from_fn(next).take_while(|_| !stop.poll()) {
-            let (size, count) = (size(part.members), sieve.finish(part, stop));
-            let (sum, done) = &mut *locked(&state);
-            (*sum, *done) = (*sum + count, *done + size);
-            report(*done / whole);
+/// The part of a range of progress that `part` is of the whole.
+fn within(whole: &Range<f64>, part: Range<f64>) -> Range<f64> {
+    let at = |share: f64| whole.start + (whole.end - whole.start) * share.min(1.0);
+    at(part.start)..at(part.end)
+}
+
+/// A sieve on several threads.
+struct Sifting<'a> {
+    sieve: &'a Sieve,
+    blocks: [&'a Block; 2],
+    room: Room<'a>,
+    settings: &'a Settings,
+}
+
+impl Sifting<'_> {
+    /// Counts a term, which is `share` of the progress.
+    fn count(&self, term: Term<'_>, share: Range<f64>) -> u128 {
+        let (Self { sieve, blocks, room, settings }, Term { outer, inner, members }) = (self, term);
+        if term.combinations() == 0 {
+            return 0;
         }
-    };
-    let cost = sieve.direct_cost(outer.len as f64, inner.len as f64, *members);
-    let threads = settings.threads.min((cost / (ALONE_NANOS * settings.costs.overhead)) as usize);
-    on_threads(engine, threads, settings, &work);
-    let (sum, _) = unwrapped(state);
-    if is_large { term.combinations().saturating_sub(sum) } else { sum }
+        let cost = sieve.direct_cost(outer.len() as f64, inner.len() as f64, members);
+        let threads = room.threads.min((cost / (ALONE_NANOS * settings.costs.overhead)) as usize);
+        let threads = threads.max(1);
+        let sifter = sieve.sifter(*blocks, room.stop);
+        let parts = self.divide(&sifter, term, threads);
+        // Sorting in a few passes costs little, so the threads together take no more than the lists.
+        let words = (room.bytes / size_of::<Word>()).min(outer.words.len() + inner.words.len());
+        let arena = || vec![Word::default(); words / threads + SPARE_WORDS];
+        let whole: f64 = parts.iter().map(|part| part.1).sum();
+        let (idle, sums) = (Mutex::new(vec![(sifter, arena())]), Mutex::new((0, 0, 0.0)));
+        let Ok(()) = share_jobs(threads, parts.into_iter(), |(part, size)| {
+            let tools = locked(&idle).pop();
+            let (mut sifter, mut arena) =
+                tools.unwrap_or_else(|| (sieve.sifter(*blocks, room.stop), arena()));
+            let (more, less) = match part {
+                _ if room.stop.poll() => (0, 0),
+                Part::Direct(outer) => (sifter.count_directly(Term { outer, ..term }), 0),
+                Part::Head => (sifter.count_head(term), 0),
+                Part::Clashing(at, values) => {
+                    (0, sifter.count_clashing(term, at, values, &mut arena))
+                }
+            };
+            locked(&idle).push((sifter, arena));
+            let (all, clashing, done) = &mut *locked(&sums);
+            (*all, *clashing, *done) = (*all + more, *clashing + less, *done + size);
+            settings
+                .progress
+                .iter()
+                .for_each(|report| report(within(&share, 0.0..*done / whole).end));
+            Ok::<(), Infallible>(())
+        });
+        let (all, clashing, _) = unwrapped(sums);
+        all.saturating_sub(clashing)
+    }
+
+    /// The parts of a term with their sizes, the largest first.
+    fn divide<'t>(
+        &self,
+        sifter: &Sifter<'_>,
+        term: Term<'t>,
+        threads: usize,
+    ) -> Vec<(Part<'t>, f64)> {
+        if !sifter.is_large(term) {
+            let tiles = term.outer.parts(Tile::BITS);
+            return tiles.map(|tile| (Part::Direct(tile), 1.0)).collect();
+        }
+        let for_threads = if threads > 1 { threads * PARTS_PER_THREAD } else { 1 };
+        let wanted = for_threads.max(self.settings.progress.as_ref().map_or(1, |_| REPORTED_PARTS));
+        // The time of a variable's terms grows faster than the number of variables before it.
+        let size = |member: usize| ((member + 1) as f64).powi(2);
+        let members = sifter.head(term)..term.members;
+        let whole: f64 = members.clone().map(size).sum();
+        let mut parts = vec![(Part::Head, 1.0)];
+        for member in members {
+            let values = self.blocks[0].bundles.digits[member].values.len();
+            let groups = ((wanted as f64 * size(member) / whole).ceil() as usize).min(values);
+            for group in 0..groups {
+                let set = (group..values).step_by(groups).fold(0, |set, value| set | 1 << value);
+                parts.push((Part::Clashing(member, set), size(member) / groups as f64));
+            }
+        }
+        parts.reverse();
+        parts
+    }
 }
 
 #[cfg(test)]
@@ -162,7 +203,8 @@ mod tests {
             let expected: usize =
                 left.iter().map(|a| right.iter().filter(|b| suits(a, b)).count()).sum();
             for overhead in [1e-6, 1e-3, 1e-2, 1.0] {
-                let solver = model.solver().only(Method::Join).memory(usize::MAX);
+                let memory = rng.choice([0, 2000, usize::MAX]).unwrap();
+                let solver = model.solver().only(Method::Join).memory(memory);
                 let mut solver = solver.threads(rng.usize(1..4));
                 solver.settings.costs.overhead = overhead;
                 match solver.count() {
@@ -177,18 +219,50 @@ mod tests {
         assert!(checked > 80, "{checked}");
     }
 
-    #[test]
-    fn lists_of_many_tiles_give_the_latin_rectangles() {
+    fn latin_rectangles(rows: usize, columns: usize) -> Model {
         let mut model = Model::new();
-        let grid = model.grid("X", 2, 7, 1..=7);
+        let grid = model.grid("X", rows, columns, 1..=columns);
         grid.rows().for_each(|row| model.post(all_different(row)));
-        grid.columns().for_each(|column| model.post(column[0].ne(column[1])));
-        for (overhead, has_symmetry) in [(0.1, false), (1.0, false), (1e3, false), (0.01, true)] {
-            let mut solver = model.solver().only(Method::Join);
-            solver.settings.without.extend((!has_symmetry).then_some(Method::Symmetry));
-            solver.settings.costs.overhead = overhead;
-            // Each permutation, with each derangement of it.
-            assert_eq!(solver.count().unwrap(), 5040_usize * 1854);
+        grid.columns().for_each(|column| model.post(all_different(column)));
+        model
+    }
+
+    #[test]
+    fn long_lists_give_the_latin_rectangles_in_any_memory() {
+        // Each permutation, with each derangement of it. Then 720 times the reduced 3 by 6 ones.
+        for (rows, columns, expected) in [(2, 7, 5040_usize * 1854), (3, 6, 720 * 21_280)] {
+            let model = latin_rectangles(rows, columns);
+            for (overhead, has_symmetry, memory) in [
+                (0.1, false, usize::MAX),
+                (1.0, false, usize::MAX),
+                (1e3, false, usize::MAX),
+                (0.01, true, usize::MAX),
+                (1e-3, false, 30_000),
+                (1e-3, true, 0),
+            ] {
+                let mut solver = model.solver().only(Method::Join).memory(memory).threads(3);
+                solver.settings.without.extend((!has_symmetry).then_some(Method::Symmetry));
+                solver.settings.costs.overhead = overhead;
+                assert_eq!(solver.count().unwrap(), expected, "{rows} {overhead} {memory}");
+            }
         }
+    }
+
+    #[test]
+    fn marginals_do_not_depend_on_the_memory() {
+        let mut model = latin_rectangles(2, 7);
+        let xs: Vec<Var> = model.variables().collect();
+        model.post(xs[0].lt(xs[3]));
+        model.post(xs[8].ne(xs[9] + 1));
+        let marginals = |memory: usize| {
+            let solver = model.solver().only(Method::Join).without(Method::Symmetry);
+            let mut solver = solver.memory(memory).threads(1);
+            solver.settings.costs.overhead = 1e-3;
+            let marginals = solver.marginals().unwrap();
+            format!("{marginals:?}")
+        };
+        let roomy = marginals(usize::MAX);
+        // The lists are kept in the first of these, and listed again in the second.
+        assert_eq!((marginals(300_000), marginals(40_000)), (roomy.clone(), roomy));
     }
 }

@@ -14,7 +14,6 @@ const PROBES: usize = 48;
 /// A way to divide the variables, and what is expected of it.
 pub(super) struct Division {
     pub(super) blocks: Vec<Vec<usize>>,
-    pub(super) rows: Vec<f64>,
     /// Nanoseconds to list and index the blocks, and to count their combinations.
     pub(super) listing: f64,
     pub(super) combining: f64,
@@ -75,8 +74,7 @@ impl Division {
                 * TILE_NANOS
                 * overhead;
         }
-        let (rows, blocks) = measured.into_iter().map(|(size, block)| (size.0, block)).unzip();
-        Self { blocks, rows, listing, combining }
+        Self { blocks: measured.into_iter().map(|own| own.1).collect(), listing, combining }
     }
 }
 
