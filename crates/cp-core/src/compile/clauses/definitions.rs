@@ -106,14 +106,13 @@ pub(super) fn add_gates(formula: &Formula, is_known: &mut [bool], stop: &Stop) {
     }
 }
 
-/// Adds the variables on which two solutions cannot differ if they agree on the known ones, and says
-/// whether there was one.
-pub(super) fn add_by_padoa(formula: &Formula, is_known: &mut [bool], stop: &Stop) -> bool {
+/// Adds the variables on which two solutions cannot differ if they agree on the known ones.
+pub(super) fn add_by_padoa(formula: &Formula, is_known: &mut [bool], stop: &Stop) {
     let vars = is_known.len();
     let mut is_open = vec![false; vars];
     formula.clauses.iter().flatten().for_each(|own| is_open[own.var()] = !is_known[own.var()]);
     if !is_open.contains(&true) {
-        return false;
+        return;
     }
     let twin = |literal: Literal| Literal::new(vars + literal.var(), literal.truth());
     let mut sat = Sat::new(2 * vars, false, stop);
@@ -124,7 +123,6 @@ pub(super) fn add_by_padoa(formula: &Formula, is_known: &mut [bool], stop: &Stop
         }
     }
     let budget = (formula.size() as f64 * NANOS_PER_LITERAL).min(MOST_NANOS);
-    let mut has_found = false;
     for var in 0..vars {
         let own = Literal::new(var, true);
         if !is_open[var] || sat.nanos() > budget {
@@ -132,7 +130,7 @@ pub(super) fn add_by_padoa(formula: &Formula, is_known: &mut [bool], stop: &Stop
         }
         match sat.solve(&[own, !twin(own)], (budget - sat.nanos()) / 4.0) {
             Some(false) => {
-                (is_known[var], has_found) = (true, true);
+                is_known[var] = true;
                 sat.add([own, !twin(own)]);
                 sat.add([!own, twin(own)]);
             }
@@ -144,5 +142,4 @@ pub(super) fn add_by_padoa(formula: &Formula, is_known: &mut [bool], stop: &Stop
             None => {}
         }
     }
-    has_found
 }

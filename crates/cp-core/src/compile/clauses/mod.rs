@@ -1,8 +1,8 @@
 //! Presolve for counting, on a problem's clauses (after Lagniez, Lonca and Marquis's B+E).
 //!
-//! The [`backbone`] is fixed and equivalent literals are merged, which keeps every solution. Then
 //! [`definitions`] finds the uncounted variables that the counted ones determine, and [`resolution`]
-//! removes variables where that keeps the count and makes the clauses no more.
+//! removes variables where that keeps the count and makes the clauses no more. Then the [`backbone`] is
+//! fixed and equivalent literals are merged, which keeps every solution, and resolution goes on.
 
 mod backbone;
 mod definitions;
@@ -50,40 +50,34 @@ pub(super) fn presolve(presolver: &mut Presolver, uses: &Uses, stop: &Stop) -> K
     if presolver.infeasible || clauses.count() < FEWEST_CLAUSES {
         return Known::default();
     }
-    let mut formula = Formula::take(presolver);
+    let mut known = Known::default();
+    // The SAT solver's work grows with the square of the formula, so that is made small first.
+    let mut formula = Formula::take(presolver).resolved(presolver, uses, &mut known, stop);
     match backbone::backbone(&formula, stop) {
         Some(literals) => literals.into_iter().for_each(|own| presolver.fix(formula.view(own), 1)),
         None => presolver.infeasible = true,
     }
+    let mut has_changed = presolver.is_stale();
     formula = formula.refreshed(presolver);
-    if formula.merge_equivalent(presolver) {
-        formula = formula.refreshed(presolver);
-    }
-    let was_counted = formula.marks(presolver, &uses.counted);
-    let mut is_needed = formula.marks(presolver, &uses.needed);
-    for flat in &presolver.constraints {
-        flat.for_each_var(|var| {
-            if let Some(flag) = is_needed.get_mut(formula.numbers[var.index()] as usize) {
-                *flag = true;
-            }
-        });
-    }
-    let (mut is_counted, mut is_known) = (was_counted.clone(), was_counted.clone());
+    has_changed |= formula.merge_equivalent(presolver);
+    formula = formula.refreshed(presolver);
+    let mut is_known = formula.marks(presolver, known.with(&uses.counted));
+    let before = is_known.clone();
     definitions::add_gates(&formula, &mut is_known, stop);
-    let mut dropped =
-        resolution::simplify(&mut formula, &mut is_counted, &is_known, &is_needed, stop);
-    if definitions::add_by_padoa(&formula, &mut is_known, stop) {
-        let more = resolution::simplify(&mut formula, &mut is_counted, &is_known, &is_needed, stop);
-        dropped.extend(more);
+    definitions::add_by_padoa(&formula, &mut is_known, stop);
+    known.determined.extend(formula.views_of(&is_known, &before));
+    if has_changed || is_known != before {
+        formula = formula.resolved(presolver, uses, &mut known, stop);
     }
-    dropped.into_iter().for_each(|var| presolver.fix(formula.views[var], 0));
     formula.put_back(presolver);
-    let mut known = Known::default();
-    for var in (0..is_known.len()).filter(|&var| is_known[var] && !was_counted[var]) {
-        let list = if is_counted[var] { &mut known.counted } else { &mut known.determined };
-        list.push(formula.views[var]);
-    }
     known
+}
+
+impl Known {
+    /// All that are known, given those that the model counts.
+    fn with<'v>(&'v self, counted: &'v [View]) -> impl Iterator<Item = &'v View> {
+        counted.iter().chain(&self.counted).chain(&self.determined)
+    }
 }
 
 impl Formula {
@@ -125,6 +119,38 @@ impl Formula {
         Self::take(presolver)
     }
 
+    /// The same count, without the variables that resolution removes. They are fixed.
+    fn resolved(
+        mut self,
+        presolver: &mut Presolver,
+        uses: &Uses,
+        known: &mut Known,
+        stop: &Stop,
+    ) -> Self {
+        let mut is_needed = self.marks(presolver, &uses.needed);
+        for flat in &presolver.constraints {
+            flat.for_each_var(|var| {
+                if let Some(flag) = is_needed.get_mut(self.numbers[var.index()] as usize) {
+                    *flag = true;
+                }
+            });
+        }
+        let was_counted = self.marks(presolver, uses.counted.iter().chain(&known.counted));
+        let was_known = self.marks(presolver, known.with(&uses.counted));
+        let (mut is_counted, mut is_known) = (was_counted.clone(), was_known.clone());
+        definitions::add_gates(&self, &mut is_known, stop);
+        let dropped = resolution::simplify(&mut self, &mut is_counted, &is_known, &is_needed, stop);
+        known.counted.extend(self.views_of(&is_counted, &was_counted));
+        known.determined.extend(self.views_of(&is_known, &was_known));
+        dropped.into_iter().for_each(|var| presolver.fix(self.views[var], 0));
+        self.refreshed(presolver)
+    }
+
+    /// The variables that are marked now, and were not before.
+    fn views_of(&self, now: &[bool], before: &[bool]) -> impl Iterator<Item = View> {
+        (0..now.len()).filter(|&var| now[var] && !before[var]).map(|var| self.views[var])
+    }
+
     fn literal(&mut self, view: View) -> Literal {
         let number = &mut self.numbers[view.var.index()];
         if *number == UNNUMBERED {
@@ -140,7 +166,11 @@ impl Formula {
     }
 
     /// By variable: whether one of the views stands on it.
-    fn marks(&self, presolver: &mut Presolver, views: &[View]) -> Vec<bool> {
+    fn marks<'v>(
+        &self,
+        presolver: &mut Presolver,
+        views: impl IntoIterator<Item = &'v View>,
+    ) -> Vec<bool> {
         let mut marks = vec![false; self.views.len()];
         for &view in views {
             let number = self.numbers[presolver.resolve(view).var.index()];
