@@ -11,7 +11,8 @@ pub(crate) struct Costs {
     /// Scales what planning, threads and shortcuts are taken to cost. Tests lower it, so that small
     /// models reach the code that large ones use.
     pub(crate) overhead: f64,
-    /// Tests cut the trials of a race short at these nanoseconds, so that the winner has work left.
+    /// Tests cut trials and firm runs short at these nanoseconds, so that the winner has work left, and
+    /// overruns.
     pub(crate) longest_trial: f64,
     /// The instructions that bids assume, if a plan must be the same on any processor.
     pub(crate) simd: Option<Simd>,

@@ -18,7 +18,7 @@ use crate::store::VarId;
 use crate::structure::branching::Priorities;
 use crate::structure::tasks::Workload;
 use crate::{Error, Model, Result, Stats};
-use race::{Entry, Race, Track};
+use race::{Entry, Race, Track, share_of};
 use std::sync::Arc;
 
 /// What a plan is wanted for.
@@ -117,14 +117,14 @@ impl<'m> Planner<'m> {
         component: Component,
         why: Unfinished,
     ) -> Component {
-        let Component { mut race, entry, plan, limit, is_rough, workload, is_reported, .. } =
-            component;
+        let Component { mut race, entry, plan, limit, is_rough, is_reported, .. } = component;
         let entry = &mut race.entries[entry];
         entry.bid = match why {
             Unfinished::Overran(nanos) => {
                 let forecast = if is_rough { Forecast::Rough } else { Forecast::Firm };
-                entry.spent += limit;
-                Ok(Bid { plan, forecast: forecast(nanos / workload.share), setup: 0.0 })
+                let forecast = forecast(nanos / share_of(&*plan, &race.workload));
+                (entry.spent, entry.is_refuted) = (entry.spent + limit, !is_rough);
+                Ok(Bid { plan, forecast, setup: 0.0 })
             }
             Unfinished::Refused(reason) => Err(reason.into()),
         };
@@ -159,10 +159,7 @@ impl<'m> Planner<'m> {
             true => time.max(race.entries[at].spent),
             // A plan that recounts must not depend on the threads that run it.
             false if !has_rival || race.entries[at].recounts => race.request.rival,
-            false => {
-                let grace = FIRM_GRACE_NANOS * self.settings.costs.overhead;
-                (time * FIRM_OVERRUN + grace).min(race.request.rival)
-            }
+            false => self.firm_limit(&race.entries[at], time).min(race.request.rival),
         };
         let (cost, known) = match forecast {
             Forecast::Firm(nanos) | Forecast::Rough(nanos) => (nanos, None),
@@ -170,9 +167,9 @@ impl<'m> Planner<'m> {
         };
         if !is_rough {
             // Their memory is freed. They bid again if the winner refuses or overruns after all.
-            race.entries.iter_mut().filter(|rival| rival.bid.is_ok()).for_each(|rival| {
+            for rival in race.entries.iter_mut().filter(|own| own.bid.is_ok() && !own.is_refuted) {
                 (rival.bid, rival.spent) = (Entry::UNASKED, 0.0);
-            });
+            }
         }
         let known = known.or(race.entries[at].total.take());
         let is_total = race.question.goal == Goal::Total;
@@ -206,6 +203,13 @@ impl<'m> Planner<'m> {
             is_reported,
             fallback,
         }
+    }
+
+    /// The nanoseconds after which a firm bid of `time` has overrun.
+    fn firm_limit(&self, entry: &Entry, time: f64) -> f64 {
+        let costs = self.settings.costs;
+        let limit = time * FIRM_OVERRUN + FIRM_GRACE_NANOS * costs.overhead;
+        if entry.is_refuted { limit } else { limit.min(costs.longest_trial) }
     }
 
     /// The place and the time of the best bid, prepared. Plain search does what nothing else does.

@@ -14,7 +14,7 @@ use crate::base::costs::{
     SAMPLING_RECOUNTS, SMALL_MENTIONS, SYMMETRY_NANOS,
 };
 use crate::engine::Engine;
-use crate::methods::bid::{Bid, Bidder, Context, Forecast, Parts, Refusal};
+use crate::methods::bid::{Bid, Bidder, Context, Forecast, Parts, Plan, Refusal};
 use crate::store::VarId;
 use crate::structure::branching::Priorities;
 use crate::structure::graph::ConstraintGraph;
@@ -40,6 +40,8 @@ pub(super) struct Entry {
     pub(super) spent: f64,
     /// The least that it has said that it would take in all, or else the length of the longest trial.
     promised: f64,
+    /// Whether it has overrun a firm bid. A new bid would be as wrong, so it keeps the one that it has.
+    pub(super) is_refuted: bool,
     /// The total that a trial found, if it recounts.
     pub(super) total: Option<Answer>,
 }
@@ -57,6 +59,7 @@ impl Entry {
             bid: Self::UNASKED,
             spent: 0.0,
             promised: LONGEST_TRIAL_NANOS,
+            is_refuted: false,
             total: None,
         }
     }
@@ -228,9 +231,7 @@ impl Race {
         };
         if let Forecast::Finished(answer) = &mut bid.forecast {
             *total = Some(std::mem::take(answer));
-            let share =
-                if let Parts::Apart(_) = bid.plan.parts() { self.workload.share } else { 1.0 };
-            bid.forecast = Forecast::Firm(*spent / share);
+            bid.forecast = Forecast::Firm(*spent / share_of(&*bid.plan, &self.workload));
         }
     }
 
@@ -336,4 +337,9 @@ impl Race {
         }
         Some(price)
     }
+}
+
+/// The share of a plan's forecast that is taken to be left once symmetry has made the workload.
+pub(super) fn share_of(plan: &dyn Plan, workload: &Workload) -> f64 {
+    if let Parts::Apart(_) = plan.parts() { workload.share } else { 1.0 }
 }

@@ -352,3 +352,20 @@ fn hidden_variables_with_few_neighbours_leave_the_kernel_its_work() {
         assert_eq!(model.solver().only(Method::Lanes).count().unwrap(), expected.count());
     }
 }
+
+#[test]
+fn firm_plans_that_overrun_take_turns_and_end() {
+    let mut model = Model::new();
+    let rows = model.vars("Qs", 12, 1..=12);
+    for slope in -1..=1 {
+        model.post(all_different(rows.iter().zip(0..).map(|(&row, at)| row + slope * at)));
+    }
+    for threads in [1, 2] {
+        let mut solver = model.solver().threads(threads).without(Method::Symmetry);
+        solver.settings.costs.longest_trial = 1e4;
+        assert_eq!(solver.count().unwrap(), 14_200_u32);
+        let plan = solver.stats().plan.join("\n");
+        let lanes = plan.lines().find(|line| line.starts_with("lanes:")).unwrap();
+        assert!(lanes.ends_with("after a trial of 0.01 ms"), "{plan}");
+    }
+}

@@ -7,7 +7,7 @@ use super::table::{Axes, Contraction, Halt, Keys, Table, assignments, union};
 use super::tree::Source;
 use super::{dense, patterns, sparse};
 use crate::algebra::{Answer, Cells, Goal, Number, Operands, Value};
-use crate::base::costs::{ALONE_NANOS, CONTRACTION_NANOS, DENSE_CELL_NANOS};
+use crate::base::costs::{ALONE_NANOS, CONTRACTION_NANOS, DENSE_CELL_NANOS, FRESH_BYTE_NANOS};
 use crate::base::{Settings, Stop};
 use std::borrow::Cow;
 
@@ -273,7 +273,9 @@ fn contract(
         (_, shape) => extent.operands[side] * shape.map_or(1, |shape| shape.stride()) as f64,
     };
     let (words, copies) = (extent.kept * extent.stride, copied(0) + copied(1));
-    let nanos = extent.dense_nanos() + copies * DENSE_CELL_NANOS;
+    let suits = |spare: &Vec<u64>| (words..=4.0 * words).contains(&(spare.capacity() as f64));
+    let fresh = copies + if spares.iter().any(suits) { 0.0 } else { words };
+    let nanos = extent.dense_nanos() + copies * DENSE_CELL_NANOS + 8.0 * fresh * FRESH_BYTE_NANOS;
     let spare_words = |spares: &[Vec<u64>]| spares.iter().map(Vec::capacity).sum::<usize>() as f64;
     if extent.sparse_nanos() < nanos || 8.0 * (words + copies) > room {
         spares.clear();
@@ -282,7 +284,6 @@ fn contract(
     if nanos > contraction.nanos {
         return Err(Halt::Paused(nanos));
     }
-    let suits = |spare: &Vec<u64>| (words..=4.0 * words).contains(&(spare.capacity() as f64));
     let mut sums = spares.iter().rposition(suits).map_or(Vec::new(), |at| spares.remove(at));
     if 8.0 * (words.max(sums.capacity() as f64) + copies + spare_words(spares)) > room {
         spares.clear();
