@@ -2,7 +2,8 @@
 
 use crate::constraints::support::{CellSet, Window};
 use crate::engine::Setup;
-use crate::store::{Failed, Store, VarId, View, ones};
+use crate::store::{Cell, Failed, Store, VarId, View, ones};
+use foldhash::HashMap;
 
 pub(crate) struct Elimination {
     pub(crate) items: Vec<View>,
@@ -11,6 +12,38 @@ pub(crate) struct Elimination {
     /// The items whose value has not been taken from the others.
     pub(crate) open: CellSet,
     packed: Option<Packed>,
+    pub(crate) sparse: Option<Sparse>,
+}
+
+/// For many items with few values each.
+pub(crate) struct Sparse {
+    /// The items that had each value at first.
+    takers: HashMap<i64, Vec<u32>>,
+    /// By item: the values that it had at first.
+    pub(crate) values: Vec<Vec<i64>>,
+    /// How many items are open.
+    open: Cell,
+}
+
+impl Sparse {
+    const MOST_VALUES: u64 = 16;
+
+    fn new(store: &mut Store, items: &[View]) -> Option<Self> {
+        let all = items.iter().fold(0_u64, |all, &item| all.saturating_add(store.size(item)));
+        if items.len() <= 64 || all > items.len() as u64 * Self::MOST_VALUES {
+            return None;
+        }
+        let values: Vec<Vec<_>> = items.iter().map(|&item| store.values(item).collect()).collect();
+        let mut takers = HashMap::<_, Vec<_>>::default();
+        for (own, item) in values.iter().zip(0..) {
+            own.iter().for_each(|&value| takers.entry(value).or_default().push(item));
+        }
+        Some(Self { takers, values, open: store.add_cells([items.len() as i64]) })
+    }
+
+    pub(crate) fn takers(&self, value: i64) -> impl Iterator<Item = usize> {
+        self.takers.get(&value).into_iter().flatten().map(|&item| item as usize)
+    }
 }
 
 /// What the inner loop needs where there are windows, and all on small variables.
@@ -70,7 +103,13 @@ impl Elimination {
         let windows = windows.filter(|windows| windows.len() <= 64);
         let packed = windows.as_ref().and_then(|windows| Packed::new(setup.store, windows));
         let open = CellSet::full(setup.store, items.len());
-        Self { items: items.to_vec(), windows, open, packed }
+        Self {
+            items: items.to_vec(),
+            windows,
+            open,
+            packed,
+            sparse: Sparse::new(setup.store, items),
+        }
     }
 
     /// Takes the item's value, which lies in its window, from the others. Returns whether more
@@ -90,6 +129,12 @@ impl Elimination {
             return Ok(open & open.wrapping_sub(1) != 0);
         }
         let (value, mut others) = (store.min(self.items[item]), 0);
+        if let Some(sparse) = &self.sparse {
+            let mut rivals = sparse.takers(value).filter(|&other| other != item);
+            rivals.try_for_each(|other| store.remove(self.items[other], value))?;
+            store.set_cell(sparse.open, store.cell(sparse.open) - 1);
+            return Ok(store.cell(sparse.open) > 1);
+        }
         self.open.try_for_each(store, |store, other| {
             others += 1;
             store.remove(self.items[other], value)

@@ -6,7 +6,7 @@
 mod large;
 mod small;
 
-use super::all_different::Elimination;
+use super::all_different::{Elimination, Sparse};
 use super::support::{FirstRun, Window, width_of};
 use crate::base::{Key, Stop};
 use crate::engine::{Connectivity, Filter, Flat, Form, Global, Known, Outcome, Setup, State};
@@ -69,6 +69,23 @@ impl Circuit {
     fn other_end(&self, store: &Store, node: usize) -> usize {
         store.cell(self.other_ends.at(node)) as usize
     }
+
+    /// If only one arc is left into the node that a value names, takes that.
+    fn fix_single_entry(
+        &self,
+        store: &mut Store,
+        sparse: &Sparse,
+        value: i64,
+    ) -> Result<(), Failed> {
+        let items = &self.successors.items;
+        if !(1..=items.len() as i64).contains(&value) {
+            return Ok(());
+        }
+        let enters = |&from: &usize| store.contains(items[from], value);
+        let mut takers = sparse.takers(value);
+        let first = takers.find(enters).ok_or(Failed)?;
+        if takers.find(enters).is_some() { Ok(()) } else { store.fix(items[first], value) }
+    }
 }
 
 impl Filter for Circuit {
@@ -116,7 +133,13 @@ impl Filter for Circuit {
         }
         store.set_cell(self.other_ends.at(first), last as i64);
         store.set_cell(self.other_ends.at(last), first as i64);
-        store.remove(items[last], first as i64 + 1).map(|()| State::Active)
+        store.remove(items[last], first as i64 + 1)?;
+        if let Some(sparse) = &self.successors.sparse {
+            for &value in sparse.values[node].iter().chain(&[first as i64 + 1]) {
+                self.fix_single_entry(store, sparse, value)?;
+            }
+        }
+        Ok(State::Active)
     }
 
     fn extra_steps(&self) -> u32 {

@@ -3,6 +3,7 @@
 //! The chosen edges form groups of nodes, and the edges not yet refused must be able to join them all.
 
 mod cuts;
+mod spanning;
 
 use crate::base::{Key, Stop, UnionFind};
 use crate::engine::{
@@ -11,6 +12,9 @@ use crate::engine::{
 };
 use crate::store::{Event, Failed, Scratch, Store, VarId, View};
 use std::sync::Arc;
+
+/// A change to a spanning subgraph takes about as long as reading so many items.
+const LOCAL_ITEMS: usize = 96;
 
 /// `ends` are those of each edge, as places in `nodes`.
 pub(crate) fn subgraph(
@@ -79,6 +83,7 @@ impl Global for Host {
     fn filter(&self, items: &[View], setup: &mut Setup) -> Box<dyn Filter> {
         setup.watch_all(items, Event::Any);
         Box::new(Choice {
+            spanning: spanning::Spanning::new(self, items, setup),
             host: self.clone(),
             items: items.into(),
             work: setup.store.add_scratch(),
@@ -103,6 +108,8 @@ impl Global for Host {
 struct Choice {
     host: Host,
     items: Vec<View>,
+    /// If given, it does all but the first run.
+    spanning: Option<spanning::Spanning>,
     work: Scratch,
 }
 
@@ -115,6 +122,10 @@ struct Work {
 }
 
 impl Choice {
+    fn marks(&self, store: &Store) -> impl Iterator<Item = Option<bool>> {
+        self.items.iter().map(|&item| store.value(item).map(|value| value == 1))
+    }
+
     /// The rules on one node and its edges.
     fn match_ends(&self, store: &mut Store, marks: &[Option<bool>]) -> Result<(), Failed> {
         let ((nodes, edges), (node_marks, edge_marks)) =
@@ -141,7 +152,7 @@ impl Choice {
     fn prune(&self, store: &mut Store, Work { marks, search }: &mut Work) -> Outcome {
         self.items.iter().try_for_each(|&item| store.set_bounds(item, 0, 1))?;
         marks.clear();
-        marks.extend(self.items.iter().map(|&item| store.value(item).map(|value| value == 1)));
+        marks.extend(self.marks(store));
         self.match_ends(store, marks)?;
         // The cheap rules run until they are done.
         if self
@@ -190,7 +201,18 @@ impl Choice {
 
 impl Filter for Choice {
     fn propagate(&self, store: &mut Store) -> Outcome {
-        store.with_scratch(self.work, |store, work| self.prune(store, work))
+        let Some(spanning) = &self.spanning else {
+            return store.with_scratch(self.work, |store, work| self.prune(store, work));
+        };
+        if spanning.first_run.take(store) {
+            let marks: Vec<_> = self.marks(store).collect();
+            cuts::Search::default().prune(store, self, &marks, 0)?;
+        }
+        Ok(spanning.state(store))
+    }
+
+    fn fixed(&self, store: &mut Store, edge: u32) -> Outcome {
+        self.spanning.as_ref().map_or(Ok(State::Active), |own| own.fixed(store, edge as usize))
     }
 
     fn cost(&self) -> Cost {
@@ -198,7 +220,12 @@ impl Filter for Choice {
     }
 
     fn extra_steps(&self) -> u32 {
-        self.items.len() as u32 / 3
+        let read = if self.spanning.is_some() {
+            self.items.len().min(LOCAL_ITEMS)
+        } else {
+            self.items.len()
+        };
+        read as u32 / 3
     }
 
     /// The groups of the chosen nodes that still have a free edge, in order of first appearance.
@@ -243,6 +270,45 @@ mod tests {
                 });
                 subgraph(topology, nodes.collect(), edges, ends)
             });
+        }
+    }
+
+    #[test]
+    fn a_spanning_subgraph_prunes_just_what_reading_the_whole_graph_does() {
+        for (seed, topology) in (0..300).zip(TOPOLOGIES[..2].iter().cycle()) {
+            let rng = &mut fastrand::Rng::with_seed(seed);
+            let len = rng.u32(2..120);
+            let near = (0..2 * len)
+                .map(|at| [at % len, (at + rng.u32(1..len.min(2 + at / len * 4))) % len]);
+            let ends: Vec<_> = near.collect();
+            // A node that is chosen only later keeps the second from being seen as spanning.
+            let mut engines = [1, 0].map(|first| {
+                let domains =
+                    (0..3 * len).map(|at| if at == 0 { first } else { (at < len).into() }..=1);
+                let post = |mut items: Vec<View>| {
+                    let edges = items.split_off(len as usize);
+                    subgraph(*topology, items, edges, ends.clone())
+                };
+                at_root(domains, post).unwrap()
+            });
+            assert!(engines[1].descend(|store| store.fix(VarId(0), 1)));
+            for _ in 0..len {
+                let picks =
+                    [(); 2].map(|()| (VarId(rng.u32(len..3 * len)), i64::from(rng.u8(..3) == 0)));
+                let picks = &picks[..rng.usize(1..=2)];
+                let [own, other] = engines.each_mut().map(|engine| {
+                    let holds = engine
+                        .descend(|store| picks.iter().try_for_each(|own| store.fix(own.0, own.1)));
+                    (
+                        holds,
+                        Vec::from_iter(engine.store.variables().map(|var| engine.store.value(var))),
+                    )
+                });
+                assert_eq!(own, other, "seed {seed}");
+                if own.0 && rng.u8(..4) == 0 {
+                    engines.iter_mut().for_each(|engine| engine.store.pop());
+                }
+            }
         }
     }
 
