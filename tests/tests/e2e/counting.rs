@@ -113,13 +113,23 @@ fn a_layer_past_the_budget_goes_to_disk_or_ends_the_count_with_the_cause() {
     let edges = across.chain(cells.skip(width).map(|cell| (cell - width, cell)));
     let scratch = tallyfd_tests::Scratch::new();
     scratch.write("grid.txt", String::from_iter(edges.map(|(a, b)| format!("{a} {b}\n"))));
-    let count = "tallyfd count colouring grid.txt --colours 3 --only sweep --memory 2M";
-    let spilled = scratch.shell(&format!("mkdir spill && TMPDIR=spill {count} && ls -A spill"));
-    assert_eq!(spilled.success(), "935769714691157683602523569853296296639974044532200\n");
+    let model = "colouring grid.txt --colours 3 --only sweep";
+    let spilled = |setting: &str, command: &str| {
+        scratch.shell(&format!(
+            "mkdir -p spill; {setting} tallyfd {command} {model} --memory 2M && ls -A spill"
+        ))
+    };
+    let total = "935769714691157683602523569853296296639974044532200\n";
+    assert_eq!(spilled("TMPDIR=spill", "count").success(), total);
+    let roomy = scratch.shell(&format!("tallyfd marginals {model}")).success();
+    assert_eq!(spilled("TMPDIR=spill", "marginals").success(), roomy);
+    assert_eq!(spilled("TMPDIR=spill", "sample").success().lines().count(), 1);
     for setting in ["TMPDIR=missing", "ulimit -f 100; TMPDIR=spill"] {
-        let outcome = scratch.shell(&format!("{setting} {count}"));
-        assert_eq!((outcome.status, &*outcome.stdout), (Some(1), ""), "{outcome:?}");
-        assert!(outcome.stderr.contains("does not fit in memory, and cannot be kept in"));
+        for command in ["count", "marginals", "sample"] {
+            let outcome = spilled(setting, command);
+            assert_eq!((outcome.status, &*outcome.stdout), (Some(1), ""), "{outcome:?}");
+            assert!(outcome.stderr.contains("does not fit in memory, and cannot be kept in"));
+        }
     }
 }
 

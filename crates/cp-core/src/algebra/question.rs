@@ -21,7 +21,8 @@ pub(crate) enum Goal {
     /// The sum for each value of these variables, which ascend and are no witnesses. It needs the
     /// algebra of totals.
     Marginals(Arc<[VarId]>),
-    /// The means to draw solutions, each with its [share](Value::share_of).
+    /// The means to draw solutions, each with its [share](Value::share_of). A plain total then
+    /// tells only whether there are any.
     Samples,
     /// A circuit that gives the total again under other domains.
     Circuit,
@@ -55,6 +56,11 @@ impl Question {
     /// The variables whose marginals are wanted.
     pub(crate) fn wanted(&self) -> &[VarId] {
         if let Goal::Marginals(wanted) = &self.goal { wanted } else { &[] }
+    }
+
+    /// Whether the answer must tell a variable's values apart.
+    pub(crate) fn tells(&self, var: VarId) -> bool {
+        self.goal == Goal::Samples || self.wants(var)
     }
 
     pub(crate) fn wants(&self, var: VarId) -> bool {

@@ -41,6 +41,11 @@ impl Shape {
         Self { algebra, is_float, limbs: 1 + usize::from(is_float), cells }
     }
 
+    /// The smallest that holds the entries of both.
+    pub(crate) fn widest(self, other: Self) -> Self {
+        Self { limbs: self.limbs.max(other.limbs), cells: self.cells.max(other.cells), ..self }
+    }
+
     /// The words of an entry.
     #[inline(always)]
     pub(crate) fn stride(self) -> usize {

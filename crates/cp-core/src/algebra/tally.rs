@@ -24,6 +24,28 @@ pub(crate) struct Tally {
     pub(crate) data: Vec<u64>,
 }
 
+/// The runs of `stride` words at these places.
+pub(crate) fn gather(words: &[u64], stride: usize, places: &[u32]) -> Vec<u64> {
+    fn of<const N: usize>(words: &[u64], places: &[u32]) -> Vec<u64> {
+        let runs = words.as_chunks::<N>().0;
+        Vec::from_iter(places.iter().map(|&at| runs[at as usize])).into_flattened()
+    }
+    // With its length known, a run is copied without a call.
+    match stride {
+        1 => of::<1>(words, places),
+        2 => of::<2>(words, places),
+        3 => of::<3>(words, places),
+        4 => of::<4>(words, places),
+        _ => {
+            let mut all = Vec::with_capacity(places.len() * stride);
+            places
+                .iter()
+                .for_each(|&at| all.extend_from_slice(&words[at as usize * stride..][..stride]));
+            all
+        }
+    }
+}
+
 impl Tally {
     /// So many zeros.
     pub(crate) fn zeros(shape: Shape, len: usize) -> Self {
@@ -97,9 +119,28 @@ impl Tally {
 
     /// A copy of some of its entries.
     pub(crate) fn selection(&self, places: &[u32]) -> Self {
-        let mut data = Vec::with_capacity(places.len() * self.shape.stride());
-        places.iter().for_each(|&at| data.extend(self.entry(at as usize).iter().copied()));
-        Self { shape: self.shape, data }
+        Self { shape: self.shape, data: gather(&self.data, self.shape.stride(), places) }
+    }
+
+    /// Adds another's entries after its own, on the way to so many in all.
+    pub(crate) fn append(&mut self, other: &Self, all: usize) {
+        let shape = self.shape.widest(other.shape);
+        if shape != self.shape {
+            *self = self.reshaped(shape);
+        }
+        self.data.reserve(all * shape.stride() - self.data.len());
+        match shape == other.shape {
+            true => self.data.extend_from_slice(&other.data),
+            false => self.data.extend(other.reshaped(shape).data),
+        }
+    }
+
+    /// A copy in a shape that is no smaller.
+    fn reshaped(&self, shape: Shape) -> Self {
+        let mut copy = Self::zeros(shape, self.len());
+        let entries = copy.data.chunks_exact_mut(shape.stride()).enumerate();
+        entries.for_each(|(at, entry)| self.copy_entry(at, shape, entry));
+        copy
     }
 
     /// Gives these entries the values of another tally's, in turn.
@@ -125,7 +166,7 @@ impl Tally {
     }
 
     #[inline(always)]
-    fn entry(&self, at: usize) -> &[u64] {
+    pub(super) fn entry(&self, at: usize) -> &[u64] {
         &self.data[at * self.shape.stride()..][..self.shape.stride()]
     }
 
@@ -328,6 +369,7 @@ impl Tally {
     pub(crate) fn widen(&mut self) {
         let (len, old) = (self.len(), self.shape);
         self.shape.limbs += 1;
+        self.data.reserve_exact(len * old.cells);
         self.resize(len);
         let (mut from, mut to) = (len * old.stride(), self.data.len());
         for _ in 0..len {

@@ -53,6 +53,8 @@ pub(crate) const FIRST_TRIAL_NANOS: f64 = 200e3;
 /// Otherwise each method first gets trials this long, and more for each mention of a variable.
 pub(crate) const EARLY_TRIAL_NANOS: f64 = 2e6;
 pub(crate) const EARLY_TRIAL_NANOS_PER_MENTION: f64 = 500.0;
+/// A trial far behind the leader gets so long for each byte of the budget, so that its tables take little of that.
+pub(crate) const TRIAL_NANOS_PER_BYTE: f64 = 1.0;
 /// A method that leads after this long on trial is chosen.
 pub(crate) const LONGEST_TRIAL_NANOS: f64 = 500e6;
 /// A challenger within `PLAUSIBLE` of a slow leader may be tried this many times longer.

@@ -82,6 +82,14 @@ impl Count {
         Self::from_big(self.clone().into_big() / divisor.clone().into_big())
     }
 
+    /// How many binary digits it has.
+    pub(crate) fn bits(&self) -> u64 {
+        match &self.0 {
+            Size::Small(value) => (u128::BITS - value.leading_zeros()).into(),
+            Size::Big(value) => value.bits(),
+        }
+    }
+
     /// What is left without a part of it.
     pub(crate) fn minus(self, part: &Self) -> Self {
         Self::from_big(self.into_big() - part.clone().into_big())

@@ -2,7 +2,7 @@
 
 use super::costs::Costs;
 use super::{Stop, locked};
-use crate::{Cancel, Labeling, Method, Simd, Stats, Strategy};
+use crate::{Cancel, Count, Labeling, Method, Simd, Stats, Strategy};
 use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -41,6 +41,8 @@ pub(crate) struct Settings {
     pub(crate) float: bool,
     pub(crate) progress: Option<ProgressCallback>,
     pub(crate) snapshots: Option<Arc<dyn Snapshots>>,
+    /// A total need only be right modulo this.
+    pub(crate) modulus: Option<Count>,
     pub(crate) costs: Costs,
     /// The bits of a key's hash that are kept. Tests clear some, to force collisions.
     pub(crate) hash_mask: u64,
@@ -116,6 +118,7 @@ impl Default for Settings {
             float: false,
             progress: None,
             snapshots: None,
+            modulus: None,
             costs: Costs::NOMINAL,
             hash_mask: u64::MAX,
             cancel: Cancel::new(),

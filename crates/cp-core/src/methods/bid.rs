@@ -165,6 +165,11 @@ pub(crate) trait Plan: Send + Sync {
         None
     }
 
+    /// Whether a long total takes it less work modulo a short [number](Settings::modulus).
+    fn gains_by_modulus(&self) -> bool {
+        false
+    }
+
     /// A quick guess at the count, if it has a better one than random subtrees give.
     fn estimate(&self, _: &Engine, _: &mut Rng) -> Option<f64> {
         None

@@ -11,7 +11,7 @@ use crate::base::costs::{
     ALLOWANCE_FACTOR, CHALLENGE_SHARE, EARLY_TRIAL_NANOS, EARLY_TRIAL_NANOS_PER_MENTION,
     ENUMERABLE_NANOS, FAR_AHEAD, FAR_AHEAD_NANOS, FIRST_TRIAL_NANOS, HOPELESS, IMPLAUSIBLE_PACE,
     INVITATION_SHARE, LEAST_CHALLENGE_SHARE, LONGEST_TRIAL_NANOS, PATIENCE, PLAUSIBLE, QUICK_NANOS,
-    SAMPLING_RECOUNTS, SMALL_MENTIONS, SYMMETRY_NANOS,
+    SAMPLING_RECOUNTS, SMALL_MENTIONS, SYMMETRY_NANOS, TRIAL_NANOS_PER_BYTE,
 };
 use crate::engine::Engine;
 use crate::methods::bid::{Bid, Bidder, Context, Forecast, Parts, Plan, Refusal};
@@ -307,7 +307,9 @@ impl Race {
             }
             _ if Some(at) == leader => lead * share.max(self.request.rival_share),
             ..PLAUSIBLE => lead * share,
-            _ => (lead * share).min(LONGEST_TRIAL_NANOS),
+            _ => (lead * share)
+                .min(LONGEST_TRIAL_NANOS)
+                .min(settings.memory as f64 * TRIAL_NANOS_PER_BYTE),
         };
         let patience = if self.request.is_patient { PATIENCE } else { 1.0 };
         let most = (LONGEST_TRIAL_NANOS * patience).max(overrun).min(settings.costs.longest_trial);

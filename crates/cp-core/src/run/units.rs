@@ -4,7 +4,7 @@ use super::Job;
 use super::tasks::Run;
 use crate::algebra::{Answer, Value};
 use crate::base::costs::{LONG_UNIT_NANOS, SHORT_UNIT_NANOS};
-use crate::engine::Engine;
+use crate::engine::{Engine, Role};
 use crate::methods::bid::Parts;
 use crate::planner::Request;
 use crate::store::{VarId, View};
@@ -15,6 +15,8 @@ use foldhash::{HashMap, HashSet};
 const ENOUGH_UNITS: f64 = 1024.0;
 const FEWEST_UNITS: usize = 256;
 const MOST_UNITS: usize = 1 << 16;
+/// A count of up to so many bits is as short as a residue.
+const SHORT_BITS: u64 = 64;
 const SMALL_SHARD: f64 = 1.0 / 64.0;
 
 /// The solutions in which some variables are restricted, each counted `weight` times.
@@ -22,12 +24,14 @@ const SMALL_SHARD: f64 = 1.0 / 64.0;
 pub struct WorkUnit {
     restrictions: Vec<(Var, Domain)>,
     weight: Count,
+    pub(crate) bits: Option<u64>,
+    pub(crate) modulus: Option<Count>,
 }
 
 impl WorkUnit {
     /// A unit as [`Solver::work_units`](crate::Solver::work_units) once gave it. Its variables must be counted ones.
     pub fn new(restrictions: Vec<(Var, Domain)>, weight: Count) -> Self {
-        Self { restrictions, weight }
+        Self { restrictions, weight, bits: None, modulus: None }
     }
 
     /// The values allowed to each restricted variable.
@@ -38,6 +42,18 @@ impl WorkUnit {
     /// How many symmetric parts of the count it stands for.
     pub fn weight(&self) -> &Count {
         &self.weight
+    }
+
+    /// For a unit that only [`modulo`](Self::modulo) can divide further: the most bits that its count has.
+    pub fn most_bits(&self) -> Option<u64> {
+        self.bits
+    }
+
+    /// The same unit, whose count need only be right modulo a positive number. A sweep then works with
+    /// numbers of about that length, unless other units are counted with it.
+    #[must_use]
+    pub fn modulo(self, modulus: Count) -> Self {
+        Self { modulus: (!modulus.is_zero()).then_some(modulus), ..self }
     }
 }
 
@@ -52,14 +68,33 @@ impl Job<'_> {
             let view = self.engine.problem.views[var.id()];
             names.entry(view.var).or_insert((var, view));
         }
-        let tasks = self.unit_tasks(&names);
+        let (tasks, is_modular) = self.unit_tasks(&names);
         self.engine.store.stop.result()?;
         let mut units: Vec<_> = tasks.into_iter().map(|task| task.spelled(&names)).collect();
         units.extend(units.is_empty().then(|| WorkUnit::new(Vec::new(), Count::ZERO)));
+        if let ([unit], true) = (&mut units[..], is_modular) {
+            unit.bits =
+                Some(self.most_bits() + unit.weight.bits()).filter(|&bits| bits > SHORT_BITS);
+        }
         Ok(units)
     }
 
-    fn unit_tasks(&mut self, names: &Names) -> Vec<Task> {
+    /// The bits of the total without any constraint.
+    fn most_bits(&self) -> u64 {
+        let (engine, valuation) = (&self.engine, &self.question.valuation);
+        let matters = |&var: &VarId| {
+            engine.problem.roles[var.index()] == Role::Counted || valuation.is_marked(var)
+        };
+        let factors = engine
+            .store
+            .variables()
+            .filter(matters)
+            .map(|var| valuation.factor(engine, var).count());
+        Count::product_of(factors.collect()).bits()
+    }
+
+    /// Also says whether their plan gains by a modulus.
+    fn unit_tasks(&mut self, names: &Names) -> (Vec<Task>, bool) {
         let main = self.components().swap_remove(0);
         let named = main.iter().copied().filter(|var| names.contains_key(var));
         // Every shard repeats this, so it must cost little beside one shard's work.
@@ -87,13 +122,13 @@ impl Job<'_> {
             let by_plan = order.is_empty().then(|| component.choose(engine, &mut 0)).flatten();
             by_plan.iter().chain(order).chain(&component.graph().vars).copied().find(suits)
         };
-        divide(
-            &mut self.engine,
-            component.graph(),
-            component.workload.tasks.clone(),
-            target,
-            choose,
-        )
+        let tasks = component.workload.tasks.clone();
+        let tasks = divide(&mut self.engine, component.graph(), tasks, target, choose);
+        (tasks, component.known.is_none() && component.plan.gains_by_modulus())
+    }
+
+    pub(crate) fn set_modulus(&mut self, modulus: Option<Count>) {
+        self.planner.settings.modulus = modulus;
     }
 
     /// Calls `done` with each unit's place and total, unless the other components have no solution.
@@ -169,6 +204,6 @@ impl Task {
                 None => restrictions.push((var, allowed)),
             }
         }
-        WorkUnit { restrictions, weight: self.weight }
+        WorkUnit::new(restrictions, self.weight)
     }
 }

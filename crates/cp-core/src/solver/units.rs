@@ -1,5 +1,6 @@
 //! Counting in parts, which can be done at other times and on other machines.
 
+use crate::algebra::Scale;
 use crate::base::Settings;
 use crate::compile::Purpose;
 use crate::{Count, Error, Fraction, Method, Result, Snapshots, Solver, Var, WorkUnit};
@@ -22,10 +23,22 @@ impl Solver<'_> {
             (settings.only, settings.memory, settings.float) =
                 (None, Settings::PLANNED_MEMORY, false);
             match solver.weighted_job(Purpose::COUNT, settings)? {
-                Some((mut job, _)) => job.units(),
+                Some((mut job, scale)) => {
+                    let (mut units, scale) = (job.units()?, solver.unit_scale(&scale).numerator());
+                    units
+                        .iter_mut()
+                        .flat_map(|unit| &mut unit.bits)
+                        .for_each(|bits| *bits += scale.bits());
+                    Ok(units)
+                }
                 None => Ok(vec![WorkUnit::new(Vec::new(), Count::ONE)]),
             }
         })
+    }
+
+    /// What turns a job's total into a unit's count.
+    fn unit_scale(&self, scale: &Scale) -> Fraction {
+        scale.apply(&Count::ONE.into()) * Fraction::from(self.model.weight_denominator())
     }
 
     /// Counts `units`, and calls `done` with the index and the weighted count of each as it is
@@ -62,8 +75,11 @@ impl Solver<'_> {
             let Some((mut job, scale)) = solver.weighted_job(Purpose::COUNT, settings)? else {
                 return Ok(false);
             };
-            let scale =
-                scale.apply(&Count::ONE.into()) * Fraction::from(solver.model.weight_denominator());
+            let scale = solver.unit_scale(&scale);
+            // A residue could not be divided.
+            if let ([unit], true) = (units, scale.denominator() == 1) {
+                job.set_modulus(unit.modulus.clone());
+            }
             job.run_units(units, &|at, total| {
                 done(at, &(total.count() * scale.numerator()).divided(&scale.denominator()));
             })

@@ -4,8 +4,10 @@ use super::candidate::{Candidate, Orbit};
 use super::candidates::Candidates;
 use super::marks::MOST_SCORE;
 use super::network::{self, Point};
-use super::pass::with_words;
-use super::{backward, snapshot};
+use super::pass::Pass;
+use super::stepper::with_words;
+use super::tape::{Return, Tape};
+use super::{marginals, samples, snapshot};
 use crate::Stats;
 use crate::algebra::{Algebra, Answer, Goal, Question, Valuation, Value};
 use crate::base::costs::{
@@ -27,10 +29,12 @@ const LONGEST_BIDDING_NANOS: f64 = LONGEST_TRIAL_NANOS / 2.0;
 const LONGEST_WAIT_NANOS: f64 = 10e6;
 /// Fixing a few values saves a sweep nothing, unless they stand for many.
 const LEAST_ORBIT: f64 = 100.0;
-/// Samples are drawn in batches that grow from the first size to the second, or to so many options.
-const BATCH_SIZES: (usize, usize) = (16, 1 << 14);
+/// Samples are drawn in batches that grow from one by this factor, up to so many, or so many options.
+const BATCH_GROWTH: usize = 16;
+const MOST_BATCH: usize = 1 << 14;
 const MOST_BATCH_OPTIONS: usize = 1 << 22;
-const NO_ROOM: &str = "its layers do not fit in memory for a backward pass";
+/// Between batches, a tape keeps traces up to this part of the memory.
+const RESTING_PARTS: usize = 16;
 
 struct Sweep {
     /// What it sweeps for.
@@ -46,9 +50,27 @@ struct Sweep {
 
 struct Sampler {
     candidate: Candidate,
+    tape: Tape,
+    /// Those of the tape's forward pass.
+    settings: Settings,
     ready: Vec<Vec<Point>>,
     batch: usize,
     rng: Rng,
+}
+
+impl Sampler {
+    /// Draws the next batch, unless some paths are ready.
+    fn refill(&mut self, stop: &Stop) -> Result<(), network::Refusal> {
+        let Self { candidate, tape, settings, ready, batch, rng } = self;
+        let (program, _) = candidate.begun.as_ref().ok_or("the run was stopped")?;
+        while ready.is_empty() {
+            *ready = samples::paths(tape, program, *batch, settings, stop, rng)?;
+            tape.rest(settings.memory / RESTING_PARTS);
+            let most = MOST_BATCH.min(1 + MOST_BATCH_OPTIONS / candidate.recipe.order.len().max(1));
+            *batch = (*batch * BATCH_GROWTH).min(most);
+        }
+        Ok(())
+    }
 }
 
 pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
@@ -151,17 +173,18 @@ impl Sweep {
         *pass = Default::default();
         if self.question.goal != Goal::Samples {
             let network = &candidate.network;
-            return backward::marginals(network, program, &self.question, settings, stop)
-                .ok_or(NO_ROOM);
+            return marginals::marginals(network, program, &self.question, settings, stop);
         }
         // Components that are alike must not draw alike.
         let own = self.order.iter().map(|var| u64::from(var.0)).min().unwrap_or(0);
-        let (batch, mut rng) =
-            (BATCH_SIZES.0, Rng::with_seed(Rng::with_seed(settings.seed).u64(..) ^ own));
-        let (total, ready) =
-            backward::paths(program, batch, settings, stop, &mut rng).ok_or(NO_ROOM)?;
-        let total = candidate.total(total, stop);
-        *locked(&self.sampler) = Some(Sampler { candidate, ready, batch, rng });
+        let rng = Rng::with_seed(Rng::with_seed(settings.seed).u64(..) ^ own);
+        let (tape, total) = Pass::record(program, settings, stop, Return::Walkers)?;
+        let (total, settings) = (candidate.total(total, stop), settings.clone());
+        let mut sampler = Sampler { candidate, tape, settings, ready: Vec::new(), batch: 1, rng };
+        if !total.is_zero() {
+            sampler.refill(stop)?;
+        }
+        *locked(&self.sampler) = Some(sampler);
         Ok(total.into())
     }
 }
@@ -202,6 +225,10 @@ impl Plan for Sweep {
         })
     }
 
+    fn gains_by_modulus(&self) -> bool {
+        true
+    }
+
     fn stats_so_far(&self) -> Stats {
         let candidates = locked(&self.candidates);
         candidates.iter().find_map(|own| own.all.first()).map(Candidate::stats).unwrap_or_default()
@@ -216,16 +243,10 @@ impl Plan for Sweep {
         is_counted.then(|| factor * with_words!(program, program.estimate(rng, stop)))
     }
 
-    fn draw(&mut self, settings: &Settings, engine: &mut Engine, own: &mut Rng) -> bool {
-        let Ok(Some(Sampler { candidate, ready, batch, rng })) = self.sampler.get_mut() else {
-            return false;
-        };
-        if let Some((program, _)) = candidate.begun.as_ref().filter(|_| ready.is_empty()) {
-            *batch = (*batch * 4).min(BATCH_SIZES.1).min(1 + MOST_BATCH_OPTIONS / self.order.len());
-            let drawn = backward::paths(program, *batch, settings, &engine.store.stop, rng);
-            *ready = drawn.map(|drawn| drawn.1).unwrap_or_default();
-        }
-        ready.pop().is_some_and(|path| backward::assign(&candidate.network, &path, engine, own))
+    fn draw(&mut self, _: &Settings, engine: &mut Engine, rng: &mut Rng) -> bool {
+        let Ok(Some(sampler)) = self.sampler.get_mut() else { return false };
+        let path = sampler.refill(&engine.store.stop).ok().and_then(|()| sampler.ready.pop());
+        path.is_some_and(|path| samples::assign(&sampler.candidate.network, &path, engine, rng))
     }
 }
 
@@ -246,7 +267,8 @@ impl Worker for Sweeper<'_> {
         if sweep.question.goal != Goal::Total {
             return sweep.go_backward(candidates, settings, stop).map_err(Unfinished::Refused);
         }
-        let subject = settings.snapshots.as_ref().map(|_| snapshot::subject(engine, graph));
+        let subject =
+            settings.snapshots.as_ref().map(|_| snapshot::subject(engine, graph, settings));
         // A lower state could not be taken up again.
         let limit = if is_planned { limit } else { f64::INFINITY };
         let is_finished = candidates.finish(settings, stop, limit, &subject.unwrap_or_default());

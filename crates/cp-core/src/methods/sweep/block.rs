@@ -25,6 +25,8 @@ const LONGEST_BLOCK: usize = 256;
 const MOST_GROUP_BITS: f64 = 11.0;
 /// A block is not left half way, so it should not widen the layer much.
 const MOST_GROWTH_BITS: f64 = 3.0;
+/// A block may touch so many times the bits, if that takes it to the end.
+const STRETCH: f64 = 1.2;
 /// How many groups a class needs to pay for its circuit, and how many are aimed at.
 const LEAST_SHARING: f64 = 3.0;
 const SHARING: std::ops::Range<f64> = 24.0..96.0;
@@ -51,18 +53,26 @@ impl Pacer {
         let (bits, before) = ((states as f64).log2(), &steps[at.checked_sub(1)?]);
         let group = (bits - SHARING.end.log2() * overhead).min(MOST_GROUP_BITS) - self.caution;
         let most = f64::from(common(&before.live, &before.live)) * group / bits;
-        let mut touched =
-            steps.get(at).filter(|_| at >= self.next && most >= 2.0 * overhead)?.touched.clone();
-        let suits = |step: &&Step| {
-            touched.iter_mut().zip(&step.touched).for_each(|(all, own)| *all |= own);
-            let bits =
-                common(&touched, &before.live).max(common(&touched, &step.live).saturating_sub(2));
-            !step.is_hidden
-                && f64::from(bits) <= most
-                && step.width < before.width + MOST_GROWTH_BITS
+        let first = steps.get(at).filter(|_| at >= self.next && most >= 2.0 * overhead)?;
+        let within = |most: f64| {
+            let mut touched = first.touched.clone();
+            let suits = |step: &&Step| {
+                touched.iter_mut().zip(&step.touched).for_each(|(all, own)| *all |= own);
+                let bits = common(&touched, &before.live)
+                    .max(common(&touched, &step.live).saturating_sub(2));
+                !step.is_hidden
+                    && f64::from(bits) <= most
+                    && step.width < before.width + MOST_GROWTH_BITS
+            };
+            steps[at..].iter().take(LONGEST_BLOCK).take_while(suits).count()
         };
-        let length = steps[at..].iter().take(LONGEST_BLOCK).take_while(suits).count();
-        (length as f64 > chain(&steps[at..]) as f64 * overhead).then_some(length)
+        let rest = steps.len() - at;
+        let length = if rest <= LONGEST_BLOCK && within(most * STRETCH) == rest {
+            rest
+        } else {
+            within(most)
+        };
+        (length as f64 > chain(&steps[at..], false) as f64 * overhead).then_some(length)
     }
 
     /// Allows blocks from this step on, and none before it.
@@ -100,6 +110,18 @@ struct Effect<const W: usize> {
     keys: Vec<Key<W>>,
 }
 
+/// The long jobs come first, and the short ones fill the gaps.
+enum Job<'a, const W: usize> {
+    /// The classes from the `first` on.
+    Compile {
+        first: usize,
+        effects: &'a mut [Effect<W>],
+        trace: Option<&'a mut BlockTrace>,
+        nanos: &'a mut f64,
+    },
+    Place(&'a Slice, std::ops::Range<usize>),
+}
+
 impl Advance<'_> {
     /// Makes a shard for each thread, adds the time to `nanos`, and gives the groups to a class.
     /// It also gives up if those are too few. A trace is only for one shard and one thread.
@@ -123,21 +145,38 @@ impl Advance<'_> {
         if sharing < LEAST_SHARING * self.overhead {
             return Err(Overflow);
         }
-        groups.find_firsts(self, slices);
-        sources.resize_with(states, Source::default);
-        // One thread compiles while the others place the states.
+        groups.find_firsts(self, slices)?;
+        if self.may_repeat {
+            sources.clear();
+        }
+        sources.resize_with(states, Source::unset);
         let mut effects = vec![Effect::default(); groups.classes.len()];
-        let runs = slices.iter().flat_map(|slice| {
-            let run = move |first: usize| Ok((slice, first..slice.states.end.min(first + JOB)));
-            slice.states.clone().step_by(JOB).map(run)
+        let (mut traced, mut times) =
+            (trace.is_some().then(BlockTrace::default), vec![0.0; threads]);
+        let mut jobs = Vec::new();
+        let (mut rest, mut first, mut own_trace) = (&mut effects[..], 0, traced.as_mut());
+        for (len, nanos) in groups.deal_classes(threads).into_iter().zip(&mut times) {
+            let effects;
+            (effects, rest) = rest.split_at_mut(len);
+            jobs.push(Job::Compile { first, effects, trace: own_trace.take(), nanos });
+            first += len;
+        }
+        for slice in &*slices {
+            let run = |first: usize| Job::Place(slice, first..slice.states.end.min(first + JOB));
+            jobs.extend(slice.states.clone().step_by(JOB).map(run));
+        }
+        let outcome = share_jobs(threads, jobs.into_iter(), |job| match job {
+            Job::Compile { first, effects, trace, nanos } => {
+                self.compile(&groups, first, effects, trace, nanos)
+            }
+            Job::Place(slice, states) => groups.place(self, slice, states, sources),
         });
-        let mut traced = trace.is_some().then(BlockTrace::default);
-        let jobs =
-            std::iter::once(Err((&mut effects[..], traced.as_mut(), &mut *nanos))).chain(runs);
-        share_jobs(threads, jobs, |job| match job {
-            Ok(run) => groups.place(self, run, sources),
-            Err((effects, traced, nanos)) => self.compile(&groups, effects, traced, nanos),
-        })?;
+        *nanos += times.iter().sum::<f64>();
+        outcome?;
+        // A state that is there twice leaves another's place empty.
+        if self.may_repeat && !sources.iter().all(Source::is_set) {
+            return Err(Overflow);
+        }
         let total = |each: fn(&Effect<W>) -> usize| {
             let classes = groups.classes.iter().zip(&effects);
             classes.map(|(class, effect)| class.groups.len() * each(effect)).sum::<usize>()
@@ -164,17 +203,25 @@ impl Advance<'_> {
         Ok(sharing)
     }
 
-    /// Takes the first group of each class through the steps.
+    /// Takes the first group of some classes through the steps.
     fn compile<const W: usize>(
         &self,
         groups: &Groups<W>,
+        first: usize,
         effects: &mut [Effect<W>],
         mut trace: Option<&mut BlockTrace>,
         nanos: &mut f64,
     ) -> Result<(), Overflow> {
-        let input = |&(class, _): &(u32, u32)| (class, effects[class as usize].circuit.input());
-        let mut values: Vec<_> = groups.ranks.iter().map(input).collect();
-        let mut keys = groups.firsts.shard.keys.as_chunks::<W>().0[..values.len()].to_vec();
+        let (mut keys, mut values) = (Vec::new(), Vec::new());
+        for (key, &(class, _)) in
+            groups.firsts.shard.keys.as_chunks::<W>().0.iter().zip(&groups.ranks)
+        {
+            let class = class.wrapping_sub(first as u32);
+            if let Some(effect) = effects.get_mut(class as usize) {
+                keys.push(*key);
+                values.push((class, effect.circuit.input()));
+            }
+        }
         let (mut steps, mut children, mut edges) = (self.steps, Vec::new(), Vec::new());
         let (mut next, mut followed, mut claimed) = (Workspace::default(), 0, 0);
         // For a trace: the rank of each state among those of its class.
@@ -187,7 +234,7 @@ impl Advance<'_> {
         }
         while !steps.is_empty() {
             let own;
-            (own, steps) = steps.split_at(if trace.is_some() { 1 } else { chain(steps) });
+            (own, steps) = steps.split_at(if trace.is_some() { 1 } else { chain(steps, false) });
             let mut expander =
                 Expander::<W>::new(own, keys.len(), trace.is_none() && self.may_merge());
             let (mut sums, mut all_edges) = (Vec::new(), Vec::new());
@@ -223,7 +270,9 @@ impl Advance<'_> {
                 if sums.len() > self.states() {
                     return Err(Overflow);
                 }
-                let bytes = followed * Circuit::GATE_BYTES + sums.len() * 4 * size_of::<Key<W>>();
+                let traced = if trace.is_some() { 3 * size_of::<Edge>() } else { 0 };
+                let bytes = followed * (Circuit::GATE_BYTES + traced)
+                    + sums.len() * 4 * size_of::<Key<W>>();
                 self.claim(&mut claimed, bytes)?;
             }
             keys = next.shard.keys.as_chunks::<W>().0[..sums.len()].to_vec();

@@ -4,9 +4,10 @@ use super::connectivity::{self, Item};
 use super::extract::{MOST_POINTS, SMALL};
 use super::field::MOST_RAW_STATES;
 use super::linear::{Linear, System};
+use super::marks::Mark;
 use super::network::{Network, Point, Reader, Refusal, Rule, Source, Sum};
 use crate::Relation;
-use crate::algebra::{Number, Shape, Valuation};
+use crate::algebra::{Question, Shape, Valuation};
 use crate::engine::{self, Binary, Connectivity, Flat, Form, Memory, Reading, Worth};
 use crate::store::{Store, VarId, View};
 use crate::structure::conflicts::clashes;
@@ -30,6 +31,8 @@ pub(super) struct Builder<'e> {
     /// By unknown: its variable, or its digits.
     own: Vec<std::ops::Range<u32>>,
     images: HashMap<u32, Image>,
+    /// By member: the marks of a spared variable's values, until its graph takes them.
+    spared: HashMap<u32, Vec<Mark>>,
     /// How many weights the sums have so far.
     weights: usize,
 }
@@ -40,7 +43,8 @@ impl<'e> Builder<'e> {
         graph: &'e ConstraintGraph,
         images: HashMap<u32, Image>,
     ) -> Self {
-        Self { store, graph, network: Network::default(), own: Vec::new(), images, weights: 0 }
+        let (network, own, spared) = Default::default();
+        Self { store, graph, network, own, images, spared, weights: 0 }
     }
 
     pub(super) fn add_variables(&mut self, system: &System, widest: u64) -> Result<(), Refusal> {
@@ -114,6 +118,7 @@ impl<'e> Builder<'e> {
     }
 
     pub(super) fn add_linears(&mut self, system: &System) -> Result<(), Refusal> {
+        let vars = self.network.vars.len();
         for Linear { terms, lo, hi } in &system.linears {
             let (spread, base) = self.spread(terms, system);
             // Digits reach further than their variables, so a bound that held is no bound.
@@ -130,7 +135,9 @@ impl<'e> Builder<'e> {
         }
         // By variable: the greatest multiple of its second option that some sum has room for.
         let mut room = vec![u64::MAX; self.network.vars.len()];
-        for rule in &self.network.rules {
+        // Sums that were split at a carry no longer weigh all of a variable's digits.
+        let are_whole = self.network.vars.len() == vars;
+        for rule in self.network.rules.iter().filter(|_| are_whole) {
             let Rule::Sum(sum) = rule else { continue };
             let shortfall = sum.slack.map(|slack| sum.span() + slack - sum.most);
             for &((var, option), weight) in &sum.points {
@@ -141,46 +148,49 @@ impl<'e> Builder<'e> {
         }
         for (unknown, at) in system.unknowns.iter().zip(0..) {
             let (digits, span) = (&self.own[at as usize], unknown.max.abs_diff(unknown.min));
-            if digits.len() > 1 && room[digits.start as usize] > span {
+            if digits.len() > 1 && (!are_whole || room[digits.start as usize] > span) {
                 self.add_sum(self.spread(&[(at, 1)], system).0, (0, span.into()))?;
             }
         }
         Ok(())
     }
 
-    /// A marked variable is whole, or an image, or by digits if it only scores more as it grows.
+    /// A marked variable is whole, spared, an image, or by digits if it only scores more as it grows.
     pub(super) fn add_marks(&mut self, valuation: &Valuation) -> Result<(), Refusal> {
         self.network.shape = Shape::new(valuation);
-        let mut marks = BTreeMap::<u32, (Vec<Number>, Vec<u64>)>::new();
+        let mut marks = BTreeMap::<u32, Vec<Mark>>::new();
         for (member, &var) in (0..).zip(&self.graph.vars).filter(|own| valuation.is_marked(*own.1))
         {
-            let (own, values) = match self.images.get(&member) {
-                Some(image) => (self.own[image.of as usize].clone(), &image.values),
-                None => {
-                    let own = self.own[member as usize].clone();
-                    (own.clone(), &self.network.var(own.start).values)
-                }
-            };
-            if let Source::Digit { base, .. } = self.network.var(own.start).source {
+            let own = self.own[member as usize].clone();
+            if !own.is_empty()
+                && let Source::Digit { base, .. } = self.network.var(own.start).source
+            {
                 let least = valuation.score(var, base);
                 let slope = valuation.score(var, base + 1) - least;
-                marks.extend(
-                    own.zip(0..).map(|(digit, place)| (digit, (vec![], vec![0, slope << place]))),
-                );
+                for (digit, place) in own.zip(0..) {
+                    self.network
+                        .mark(digit, &[Mark::NONE, Mark { score: slope << place, ..Mark::NONE }])?;
+                }
                 self.network.base_score += least;
                 continue;
             }
-            let blank = || (vec![Number::ONE; values.len()], vec![0; values.len()]);
-            let (weights, scores) = marks.entry(own.start).or_insert_with(blank);
-            for (option, &value) in values.iter().enumerate() {
-                weights[option] *= valuation.weight(var, value);
-                scores[option] += valuation.score(var, value);
+            let (source, values) = match self.images.get(&member) {
+                Some(image) => (image.of, image.values.clone()),
+                None => (member, self.store.values(var).collect()),
+            };
+            let marks = marks.entry(source).or_insert_with(|| vec![Mark::NONE; values.len()]);
+            for (mark, value) in marks.iter_mut().zip(values) {
+                mark.weight *= valuation.weight(var, value);
+                mark.score += valuation.score(var, value);
             }
         }
-        for (var, (weights, scores)) in marks {
-            self.network.mark(var, &weights, &scores)?;
+        for (member, marks) in marks {
+            match self.own[member as usize].clone().next() {
+                Some(var) => self.network.mark(var, &marks)?,
+                None => _ = self.spared.insert(member, marks),
+            }
         }
-        self.network.check_scores()
+        Ok(())
     }
 
     /// The variable of an item that is not fixed.
@@ -257,12 +267,19 @@ impl<'e> Builder<'e> {
         Ok(())
     }
 
-    pub(super) fn add_graph(&mut self, form: Connectivity) -> Result<(), Refusal> {
-        let Self { store, graph, network, own, .. } = self;
-        let item = |item: View| match graph.number(item.var).map(|member| &own[member as usize]) {
+    pub(super) fn add_graph(
+        &mut self,
+        form: Connectivity,
+        question: &Question,
+    ) -> Result<(), Refusal> {
+        let Self { store, graph, network, own, spared, .. } = self;
+        let item = |item: View| match graph.number(item.var) {
             None => Item::Fixed(store.min(item)),
-            Some(vars) if vars.is_empty() => Item::Spared,
-            Some(vars) => Item::Var(vars.start),
+            Some(member) if own[member as usize].is_empty() => {
+                let marks = spared.get(&member).map_or(&[][..], Vec::as_slice);
+                Item::Spared { marks, is_told: question.tells(item.var) }
+            }
+            Some(member) => Item::Var(own[member as usize].start),
         };
         connectivity::add(network, form, store, &item)
     }

@@ -3,6 +3,7 @@
 //! A state is then the set of those placed. With `<` between them, those are a poset's down-sets.
 
 use super::extract::{Constraints, MOST_POINTS};
+use super::marks::Mark;
 use super::network::{Network, Point, Rule, Source, Sum};
 use crate::algebra::{Number, Shape};
 use crate::store::View;
@@ -92,7 +93,8 @@ pub(super) fn network(constraints: &Constraints) -> Option<Network> {
     network.rules.extend(pairs.into_iter().map(|(vars, clashes)| Rule::Pair(vars, clashes)));
     let len = network.vars.len();
     for (var, (weights, scores)) in (0..).zip(marks).filter(|_| !valuation.is_plain()) {
-        network.mark(var, &weights, &scores).ok()?;
+        let marks = weights.into_iter().zip(scores).map(|(weight, score)| Mark { weight, score });
+        network.mark(var, &marks.collect::<Vec<_>>()).ok()?;
     }
     // The digits of a large weight would come last in the order, far from their variable.
     if network.vars.len() > len || network.check_scores().is_err() {

@@ -1,5 +1,6 @@
 //! One way to sweep a component: a network, an order, and what its trials have shown.
 
+use super::chunk;
 use super::network::{Network, Refusal, Rule, Source};
 use super::order::Orders;
 use super::pass::Pass;
@@ -9,7 +10,7 @@ use crate::algebra::Value;
 use crate::base::costs::{SWEEP_COMPILING_NANOS, SWEEP_FIELD_NANOS, SWEEP_WORK_NANOS};
 use crate::base::{Settings, Stop};
 use crate::store::VarId;
-use crate::{Error, Method, Stats};
+use crate::{Method, Stats};
 use std::sync::Arc;
 
 /// The most by which one forecast is raised for the growth of others.
@@ -126,15 +127,7 @@ impl Candidate {
             }
         };
         let is_finished = pass.run(program, settings, stop, limit).map_err(|error| {
-            if is_needed {
-                let folder = super::spill::folder();
-                stop.raise(Error::Storage(format!(
-                    "a layer does not fit in memory, and cannot be kept in {}: {error}. Give more \
-                     memory, or name another folder in TMPDIR",
-                    folder.display()
-                )));
-            }
-            "a layer fits neither in memory nor on disk"
+            if is_needed { chunk::give_up(stop, &error) } else { chunk::NO_ROOM }
         })?;
         self.nanos = pass.remaining(program);
         self.forecasts.push((pass.progress(program), self.nanos + pass.stepper.spent));
@@ -145,7 +138,7 @@ impl Candidate {
     pub(super) fn engine_order(&self) -> impl Iterator<Item = VarId> {
         self.recipe.order.iter().filter_map(|&var| match self.network.var(var).source {
             Source::Whole(var) | Source::Digit { var, .. } => Some(var),
-            Source::Taker { .. } | Source::Auxiliary => None,
+            Source::Taker { .. } | Source::Successors(_) | Source::Auxiliary => None,
         })
     }
 }

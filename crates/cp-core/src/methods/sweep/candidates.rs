@@ -308,10 +308,10 @@ impl Candidates {
 
     /// Saves the best's pass, if that is due. One that has finished is kept for a run that is stopped
     /// in a later component.
-    fn save(&mut self, subject: &[u64], settings: &Settings, is_last: bool) {
+    fn save(&self, subject: &[u64], settings: &Settings, is_last: bool) {
         if let Some(kept) = settings.snapshots.as_ref().filter(|kept| is_last || kept.is_due())
             && let Some(Candidate { recipe, begun: Some(begun), orbit: None, .. }) =
-                self.all.first_mut()
+                self.all.first()
         {
             kept.save(snapshot::key(subject), &mut |out| {
                 snapshot::write(subject, recipe, begun, out)

@@ -25,10 +25,17 @@ struct Gate {
 }
 
 /// A shard of a layer and one of its states. Several threads write a list of them.
-#[derive(Default)]
 pub(super) struct Source(AtomicU64);
 
 impl Source {
+    pub(super) fn unset() -> Self {
+        Self(u64::MAX.into())
+    }
+
+    pub(super) fn is_set(&self) -> bool {
+        self.0.load(Relaxed) != u64::MAX
+    }
+
     pub(super) fn set(&self, shard: usize, state: usize) {
         self.0.store((shard as u64) << 32 | state as u64, Relaxed);
     }

@@ -16,6 +16,7 @@ const LONGEST_CHAIN: usize = 12;
 /// That pays if a state has at most one move, or if they read few bits and have few moves.
 const MOST_CHAINED_BITS: u32 = 12;
 const MOST_CHAINED_MOVES: usize = 9;
+const MOST_TRACED_CHOICES: usize = 64;
 
 pub(super) type Key<const W: usize> = [u64; W];
 
@@ -104,19 +105,35 @@ fn sort<const W: usize>(class: &[Slot], state: &mut Key<W>) {
     }
 }
 
-/// How many of the first steps are taken together. There is at least one.
-pub(super) fn chain(steps: &[Step]) -> usize {
+/// How many of the first steps are taken together. There is at least one. A chain that
+/// `is_traced` has few enough [`choices`] to list.
+pub(super) fn chain(steps: &[Step], is_traced: bool) -> usize {
     let (mut read, mut moves, mut weight) =
         (steps[0].read.clone(), steps[0].labels.len(), steps[0].most_weight);
+    let mut choices = moves;
     let suits = |step: &&Step| {
+        choices = choices.saturating_mul(step.labels.len());
         read.iter_mut().zip(&step.read).for_each(|(all, own)| *all |= own);
         moves *= if step.is_functional { 1 } else { step.labels.len() };
         weight *= step.most_weight;
         let is_small = moves <= MOST_CHAINED_MOVES
             && read.iter().map(|word| word.count_ones()).sum::<u32>() <= MOST_CHAINED_BITS;
-        !step.is_hidden && weight < 2_f64.powi(62) && (step.is_functional || is_small)
+        !step.is_hidden
+            && weight < 2_f64.powi(62)
+            && (step.is_functional || is_small)
+            && (!is_traced || choices <= MOST_TRACED_CHOICES)
     };
     1 + steps[1..].iter().take(LONGEST_CHAIN - 1).take_while(suits).count()
+}
+
+/// The choice of a chain's label has a digit for each step. This gives the place of each step in the
+/// chain and its move, from the last to the first.
+pub(super) fn choices(steps: &[Step], mut choice: usize) -> impl Iterator<Item = (usize, usize)> {
+    steps.iter().enumerate().rev().map(move |(at, step)| {
+        let own = choice % step.labels.len();
+        choice /= step.labels.len();
+        (at, own)
+    })
 }
 
 #[derive(Clone, Copy)]
@@ -196,7 +213,14 @@ impl<'p, const W: usize> Expander<'p, W> {
                     let label = Label {
                         weight: before.weight.times(own.weight),
                         score: before.score + own.score,
-                        ..own
+                        choice: if self.may_merge {
+                            own.choice
+                        } else {
+                            before
+                                .choice
+                                .wrapping_mul(step.labels.len() as u32)
+                                .wrapping_add(own.choice)
+                        },
                     };
                     self.work += step.work;
                     match children.last_mut() {

@@ -11,8 +11,8 @@ use crate::engine::{self, Connectivity, Engine, Flat, Form, Role, Worth};
 use crate::store::{VarId, View};
 use crate::structure::distinct;
 use crate::structure::graph::ConstraintGraph;
-use crate::structure::images::images;
-use foldhash::HashSet;
+use crate::structure::images::{Image, images};
+use foldhash::{HashMap, HashSet};
 
 /// The most options of all variables.
 pub(super) const MOST_POINTS: u64 = 1 << 21;
@@ -121,7 +121,7 @@ impl<'e> Constraints<'e> {
         let definitions: HashSet<_> = images.values().map(|image| image.definition).collect();
         others.retain(|at| !definitions.contains(at));
         system.simplify();
-        for member in self.spared() {
+        for member in self.spared(&images, &definitions) {
             system.unknowns[member as usize].is_gone = true;
         }
         let mut builder = Builder::new(store, graph, images);
@@ -133,7 +133,8 @@ impl<'e> Constraints<'e> {
             store.stop.check().or(Err("the run was stopped"))?;
             builder.add(self.flat(at), &graph.scopes[at])?;
         }
-        self.graphs.iter().try_for_each(|graph| builder.add_graph(graph.1))?;
+        self.graphs.iter().try_for_each(|graph| builder.add_graph(graph.1, self.question))?;
+        builder.network.check_scores()?;
         // The greatest weight does not grow with the ways to choose a value.
         if !builder.network.infeasible && self.question.valuation.algebra != Algebra::Greatest {
             pools::merge_values(&mut builder.network);
@@ -164,26 +165,51 @@ impl<'e> Constraints<'e> {
         suits.then_some((member, if x.negated { -x.offset } else { x.offset }, size))
     }
 
-    /// The variables that only one item of a graph reads, and that its rule can do without.
-    fn spared(&self) -> Vec<u32> {
+    /// The variables that only one item of a graph reads, beside images that nothing reads, and that
+    /// its rule can do without.
+    fn spared(&self, images: &HashMap<u32, Image>, definitions: &HashSet<usize>) -> Vec<u32> {
         let (engine, graph, mut spared) = (self.engine, self.graph, Vec::new());
-        if self.graphs.is_empty() || self.question.goal == Goal::Samples {
+        if self.graphs.is_empty() {
             return spared;
         }
         let mut uses = vec![0; graph.len()];
-        for at in 0..graph.constraints.len() {
+        for at in (0..graph.constraints.len()).filter(|at| !definitions.contains(at)) {
             self.flat(at).for_each_var(|var| {
-                graph.number(var).into_iter().for_each(|member| uses[member as usize] += 1)
+                if let Some(member) = graph.number(var) {
+                    uses[images.get(&member).map_or(member, |image| image.of) as usize] += 1;
+                }
             });
         }
+        let marked = images
+            .iter()
+            .filter(|own| self.question.valuation.is_marked(graph.vars[*own.0 as usize]));
+        let has_marked_image: HashSet<_> = marked.map(|own| own.1.of).collect();
         let is_hidden = |&member: &u32| engine.problem.is_witness(graph.vars[member as usize]);
         for (_, form) in self.graphs.iter().filter(|own| !graph.scopes[own.0].iter().any(is_hidden))
         {
             let items = connectivity::spared(*form, &engine.store).into_iter();
-            let members = items.filter_map(|item| graph.number(item.var));
-            spared.extend(members.filter(|&member| {
-                uses[member as usize] == 1 && self.unknown(graph.vars[member as usize]).may_go
-            }));
+            let mut members: Vec<_> = items.filter_map(|item| graph.number(item.var)).collect();
+            let var = |member: &u32| graph.vars[*member as usize];
+            let is_lone = |member: &u32| uses[*member as usize] == 1;
+            let is_told = |member: &u32| self.question.tells(var(member));
+            match form {
+                Connectivity::Subgraph(_) => members.retain(|own| {
+                    !is_told(own)
+                        && self.unknown(var(own)).may_go
+                        && !has_marked_image.contains(own)
+                }),
+                // Edges without a direction can tell successors only in the plane.
+                Connectivity::Circuit(items) | Connectivity::Subcircuit(items) => {
+                    let is_plane = || {
+                        members.iter().all(is_lone)
+                            && connectivity::embedding(items, &engine.store).is_some()
+                    };
+                    if members.iter().any(is_told) && !is_plane() {
+                        members.retain(|own| !is_told(own));
+                    }
+                }
+            }
+            spared.extend(members.into_iter().filter(is_lone));
         }
         spared
     }

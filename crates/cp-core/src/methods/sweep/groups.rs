@@ -7,6 +7,7 @@ use super::circuit::Source;
 use super::expand::{Key, hash, masked, union};
 use super::layer::{Advance, Overflow, Workspace};
 use crate::algebra::Edge;
+use crate::structure::threads::share_jobs;
 use foldhash::HashMap;
 use std::ops::Range;
 
@@ -48,11 +49,8 @@ pub(super) struct Groups<const W: usize> {
 impl Slice {
     /// Divides the layer among about as many slices as there are threads.
     pub(super) fn cut(slices: &mut Vec<Self>, advance: &Advance) {
-        let most = 1 + advance.states() * 9 / 8 / advance.threads;
-        let runs = advance.layer.iter().enumerate().flat_map(|(shard, own)| {
-            (0..own.len).step_by(most).map(move |first| (shard, first..own.len.min(first + most)))
-        });
-        slices.resize_with(runs.clone().count(), Self::default);
+        let runs = advance.runs(usize::MAX);
+        slices.resize_with(runs.len(), Self::default);
         slices.iter_mut().zip(runs).for_each(|(slice, run)| (slice.shard, slice.states) = run);
     }
 
@@ -122,23 +120,44 @@ impl<const W: usize> Groups<W> {
         self.classes.iter().map(|class| class.size).sum()
     }
 
-    /// Lists those states.
-    pub(super) fn find_firsts(&mut self, advance: &Advance, slices: &[Slice]) {
+    /// How many of the classes in turn each of so many threads takes, for equal shares of those states.
+    pub(super) fn deal_classes(&self, threads: usize) -> Vec<usize> {
+        let (mut lens, mut before, all) = (vec![0; threads], 0, self.reduced());
+        for class in &self.classes {
+            lens[(before + class.size / 2) * threads / all] += 1;
+            before += class.size;
+        }
+        lens.retain(|&len| len > 0);
+        lens
+    }
+
+    /// Lists those states. It fails if one is there twice.
+    pub(super) fn find_firsts(
+        &mut self,
+        advance: &Advance,
+        slices: &[Slice],
+    ) -> Result<(), Overflow> {
         let (mut class_of, mut sizes) = (vec![None; self.rests.len()], vec![0; self.classes.len()]);
         (0..).zip(&self.classes).for_each(|(at, own)| class_of[own.groups[0] as usize] = Some(at));
-        let mut keys = Vec::new();
-        for slice in slices {
+        let mut found = vec![Vec::new(); slices.len()];
+        share_jobs(advance.threads, slices.iter().zip(&mut found), |(slice, found)| {
             let classes: Vec<_> = slice.numbers.iter().map(|&at| class_of[at as usize]).collect();
             for (key, &member) in slice.keys::<W>(advance).iter().zip(&slice.members) {
                 if let Some(class) = classes[member as usize] {
-                    keys.push(*key);
-                    self.ranks.push((class, sizes[class as usize]));
-                    sizes[class as usize] += 1;
+                    found.push((*key, class));
                 }
             }
+            Ok(())
+        })?;
+        let mut keys = Vec::new();
+        for (key, class) in found.into_iter().flatten() {
+            keys.push(key);
+            self.ranks.push((class, sizes[class as usize]));
+            sizes[class as usize] += 1;
         }
         self.firsts.restart::<W>(keys.len() * 2, advance.hash_mask);
         self.firsts.merge(&keys, &mut vec![Edge::default(); keys.len()], advance.hash_mask);
+        if self.firsts.shard.len == keys.len() { Ok(()) } else { Err(Overflow) }
     }
 
     /// Puts some of a slice's states among the sources, each at its rank in its group. It fails if
@@ -146,7 +165,8 @@ impl<const W: usize> Groups<W> {
     pub(super) fn place(
         &self,
         advance: &Advance,
-        (slice, states): (&Slice, Range<usize>),
+        slice: &Slice,
+        states: Range<usize>,
         sources: &[Source],
     ) -> Result<(), Overflow> {
         let skipped = states.start - slice.states.start;

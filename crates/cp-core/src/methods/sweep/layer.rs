@@ -1,9 +1,9 @@
 //! A layer of packed states with their tallies, and the making of the next from it.
 
-use super::expand::{Expander, Key, hash};
-use super::step::{Step, common};
+use super::expand::{Expander, Key, hash, masked};
+use super::step::Step;
 use super::trace::Trace;
-use crate::algebra::{Algebra, Edge, Shape, Tally};
+use crate::algebra::{Algebra, Edge, Shape, Tally, gather};
 use crate::base::Stop;
 use bytemuck::Pod;
 use std::array::from_fn;
@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// So many children are made, then merged, and then added up, which overlaps their cache misses.
-const BATCH: usize = 512;
+pub(super) const BATCH: usize = 512;
 /// With so many bits that a step leaves alone, those are enough to deal states out to threads.
 const LEAST_DEALT_BITS: u32 = 10;
 
@@ -52,16 +52,30 @@ impl Shard {
 
     /// A copy of some of its states.
     pub(super) fn selection(&self, states: &[u32], words: usize) -> Self {
-        let (tally, keys) =
-            (self.tally.selection(states), Vec::with_capacity(states.len() * words));
-        let mut own = Self { keys, ends: Vec::new(), tally, len: states.len() };
-        for &state in states {
-            own.keys.extend(self.keys[self.words_of(state as usize, words)].iter().copied());
-            if !self.ends.is_empty() {
+        let tally = self.tally.selection(states);
+        let mut own = Self { tally, len: states.len(), ..Self::default() };
+        if self.ends.is_empty() {
+            own.keys = gather(&self.keys, words, states);
+        } else {
+            for &state in states {
+                own.keys.extend_from_slice(&self.keys[self.words_of(state as usize, words)]);
                 own.ends.push(own.keys.len());
             }
         }
         own
+    }
+
+    /// Adds another's states after its own, on the way to so many in all.
+    pub(super) fn append(&mut self, other: &Self, words: usize, all: usize) {
+        if !self.ends.is_empty() || !other.ends.is_empty() {
+            self.ends.extend((self.ends.len()..self.len).map(|state| (state + 1) * words));
+            let first = self.keys.len();
+            self.ends.extend((0..other.len).map(|state| first + other.words_of(state, words).end));
+        }
+        self.keys.reserve((all - self.len) * words);
+        self.keys.extend_from_slice(&other.keys);
+        self.tally.append(&other.tally, all);
+        self.len += other.len;
     }
 
     pub(super) fn write(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -116,6 +130,8 @@ pub(super) struct Advance<'a> {
     /// The bytes that the new shards may still take together.
     pub(super) room: AtomicUsize,
     pub(super) threads: usize,
+    /// Whether the layer may have a state twice.
+    pub(super) may_repeat: bool,
     pub(super) hash_mask: u64,
     pub(super) overhead: f64,
     pub(super) stop: &'a Stop,
@@ -148,6 +164,21 @@ impl Advance<'_> {
         shard.len = 0;
     }
 
+    /// Empties a workspace for plain steps.
+    pub(super) fn begin<const W: usize>(&self, space: &mut Workspace) {
+        let states = self.states() / self.threads;
+        self.prepare(&mut space.shard);
+        let Shard { keys, tally, .. } = &mut space.shard;
+        for (buffer, words) in [(keys, W), (&mut tally.data, tally.shape.stride())] {
+            // To double step by step would leave holes in the heap. Room that is not used is not resident.
+            if buffer.capacity() < states * words * 3 / 2 {
+                *buffer = Vec::new();
+                buffer.reserve_exact(states * words * 2);
+            }
+        }
+        space.restart::<W>(states, self.hash_mask);
+    }
+
     /// Takes the bytes by which a shard has grown from the room.
     pub(super) fn claim(&self, claimed: &mut usize, bytes: usize) -> Result<(), Overflow> {
         let growth = bytes.saturating_sub(std::mem::replace(claimed, bytes.max(*claimed)));
@@ -171,6 +202,38 @@ impl Advance<'_> {
         self.shape.algebra != Algebra::Greatest
     }
 
+    pub(super) fn room(&self) -> usize {
+        self.room.load(Relaxed)
+    }
+
+    /// The layer as runs of one shard's states, of at most so many, and enough for all the threads.
+    pub(super) fn runs(&self, most: usize) -> Vec<(usize, Range<usize>)> {
+        let most = 1 + most.min(self.states() * 9 / 8 / self.threads);
+        let runs = self.layer.iter().enumerate().flat_map(|(shard, own)| {
+            let parts = own.len.div_ceil(most);
+            (0..parts).map(move |at| (shard, own.len * at / parts..own.len * (at + 1) / parts))
+        });
+        runs.collect()
+    }
+
+    /// Whether enough bits are left alone to deal the parents out to threads. Only states that agree
+    /// in those have children in common.
+    pub(super) fn may_deal(&self) -> bool {
+        let untouched = |word: usize| {
+            self.steps
+                .iter()
+                .fold(self.steps[0].live[word], |bits, step| bits & !step.touched[word])
+        };
+        let words = 0..self.steps[0].live.len();
+        words.map(|word| untouched(word).count_ones()).sum::<u32>() >= LEAST_DEALT_BITS
+    }
+
+    /// The thread that has the states with these bits.
+    #[inline(always)]
+    pub(super) fn owner<const W: usize>(&self, key: &Key<W>) -> usize {
+        ((hash(key) >> 8 & 0xffff) as usize * self.threads) >> 16
+    }
+
     /// Makes the shard of one thread. A trace is only for a layer of one shard.
     pub(super) fn fill<const W: usize>(
         &self,
@@ -183,16 +246,8 @@ impl Advance<'_> {
             Expander::<W>::new(self.steps, states, trace.is_none() && self.may_merge());
         let touched = self.touched::<W>();
         let (untouched, unread) = (touched.map(|word| !word), expander.read.map(|word| !word));
-        // Only states that agree in the untouched bits have children in common.
-        let spare = common(&self.steps[0].live, &untouched);
-        let (deals_parents, deals_children) = (
-            self.threads > 1 && spare >= LEAST_DEALT_BITS,
-            self.threads > 1 && spare < LEAST_DEALT_BITS,
-        );
-        let is_own =
-            |key: &Key<W>| ((hash(key) >> 8 & 0xffff) as usize * self.threads) >> 16 == thread;
-        self.prepare(&mut space.shard);
-        space.restart::<W>(states / self.threads, self.hash_mask);
+        self.begin::<W>(space);
+        trace.iter_mut().for_each(|trace| trace.edges.reserve(2 * states));
         let (mut claimed, mut batches) = (0, 0_u32);
         let room = BATCH.min(states * 4) + Expander::<W>::PADDING;
         let (mut children, mut edges, mut own) =
@@ -206,7 +261,7 @@ impl Advance<'_> {
                 for (at, parent) in (first..).zip(&parents[first..next]) {
                     own[chosen] = at as u32;
                     chosen += usize::from(
-                        !deals_parents || is_own(&from_fn(|word| parent[word] & untouched[word])),
+                        self.threads == 1 || self.owner(&masked(parent, &untouched)) == thread,
                     );
                 }
                 for &parent in &own[..chosen] {
@@ -239,28 +294,20 @@ impl Advance<'_> {
                 if born < BATCH / 2 && next < parents.len() {
                     continue;
                 }
-                if deals_children {
-                    let mut kept = 0;
-                    for at in 0..born {
-                        (children[kept], edges[kept]) = (children[at], edges[at]);
-                        kept += usize::from(is_own(&children[at]));
-                    }
-                    born = kept;
-                }
                 let edges = &mut edges[..born];
-                space.merge(&children[..born], edges, self.hash_mask);
-                let Shard { tally, len, .. } = &mut space.shard;
-                tally.resize(*len);
-                tally.add(&shard.tally, edges, (!expander.is_plain).then_some(&expander.labels));
+                space.follow(&children[..born], edges, &shard.tally, &expander, self.hash_mask);
                 match &mut trace {
                     Some(trace) => trace.edges.extend(&*edges),
                     None => expander.tidy(),
                 }
-                (space.edges, born, batches) = (space.edges + born as u64, 0, batches + 1);
+                (born, batches) = (0, batches + 1);
                 if batches % 16 == 0 || next == parents.len() {
+                    // A trace's lists double as they grow.
+                    let traced =
+                        |trace: &Trace| 2 * (trace.bytes() + size_of_val(&expander.labels[..]));
                     self.claim(
                         &mut claimed,
-                        *len * size_of::<Key<W>>() + tally.bytes() + size_of_val(&space.table[..]),
+                        space.bytes::<W>() + trace.as_deref().map_or(0, traced),
                     )?;
                 }
             }
@@ -273,6 +320,29 @@ impl Advance<'_> {
 }
 
 impl Workspace {
+    pub(super) fn bytes<const W: usize>(&self) -> usize {
+        self.shard.len * size_of::<Key<W>>()
+            + self.shard.tally.bytes()
+            + size_of_val(&self.table[..])
+    }
+
+    /// Merges children, and adds their parents' tallies to theirs.
+    #[inline(always)]
+    pub(super) fn follow<const W: usize>(
+        &mut self,
+        children: &[Key<W>],
+        edges: &mut [Edge],
+        parents: &Tally,
+        expander: &Expander<W>,
+        hash_mask: u64,
+    ) {
+        self.merge(children, edges, hash_mask);
+        let Shard { tally, len, .. } = &mut self.shard;
+        tally.resize(*len);
+        tally.add(parents, edges, (!expander.is_plain).then_some(&expander.labels));
+        self.edges += edges.len() as u64;
+    }
+
     /// Forgets its states, and expects so many.
     pub(super) fn restart<const W: usize>(&mut self, states: usize, hash_mask: u64) {
         self.shard.len = 0;

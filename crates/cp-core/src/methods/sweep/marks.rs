@@ -8,24 +8,34 @@ pub(super) const MOST_SCORE: u64 = 1 << 16;
 /// A weight past a word is written in digits of so many bytes.
 const DIGIT_BYTES: usize = 4;
 
+/// What an option weighs and scores.
+#[derive(Clone, PartialEq)]
+pub(super) struct Mark {
+    pub(super) weight: Number,
+    pub(super) score: u64,
+}
+
+impl Mark {
+    pub(super) const NONE: Self = Self { weight: Number::ONE, score: 0 };
+
+    pub(super) fn and(&self, other: &Self) -> Self {
+        Self { weight: self.weight.times(&other.weight), score: self.score + other.score }
+    }
+}
+
 impl Network {
     /// Gives each option of a variable its weight and its score. It is called once for a variable.
-    pub(super) fn mark(
-        &mut self,
-        var: u32,
-        weights: &[Number],
-        scores: &[u64],
-    ) -> Result<(), Refusal> {
-        let least = scores.iter().copied().min().unwrap_or(0);
+    pub(super) fn mark(&mut self, var: u32, marks: &[Mark]) -> Result<(), Refusal> {
+        let least = marks.iter().map(|mark| mark.score).min().unwrap_or(0);
         self.base_score += least;
         let own = &mut self.vars[var as usize];
-        own.scores = scores.iter().map(|score| score - least).collect();
+        own.scores = marks.iter().map(|mark| mark.score - least).collect();
         // A step adds up its options' weights, each times the values that it stands for.
         let most = (1 << 62) / (own.len() as u64).pow(2);
-        match weights.iter().map(|weight| Weight::new(weight, most)).collect() {
+        match marks.iter().map(|mark| Weight::new(&mark.weight, most)).collect() {
             Some(weights) => own.weights = weights,
             None if self.shape.algebra == Algebra::Greatest => return Err("a weight is too large"),
-            None => self.weigh_by_digits(var, weights),
+            None => self.weigh_by_digits(var, marks),
         }
         Ok(())
     }
@@ -41,10 +51,10 @@ impl Network {
 
     /// A weight is the sum of its digits, each times a power of the base. So one new variable chooses
     /// a digit of the option's weight, and one for each place multiplies by the base or by one.
-    fn weigh_by_digits(&mut self, var: u32, weights: &[Number]) {
+    fn weigh_by_digits(&mut self, var: u32, marks: &[Mark]) {
         let mut digits = Vec::new();
-        for (option, weight) in (0..).zip(weights) {
-            let bytes = weight.clone().into_count().to_bytes_le();
+        for (option, mark) in (0..).zip(marks) {
+            let bytes = mark.weight.clone().into_count().to_bytes_le();
             for (place, digit) in bytes.chunks(DIGIT_BYTES).enumerate() {
                 let digit = digit.iter().rev().fold(0, |digit, &byte| digit << 8 | u64::from(byte));
                 digits.extend((digit > 0).then_some((option, place, Weight::word(digit))));

@@ -11,12 +11,12 @@
 //! 3. A [`program`] gives each rule its bits or its [`field`], and sorts those that are [`alike`].
 //! 4. A [`pass`] makes each [`layer`] from the last: it [`expand`]s the states, merges equal ones and
 //!    adds up their tallies. A [`block`] of steps on a wide layer is compiled to a [`circuit`].
-//!    [`hidden`] variables make states of sets. A layer that is too large for memory is a [`spill`].
-//! 5. The best few [`candidates`] race each other. [`backward`] follows a [`trace`] for
-//!    marginals and samples.
+//!    [`hidden`] variables make states of sets. A layer that is too large for memory is a [`spill`],
+//!    which is read a [`part`] at a time.
+//! 5. The best few [`candidates`] race each other. [`marginals`] and [`samples`] go back over the
+//!    [`trace`]s on a [`tape`].
 
 mod alike;
-mod backward;
 mod beam;
 mod bid;
 mod block;
@@ -24,8 +24,10 @@ mod builder;
 mod by_value;
 mod candidate;
 mod candidates;
+mod chunk;
 mod circuit;
 mod connectivity;
+mod exchange;
 mod expand;
 mod extract;
 mod field;
@@ -33,16 +35,21 @@ mod groups;
 mod hidden;
 mod layer;
 mod linear;
+mod marginals;
 mod marks;
 mod network;
 mod order;
+mod part;
 mod pass;
 mod pools;
 mod program;
+mod samples;
 mod slots;
 mod snapshot;
 mod spill;
 mod step;
+mod stepper;
+mod tape;
 #[cfg(test)]
 mod tests;
 mod trace;

@@ -67,6 +67,8 @@ pub(super) enum Source {
         items: Arc<[View]>,
         value: i64,
     },
+    /// By option: the values that it gives to some successors of a cycle.
+    Successors(Arc<[Vec<(VarId, i64)>]>),
     /// A function of other variables.
     Auxiliary,
 }
@@ -125,6 +127,9 @@ pub(super) struct Sum {
 
 /// The greatest total of a sum, which leaves room to add its slack.
 const MOST_SPAN: i128 = 1 << 61;
+/// A longer sum is split at this number, if it has at most so many terms.
+const CARRY_BASE: i128 = 1 << 40;
+const MOST_CARRY: usize = 1 << 16;
 
 impl Sum {
     /// At most one of the sorted points is chosen or, if `exact`, just one.
@@ -189,6 +194,27 @@ impl Network {
         &self.vars[var as usize]
     }
 
+    /// The engine's variables that an option is about, each with the values that it stands for.
+    pub(super) fn meaning(&self, (var, option): Point) -> Vec<(VarId, Vec<i64>)> {
+        let own = self.var(var);
+        let values = own
+            .twins
+            .get(option as usize)
+            .cloned()
+            .unwrap_or_else(|| vec![own.values[option as usize]]);
+        match own.source {
+            Source::Whole(var) | Source::Digit { var, .. } => vec![(var, values)],
+            Source::Taker { ref items, value } => {
+                let item = usize::try_from(values[0]).ok().and_then(|at| items.get(at));
+                Vec::from_iter(item.map(|item| (item.var, vec![item.inverse(value)])))
+            }
+            Source::Successors(ref all) => {
+                all[option as usize].iter().map(|&(var, value)| (var, vec![value])).collect()
+            }
+            Source::Auxiliary => Vec::new(),
+        }
+    }
+
     /// Adds `lo ≤ Σ terms ≤ hi` unless that is settled. A term has a worth for each option, and
     /// terms may share a variable.
     pub(super) fn add_sum(
@@ -219,7 +245,8 @@ impl Network {
             return Ok(());
         }
         if span > MOST_SPAN {
-            return Err("a sum is too large");
+            terms.iter_mut().flat_map(|term| &mut term.1).for_each(|worth| *worth /= unit);
+            return self.add_long_sum(terms, (lo, hi), span);
         }
         // A lower bound alone is an upper bound on how far the terms fall short.
         let is_mirrored = hi == span;
@@ -232,6 +259,52 @@ impl Network {
         let points = points.filter(|point| point.1 > 0).collect();
         let slack = (lo > 0).then_some((hi - lo) as u64);
         self.rules.push(Rule::Sum(Sum { points, most: hi as u64, slack, is_pool: false }));
+        Ok(())
+    }
+
+    /// As [`Self::add_sum`] for worths from zero on, in two sums with a carry between them.
+    fn add_long_sum(
+        &mut self,
+        terms: Vec<(u32, Vec<i128>)>,
+        (lo, hi): (i128, i128),
+        span: i128,
+    ) -> Result<(), Refusal> {
+        if terms.len() > MOST_CARRY {
+            return Err("a sum is too large");
+        }
+        let is_hidden = terms.iter().any(|term| self.var(term.0).is_hidden);
+        let bounds = [(1, hi), (-1, -lo)];
+        let is_needed = [hi < span || lo == hi, lo > 0 && lo < hi];
+        for (&(sign, bound), _) in bounds.iter().zip(is_needed).filter(|own| own.1) {
+            let part = |part: fn(i128, i128) -> i128| -> Vec<(u32, Vec<i128>)> {
+                let own = |worths: &[i128]| {
+                    worths.iter().map(|&worth| sign * part(worth, CARRY_BASE)).collect()
+                };
+                terms.iter().map(|(var, worths)| (*var, own(worths))).collect()
+            };
+            let (mut low, mut high) = (part(i128::rem_euclid), part(i128::div_euclid));
+            let (rest, quotient) = (bound.rem_euclid(CARRY_BASE), bound.div_euclid(CARRY_BASE));
+            // The carry is the least multiple of the base that brings the low sum down to its bound.
+            let reach: i128 =
+                low.iter().filter_map(|term| term.1.iter().map(|own| own.abs()).max()).sum();
+            let [least, most] = [0.min(sign * reach), 0.max(sign * reach)]
+                .map(|end| Integer::div_ceil(&(end - rest), &CARRY_BASE));
+            let carry = self.add_variable(
+                Source::Auxiliary,
+                (0..=(most - least) as i64).collect(),
+                is_hidden,
+            );
+            low.push((carry, (least..=most).map(|carry| -carry * CARRY_BASE).collect()));
+            high.push((carry, (least..=most).collect()));
+            if lo == hi {
+                self.add_sum(low, (rest, rest))?;
+                self.add_sum(high, (quotient, quotient))?;
+            } else {
+                self.add_sum(low.clone(), (rest - CARRY_BASE + 1, i128::MAX))?;
+                self.add_sum(low, (i128::MIN, rest))?;
+                self.add_sum(high, (i128::MIN, quotient))?;
+            }
+        }
         Ok(())
     }
 

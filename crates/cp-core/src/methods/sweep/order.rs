@@ -2,7 +2,7 @@
 //! as the count is worth it.
 
 use super::candidate::Orbit;
-use super::network::{Follower, Network, Rule};
+use super::network::{Follower, Network, Rule, Source};
 use super::width::{Outline, measure, positions};
 use crate::base::costs::{SWEEP_ORDERING_NANOS, SWEEP_RULE_STEP_NANOS};
 use crate::structure::hypergraph::Hypergraph;
@@ -45,6 +45,12 @@ impl Orders {
             let at = term.var as usize;
             places[at] = places[at].min(term.unit.trailing_zeros());
             units[at] = units[at].min(term.unit);
+        }
+        // A sum that was split at a carry has lost the places of its high digits.
+        for (var, own) in network.vars.iter().zip(&mut places) {
+            if let Source::Digit { place, .. } = var.source {
+                *own = place.max(*own);
+            }
         }
         // Light terms first: the heavy ones that are left then share a divisor, or are few.
         hypergraph

@@ -1,185 +1,32 @@
-//! The forward pass: from layer to layer, on all threads, within the memory budget.
+//! The forward pass: from the first layer to the last, within the memory budget.
 
-use super::block::{Pacer, Scratch};
-use super::expand::chain;
-use super::layer::{Advance, Layer, Overflow, Shard, Workspace, bytes, states};
+use super::chunk::{self, TempFile};
+use super::layer::{Layer, Overflow, Shard, bytes, states};
+use super::network::Refusal;
+use super::part::{Course, Part, first_layer, memory};
 use super::program::Program;
 use super::spill::Spill;
-use super::trace::Trace;
-use crate::algebra::{Shape, Tally, Value};
-use crate::base::costs::{
-    ALONE_NANOS, SPILLED_BYTE_NANOS, SWEEP_CACHED_BYTES, SWEEP_EDGE_NANOS, SWEEP_LAYER_NANOS,
-    SWEEP_LIMB_NANOS, SWEEP_WORK_NANOS,
-};
+use super::stepper::Stepper;
+use super::tape::{Return, Tape};
+use crate::algebra::Value;
+use crate::base::costs::{SPILLED_BYTE_NANOS, SWEEP_LAYER_NANOS};
 use crate::base::{Settings, Stop};
 use crate::structure::threads::share_jobs;
 use std::collections::BTreeMap;
 use std::io;
 
-const LEAST_MEMORY: f64 = 4e6;
 /// A part of a spilled layer is at most this share of the memory, so that it has room to grow.
 const PART_SHARE: f64 = 1.0 / 7.0;
+/// A part's traces may take this share, and the part is then smaller by as much.
+const TRACE_SHARE: f64 = 0.4;
+/// So many times a part's bytes are left for the sums that go back over it.
+const RETURN_FACTOR: usize = 4;
+/// A file stays in memory up to this share.
+const FILE_SHARE: f64 = 1.0 / 32.0;
 /// Each part that fits makes the next this much larger again.
 const RECOVERY_BITS: f64 = 0.125;
 /// Below this many bits, the widths that were expected say little of those to come.
 const LEAST_TELLING_BITS: f64 = 6.0;
-
-/// Calls a function that is generic in the words of a state.
-macro_rules! with_words {
-    ($program:expr, $($receiver:ident).+ ($($argument:expr),*)) => {
-        match $program.words {
-            1 => $($receiver).+::<1>($($argument),*),
-            2 => $($receiver).+::<2>($($argument),*),
-            4 => $($receiver).+::<4>($($argument),*),
-            _ => $($receiver).+::<16>($($argument),*),
-        }
-    };
-}
-pub(super) use with_words;
-
-pub(super) fn first_layer(program: &Program) -> Layer {
-    vec![Shard {
-        keys: vec![0; program.words],
-        ends: Vec::new(),
-        tally: Tally::one(program.shape),
-        len: 1,
-    }]
-}
-
-/// The shape that holds any of a layer's tallies.
-fn shape(layer: &[Shard]) -> Shape {
-    let shapes = layer.iter().map(|shard| shard.tally.shape_in_use());
-    let widest = |a: Shape, b: Shape| Shape {
-        limbs: a.limbs.max(b.limbs),
-        cells: a.cells.max(b.cells),
-        ..a
-    };
-    shapes.reduce(widest).unwrap_or_default()
-}
-
-/// Makes layers, and keeps their buffers and a record of the work.
-#[derive(Default)]
-pub(super) struct Stepper {
-    spaces: Vec<Workspace>,
-    pub(super) pacer: Pacer,
-    scratch: Scratch,
-    /// The nominal nanoseconds so far.
-    pub(super) spent: f64,
-    pub(super) widest: usize,
-    #[cfg(test)]
-    pub(super) blocks: usize,
-    #[cfg(test)]
-    pub(super) spilled: usize,
-}
-
-/// The limits on one advance.
-pub(super) struct Limits<'a> {
-    pub(super) settings: &'a Settings,
-    pub(super) stop: &'a Stop,
-    pub(super) room: usize,
-    /// The place of a step that it must not pass.
-    pub(super) end: usize,
-    /// The nanoseconds that a search for witnesses may take.
-    pub(super) nanos: f64,
-}
-
-impl Stepper {
-    /// Takes `layer` through the step at `at`, and perhaps more. Returns the place of the next step.
-    /// With a trace it uses one thread, and takes a block, one step, or the hidden ones at the end.
-    pub(super) fn advance(
-        &mut self,
-        program: &Program,
-        (at, layer): (usize, &mut Layer),
-        limits: &Limits,
-        mut trace: Option<&mut Trace>,
-    ) -> Result<usize, Overflow> {
-        let counted = &program.steps[..program.counted_end.min(limits.end)];
-        let (settings, is_tail) = (limits.settings, at == program.counted_end);
-        let has_sets =
-            program.steps[at].is_hidden || layer.iter().any(|shard| !shard.ends.is_empty());
-        let is_wide =
-            states(layer) as f64 * SWEEP_EDGE_NANOS * 8.0 > ALONE_NANOS * settings.costs.overhead;
-        let is_plain = !has_sets && trace.is_none();
-        let threads = if is_wide && is_plain { settings.threads.min(states(layer)) } else { 1 };
-        let advance = |length: usize| Advance {
-            steps: &program.steps[at..at + length],
-            layer,
-            shape: shape(layer),
-            room: limits.room.into(),
-            threads,
-            hash_mask: settings.hash_mask,
-            overhead: settings.costs.overhead,
-            stop: limits.stop,
-        };
-        self.spaces.resize_with(self.spaces.len().max(threads), Workspace::default);
-        let (spaces, pacer) = (&mut self.spaces[..threads], &mut self.pacer);
-        let block = pacer.length(counted, at, states(layer), settings.costs.overhead);
-        let mut nanos = 0.0;
-        let block = block.filter(|_| !has_sets).filter(|&length| {
-            let (advance, scratch) = (advance(length), &mut self.scratch);
-            let sharing = with_words!(
-                program,
-                advance.fill_by_block(spaces, scratch, trace.as_deref_mut(), &mut nanos)
-            );
-            pacer.learn(at, sharing.as_ref().ok().copied());
-            // The plain step that follows a failure may need the room.
-            sharing.inspect_err(|_| *scratch = Scratch::default()).is_ok()
-        });
-        let length = match block {
-            Some(length) => length,
-            None if is_tail => program.steps.len() - at,
-            None if is_plain => chain(&counted[at..]),
-            None => 1,
-        };
-        let (advance, first) = (advance(length), &mut spaces[0]);
-        let outcome = if block.is_some() {
-            Ok(())
-        } else if is_tail {
-            let budget = (limits.nanos / SWEEP_WORK_NANOS) as u64;
-            with_words!(program, advance.fill_with_witnesses(first, trace, budget))
-        } else if has_sets {
-            with_words!(program, advance.fill_with_sets(first, trace))
-        } else if threads == 1 {
-            with_words!(program, advance.fill(0, first, trace))
-        } else {
-            share_jobs(threads, spaces.iter_mut().enumerate(), |(thread, space)| {
-                with_words!(program, advance.fill(thread, space, None))
-            })
-        };
-        let made: usize = spaces.iter().map(|space| space.shard.bytes()).sum();
-        let slowness = 1.0 + (made as f64 / SWEEP_CACHED_BYTES).min(1.5);
-        for space in spaces {
-            let edge =
-                SWEEP_EDGE_NANOS + SWEEP_LIMB_NANOS * space.shard.tally.shape.stride() as f64;
-            self.spent += std::mem::take(&mut space.edges) as f64 * edge * slowness;
-            self.spent += std::mem::take(&mut space.work) as f64 * SWEEP_WORK_NANOS;
-        }
-        self.spent += nanos * slowness + SWEEP_LAYER_NANOS;
-        if outcome.is_err() {
-            self.spaces.clear();
-        }
-        outcome?;
-        layer.resize_with(threads, Shard::default);
-        layer
-            .iter_mut()
-            .zip(&mut self.spaces)
-            .for_each(|(shard, space)| std::mem::swap(shard, &mut space.shard));
-        self.widest = self.widest.max(states(layer));
-        #[cfg(test)]
-        {
-            self.blocks += usize::from(block.is_some());
-        }
-        Ok(at + length)
-    }
-}
-
-/// Some or all of the states before a step.
-pub(super) struct Part {
-    pub(super) at: usize,
-    pub(super) layer: Layer,
-    /// The place of the step before which it joins the other parts again.
-    end: usize,
-}
 
 /// A pass that can be left and taken up again.
 #[derive(Default)]
@@ -188,6 +35,8 @@ pub(super) struct Pass {
     pub(super) part: Option<Part>,
     /// The states that are not in memory, by the place of their next step.
     pub(super) spills: BTreeMap<usize, Spill>,
+    /// If a backward pass is to follow.
+    tape: Option<Tape>,
     /// By how many bits a part is made smaller than usual, since some have outgrown the memory.
     caution: f64,
     /// The sum of the parts that have ended.
@@ -200,15 +49,45 @@ pub(super) struct Pass {
     least_tail: f64,
 }
 
-/// With less, a pass would lose nearly all its merging, and save nothing that matters.
-fn memory(settings: &Settings) -> usize {
-    settings.memory.max((LEAST_MEMORY * settings.costs.overhead) as usize)
+pub(super) fn new_file(settings: &Settings) -> TempFile {
+    TempFile::new((memory(settings) as f64 * FILE_SHARE) as usize)
 }
 
 impl Pass {
     pub(super) fn new(program: &Program) -> Self {
-        let part = Part { at: 0, layer: first_layer(program), end: program.steps.len() };
-        Self { part: Some(part), ..Self::default() }
+        let mut pass = Self::default();
+        pass.begin(0, program.steps.len(), first_layer(program), Vec::new());
+        pass
+    }
+
+    /// The tape of a whole pass, and the sum over all paths. For walkers, that sum may be scaled down.
+    pub(super) fn record(
+        program: &Program,
+        settings: &Settings,
+        stop: &Stop,
+        returning: Return,
+    ) -> Result<(Tape, Value), Refusal> {
+        let tape = Some(Tape::new(program, new_file(settings), returning));
+        let mut pass = Self { tape, ..Self::default() };
+        pass.begin(0, program.steps.len(), first_layer(program), Vec::new());
+        match (pass.run(program, settings, stop, f64::INFINITY), pass.tape) {
+            (Ok(true), Some(tape)) => Ok((tape, pass.total)),
+            (Ok(_), _) => Err("the run was stopped"),
+            (Err(error), _) => Err(chunk::give_up(stop, &error)),
+        }
+    }
+
+    /// Makes a part of a layer, which was read from `chunks`.
+    fn begin(&mut self, start: usize, end: usize, layer: Layer, chunks: Vec<chunk::Chunk>) {
+        let is_whole = self.spills.is_empty() && self.total.is_zero();
+        let rounds =
+            is_whole && self.tape.as_ref().is_some_and(|tape| tape.returning == Return::Walkers);
+        let course = Course { start, end, is_traced: self.tape.is_some(), rounds };
+        self.stepper.pacer.begin_at(start);
+        if let Some(tape) = &mut self.tape {
+            tape.begin(course, self.stepper.pacer.clone(), chunks);
+        }
+        self.part = Some(Part::new(course, layer));
     }
 
     /// Goes on until it has spent `limit` nanoseconds in all, and says whether it has finished.
@@ -221,45 +100,60 @@ impl Pass {
         limit: f64,
     ) -> io::Result<bool> {
         while self.part.is_some() || self.load(program, settings)? {
-            let Some(Part { at, layer, end }) = &mut self.part else { break };
-            let (size, before) = (states(layer), self.stepper.spent);
-            if *at == program.steps.len() || size == 0 {
-                let entries =
-                    layer.iter().flat_map(|shard| (0..shard.len).map(|at| shard.tally.get(at)));
-                entries.for_each(|entry| self.total.add(entry, stop));
+            let Some(part) = &mut self.part else { break };
+            let (at, size, before) = (part.at, states(&part.layer), self.stepper.spent);
+            if at == program.steps.len() || size == 0 {
+                let total = part.total(stop);
+                if let Some(tape) = &mut self.tape {
+                    tape.end(part, total.clone());
+                }
+                self.total.add(total, stop);
                 self.part = None;
                 continue;
             }
-            if at == end {
+            if at == part.course.end {
                 self.caution = (self.caution - RECOVERY_BITS).max(0.0);
                 self.spill_part(program, settings, size)?;
                 continue;
             }
-            let is_tail = *at == program.counted_end;
+            let returning =
+                self.tape.as_ref().map_or(0, |tape| size * tape.state_bytes(program, at));
+            if part.traced_bytes > 0
+                && (part.traced_bytes + returning / 2) as f64
+                    > memory(settings) as f64 * TRACE_SHARE
+            {
+                self.spill_part(program, settings, size)?;
+                continue;
+            }
+            let is_tail = at == program.counted_end;
             let needed =
                 if is_tail { 2.0 * self.least_tail } else { 0.5 * size as f64 * self.state_nanos };
             if before + needed >= limit || stop.poll() {
                 return Ok(false);
             }
-            // The old layer's buffers are kept for the next, and a table that doubles is there twice.
-            let room = memory(settings).saturating_sub(2 * bytes(layer)) / 4 * 3;
-            let room = if size == 1 && !is_tail { usize::MAX } else { room };
-            let limits = Limits { settings, stop, room, end: *end, nanos: limit - before };
-            match self.stepper.advance(program, (*at, layer), &limits, None) {
-                Ok(next) => {
-                    self.states += (size * (next - *at)) as f64;
-                    self.state_nanos = (self.stepper.spent - SWEEP_LAYER_NANOS * *at as f64)
-                        .max(0.0)
-                        / self.states;
+            match part.advance(&mut self.stepper, program, settings, stop, limit - before) {
+                Ok(()) => {
+                    let (next, end) = (part.at, part.course.end);
+                    self.states += (size * (next - at)) as f64;
+                    self.state_nanos =
+                        (self.stepper.spent - SWEEP_LAYER_NANOS * at as f64).max(0.0) / self.states;
                     self.expected = self.expected.max(program.steps[next - 1].width);
-                    *at = next;
+                    // The first part decides where all meet. A short rest is better left to a block.
+                    let is_first = self.spills.range(next..).next().is_none();
+                    if is_first
+                        && next < end
+                        && end < program.counted_end
+                        && (end - next) * 2 < next - at
+                    {
+                        self.spill_part(program, settings, usize::MAX)?;
+                    }
                 }
                 Err(Overflow) if is_tail || stop.result().is_err() => {
                     self.least_tail = self.stepper.spent - before;
                     return Ok(false);
                 }
                 Err(Overflow) => {
-                    let share = bytes(layer) as f64 / (memory(settings) as f64 * PART_SHARE);
+                    let share = bytes(&part.layer) as f64 / self.usual_part_bytes(settings);
                     // A part must now be smaller than this one was, however small that was.
                     self.caution = self.caution.max(1.0 - share.log2()).min(f64::from(usize::BITS));
                     self.rest();
@@ -270,8 +164,18 @@ impl Pass {
         Ok(true)
     }
 
+    fn usual_part_bytes(&self, settings: &Settings) -> f64 {
+        let traces = if self.tape.is_some() { TRACE_SHARE } else { 0.0 };
+        memory(settings) as f64 * (1.0 - traces) * PART_SHARE
+    }
+
     fn part_bytes(&self, settings: &Settings) -> usize {
-        (memory(settings) as f64 * PART_SHARE / self.caution.exp2()) as usize
+        (self.usual_part_bytes(settings) / self.caution.exp2()) as usize
+    }
+
+    /// What a state before a step adds to the size of a part, beside its own bytes.
+    fn extra_bytes(&self, program: &Program, at: usize) -> usize {
+        self.tape.as_ref().map_or(0, |tape| tape.state_bytes(program, at) / RETURN_FACTOR)
     }
 
     fn spill_part(
@@ -280,7 +184,14 @@ impl Pass {
         settings: &Settings,
         most: usize,
     ) -> io::Result<()> {
-        let Some(part) = self.part.take() else { return Ok(()) };
+        let Some(mut part) = self.part.take() else { return Ok(()) };
+        if part.course.end == program.steps.len() {
+            // The buffers of a whole layer are too large for its parts.
+            self.stepper.rest();
+        }
+        if let Some(tape) = &mut self.tape {
+            tape.end(&mut part, Value::ZERO);
+        }
         let outcome = self.spill(program, settings, part.at, &part.layer, most);
         outcome.inspect_err(|_| self.part = Some(part))
     }
@@ -295,11 +206,15 @@ impl Pass {
         most: usize,
     ) -> io::Result<()> {
         let all = states(layer) + self.spills.values().map(|own| own.states).sum::<usize>();
-        let part_bytes = self.part_bytes(settings);
-        let parts = (all * bytes(layer) / states(layer).max(1)) as f64 / part_bytes.max(1) as f64;
-        let new = || Spill::new(program, at, all, parts.max(1.0), part_bytes);
-        let spill = self.spills.entry(at).or_insert_with(new);
-        spill.write(layer, most)?;
+        let parts = (all * (bytes(layer) / states(layer).max(1) + self.extra_bytes(program, at)))
+            as f64
+            / self.part_bytes(settings).max(1) as f64;
+        let tape = self.tape.as_ref();
+        let spill = self.spills.entry(at).or_insert_with(|| {
+            let file = tape.map_or_else(|| new_file(settings), |tape| tape.file.clone());
+            Spill::new(program, at, all, parts.max(1.0), file)
+        });
+        spill.write(layer, most, tape.map(|tape| tape.segments.len() - 1), settings.threads)?;
         self.stepper.spent += bytes(layer) as f64 * SPILLED_BYTE_NANOS;
         self.stepper.widest = self.stepper.widest.max(spill.states);
         #[cfg(test)]
@@ -312,8 +227,16 @@ impl Pass {
     /// Takes the next part from the earliest spill, and says whether there was one.
     fn load(&mut self, program: &Program, settings: &Settings) -> io::Result<bool> {
         let (bytes, later) = (self.part_bytes(settings), self.spills.keys().nth(1).copied());
+        let extra = self.place().map_or(0, |at| self.extra_bytes(program, at));
         let Some(mut first) = self.spills.first_entry() else { return Ok(false) };
-        let (at, layer) = (*first.key(), first.get_mut().take(program, bytes)?);
+        let (at, chunks) = (*first.key(), first.get().next(bytes, extra));
+        let threads = if self.tape.is_some() { 1 } else { settings.threads };
+        let runs = chunks.chunks(chunks.len().div_ceil(threads).max(1));
+        let mut layer = vec![Shard::default(); runs.len()];
+        share_jobs(runs.len(), runs.zip(&mut layer), |(run, shard)| {
+            chunk::read(run, program.shape, program.words).map(|read| *shard = read)
+        })?;
+        first.get_mut().remove(&chunks);
         let mut end = first.get().end.min(later.unwrap_or(usize::MAX));
         if first.get().states == 0 {
             first.remove();
@@ -321,9 +244,7 @@ impl Pass {
         if self.spills.is_empty() {
             end = program.steps.len();
         }
-        // A block needs distinct states, and a plain step merges the children of equal ones.
-        self.stepper.pacer.begin_at(at + 1);
-        self.part = Some(Part { at, layer, end });
+        self.begin(at, end, layer, chunks);
         Ok(true)
     }
 
@@ -334,7 +255,7 @@ impl Pass {
 
     /// Frees all but its states.
     pub(super) fn rest(&mut self) {
-        (self.stepper.spaces, self.stepper.scratch) = Default::default();
+        self.stepper.rest();
         self.part.iter_mut().flat_map(|part| &mut part.layer).for_each(Shard::shrink);
     }
 

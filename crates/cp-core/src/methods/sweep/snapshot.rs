@@ -15,8 +15,9 @@ use std::io::{self, Read, Write};
 const MOST_STATES: usize = 1 << 16;
 
 /// What a pass is a pass of, within one compiled model: its variables, their domains and their
-/// constraints, in the order that numbers them. These decide its networks.
-pub(super) fn subject(engine: &Engine, graph: &ConstraintGraph) -> Vec<u64> {
+/// constraints, in the order that numbers them. These decide its networks. Its tallies also
+/// depend on the modulus.
+pub(super) fn subject(engine: &Engine, graph: &ConstraintGraph, settings: &Settings) -> Vec<u64> {
     let mut words = vec![graph.len() as u64, graph.constraints.len() as u64];
     words.extend(graph.vars.iter().map(|var| u64::from(var.0)));
     words.extend(graph.constraints.iter().copied().map(u64::from));
@@ -25,6 +26,7 @@ pub(super) fn subject(engine: &Engine, graph: &ConstraintGraph) -> Vec<u64> {
         words.push(engine.store.size(var));
         engine.store.for_each_range(var, |lo, hi| words.extend([lo as u64, hi as u64]));
     }
+    words.extend(settings.modulus.iter().flat_map(Count::to_bytes_le).map(u64::from));
     words
 }
 
@@ -37,7 +39,7 @@ pub(super) fn key(subject: &[u64]) -> u64 {
 pub(super) fn write(
     subject: &[u64],
     recipe: &Recipe,
-    (program, pass): &mut (Program, Pass),
+    (program, pass): &(Program, Pass),
     out: &mut dyn Write,
 ) -> io::Result<()> {
     write_list(out, subject)?;
@@ -56,10 +58,11 @@ pub(super) fn write(
             }
         }
     }
-    for (&at, spill) in &mut pass.spills {
-        let mut prefix = Vec::new();
-        write_list(&mut prefix, &[at])?;
-        spill.copy(&prefix, out)?;
+    for (&at, spill) in &pass.spills {
+        for chunk in spill.chunks() {
+            write_list(out, &[at])?;
+            out.write_all(&chunk.raw()?)?;
+        }
     }
     write_list::<usize>(out, &[])
 }

@@ -4,78 +4,42 @@
 //! States in different buckets have no descendant in common within those steps, so a few buckets at
 //! a time are taken through all of them. Equal states that do arise apart meet in a later bucket.
 
-use super::layer::{Layer, Shard};
+use super::chunk::{Chunk, TempFile};
+use super::layer::Shard;
 use super::program::Program;
 use super::step::{Bits, common};
+use crate::structure::threads::share_jobs;
 use std::hash::{BuildHasher, Hasher};
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::PathBuf;
-use tempfile::SpooledTempFile;
+use std::io;
 
-/// A bucket's share of one write should be at least so many bytes.
-const CHUNK_BYTES: usize = 1 << 15;
-const BUCKETS: (usize, usize) = (64, 4096);
+/// A part is about so many buckets, which leaves room for some to be larger than others.
+const BUCKETS_PER_PART: f64 = 8.0;
+const BUCKETS: (usize, usize) = (32, 4096);
 /// The bits that sort the states should tell this many times more of them apart than there are parts.
 const SPARE_GROUPS: f64 = 16.0;
 /// The most steps between two files, and the most by which they may widen a part.
 const MOST_STEPS: usize = 256;
 const MOST_GROWTH_BITS: f64 = 1.0;
-/// So much of a disk is left to other programs, or a twentieth of a small one.
-const RESERVED_BYTES: u64 = 1 << 30;
-
-/// Some states of one bucket, as a shard in the file.
-#[derive(Clone, Copy)]
-struct Chunk {
-    start: u64,
-    bytes: usize,
-    states: usize,
-}
 
 /// The states before one step. Some may be there twice.
 pub(super) struct Spill {
-    /// It has no name, so nobody else can open it, and it goes with the process.
-    file: SpooledTempFile,
-    written: u64,
+    file: TempFile,
     /// The bits that sort the states. The steps before `end` leave them alone, unless that is the next.
     mask: Bits,
     pub(super) end: usize,
-    /// The next to be read is last.
+    /// What has not been taken yet. The next is last.
     buckets: Vec<Vec<Chunk>>,
-    /// What has not been read yet.
     pub(super) states: usize,
-    pub(super) bytes: usize,
-}
-
-/// Where the files go. `/tmp` is often in memory itself.
-pub(super) fn folder() -> PathBuf {
-    let is_chosen = std::env::var_os("TMPDIR").is_some_and(|folder| !folder.is_empty());
-    if cfg!(unix) && !is_chosen { "/var/tmp".into() } else { std::env::temp_dir() }
-}
-
-#[cfg(unix)]
-fn check_room(bytes: usize) -> io::Result<()> {
-    let disk = rustix::fs::statvfs(folder())?;
-    let reserved = RESERVED_BYTES.min(disk.f_blocks * disk.f_frsize / 20);
-    if disk.f_bavail * disk.f_frsize < reserved + bytes as u64 {
-        return Err(io::Error::new(io::ErrorKind::StorageFull, "the disk is nearly full"));
-    }
-    Ok(())
-}
-
-#[cfg(not(unix))]
-fn check_room(_: usize) -> io::Result<()> {
-    Ok(())
 }
 
 impl Spill {
-    /// For about so many `states` before the step at `at`, to be read in so many `parts` of
-    /// `part_bytes`.
+    /// For about so many `states` before the step at `at`, to be read in so many `parts`.
     pub(super) fn new(
         program: &Program,
         at: usize,
         states: usize,
         parts: f64,
-        part_bytes: usize,
+        file: TempFile,
     ) -> Self {
         let telling = (parts * SPARE_GROUPS).log2() / (states.max(2) as f64).log2();
         let (mut mask, mut end) = (Bits::from_elem(u64::MAX, program.words), at);
@@ -93,97 +57,94 @@ impl Spill {
                 (mask, end) = (left, end + 1);
             }
         }
-        let buckets = (part_bytes / CHUNK_BYTES).clamp(BUCKETS.0, BUCKETS.1);
+        let buckets = ((parts * BUCKETS_PER_PART) as usize).clamp(BUCKETS.0, BUCKETS.1);
         Self {
-            file: tempfile::spooled_tempfile_in(part_bytes / 4, folder()),
-            written: 0,
+            file,
             mask,
             // The hidden steps at the end are taken as one.
             end: if at == program.counted_end { program.steps.len() } else { end.max(at + 1) },
             buckets: vec![Vec::new(); buckets],
             states: 0,
-            bytes: 0,
         }
     }
 
     /// Adds all of a layer's states, in chunks of at most `most` states, or none if that fails.
-    pub(super) fn write(&mut self, layer: &[Shard], most: usize) -> io::Result<()> {
-        let (words, mut added, mut buffer) = (self.mask.len(), Vec::new(), Vec::new());
-        if self.file.is_rolled() {
-            check_room(super::layer::bytes(layer))?;
-        }
-        let mut start = self.file.seek(SeekFrom::Start(self.written))?;
-        for shard in layer {
-            let mut members = vec![Vec::new(); self.buckets.len()];
-            for state in 0..shard.len {
-                let mut hasher = foldhash::quality::FixedState::with_seed(0).build_hasher();
-                let key = &shard.keys[shard.words_of(state, words)];
-                key.iter().zip(&self.mask).for_each(|(word, mask)| hasher.write_u64(word & mask));
-                members[((hasher.finish() >> 32) as usize * self.buckets.len()) >> 32]
-                    .push(state as u32);
-            }
-            for (bucket, own) in members.iter().enumerate() {
-                for states in own.chunks(most.max(1)) {
-                    buffer.clear();
-                    shard.selection(states, words).write(&mut buffer)?;
-                    self.file.write_all(&buffer)?;
-                    added
-                        .push((bucket, Chunk { start, bytes: buffer.len(), states: states.len() }));
-                    start += buffer.len() as u64;
-                }
-            }
-        }
-        self.written = start;
-        for (bucket, chunk) in added {
-            (self.states, self.bytes) = (self.states + chunk.states, self.bytes + chunk.bytes);
+    /// `writer` is the layer's segment, if it is on a tape.
+    pub(super) fn write(
+        &mut self,
+        layer: &[Shard],
+        most: usize,
+        writer: Option<usize>,
+        threads: usize,
+    ) -> io::Result<()> {
+        let mut added = vec![Vec::new(); layer.len()];
+        share_jobs(threads.min(layer.len()), layer.iter().zip(&mut added), |(shard, added)| {
+            let members = self.sorted(shard);
+            let lists = || {
+                let buckets = members.iter().enumerate();
+                buckets.flat_map(|(at, own)| own.chunks(most.max(1)).map(move |list| (at, list)))
+            };
+            let chunks = self.file.write(shard, self.mask.len(), lists().map(|own| own.1), writer);
+            chunks.map(|chunks| added.extend(lists().map(|own| own.0).zip(chunks)))
+        })?;
+        for (bucket, chunk) in added.into_iter().flatten() {
+            self.states += chunk.states;
             self.buckets[bucket].push(chunk);
         }
         Ok(())
     }
 
-    /// Takes about `bytes` of its states, or none if that fails. It divides a bucket only if that
-    /// alone is too large.
-    pub(super) fn take(&mut self, program: &Program, bytes: usize) -> io::Result<Layer> {
-        let size = |bucket: &[Chunk]| bucket.iter().map(|chunk| chunk.bytes).sum::<usize>();
+    /// The states of a shard that belong in each bucket.
+    fn sorted(&self, shard: &Shard) -> Vec<Vec<u32>> {
+        let buckets = self.buckets.len();
+        let mut members: Vec<_> =
+            (0..buckets).map(|_| Vec::with_capacity(shard.len / buckets)).collect();
+        let mut add = |state: usize, key: &[u64]| {
+            let mut hasher = foldhash::quality::FixedState::with_seed(0).build_hasher();
+            key.iter().zip(&self.mask).for_each(|(word, mask)| hasher.write_u64(word & mask));
+            members[((hasher.finish() >> 32) as usize * buckets) >> 32].push(state as u32);
+        };
+        if self.mask.len() == 1 && shard.ends.is_empty() {
+            // The usual state is one word, which needs no loop.
+            shard.keys.iter().enumerate().for_each(|(state, &key)| add(state, &[key]));
+        } else {
+            (0..shard.len).for_each(|at| add(at, &shard.keys[shard.words_of(at, self.mask.len())]));
+        }
+        members
+    }
+
+    /// The next chunks, of about so many bytes with `extra` for each state. It divides
+    /// a bucket only if that alone is too large.
+    pub(super) fn next(&self, bytes: usize, extra: usize) -> Vec<Chunk> {
+        let size = |chunk: &Chunk| chunk.bytes + chunk.states * extra;
         let (mut chunks, mut taken) = (Vec::new(), 0);
-        for bucket in self.buckets.iter().rev().filter(|bucket| !bucket.is_empty()) {
-            if taken > 0 && taken + size(bucket) > bytes {
+        for bucket in self.buckets.iter().rev() {
+            if taken > 0 && taken + bucket.iter().map(size).sum::<usize>() > bytes {
                 break;
             }
-            for &chunk in bucket.iter().rev() {
-                if taken == 0 || taken < bytes {
-                    taken += chunk.bytes;
-                    chunks.push(chunk);
-                } else {
-                    break;
+            for chunk in bucket.iter().rev() {
+                if taken > 0 && taken >= bytes {
+                    return chunks;
                 }
+                taken += size(chunk);
+                chunks.push(chunk.clone());
             }
         }
-        let mut layer = Layer::new();
-        for chunk in &chunks {
-            self.file.seek(SeekFrom::Start(chunk.start))?;
-            let mut bytes = vec![0; chunk.bytes];
-            self.file.read_exact(&mut bytes)?;
-            layer.push(Shard::read(&mut &bytes[..], program.shape)?);
-        }
+        chunks
+    }
+
+    /// Forgets the chunks that [`Self::next`] gave.
+    pub(super) fn remove(&mut self, chunks: &[Chunk]) {
         let mut left = chunks.len();
         for bucket in self.buckets.iter_mut().rev() {
             let own = left.min(bucket.len());
             bucket.truncate(bucket.len() - own);
             left -= own;
         }
-        (self.states, self.bytes) =
-            (self.states - super::layer::states(&layer), self.bytes - taken);
-        Ok(layer)
+        self.states -= chunks.iter().map(|chunk| chunk.states).sum::<usize>();
     }
 
-    /// Copies each of its unread shards as it is written, after `prefix`.
-    pub(super) fn copy(&mut self, prefix: &[u8], out: &mut dyn Write) -> io::Result<()> {
-        for chunk in self.buckets.iter().flatten() {
-            self.file.seek(SeekFrom::Start(chunk.start))?;
-            out.write_all(prefix)?;
-            io::copy(&mut Read::take(&mut self.file, chunk.bytes as u64), out)?;
-        }
-        Ok(())
+    pub(super) fn chunks(&self) -> impl Iterator<Item = &Chunk> {
+        self.buckets.iter().flatten()
     }
 }

@@ -1,7 +1,7 @@
 //! The moves from one layer to the next, for one variable or for several joined.
 
 use super::field::Transition;
-use super::network::Network;
+use super::network::{Network, Point};
 use super::slots::Slot;
 use crate::algebra::{Label, Weight};
 use smallvec::SmallVec;
@@ -87,6 +87,12 @@ impl Step {
             live: Bits::new(),
             width,
         }
+    }
+
+    /// The options behind a move, unless the step is hidden.
+    pub(super) fn points(&self, choice: usize) -> impl Iterator<Item = Point> {
+        let options = self.options.chunks(self.vars.len()).nth(choice).filter(|_| !self.is_hidden);
+        self.vars.iter().copied().zip(options.unwrap_or_default().iter().copied())
     }
 
     pub(super) fn finish(&mut self, words: usize) {

@@ -1,14 +1,43 @@
 //! What a forward pass keeps of its steps, in order to go back over them.
 
 use crate::algebra::{Edge, Label, Tally};
+use std::ops::Range;
 
-/// The edges of one step into a layer.
+/// The edges of a chain of steps into a layer.
 #[derive(Default)]
 pub(super) struct Trace {
     pub(super) edges: Vec<Edge>,
     pub(super) labels: Vec<Label>,
     /// In place of those, if several steps were taken as a block.
     pub(super) block: Option<Box<BlockTrace>>,
+}
+
+/// A step or a block that was taken.
+pub(super) struct Traced {
+    pub(super) steps: Range<usize>,
+    /// Of the states before it.
+    pub(super) counts: Tally,
+    pub(super) trace: Trace,
+    /// The counts after it, if those were then rounded.
+    pub(super) unrounded: Option<Tally>,
+}
+
+impl Traced {
+    pub(super) fn new(
+        steps: Range<usize>,
+        mut counts: Tally,
+        mut trace: Trace,
+        unrounded: Option<Tally>,
+    ) -> Self {
+        counts.data.shrink_to_fit();
+        trace.edges.shrink_to_fit();
+        Self { steps, counts, trace, unrounded }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        let unrounded = self.unrounded.as_ref().map_or(0, Tally::bytes);
+        size_of::<Self>() + self.counts.bytes() + self.trace.bytes() + unrounded
+    }
 }
 
 /// The edges of one group of each class. A class's outputs lie together, group by group.

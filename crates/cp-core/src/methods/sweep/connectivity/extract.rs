@@ -1,27 +1,28 @@
 //! From a connectivity form to a [`GraphRule`] rule.
-//!
-//! Successors give every path of a state a direction, which multiplies the states. So where nothing
-//! else reads them, the network has a variable for each edge in their place, and a cycle of edges
-//! that go both ways counts twice.
 
+use super::super::marks::Mark;
 use super::super::network::{Follower, Network, Point, Refusal, Rule, Source};
 use super::{Act, GraphRule};
 use crate::base::UnionFind;
 use crate::engine::{Connectivity, Subgraph, Topology};
 use crate::store::{Store, View};
-use std::collections::BTreeSet;
 
 /// Roughly the logarithm of the number of codes that matter for a node on the frontier.
 const GROUP_BITS: f64 = 1.5;
 const MATE_BITS: f64 = 2.0;
 
 /// What has become of an item of the form.
-#[derive(Clone, Copy, PartialEq)]
-pub(in super::super) enum Item {
+#[derive(Clone, Copy)]
+pub(in super::super) enum Item<'m> {
     Fixed(i64),
     Var(u32),
     /// Its variable is not in the network.
-    Spared,
+    Spared {
+        /// Empty, or by its variable's ascending values.
+        marks: &'m [Mark],
+        /// Whether the options that stand for it must tell its value.
+        is_told: bool,
+    },
 }
 
 /// The items that the rule can do without, if they are read nowhere else and no item is hidden.
@@ -35,11 +36,11 @@ pub(in super::super) fn spared<'a>(form: Connectivity<'a>, store: &Store) -> Vec
     }
 }
 
-pub(in super::super) fn add(
+pub(in super::super) fn add<'m>(
     network: &mut Network,
     form: Connectivity,
     store: &Store,
-    item: &dyn Fn(View) -> Item,
+    item: &dyn Fn(View) -> Item<'m>,
 ) -> Result<(), Refusal> {
     let mut builder = Builder { network, item, given: Vec::new(), acts: Vec::new() };
     let (topology, nodes) = match form {
@@ -59,18 +60,18 @@ pub(in super::super) fn add(
 }
 
 /// The filters leave no such graph.
-const UNPROPAGATED: Refusal = "a graph has not been propagated";
+pub(super) const UNPROPAGATED: Refusal = "a graph has not been propagated";
 
-struct Builder<'a> {
-    network: &'a mut Network,
-    item: &'a dyn Fn(View) -> Item,
-    given: Vec<Act>,
-    acts: Vec<(Point, Act)>,
+pub(super) struct Builder<'a, 'm> {
+    pub(super) network: &'a mut Network,
+    pub(super) item: &'a dyn Fn(View) -> Item<'m>,
+    pub(super) given: Vec<Act>,
+    pub(super) acts: Vec<(Point, Act)>,
 }
 
-impl Builder<'_> {
+impl Builder<'_, '_> {
     /// `meaning` gives the act of each value of the item, which must lie in `range`.
-    fn read(
+    pub(super) fn read(
         &mut self,
         view: View,
         range: std::ops::RangeInclusive<i64>,
@@ -84,13 +85,13 @@ impl Builder<'_> {
                     self.acts.extend(act(view.of(value))?.map(|act| ((var, option), act)));
                 }
             }
-            Item::Spared => {}
+            Item::Spared { .. } => {}
         }
         Ok(())
     }
 
     /// A new variable with these acts for its options.
-    fn auxiliary(&mut self, options: &[&[Act]], is_hidden: bool) -> u32 {
+    pub(super) fn auxiliary(&mut self, options: &[&[Act]], is_hidden: bool) -> u32 {
         let values = (0..options.len() as i64).collect();
         let var = self.network.add_variable(Source::Auxiliary, values, is_hidden);
         for (acts, option) in options.iter().zip(0..) {
@@ -121,58 +122,6 @@ impl Builder<'_> {
             self.auxiliary(&[&[act]], false);
         }
         Ok((graph.topology, graph.nodes.len()))
-    }
-
-    fn successors(
-        &mut self,
-        items: &[View],
-        store: &Store,
-        is_whole: bool,
-    ) -> Result<(Topology, usize), Refusal> {
-        let len = items.len() as u32;
-        let (mut needed, mut arcs) = (Vec::new(), BTreeSet::new());
-        for (&view, node) in items.iter().zip(0..) {
-            let stays = |next: u32| next == node && !is_whole;
-            let act = |next| if stays(next) { Act::Refuse(node) } else { Act::Arc([node, next]) };
-            self.read(view, 1..=len.into(), |value| Some(act(value - 1)))?;
-            if is_whole || !store.contains(view, i64::from(node) + 1) {
-                needed.push(node);
-            }
-            if (self.item)(view) == Item::Spared {
-                let (min, max) = store.bounds(view);
-                if min < 1 || max > len.into() {
-                    return Err(UNPROPAGATED);
-                }
-                let nexts = store.values(view).map(|value| value as u32 - 1);
-                arcs.extend(nexts.filter(|&next| !stays(next)).map(|next| [node, next]));
-            }
-        }
-        self.given.extend(needed.iter().map(|&node| Act::Choose(node)));
-        for &[a, b] in &arcs {
-            let (edge, both) = ([Act::Edge([a, b])], [Act::Arc([a, b]), Act::Arc([b, a])]);
-            if a == b || !arcs.contains(&[b, a]) {
-                self.auxiliary(&[&[], &both[..1]], false);
-            } else if a < b {
-                let may_be_all = needed.iter().all(|node| [a, b].contains(node));
-                self.auxiliary(&[&[][..], &edge, &both][..2 + usize::from(may_be_all)], false);
-            }
-        }
-        let has_edges = self.acts.iter().any(|act| matches!(act.1, Act::Edge(_)));
-        let mut lasts = Vec::new();
-        if needed.is_empty() {
-            // No cycle at all is a loop at a node of its own.
-            let is_hidden = self.acts.iter().any(|act| self.network.var(act.0.0).is_hidden);
-            lasts.push(self.auxiliary(&[&[], &[Act::Arc([len, len])]], is_hidden));
-        }
-        if has_edges && !self.given.iter().any(|act| matches!(act, Act::Arc(_))) {
-            lasts.push(self.auxiliary(&[&[Act::Reverse(false)], &[Act::Reverse(true)]], false));
-        }
-        let all: Vec<u32> = self.acts.iter().map(|act| act.0.0).collect();
-        for var in lasts.iter().copied() {
-            let leaders = all.iter().copied().filter(|other| !lasts.contains(other));
-            self.network.followers.push(Follower { var, leaders: leaders.collect(), ahead_of: 0 });
-        }
-        Ok((Topology::Cycle, items.len() + 1))
     }
 }
 

@@ -9,10 +9,12 @@ mod codes;
 mod extract;
 mod mates;
 mod partition;
+mod successors;
 #[cfg(test)]
 mod tests;
 
 pub(super) use extract::{Item, add, spared};
+pub(super) use successors::embedding;
 
 use super::field::{Field, Transition};
 use super::network::{Network, Point, Refusal};

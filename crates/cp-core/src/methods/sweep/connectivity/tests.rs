@@ -9,6 +9,7 @@ use crate::compile::Purpose;
 use crate::engine::Engine;
 use crate::*;
 use fastrand::Rng;
+use std::collections::BTreeMap;
 
 struct Lattice {
     model: Model,
@@ -125,4 +126,80 @@ fn nodes_that_others_read_stay_beside_their_edges() {
     let induced = |&(a, b): &(usize, usize)| (a, b, min(nodes[a - 1], nodes[b - 1]));
     let constraint = connected(&nodes, grid.ends.iter().map(induced));
     grid.check(constraint, "1732082741");
+}
+
+#[test]
+fn a_planar_cycle_with_weights_on_its_arcs_only_doubles_the_states() {
+    let mut grid = Lattice::shuffled(8);
+    let successors = grid.successors(false);
+    // Every cycle has one arc out of each node and one into it, so each weighs the same.
+    for &next in &successors {
+        let rows = grid
+            .model
+            .declared(next)
+            .values()
+            .map(|to| ([to], 1 + to as u32 % 2))
+            .collect::<Vec<_>>();
+        grid.model.weight([next], rows);
+    }
+    grid.model.post(circuit(&successors));
+    let solver = grid.model.solver().threads(1).only(Method::Sweep);
+    assert_eq!(solver.weighted_count().unwrap(), Fraction::from(9_277_152_u64 << 32));
+    assert!(solver.stats().widest_layer < 2000, "{}", solver.stats().widest_layer);
+}
+
+#[test]
+fn marks_and_marginals_of_successors_agree_with_brute_force() {
+    for seed in crate::solver::count_tests::seeds(300) {
+        let rng = &mut Rng::with_seed(seed);
+        let (len, is_whole, is_symmetric) = (rng.usize(3..8), rng.bool(), rng.bool());
+        let (mut costs, most) = (vec![vec![None; len]; len], rng.i64(2..5));
+        // Few chords leave it planar, and many do not.
+        let ring = (0..len).map(|at| (at, (at + 1) % len)).filter(|_| is_whole || seed % 4 > 0);
+        let chords = rng.usize(1..12);
+        let chords = rng.choose_multiple(pairs(len), chords);
+        for (a, b) in ring.chain(chords) {
+            costs[a][b] = Some(rng.i64(1..most));
+            costs[b][a] = if is_symmetric {
+                costs[a][b]
+            } else {
+                Some(rng.i64(0..most)).filter(|&own| own > 0)
+            };
+        }
+        let (mut model, mut nexts) = (Model::new(), Vec::new());
+        for (at, own) in costs.iter_mut().enumerate() {
+            own[at] = (!is_whole && rng.u8(..6) > 0 || own.iter().all(Option::is_none))
+                .then(|| rng.i64(1..most));
+            let mut values: Vec<_> =
+                (1..).zip(&*own).filter(|own| own.1.is_some()).map(|own| own.0).collect();
+            values.truncate(if rng.u8(..12) == 0 { 1 } else { 5 });
+            nexts.push(model.var(&format!("X{at}"), Domain::from(values)));
+        }
+        model.post(if is_whole { circuit(&nexts) } else { subcircuit(&nexts) });
+        let (solutions, context) = (testing::brute_force(&model), format!("seed {seed}:\n{model}"));
+        let cost = |at: usize, to: i64| costs[at][to as usize - 1].unwrap_or(0);
+        let term = |at: usize| element_of(nexts[at], (1..=len as i64).map(|to| cost(at, to)));
+        let (mut by_cost, mut total, mut through) = (BTreeMap::new(), 0, BTreeMap::new());
+        for values in &solutions {
+            let own = || values.iter().enumerate().map(|(at, &to)| cost(at, to));
+            *by_cost.entry(own().sum()).or_insert(Count::ZERO) += Count::ONE;
+            let weight = own().product::<i64>() as u64;
+            values
+                .iter()
+                .enumerate()
+                .for_each(|(at, &to)| *through.entry((at, to)).or_insert(0) += weight);
+            total += weight;
+        }
+        let found = model.solver().only(Method::Sweep).count_by((0..len).map(term).sum::<Expr>());
+        assert_eq!(found.unwrap(), by_cost, "{context}");
+        for (at, &next) in nexts.iter().enumerate() {
+            model.weight([next], (1..=len as i64).map(|to| ([to], cost(at, to) as u32)));
+        }
+        let solver = model.solver().only(Method::Sweep);
+        assert_eq!(solver.weighted_count().unwrap(), Fraction::from(total), "{context}");
+        let marginals = solver.weighted_marginals(&nexts).unwrap();
+        for (&(at, to), &weight) in &through {
+            assert_eq!(marginals.of(nexts[at], to), Fraction::from(weight), "{context}");
+        }
+    }
 }

@@ -4,8 +4,9 @@ use super::super::extract::{Constraints, SMALL};
 use super::super::network::Network;
 use super::super::pass::Pass;
 use super::super::program::Program;
+use super::super::tape::Return;
 use super::super::width::Outline;
-use super::super::{backward, by_value};
+use super::super::{by_value, marginals, samples};
 use super::models::{linear, nearly_symmetric, terms};
 use crate::algebra::{Algebra, Goal, Question, Valuation};
 use crate::base::{Settings, Stop};
@@ -111,12 +112,15 @@ struct Case<'a> {
 }
 
 impl Case<'_> {
+    /// Its settings, at times with so little memory that layers spill.
+    fn short_of_memory(&self, rng: &mut Rng) -> Settings {
+        let memory = [0, 2000, 12_000, 1 << 24][rng.usize(..4)];
+        let memory = if self.program.steps.len() < 14 { memory } else { memory.max(12_000) };
+        Settings { memory, ..self.settings.clone() }
+    }
+
     fn pass(&self, rng: &mut Rng) -> Pass {
-        let memory = [0, 2000, 1 << 24, 1 << 24][rng.usize(..4)];
-        let settings = Settings {
-            memory: if self.program.steps.len() < 14 { memory } else { 1 << 24 },
-            ..self.settings.clone()
-        };
+        let settings = self.short_of_memory(rng);
         let (mut pass, mut limit) = (Pass::new(&self.program), 100.0);
         while !pass.run(&self.program, &settings, &Stop::default(), limit).unwrap() {
             limit *= 4.0;
@@ -164,18 +168,12 @@ fn distributions_agree_with_brute_force() {
 fn marginals_agree_with_brute_force_even_from_checkpoints() {
     let mut checkpointed = 0;
     for_each_program(200, Algebra::Total, Goal::Marginals([].into()), |case, rng| {
-        let settings =
-            Settings { memory: [12_000, 1 << 24][rng.usize(..2)], ..case.settings.clone() };
-        let Some(found) = backward::marginals(
-            case.network,
-            &case.program,
-            case.question,
-            &settings,
-            &Stop::default(),
-        ) else {
-            return assert!(settings.memory < 1 << 24, "{}", case.context);
-        };
-        checkpointed += usize::from(settings.memory < 1 << 24);
+        let (settings, stop) = (case.short_of_memory(rng), Stop::default());
+        let found =
+            marginals::marginals(case.network, &case.program, case.question, &settings, &stop)
+                .unwrap();
+        let (tape, _) = Pass::record(&case.program, &settings, &stop, Return::Sums).unwrap();
+        checkpointed += usize::from(tape.segments.len() > 2);
         for (at, view) in
             case.views.iter().enumerate().filter(|view| !case.engine.store.is_fixed(*view.1))
         {
@@ -196,17 +194,19 @@ fn marginals_agree_with_brute_force_even_from_checkpoints() {
 
 #[test]
 fn paths_are_uniform_solutions() {
-    let mut checked = 0;
+    let (mut checked, mut checkpointed) = (0, 0);
     for_each_program(60, Algebra::Total, Goal::Samples, |case, rng| {
         let (total, each) = (case.solutions.len(), 25);
         if !(2..=40).contains(&total) {
             return;
         }
-        let paths =
-            backward::paths(&case.program, each * total, &case.settings, &Stop::default(), rng);
+        let (settings, stop) = (case.short_of_memory(rng), Stop::default());
+        let (mut tape, _) = Pass::record(&case.program, &settings, &stop, Return::Walkers).unwrap();
+        checkpointed += usize::from(tape.segments.len() > 2);
+        let paths = samples::paths(&mut tape, &case.program, each * total, &settings, &stop, rng);
         let (mut seen, mut engine) = (vec![0.0; total], case.engine.clone());
-        for path in paths.unwrap().1 {
-            assert!(backward::assign(case.network, &path, &mut engine, rng), "{}", case.context);
+        for path in paths.unwrap() {
+            assert!(samples::assign(case.network, &path, &mut engine, rng), "{}", case.context);
             let values: Vec<_> =
                 case.views.iter().map(|&view| engine.store.value(view).unwrap()).collect();
             seen[case.solutions.iter().position(|own| *own == values).unwrap()] += 1.0;
@@ -216,5 +216,5 @@ fn paths_are_uniform_solutions() {
         assert!(chi_square <= total as f64 + 8.0 * (2.0 * total as f64).sqrt(), "{}", case.context);
         checked += 1;
     });
-    assert!(checked > 30);
+    assert!(checked > 30 && checkpointed > 5);
 }
