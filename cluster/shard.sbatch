@@ -19,18 +19,20 @@ own=$(seq "$task" "${tasks:-$shards}" "$shards")
 # The first is set only by --cpus-per-task, and so not by --exclusive.
 threads=${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}
 
-finished_units() {
+# The finished units, and the times at which sweeps last saved their layers.
+progress() {
     local shard
     for shard in $own; do
-        grep -s '^{"done"' "$folder/$shard-of-$shards.log" || true
-    done | wc -l
+        grep -cs '^{"done"' "$folder/$shard-of-$shards.log" | grep -v '^0$' || true
+        stat -c '%n %y' "$folder/$shard-of-$shards.log".layer-???????????????? 2>/dev/null || true
+    done
 }
-before=$(finished_units)
+before=$(progress)
 
-# Near its time limit the task goes back into the queue, unless it has finished nothing: it would
+# Near its time limit the task goes back into the queue, unless it has saved nothing: it would
 # then come back for ever. A requeue sends SIGTERM, and the next run resumes from the log.
 requeue() {
-    if (($(finished_units) > before)); then
+    if [[ $(progress) != "$before" ]]; then
         scontrol requeue "${SLURM_ARRAY_JOB_ID}_$task" || true
     fi
 }

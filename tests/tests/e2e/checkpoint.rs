@@ -425,3 +425,64 @@ fn merge_refuses_logs_that_disagree_or_do_not_belong_together() {
     let replanned = scratch.write("replanned", replanned);
     assert!(merge([&logs[0], &replanned]).refusal().contains("different units"));
 }
+
+/// The arguments for the 3-colourings of a square grid.
+fn grid_colouring(scratch: &Scratch, side: usize) -> String {
+    let cells = 0..side * side;
+    let across = cells.clone().filter(|cell| cell % side > 0).map(|cell| (cell - 1, cell));
+    let edges = across.chain(cells.skip(side).map(|cell| (cell - side, cell)));
+    let text = String::from_iter(edges.map(|(a, b)| format!("{a} {b}\n")));
+    format!("colouring {} --colours 3", scratch.write("grid.txt", text))
+}
+
+const COLOURINGS_14: &str = "2431230248440492143441531197521805731152\n";
+const COLOURINGS_16: &str = "935769714691157683602523569853296296639974044532200\n";
+
+#[test]
+fn shards_divide_a_sweep_by_residues() {
+    let scratch = Scratch::new();
+    let model = grid_colouring(&scratch, 14);
+    let logs = ["1/4", "2/2", "3/4"].map(|shard| {
+        let log = scratch.path(&shard.replace('/', "-"));
+        assert_eq!(count(&format!("{model} --shard {shard}"), &log).success(), "");
+        assert!(finished_units(&log) >= 2 && text(&log).contains("\"modulus\""));
+        log
+    });
+    assert!(tallyfd(&["merge", &logs[0], &logs[1]]).refusal().contains("shard 3/4"));
+    assert_eq!(tallyfd(&["merge", &logs[0], &logs[1], &logs[2]]).success(), COLOURINGS_14);
+
+    // A run that ends between two residues leaves the others to the next.
+    let log = scratch.path("whole");
+    assert_eq!(count(&model, &log).success(), COLOURINGS_14);
+    let whole = text(&log);
+    let (rest, last) = whole.trim_end().rsplit_once('\n').unwrap();
+    fs::write(&log, rest).unwrap();
+    assert_eq!(count(&model, &log).success(), COLOURINGS_14);
+    fs::write(&log, format!("{rest}\n{}", changed(last, "count", json!("1")))).unwrap();
+    assert_refused_untouched(&model, &log, "contradict each other");
+    assert!(tallyfd(&["merge", &log]).refusal().contains("contradict each other"));
+}
+
+#[test]
+fn a_spilled_sweep_survives_faults_and_other_flags() {
+    let scratch = Scratch::new();
+    let (model, log) = (grid_colouring(&scratch, 16), scratch.path("log"));
+    fs::create_dir(scratch.path("spill")).unwrap();
+    let count = format!("tallyfd count {model} --only sweep --checkpoint log");
+    for (fault, flags, status) in [
+        ("ulimit -f 200;", "--memory 1M --threads 1", 1),
+        ("timeout --preserve-status -s TERM 0.6", "--memory 4M --threads 2", 3),
+        ("timeout --foreground -s KILL 0.5", "--memory 5M --threads 1", 137),
+        ("ulimit -f 600;", "--memory 4M --threads 3", 1),
+        ("timeout --preserve-status -s HUP 0.6", "--memory 6M --without components", 3),
+    ] {
+        let outcome = scratch.shell(&format!("export TMPDIR=spill; {fault} {count} {flags}"));
+        match outcome.status {
+            Some(0) => assert_eq!(outcome.stdout, COLOURINGS_16),
+            other => assert_eq!((other, &*outcome.stdout), (Some(status), ""), "{outcome:?}"),
+        }
+        assert_eq!(fs::read_dir(scratch.path("spill")).unwrap().count(), 0);
+    }
+    assert_eq!(scratch.shell(&count).success(), COLOURINGS_16);
+    assert_eq!(tallyfd(&["merge", &log]).success(), COLOURINGS_16);
+}

@@ -1,8 +1,8 @@
 //! Adding up the logs of a count's shards.
 
 use super::read::Log;
-use super::record::Header;
-use super::{Error, MAX_BYTES, Result, Shard, identity, version1};
+use super::record::{Header, Unit};
+use super::{Error, MAX_BYTES, Result, Shard, identity, residues, version1};
 use cp_core::{Cancel, Count, Fraction};
 use cp_formats::file;
 use std::collections::{BTreeMap, BTreeSet};
@@ -50,7 +50,7 @@ pub fn merge(paths: impl IntoIterator<Item: AsRef<Path>>, cancel: &Cancel) -> Re
         }
         merger.add(file::name(path), log).map_err(Error::Refused)?;
     }
-    let total = merger.finish();
+    let total = merger.finish().map_err(Error::Refused)?;
     let warning = match oldest {
         Some((path, header)) if total.is_ok() => {
             version1::check_named_model(&path, &header, cancel)?
@@ -66,13 +66,13 @@ struct Merger {
     header: Option<Header>,
     names: Vec<String>,
     shards: BTreeSet<Shard>,
-    /// Each finished unit's count, and its log's place in `names`.
-    done: BTreeMap<usize, (Count, usize)>,
+    /// Each finished unit, its count, and its log's place in `names`.
+    done: BTreeMap<usize, (Unit, Count, usize)>,
 }
 
 impl Merger {
     fn add(&mut self, name: String, log: Log) -> Result<(), String> {
-        let Some(header) = log.header else { return Ok(()) };
+        let Some(header) = &log.header else { return Ok(()) };
         let first = self.header.get_or_insert_with(|| header.clone());
         let difference =
             if (&first.model, &first.denominator) != (&header.model, &header.denominator) {
@@ -104,10 +104,13 @@ impl Merger {
             ));
         }
         self.shards.insert(header.shard);
-        for (unit, count) in log.done {
-            let (known, source) =
-                self.done.entry(unit).or_insert((count.clone(), self.names.len()));
-            if *known != count {
+        for (own, count) in log.finished() {
+            let unit = own.unit;
+            let (_, known, source) = self
+                .done
+                .entry(unit)
+                .or_insert_with(|| (own.clone(), count.clone(), self.names.len()));
+            if known != count {
                 let other = &self.names[*source];
                 return Err(format!(
                     "{other} and {name} disagree on unit {unit}: {known} and {count}"
@@ -118,13 +121,13 @@ impl Merger {
         Ok(())
     }
 
-    fn finish(self) -> Result<Fraction, Gaps> {
+    fn finish(self) -> Result<Result<Fraction, Gaps>, String> {
         let Some(Header { units, denominator, .. }) = self.header else {
-            return Err(Gaps::default());
+            return Ok(Err(Gaps::default()));
         };
         if self.done.len() == units {
-            let sum: Count = self.done.into_values().map(|(count, _)| count).sum();
-            return Ok(Fraction::new(sum, denominator));
+            let sum = residues::total(self.done.values().map(|own| (&own.0, &own.1)))?;
+            return Ok(Ok(Fraction::new(sum, denominator)));
         }
         // Logs may share the units out in different ways. The finest leaves the least to redo.
         let of = self.shards.iter().map(|shard| shard.of).max().unwrap_or(1);
@@ -133,6 +136,6 @@ impl Merger {
                 Shard { number, of }.units(units).any(|u| !self.done.contains_key(&u))
             })
             .partition(|&number| self.shards.contains(&Shard { number, of }));
-        Err(Gaps { shards: of, missing, unfinished, units, units_done: self.done.len() })
+        Ok(Err(Gaps { shards: of, missing, unfinished, units, units_done: self.done.len() }))
     }
 }

@@ -24,6 +24,7 @@ mod merge;
 mod plan;
 mod read;
 mod record;
+mod residues;
 mod resume;
 mod shard;
 mod version1;

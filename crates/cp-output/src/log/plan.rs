@@ -2,7 +2,7 @@
 
 use super::read::Log;
 use super::record::{FORMAT, Header, Restriction, Unit, VERSION};
-use super::{Checkpoint, Error, Inputs, RELEASE, Result, identity};
+use super::{Checkpoint, Error, Inputs, RELEASE, Result, identity, residues};
 use cp_core::{Count, Domain, Fraction, Model, Solver, Var, WorkUnit};
 use sha2::{Digest, Sha256};
 use std::borrow::Cow;
@@ -13,8 +13,13 @@ const ALTERNATIVE: &str = "#alternative";
 /// With more alternatives than this, each is one unit.
 const MOST_DIVIDED: usize = 64;
 
-/// A unit, and the place of its alternative.
-pub(super) type Placed = (usize, WorkUnit);
+/// A unit, the place of its alternative, and its modulus if it is for a residue.
+#[derive(Clone)]
+pub(super) struct Placed {
+    pub(super) alternative: usize,
+    pub(super) unit: WorkUnit,
+    modulus: Option<Count>,
+}
 
 /// The variables that a unit may restrict. A counted auxiliary is known by its place: `#3`.
 fn names(model: &Model) -> impl Iterator<Item = (Var, Cow<'_, str>)> {
@@ -59,6 +64,12 @@ impl<'a> Job<'a> {
         self.alternatives.iter().any(|solver| solver.is_optimal())
     }
 
+    /// What an alternative's counts are multiplied by, to be over the denominator of all.
+    pub(super) fn scale(&self, place: usize) -> Count {
+        let own = self.alternatives[place].model().weight_denominator();
+        Fraction::new(&self.denominator, own).numerator()
+    }
+
     /// The units of all the shards.
     pub(super) fn work_units(&self) -> Result<Vec<Placed>> {
         let mut all = Vec::new();
@@ -67,7 +78,17 @@ impl<'a> Job<'a> {
                 ..=MOST_DIVIDED => alternative.work_units()?,
                 _ => vec![WorkUnit::new(Vec::new(), Count::ONE)],
             };
-            all.extend(units.into_iter().map(|unit| (place, unit)));
+            for unit in units {
+                let (bits, scale) =
+                    (unit.most_bits(), self.scale(place).to_bytes_le().len() as u64 * 8);
+                let placed = |modulus| Placed { alternative: place, unit: unit.clone(), modulus };
+                match bits {
+                    Some(bits) => {
+                        all.extend(residues::moduli(bits + scale).into_iter().map(Some).map(placed))
+                    }
+                    None => all.push(placed(None)),
+                }
+            }
         }
         Ok(all)
     }
@@ -86,7 +107,7 @@ impl<'a> Job<'a> {
         let mut digest = Sha256::new_with_prefix(format!("{model} {}", self.is_optimal()));
         let mut own = self.checkpoint.shard.units(all.len()).peekable();
         let mut units = Vec::new();
-        for (index, (place, unit)) in all.iter().enumerate() {
+        for (index, Placed { alternative: place, unit, modulus }) in all.iter().enumerate() {
             let number = *place as i64 + 1;
             let which = (self.alternatives.len() > 1)
                 .then(|| Ok((ALTERNATIVE.into(), vec![(number, number)])));
@@ -95,6 +116,7 @@ impl<'a> Job<'a> {
                 unit: index,
                 weight: unit.weight().clone(),
                 restrictions: which.into_iter().chain(spelled).collect::<Result<_>>()?,
+                modulus: modulus.clone(),
                 plan: String::new(),
             };
             digest.update(serde_json::to_vec(&unit).expect("a unit is plain data"));
@@ -178,7 +200,8 @@ impl<'a> Job<'a> {
         let units = units.iter().map(|&unit| {
             let (place, spelled) = self.place(&unit.restrictions).ok_or(ALTERNATIVE)?;
             let restrictions = spelled.iter().map(|restriction| resolve(place, restriction));
-            Ok((place, WorkUnit::new(restrictions.collect::<Result<_, _>>()?, unit.weight.clone())))
+            let own = WorkUnit::new(restrictions.collect::<Result<_, _>>()?, unit.weight.clone());
+            Ok(Placed { alternative: place, unit: own, modulus: unit.modulus.clone() })
         });
         units.collect()
     }

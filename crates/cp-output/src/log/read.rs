@@ -167,6 +167,11 @@ impl Log {
         }
     }
 
+    /// Its finished units, with their counts.
+    pub(super) fn finished(&self) -> impl Iterator<Item = (&Unit, &Count)> {
+        self.units.iter().filter_map(|unit| Some((unit, self.done.get(&unit.unit)?)))
+    }
+
     /// The header, if it and all its texts and units were written.
     pub(super) fn planned(&self) -> Option<&Header> {
         self.header.as_ref().filter(|header| {
@@ -205,7 +210,13 @@ mod tests {
         text += &line::seal(&Text { text: "X in -1..3.\n".into(), plan: "p".into() });
         for unit in [1, 3] {
             let restrictions = vec![("X".into(), vec![(-1, unit as i64)])];
-            text += &line::seal(&Unit { unit, weight: Count::ONE, restrictions, plan: "p".into() });
+            text += &line::seal(&Unit {
+                unit,
+                weight: Count::ONE,
+                restrictions,
+                modulus: None,
+                plan: "p".into(),
+            });
         }
         text + &done(3, 7, "p") + &done(1, 10, "p")
     }

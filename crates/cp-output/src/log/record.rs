@@ -67,7 +67,17 @@ pub(super) struct Unit {
     pub(super) weight: Count,
     #[serde(rename = "where")]
     pub(super) restrictions: Vec<Restriction>,
+    /// If given, its count is a residue, and the other units of its [part](Self::part) have the others.
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "modulus")]
+    pub(super) modulus: Option<Count>,
     pub(super) plan: String,
+}
+
+impl Unit {
+    /// The solutions that it counts, and how often.
+    pub(super) fn part(&self) -> (&[Restriction], &Count) {
+        (&self.restrictions, &self.weight)
+    }
 }
 
 /// A finished unit. Its count includes its weight.
@@ -77,6 +87,22 @@ pub(super) struct Done {
     #[serde(with = "decimal")]
     pub(super) count: Count,
     pub(super) plan: String,
+}
+
+mod modulus {
+    use cp_core::Count;
+    use serde::{Deserializer, Serialize, Serializer, de::Error};
+
+    pub(super) fn serialize<S: Serializer>(own: &Option<Count>, out: S) -> Result<S::Ok, S::Error> {
+        own.as_ref().map(Count::to_string).serialize(out)
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
+        source: D,
+    ) -> Result<Option<Count>, D::Error> {
+        let own = super::decimal::deserialize(source)?;
+        if own > 1 { Ok(Some(own)) } else { Err(D::Error::custom("a modulus must be at least 2")) }
+    }
 }
 
 /// Counts are strings, because most JSON readers round large numbers.

@@ -2,13 +2,14 @@
 
 use super::file::LogFile;
 use super::layer::LayerFiles;
-use super::plan::Job;
+use super::plan::{Job, Placed};
 use super::read::Log;
 use super::record::{Done, Header, Text, Unit};
-use super::{Checkpoint, Error, Event, MAX_BYTES, Result, line};
+use super::{Checkpoint, Error, Event, MAX_BYTES, Result, Shard, line, residues};
 use crate::ticker;
 use cp_core::{Count, Fraction, Solver};
 use encoding_rs::{Encoding, UTF_8};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -18,6 +19,8 @@ const SYNC_INTERVAL: Duration = Duration::from_secs(2);
 impl Checkpoint {
     /// Begins the log or resumes it, and gives the count of its shard. That is the sum of the
     /// solvers' [weighted counts](Solver::weighted_count): there is usually one solver, and a Prolog goal has one for each alternative.
+    ///
+    /// A shard leaves out a sweep of which it has only some residues: [`merge`](super::merge) puts those together.
     ///
     /// A solver that is stopped loses only the units in flight. If the log cannot be written, the
     /// solvers are cancelled.
@@ -61,35 +64,51 @@ fn count(job: &Job) -> Result<Fraction> {
         file.keep(&bytes[..log.sound_length])?;
     }
 
-    let tally =
-        Tally { units: log.done.len(), count: log.done.values().cloned().sum(), failure: None };
+    let tally = Tally { done: log.done.clone(), failure: None };
     let recorder = Recorder { file, header, tally: Mutex::new(tally), job };
     observer(Event::Begun { done: log.done.len(), units: recorder.units() });
-    let count_all = || {
-        let mut before = 0;
-        units.chunk_by(|a, b| a.0 == b.0).try_for_each(|run| {
-            let logged = &left[before..];
-            before += run.len();
-            let own: Vec<_> = run.iter().map(|(_, unit)| unit.clone()).collect();
-            let solver = job.alternatives[run[0].0];
-            let scale = Fraction::new(&job.denominator, solver.model().weight_denominator());
-            let record = |index: usize, count: &Count| {
-                recorder.record(logged[index].unit, &(scale.numerator() * count.clone()));
+    let count_all = || -> cp_core::Result<()> {
+        // The residues of one part are counted at once, modulo the product of their moduli.
+        let all: Vec<_> = left.iter().zip(&units).collect();
+        let runs = all.chunk_by(|(a, one), (b, other)| match (&a.modulus, &b.modulus) {
+            (None, None) => one.alternative == other.alternative,
+            (Some(_), Some(_)) => a.part() == b.part(),
+            _ => false,
+        });
+        for run in runs {
+            let (first, Placed { alternative, unit, .. }) = run[0];
+            let modulus: Option<Count> = run.iter().map(|own| own.0.modulus.clone()).product();
+            let own = match modulus {
+                Some(modulus) => vec![unit.clone().modulo(modulus)],
+                None => run.iter().map(|own| own.1.unit.clone()).collect(),
             };
-            let owner = format!("{} {} {}", job.fingerprint, recorder.header.plan, logged[0].unit);
+            let (solver, scale) = (job.alternatives[*alternative], job.scale(*alternative));
+            let record = |index: usize, count: &Count| {
+                let count = scale.clone() * count;
+                for (unit, _) in if first.modulus.is_some() { run } else { &run[index..=index] } {
+                    recorder.record(unit.unit, residues::residue(unit, &count));
+                }
+            };
+            let owner = format!("{} {} {}", job.fingerprint, recorder.header.plan, first.unit);
             let layer = Arc::new(LayerFiles::new(path, owner, observer.clone()));
-            solver.count_units_with(&own, Some(layer.clone()), record).map(|()| layer.remove())
-        })
+            solver.count_units_with(&own, Some(layer.clone()), record)?;
+            layer.remove();
+        }
+        Ok(())
     };
     let counted = ticker::every(SYNC_INTERVAL, || recorder.sync(), count_all);
     recorder.sync();
     let tally = recorder.tally.into_inner().unwrap_or_else(PoisonError::into_inner);
     tally.failure.map_or(Ok(()), Err)?;
     counted?;
-    if tally.units != log.units.len() {
+    if tally.done.len() != log.units.len() {
         return Err(Error::Unrecorded(format!("{name}: some units were not counted")));
     }
-    Ok(Fraction::new(tally.count, &job.denominator))
+    log.done = tally.done;
+    let is_whole = job.checkpoint.shard == Shard::WHOLE;
+    let total = residues::total(log.finished().filter(|own| is_whole || own.0.modulus.is_none()));
+    let total = total.map_err(|cause| Error::Refused(format!("{name}: {cause}")))?;
+    Ok(Fraction::new(total, &job.denominator))
 }
 
 /// All that a new log holds before its first unit is counted.
@@ -119,8 +138,7 @@ impl Opening {
 
 /// What the log holds.
 struct Tally {
-    units: usize,
-    count: Count,
+    done: BTreeMap<usize, Count>,
     failure: Option<Error>,
 }
 
@@ -133,7 +151,7 @@ struct Recorder<'a> {
 }
 
 impl Recorder<'_> {
-    fn record(&self, unit: usize, count: &Count) {
+    fn record(&self, unit: usize, count: Count) {
         let plan = self.header.plan.clone();
         let line = line::seal(&Done { done: unit, count: count.clone(), plan });
         let mut tally = self.tally.lock().unwrap_or_else(PoisonError::into_inner);
@@ -142,9 +160,8 @@ impl Recorder<'_> {
         }
         match self.file.append(&line) {
             Ok(()) => {
-                tally.units += 1;
-                tally.count += count;
-                let recorded = Event::Recorded { done: tally.units, units: self.units() };
+                tally.done.insert(unit, count);
+                let recorded = Event::Recorded { done: tally.done.len(), units: self.units() };
                 (self.job.checkpoint.observer)(recorded);
             }
             Err(failure) => self.fail(&mut tally, failure),
