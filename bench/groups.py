@@ -99,27 +99,8 @@ def structure(tools: Tools) -> None:
 
 
 def scaling(tools: Tools) -> None:
-    """Growth with the size of a chain, and the cost of planning where no method helps."""
-    heading("Growth and overhead", "Work", "Time", "Against", "Time", "Ratio", "Target")
-
-    def path(vertices: int) -> Run:
-        graph = tools.folder / "path.col"
-        edges = "".join(f"e {vertex} {vertex + 1}\n" for vertex in range(1, vertices))
-        graph.write_text(f"p edge {vertices} {vertices - 1}\n{edges}", encoding="ascii")
-        return tools.count(3 * 2 ** (vertices - 1), "colouring", graph, "--colours", "3")
-
-    # Ten times as many additions, of numbers ten times as long.
-    short, long = path(10_000), path(100_000)
-    growth = long.cpu / short.cpu
-    work = "3-colourings of a path, 100,000 vertices"
-    row(
-        work,
-        seconds(long.cpu),
-        "10,000",
-        seconds(short.cpu),
-        times(growth),
-        at_most(growth, 100, "×"),
-    )
+    """The cost of planning where no method helps."""
+    heading("Overhead", "Work", "Time", "Against", "Time", "Ratio", "Target")
 
     for instance in instances("overhead"):
         flat = tools.flatten(instance, "tallyfd")

@@ -8,7 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import blocked
+import faults
 import groups
+import growth
 import package
 import progress
 import questions
@@ -31,6 +33,8 @@ GROUPS: dict[str, Callable[[Tools], None]] = {
     "features": real.features,
     "planner": reach.planner,
     "memory": reach.memory,
+    "growth": growth.growth,
+    "faults": faults.faults,
     "questions": questions.questions,
     "optima": questions.optima,
     "weights": questions.weights,
