@@ -1,7 +1,7 @@
 //! The sweep as a bidder.
 
 use super::candidate::{Candidate, Orbit};
-use super::candidates::Candidates;
+use super::candidates::{Candidates, Standing};
 use super::marks::MOST_SCORE;
 use super::network::{self, Point};
 use super::pass::Pass;
@@ -213,9 +213,12 @@ impl Plan for Sweep {
         let candidates = kept.as_mut().ok_or("it has been run")?;
         restricted.into_iter().for_each(|(other, orbit)| candidates.adopt(other, &orbit));
         // The price of a large program is rough, so a leader does not wait long for it.
-        let is_needed = candidates.nanos() < context.rival
-            && nanos >= LONGEST_WAIT_NANOS * settings.costs.overhead;
-        let is_finished = candidates.trial(settings, stop, nanos, is_needed)?;
+        let standing = match candidates.nanos() < context.rival {
+            false => Standing::Behind,
+            true if nanos < LONGEST_WAIT_NANOS * settings.costs.overhead => Standing::Leading,
+            true => Standing::Needed,
+        };
+        let is_finished = candidates.trial(settings, stop, nanos, standing)?;
         Ok(match self.question.goal {
             Goal::Total if is_finished => {
                 candidates.all.iter().for_each(|finished| settings.record(&finished.stats()));

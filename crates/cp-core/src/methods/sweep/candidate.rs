@@ -103,13 +103,13 @@ impl Candidate {
     }
 
     /// Goes on until its pass has spent `limit` nanoseconds, and says whether that has finished.
-    /// If it `is_needed`, a full disk ends the whole run.
+    /// If it `leads`, a full disk ends the whole run.
     pub(super) fn run(
         &mut self,
         settings: &Settings,
         stop: &Stop,
         may_sort: bool,
-        is_needed: bool,
+        leads: bool,
         limit: f64,
     ) -> Result<bool, Refusal> {
         let (program, pass) = match &mut self.begun {
@@ -126,9 +126,9 @@ impl Candidate {
                 unbegun.insert((program, pass))
             }
         };
-        let is_finished = pass.run(program, settings, stop, limit).map_err(|error| {
-            if is_needed { chunk::give_up(stop, &error) } else { chunk::NO_ROOM }
-        })?;
+        let is_finished = pass
+            .run(program, settings, stop, limit)
+            .map_err(|error| if leads { chunk::give_up(stop, &error) } else { chunk::NO_ROOM })?;
         self.nanos = pass.remaining(program);
         self.forecasts.push((pass.progress(program), self.nanos + pass.stepper.spent));
         Ok(is_finished)

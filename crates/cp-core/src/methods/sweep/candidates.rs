@@ -31,6 +31,16 @@ const PROMISING: f64 = 0.5;
 /// Beside the best, one that is expected to take so many times as long is not worth a trial.
 const FAR_BEHIND: f64 = 1e3;
 
+/// How the sweep stands among the methods.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Standing {
+    Behind,
+    /// A full disk ends the run, since any other method would take longer.
+    Leading,
+    /// The best candidate also gets its program, whatever that costs.
+    Needed,
+}
+
 /// The best come first. There are none if there is plainly no solution.
 pub(super) struct Candidates {
     pub(super) all: Vec<Candidate>,
@@ -181,13 +191,12 @@ impl Candidates {
     }
 
     /// Goes on for about `nanos`, and says whether one has finished. That is then the first.
-    /// If `is_needed`, the best gets its program whatever that costs.
     pub(super) fn trial(
         &mut self,
         settings: &Settings,
         stop: &Stop,
         nanos: f64,
-        is_needed: bool,
+        standing: Standing,
     ) -> Result<bool, Refusal> {
         self.credit += nanos;
         self.seek_orders(nanos / 2.0, stop);
@@ -213,9 +222,9 @@ impl Candidates {
             } else {
                 0.0
             };
-            if budget > 0.0 || at == 0 && is_needed {
-                match candidate.run(settings, stop, may_sort, at == 0 && is_needed, spent + budget)
-                {
+            if budget > 0.0 || at == 0 && standing == Standing::Needed {
+                let leads = at == 0 && standing != Standing::Behind;
+                match candidate.run(settings, stop, may_sort, leads, spent + budget) {
                     Ok(true) => {
                         self.all.swap(0, at);
                         self.all.truncate(1);
@@ -282,7 +291,10 @@ impl Candidates {
                 .first()
                 .is_some_and(|best| best.begun.is_none() || all.all.len() > 1 && is_early(best))
         };
-        while is_open(&self) && !stop.poll() && !self.trial(settings, stop, nanos, true)? {
+        while is_open(&self)
+            && !stop.poll()
+            && !self.trial(settings, stop, nanos, Standing::Needed)?
+        {
             nanos = 2.0 * nanos + SWEEP_LAYER_NANOS;
         }
         Ok(self.all.into_iter().next())
@@ -336,7 +348,7 @@ impl Candidates {
             let nanos = (self.nanos() / SLICES).min(LONGEST_TRIAL_NANOS).max(given / SLICES)
                 + SWEEP_LAYER_NANOS;
             given += nanos;
-            let outcome = self.trial(settings, stop, nanos, true);
+            let outcome = self.trial(settings, stop, nanos, Standing::Needed);
             settings.record(&self.all.first().map(Candidate::stats).unwrap_or_default());
             self.save(subject, settings, outcome == Ok(true) || stop.poll());
             if outcome? {
