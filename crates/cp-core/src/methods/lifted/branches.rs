@@ -3,14 +3,18 @@
 use super::condition::{Conditioned, Residue};
 use super::formula::{Entry, Formula, Kind, LAST_TURN, Test, indices};
 use super::labelling::Labeller;
-use super::nodes::{HEAD, TAIL};
+use super::nodes::{HEAD, TAIL, binomial};
+use crate::Count;
 use crate::base::UnionFind;
 use fastrand::Rng;
 use foldhash::{HashMap, HashSet};
+use std::borrow::Cow;
 
 /// The most random labellings that are tried for automorphisms. Each costs nearly as much as a branch.
 const MOST_TRIES: usize = 4;
 const LEAST_SAVED_BRANCHES: usize = 2;
+/// Fewer atoms are not worth the proof that they are interchangeable.
+const LEAST_INTERCHANGEABLE: usize = 4;
 
 /// The question that a search asks of each formula.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -28,12 +32,13 @@ pub(super) enum Policy {
 }
 
 #[derive(Clone)]
-pub(super) enum Branch {
-    /// An atom is taken, and stands for so many.
-    Take(u32, u64),
-    RuleOut(Vec<u32>),
-    /// An atom is taken, and so is one of each list.
-    TakeWith(u32, Vec<Vec<u32>>),
+pub(super) struct Branch {
+    taken: Vec<u32>,
+    refused: Vec<u32>,
+    /// Some atom of each is taken.
+    clauses: Vec<Vec<u32>>,
+    /// How many branches it stands for.
+    pub(super) times: Count,
 }
 
 impl Policy {
@@ -42,9 +47,9 @@ impl Policy {
         if formula.nodes(Kind::Ranked) > 0 {
             return vec![Self::Rising, Self::Falling];
         }
-        let mut all = vec![Self::Variables];
+        let mut all = vec![Self::Variables, Self::Exceptions];
         if formula.atoms.iter().any(|atom| atom.turn != LAST_TURN) {
-            all.extend([Self::Exceptions, Self::Rising, Self::Falling]);
+            all.extend([Self::Rising, Self::Falling]);
         }
         let dues: HashSet<_> = formula.vars.iter().map(|var| var.due).collect();
         all.extend((dues.len() > 3).then_some(Self::Diagonal));
@@ -66,26 +71,27 @@ impl Policy {
 }
 
 impl Branch {
-    pub(super) fn times(&self) -> u64 {
-        if let Self::Take(_, times) = self { *times } else { 1 }
+    fn new(taken: &[u32], refused: &[u32], times: impl Into<Count>) -> Self {
+        Self {
+            taken: taken.into(),
+            refused: refused.into(),
+            clauses: Vec::new(),
+            times: times.into(),
+        }
     }
 
     /// What it leaves, unless that has no solution. It adds the entries that it looks at to `work`.
     pub(super) fn residue(&self, formula: &Formula, work: &mut usize) -> Option<Residue> {
-        let mut extended = None;
-        if let Self::TakeWith(_, clauses) = self {
-            let extended = extended.insert(formula.clone());
-            for atoms in clauses {
-                let entry =
-                    |&atom: &u32| Entry { atom, var: formula.atoms[atom as usize].var, weight: -1 };
-                extended.add_rule(Test::at_most(-1), None, atoms.iter().map(entry));
-            }
+        let mut formula = Cow::Borrowed(formula);
+        for atoms in &self.clauses {
+            let entry =
+                |&atom: &u32| Entry { atom, var: formula.atoms[atom as usize].var, weight: -1 };
+            let entries: Vec<_> = atoms.iter().map(entry).collect();
+            formula.to_mut().add_rule(Test::at_most(-1), None, entries.into_iter());
         }
-        let mut conditioned = Conditioned::new(extended.as_ref().unwrap_or(formula));
-        match self {
-            Self::Take(atom, _) | Self::TakeWith(atom, _) => conditioned.take(*atom),
-            Self::RuleOut(atoms) => atoms.iter().for_each(|&atom| conditioned.rule_out(atom)),
-        }
+        let mut conditioned = Conditioned::new(&formula);
+        self.taken.iter().for_each(|&atom| conditioned.take(atom));
+        self.refused.iter().for_each(|&atom| conditioned.rule_out(atom));
         let residue = conditioned.residue();
         *work += conditioned.work;
         residue
@@ -113,26 +119,70 @@ pub(super) fn branches(
         let Some(var) = first_without_arcs(formula) else { return first_sources(formula) };
         atoms_of(var).collect()
     } else if let Some(atoms) = takers(formula, policy) {
-        branches.push(Branch::RuleOut(atoms.clone()));
+        if let [first] = atoms[..]
+            && let Some(branches) = by_number(formula, policy, first, labeller)
+        {
+            return branches;
+        }
+        branches.push(Branch::new(&[], &atoms, 1_u64));
         atoms
     } else {
-        atoms_of(next_variable(formula, policy, labeller)).collect()
+        let atoms = atoms_of(next_variable(formula, policy, labeller));
+        if atoms.len() == 2
+            && let Some(branches) = by_number(formula, policy, atoms.start + 1, labeller)
+        {
+            return branches;
+        }
+        atoms.collect()
     };
     let mut orbits = orbits(formula, &atoms, labeller, key, rng);
     let mut sizes = HashMap::<u32, u64>::default();
     atoms.iter().for_each(|&atom| *sizes.entry(orbits.find(atom)).or_default() += 1);
     for &atom in atoms.iter().rev() {
-        branches.extend(sizes.remove(&orbits.find(atom)).map(|size| Branch::Take(atom, size)));
+        branches
+            .extend(sizes.remove(&orbits.find(atom)).map(|size| Branch::new(&[atom], &[], size)));
     }
     branches
+}
+
+/// How many of the atoms that are like this one are taken? `None` unless it makes no difference which.
+fn by_number(
+    formula: &Formula,
+    policy: Policy,
+    atom: u32,
+    labeller: &mut Labeller,
+) -> Option<Vec<Branch>> {
+    let describe = |own: u32| (labeller.cell(own), policy.turn(formula, own));
+    let all = 0..formula.atoms.len() as u32;
+    let atoms: Vec<_> = all.filter(|&own| describe(own) == describe(atom)).collect();
+    if atoms.len() < LEAST_INTERCHANGEABLE || !are_interchangeable(formula, &atoms, labeller) {
+        return None;
+    }
+    let branch = |taken: usize| {
+        Branch::new(&atoms[..taken], &atoms[taken..], binomial(atoms.len() as u64, taken as u64))
+    };
+    Some((0..=atoms.len()).map(branch).collect())
+}
+
+/// Whether automorphisms permute the atoms in every way. A swap and a rotation generate all those.
+fn are_interchangeable(formula: &Formula, atoms: &[u32], labeller: &mut Labeller) -> bool {
+    let mut describe = |atoms: &[u32]| {
+        let labels = labeller.label_from(atoms)?;
+        Some((labels, labeller.key(formula).to_vec()))
+    };
+    let Some(first) = describe(atoms) else { return false };
+    let (mut swapped, mut rotated) = (atoms.to_vec(), atoms.to_vec());
+    swapped.swap(0, 1);
+    rotated.rotate_left(1);
+    [swapped, rotated].iter().all(|atoms| describe(atoms).as_ref() == Some(&first))
 }
 
 fn next_variable(formula: &Formula, policy: Policy, labeller: &Labeller) -> u32 {
     let of_kind = |kind: Kind| (0..).zip(&formula.vars).filter(move |own| own.1.kind == kind);
     let chosen = match policy {
-        Policy::Exceptions => {
-            of_kind(Kind::Counted).map(|own| own.0).min_by_key(|&var| labeller.likes(var))
-        }
+        Policy::Exceptions => of_kind(Kind::Counted)
+            .map(|own| own.0)
+            .min_by_key(|&var| (labeller.likes(var), formula.vars[var as usize].atoms.len())),
         _ => formula.next_from_root(),
     };
     let mut all = [Kind::Counted, Kind::Determined, Kind::Hidden].into_iter().flat_map(of_kind);
@@ -155,7 +205,8 @@ fn first_sources(formula: &Formula) -> Vec<Branch> {
     nodes.sort_by_key(|&node| guards[node as usize].len());
     let (mut branches, mut clauses) = (Vec::new(), Vec::new());
     for node in nodes.into_iter().map(|node| node as usize) {
-        branches.push(Branch::TakeWith(formula.vars[node].atoms.start, clauses.clone()));
+        let source = Branch::new(&[formula.vars[node].atoms.start], &[], 1_u64);
+        branches.push(Branch { clauses: clauses.clone(), ..source });
         let mut clause = std::mem::take(&mut guards[node]);
         if clause.is_empty() {
             break;
@@ -193,13 +244,13 @@ fn orbits(
 ) -> UnionFind {
     let mut orbits = UnionFind::new(formula.atoms.len());
     let cells: HashSet<_> = atoms.iter().map(|&atom| labeller.cell(atom)).collect();
-    let first = labeller.order().to_vec();
+    let first = labeller.canonical_order().to_vec();
     for _ in 0..MOST_TRIES {
         let found: HashSet<_> = atoms.iter().map(|&atom| orbits.find(atom)).collect();
         if found.len() < cells.len() + LEAST_SAVED_BRANCHES {
             break;
         }
-        labeller.label(Some(rng));
+        labeller.label_at_random(rng);
         if labeller.key(formula) != key {
             break;
         }

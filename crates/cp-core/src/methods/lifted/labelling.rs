@@ -6,6 +6,7 @@
 use super::formula::{Atom, Formula, GUARD, Kind, OPEN, Test};
 use crate::base::Key;
 use fastrand::Rng;
+use std::ops::Range;
 
 /// Rounds of hashing that colour the vertices before the partition is refined, which costs more.
 const HASHING_ROUNDS: usize = 2;
@@ -21,6 +22,8 @@ pub(super) struct Labeller {
     /// The coarsest equitable partition, and the one that is being made discrete.
     equitable: Partition,
     partition: Partition,
+    /// The order of the canonical labelling.
+    canonical: Vec<u32>,
     /// By vertex: what its arcs to the splitter add up to. By cell: how many of its vertices have any.
     sums: Vec<u64>,
     counts: Vec<u32>,
@@ -160,7 +163,7 @@ impl Labeller {
     }
 
     #[inline]
-    fn arcs(&self, vertex: usize) -> std::ops::Range<usize> {
+    fn arcs(&self, vertex: usize) -> Range<usize> {
         self.starts[vertex] as usize..self.starts[vertex + 1] as usize
     }
 
@@ -253,18 +256,48 @@ impl Labeller {
         self.equitable.ends[cell as usize] - cell
     }
 
-    /// Labels the atoms, breaking ties at random if it has the means.
-    pub(super) fn label(&mut self, mut rng: Option<&mut Rng>) {
+    /// Gives the atoms their canonical labels.
+    pub(super) fn label(&mut self) {
         self.partition.copy(&self.equitable);
+        self.finish(|cell| cell.end - 1);
+        self.canonical.clone_from(&self.partition.order);
+    }
+
+    pub(super) fn label_at_random(&mut self, rng: &mut Rng) {
+        self.partition.copy(&self.equitable);
+        self.finish(|cell| rng.u32(cell));
+    }
+
+    /// Breaks the first ties by these atoms, and gives their labels. `None` if one of them tells the
+    /// later ones apart.
+    pub(super) fn label_from(&mut self, atoms: &[u32]) -> Option<Vec<u32>> {
+        self.partition.copy(&self.equitable);
+        for (at, &atom) in atoms.iter().enumerate() {
+            let cells = &self.partition.cells;
+            if atoms[at..].iter().any(|&other| cells[other as usize] != cells[atom as usize]) {
+                return None;
+            }
+            self.individualise(atom);
+        }
+        self.finish(|cell| cell.end - 1);
+        Some(atoms.iter().map(|&atom| self.partition.places[atom as usize]).collect())
+    }
+
+    /// Breaks every tie. `choose` picks one of a cell's places.
+    fn finish(&mut self, mut choose: impl FnMut(Range<u32>) -> u32) {
         let mut cell = 0;
         while self.partition.atom_cells < self.atoms {
-            let end = self.partition.ends[cell as usize];
-            if end - cell == 1 {
-                cell = end;
-                continue;
+            match self.partition.ends[cell as usize] {
+                end if end - cell == 1 => cell = end,
+                end => self.individualise(self.partition.order[choose(cell..end) as usize]),
             }
-            let place = rng.as_mut().map_or(end - 1, |rng| rng.u32(cell..end));
-            let atom = self.partition.order[place as usize];
+        }
+    }
+
+    fn individualise(&mut self, atom: u32) {
+        let cell = self.partition.cells[atom as usize];
+        let end = self.partition.ends[cell as usize];
+        if end - cell > 1 {
             self.partition.put(atom, end - 1);
             (self.sums[atom as usize], self.counts[cell as usize]) = (1, 1);
             self.split(cell);
@@ -272,7 +305,11 @@ impl Labeller {
         }
     }
 
-    /// The atoms by their labels.
+    pub(super) fn canonical_order(&self) -> &[u32] {
+        &self.canonical[..self.atoms]
+    }
+
+    /// The atoms by their latest labels.
     pub(super) fn order(&self) -> &[u32] {
         &self.partition.order[..self.atoms]
     }

@@ -127,7 +127,8 @@ fn bounds(formula: &Formula, term: &[Entry]) -> (i64, i64) {
     weights.fold((OPEN, -OPEN), |(least, most), weight| (least.min(weight), most.max(weight)))
 }
 
-/// Makes each variable due at the first turn where what its atoms weigh in all has a bend or a hole.
+/// Makes each variable due at the first turn where what its atoms weigh in all has a bend or a hole,
+/// or else at the end of its values that not all variables have.
 pub(super) fn set_dues(formula: &mut Formula) {
     let Formula { vars, atoms, entries, .. } = formula;
     let mut weights: Vec<_> =
@@ -135,12 +136,16 @@ pub(super) fn set_dues(formula: &mut Formula) {
     entries
         .iter()
         .for_each(|entry| weights[entry.atom as usize] += 1 + 2 * i128::from(entry.weight));
+    let turns = || atoms.iter().map(|atom| atom.turn).filter(|&turn| turn != LAST_TURN);
+    let (first, last) = (turns().min(), turns().max());
     for var in vars.iter_mut().filter(|var| atoms[var.atoms.start as usize].turn != LAST_TURN) {
         let is_bend = |&at: &usize| {
             atoms[at + 1].turn - atoms[at - 1].turn > 2
                 || weights[at - 1] + weights[at + 1] != 2 * weights[at]
         };
         let own = indices(&var.atoms);
-        var.due = atoms[(own.start + 1..own.end - 1).find(is_bend).unwrap_or(own.start)].turn;
+        let is_short = Some(atoms[own.start].turn) == first && Some(atoms[own.end - 1].turn) < last;
+        let end = if is_short { own.end - 1 } else { own.start };
+        var.due = atoms[(own.start + 1..own.end - 1).find(is_bend).unwrap_or(end)].turn;
     }
 }

@@ -20,7 +20,9 @@ use fastrand::Rng;
 use foldhash::HashMap;
 
 /// How many times as long as its rivals together the search that is expected to finish first may run.
-const LEAD: f64 = 3.0;
+const LEAD: f64 = 1.5;
+/// So may any search until it has spent so many times what its first descent took.
+const FIRST_DESCENTS: f64 = 4.0;
 /// The searches take turns of this share of the time so far.
 const TURN_SHARE: f64 = 0.02;
 /// A forecast goes by the progress made since the time spent was this many times less.
@@ -59,6 +61,8 @@ struct Search {
     /// Those of the stack.
     bytes: usize,
     spent: f64,
+    /// What it had spent when it first finished a formula.
+    first_descent: f64,
     /// The space of the largest formula that it had finished, each time that grew, and the time spent.
     records: Vec<(f64, f64)>,
 }
@@ -133,12 +137,13 @@ impl Search {
             let residue = branch.residue(&frame.formula, &mut work);
             self.spent += work as f64 * LIFTED_WORK_NANOS + LIFTED_BRANCH_NANOS;
             table.stats.nodes += 1;
-            table.begin(frame, residue, branch.times().into(), stop);
+            table.begin(frame, residue, branch.times, stop);
             return None;
         }
         let Frame { formula, key, sum, .. } = self.stack.pop()?;
         let Some(parent) = self.stack.last_mut() else { return Some(sum) };
         parent.product.multiply(&sum, stop);
+        self.first_descent = self.first_descent.min(self.spent);
         self.bytes -= formula.size() * FORMULA_BYTES;
         if formula.space() > self.progress() && !sum.is_zero() {
             self.records.push((formula.space(), self.spent));
@@ -160,7 +165,7 @@ impl Search {
         }
         let Table { known, labeller, rng, stats, .. } = table;
         labeller.read(&part);
-        labeller.label(None);
+        labeller.label();
         let key = labeller.key(&part);
         if let Some(value) = known.get(key) {
             stats.cache_hits += 1;
@@ -202,6 +207,7 @@ impl Searches {
             stack: vec![root.clone()],
             bytes: 0,
             spent: 0.0,
+            first_descent: f64::INFINITY,
             records: Vec::new(),
         };
         let all = policies.into_iter().map(search).collect();
@@ -246,8 +252,9 @@ impl Searches {
         let least = self.remaining();
         let used = |at: &usize| {
             let search = &self.all[*at];
-            search.spent
-                / if self.needs(search) > least { 1.0 } else { LEAD * self.all.len() as f64 }
+            let is_new = search.spent < search.first_descent * FIRST_DESCENTS;
+            let leads = is_new || self.needs(search) <= least;
+            search.spent / if leads { LEAD * self.all.len() as f64 } else { 1.0 }
         };
         (0..self.all.len()).min_by(|a, b| used(a).total_cmp(&used(b))).unwrap_or(0)
     }

@@ -35,9 +35,16 @@ fn nearly_symmetric(rng: &mut Rng) -> Model {
             model.post(relation.between(truths(some.iter().map(|&(x, y)| x.eq(y))), 1));
         }
         2 => {
-            let is_idempotent = rng.bool();
+            // Brute force also tries the values of the images.
+            let which = rng.u8(..if (len, top) == (4, 4) { 6 } else { 2 });
             for (&x, at) in xs.iter().zip(1..) {
-                model.post(element(x, &xs, if is_idempotent { x.into() } else { Expr::from(at) }));
+                let others: Domain = (1..=top).filter(|&own| own != at).collect();
+                let image = match which {
+                    0 => Expr::from(x),
+                    1 => Expr::from(at),
+                    _ => model.var(&format!("Image{at}"), others).into(),
+                };
+                model.post(element(x, &xs, image));
             }
         }
         3 => {

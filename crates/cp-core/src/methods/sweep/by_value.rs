@@ -33,7 +33,9 @@ pub(super) fn network(constraints: &Constraints) -> Option<Network> {
             .all(|&item| fixed.iter().all(|&other| !store.contains(item, store.min(other))))
         && free.iter().all(|&item| store.size(item) <= MOST_POINTS / free.len() as u64)
         && (1..=MOST_TESTS).contains(&tests.fold(0, u64::saturating_add));
-    suits.then_some(())?;
+    if !suits {
+        return None;
+    }
 
     let values: Vec<Vec<i64>> = graph.vars.iter().map(|&var| store.values(var).collect()).collect();
     let mut takers = BTreeMap::<i64, Vec<(usize, usize)>>::new();

@@ -60,7 +60,7 @@ pub(crate) fn count_classes(solver: &Solver) -> Result<Count> {
 }
 
 /// Only the total reports progress: the other counts are far smaller.
-fn count_quietly(solver: &Solver, model: &Model) -> Result<BigUint> {
+pub(super) fn count_quietly(solver: &Solver, model: &Model) -> Result<BigUint> {
     let mut solver = solver.plainly(model);
     solver.settings.progress = None;
     solver.count().map(Count::into_big)

@@ -1,18 +1,32 @@
 //! Lex-leader constraints. If they put the counted variables before their images under a whole group,
 //! and the group keeps the other constraints, they leave one solution of each class. Burnside's lemma
-//! counts those far sooner than any search.
+//! counts those far sooner than any search. Strict ones leave only the classes of full size.
 
-use super::burnside::count_classes;
+use super::burnside::{count_classes, count_quietly};
 use super::kept::Judge;
+use crate::base::UnionFind;
 use crate::compile::Purpose;
 use crate::engine::Engine;
 use crate::model::{Global, Goal, Posted, Term};
 use crate::symmetry::declared::{Move, Universe};
 use crate::{Count, Expr, Method, Model, Result, Solver, Symmetry, Var};
 use foldhash::{HashMap, HashSet};
+use num_bigint::BigInt;
+use std::collections::BTreeMap;
 
 /// For each place of the leading list, the place there of the variable that it is compared with.
 type Arrangement = Vec<usize>;
+
+const MOST_TERMS: usize = 256;
+
+struct Leaders {
+    vars: Vec<Var>,
+    /// The whole group, with its identity first.
+    elements: Vec<Arrangement>,
+    are_strict: bool,
+    /// The model with the group declared in place of the constraints.
+    rest: Model,
+}
 
 /// `None` unless the model has such constraints.
 pub(crate) fn count_leaders(solver: &Solver) -> Result<Option<Count>> {
@@ -20,49 +34,98 @@ pub(crate) fn count_leaders(solver: &Solver) -> Result<Option<Count>> {
     if settings.only.is_some() || !settings.allows(Method::Symmetry) || model.has_weights() {
         return Ok(None);
     }
-    let Some(rest) = (0..2).find_map(|side| without_leaders(model, side)) else { return Ok(None) };
-    let solver = solver.plainly(&rest);
-    if is_plainly_symmetric(&solver) != Some(true) {
-        return Ok(None);
+    let Some(leaders) = (0..2).find_map(|side| Leaders::new(model, side)) else { return Ok(None) };
+    let solver = solver.plainly(&leaders.rest);
+    match is_plainly_symmetric(&solver) {
+        Some(true) if leaders.are_strict => leaders.count_full_classes(&solver),
+        Some(true) => count_classes(&solver).map(Some),
+        _ => Ok(None),
     }
-    count_classes(&solver).map(Some)
 }
 
-/// The two lists of a constraint that orders lists of variables.
-fn lists(posted: &Posted) -> Option<[Vec<Var>; 2]> {
+/// The two lists of variables that a constraint orders, and whether they must differ. A last 1
+/// against a last 0 says that.
+fn lists(posted: &Posted) -> Option<([Vec<Var>; 2], bool)> {
     let Goal::Global(global) = &posted.constraint.goal else { return None };
     let Global::LexChain(lists) = &**global else { return None };
+    let ([less, greater], false) = (&lists[..], posted.redundant) else { return None };
+    let is_strict =
+        matches!((&less.last()?.term, &greater.last()?.term), (Term::Int(1), Term::Int(0)));
     let var = |item: &Expr| if let Term::Var(var) = item.term { Some(var) } else { None };
-    let lists = lists.iter().map(|list| list.iter().map(var).collect());
-    lists.collect::<Option<Vec<_>>>()?.try_into().ok().filter(|_| !posted.redundant)
+    let vars = |list: &[Expr]| {
+        list[..list.len() - usize::from(is_strict)].iter().map(var).collect::<Option<_>>()
+    };
+    Some(([vars(less)?, vars(greater)?], is_strict))
 }
 
-/// The model with a group in place of its constraints that have the counted variables on this side.
-fn without_leaders(model: &Model, side: usize) -> Option<Model> {
-    let leader = model.constraints.iter().find_map(lists)?[side].clone();
-    let places: HashMap<_, _> = leader.iter().map(|var| var.id()).zip(0..).collect();
-    model.validate().ok()?;
-    let counted = model.counted();
-    if leader.len() != counted.len() || !counted.iter().all(|var| places.contains_key(&var.id())) {
-        return None;
+impl Leaders {
+    /// From the constraints that have the counted variables on this side.
+    fn new(model: &Model, side: usize) -> Option<Self> {
+        let (first, are_strict) = model.constraints.iter().find_map(lists)?;
+        model.validate().ok()?;
+        let (vars, counted) = (first[side].clone(), model.counted());
+        let places: HashMap<_, _> = vars.iter().map(|var| var.id()).zip(0..).collect();
+        if vars.len() != counted.len() || !counted.iter().all(|var| places.contains_key(&var.id()))
+        {
+            return None;
+        }
+        let identity = Vec::from_iter(0..vars.len());
+        let arrangement = |list: &[Var]| {
+            let own: Arrangement =
+                list.iter().map(|var| places.get(&var.id()).copied()).collect::<Option<_>>()?;
+            (own.len() == vars.len() && HashSet::from_iter(&own).len() == own.len()).then_some(own)
+        };
+        let element = |posted: &Posted| {
+            let (lists, is_strict) = lists(posted)?;
+            let (leader, other) = (arrangement(&lists[side])?, arrangement(&lists[1 - side])?);
+            (leader == identity && other != identity && is_strict == are_strict).then_some(other)
+        };
+        let mut elements = vec![identity.clone()];
+        elements.extend(model.constraints.iter().filter_map(element));
+        elements.sort_unstable();
+        elements.dedup();
+        let generators = generators(&elements).filter(|all| !all.is_empty())?;
+        let mut rest = model.clone();
+        rest.constraints.retain(|posted| element(posted).is_none());
+        rest.symmetries.clear();
+        for generator in generators {
+            rest.symmetry(Symmetry::variables(&vars, generator.iter().map(|&at| vars[at])));
+        }
+        Some(Self { vars, elements, are_strict, rest })
     }
-    let identity = Vec::from_iter(0..leader.len());
-    let arrangement = |list: &[Var]| {
-        let own: Arrangement =
-            list.iter().map(|var| places.get(&var.id()).copied()).collect::<Option<_>>()?;
-        (own.len() == leader.len() && HashSet::from_iter(&own).len() == own.len()).then_some(own)
-    };
-    let (mut rest, mut elements) = (model.clone(), vec![identity.clone()]);
-    rest.constraints.retain(|posted| {
-        let own =
-            lists(posted).filter(|lists| arrangement(&lists[side]).as_ref() == Some(&identity));
-        own.and_then(|lists| arrangement(&lists[1 - side])).map(|own| elements.push(own)).is_none()
-    });
-    rest.symmetries.clear();
-    for generator in generators(&elements)? {
-        rest.symmetry(Symmetry::variables(&leader, generator.iter().map(|&at| leader[at])));
+
+    /// By inclusion and exclusion of the solutions that elements fix. `None` if that has too many terms.
+    fn count_full_classes(&self, solver: &Solver) -> Result<Option<Count>> {
+        // A term makes each place equal to the least of its block.
+        let mut terms = BTreeMap::from([(self.elements[0].clone(), BigInt::from(1))]);
+        for element in &self.elements[1..] {
+            for (blocks, times) in terms.clone() {
+                *terms.entry(joined(&blocks, element)).or_default() -= times;
+            }
+            terms.retain(|_, times| *times != BigInt::ZERO);
+            if terms.len() > MOST_TERMS {
+                return Ok(None);
+            }
+        }
+        let mut total = BigInt::ZERO;
+        for (blocks, times) in terms {
+            let mut fixed = self.rest.clone();
+            fixed.post_all(
+                self.vars.iter().zip(blocks).map(|(var, least)| var.eq(self.vars[least])),
+            );
+            total += times * BigInt::from(count_quietly(solver, &fixed)?);
+        }
+        Ok(Some(Count::from_big(total.magnitude() / self.elements.len())))
     }
-    Some(rest).filter(|rest| !rest.symmetries.is_empty())
+}
+
+/// For each place, the least that is tied to it through either list.
+fn joined(first: &[usize], second: &[usize]) -> Vec<usize> {
+    let (mut sets, mut leasts) = (UnionFind::new(first.len()), HashMap::default());
+    for list in [first, second] {
+        (0..).zip(list).for_each(|(at, &other)| _ = sets.union(at, other as u32));
+    }
+    (0..first.len()).map(|at| *leasts.entry(sets.find(at as u32)).or_insert(at)).collect()
 }
 
 /// A few of the elements that generate them all. `None` unless they are a group, with its identity first.
@@ -99,7 +162,7 @@ fn is_plainly_symmetric(solver: &Solver) -> Option<bool> {
 #[cfg(test)]
 mod tests {
     use crate::testing::brute_force;
-    use crate::{Model, Relation, Var, lex_chain, sum};
+    use crate::{Expr, Model, Relation, Var, lex_chain, sum};
 
     fn turned(xs: &[Var], by: usize) -> Vec<Var> {
         [&xs[by..], &xs[..by]].concat()
@@ -117,10 +180,14 @@ mod tests {
                 images
                     .extend(images.clone().into_iter().map(|own| own.into_iter().rev().collect()));
             }
-            let is_least = rng.bool();
-            for image in images.into_iter().filter(|_| rng.u8(..20) > 0) {
+            let (is_least, are_strict) = (rng.bool(), rng.bool());
+            for image in images.into_iter().skip(are_strict.into()) {
                 let lists = if is_least { [xs.clone(), image] } else { [image, xs.clone()] };
-                model.post(lex_chain(lists));
+                let mut lists = lists.map(|list| Vec::from_iter(list.into_iter().map(Expr::from)));
+                if are_strict == (rng.u8(..40) > 0) {
+                    lists.iter_mut().zip([1, 0]).for_each(|(list, last)| list.push(last.into()));
+                }
+                model.post_all((rng.u8(..30) > 0).then(|| lex_chain(lists)));
             }
             match rng.u8(..6) {
                 0 => model.post(sum(&xs, Relation::Le, rng.i64(1..5))),

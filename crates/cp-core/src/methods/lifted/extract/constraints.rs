@@ -1,6 +1,6 @@
 //! Each kind of constraint as rules.
 
-use super::super::formula::{Atom, Kind, Test};
+use super::super::formula::{Atom, Kind, Test, Variable, indices};
 use super::{Atoms, Column, Extractor, Refusal, TOO_LARGE, of_value, weighing};
 use crate::Relation;
 use crate::engine::{Binary, Connectivity, Flat, Form, Guard, Law, Reading, Sum, Worth};
@@ -46,7 +46,8 @@ impl Extractor<'_> {
                 Ok(())
             }
             (Form::Machines(all), _) if all.iter().all(|own| own.machine.law().is_some()) => {
-                all.iter().try_for_each(|reading| self.add_law(reading))
+                let is_unread = self.drop_selected(&all);
+                all.iter().try_for_each(|reading| self.add_law(reading, is_unread))
             }
             (Form::Connectivity(form), _) if self.has_arcs(form) => match form {
                 Connectivity::Subgraph(graph) => self.add_subgraph(graph),
@@ -153,7 +154,32 @@ impl Extractor<'_> {
         Ok(())
     }
 
-    fn add_law(&mut self, Reading { items, machine }: &Reading) -> Result<(), Refusal> {
+    /// Leaves one atom to the result of a selection, if only its domain matters, and says whether it did.
+    /// Its value would remember what was selected.
+    fn drop_selected(&mut self, all: &[Reading]) -> bool {
+        let Some(Reading { items, machine }) = all.first() else { return false };
+        let (Some(Law::EqualAt(_)), &[_, _, result]) = (machine.law(), &items[..]) else {
+            return false;
+        };
+        let Some(member) = self.graph.number(result.var) else { return false };
+        let var = self.columns[member as usize].var;
+        let Variable { atoms, kind, .. } = &self.formula.vars[var as usize];
+        let is_apart = |own: &Reading| own.items[..2].iter().all(|item| item.var != result.var);
+        let is_unread = self.graph.incident[member as usize].len() == 1
+            && *kind != Kind::Counted
+            && all.iter().all(is_apart)
+            && self.formula.atoms[indices(atoms)].iter().all(Atom::is_plain);
+        if is_unread {
+            self.is_live[indices(atoms)][1..].fill(false);
+        }
+        is_unread
+    }
+
+    fn add_law(
+        &mut self,
+        Reading { items, machine }: &Reading,
+        is_unread: bool,
+    ) -> Result<(), Refusal> {
         match (machine.law(), &items[..]) {
             (Some(Law::Odd), _) => {
                 let odd = items.iter().flat_map(|&own| self.atoms_where(own, |value| value == 1));
@@ -163,6 +189,11 @@ impl Extractor<'_> {
             (Some(Law::Greatest), [result, items @ ..]) => self.add_maximum(items, *result),
             (Some(Law::EqualAt(position)), &[index, item, result]) => {
                 let chosen = self.atoms_where(index, |value| value == position);
+                if is_unread {
+                    let outside =
+                        self.atoms_where(item, |value| !self.store.contains(result, value));
+                    return self.add_clause(&[&chosen, &outside], &[]);
+                }
                 let (values, results) = (self.atoms(item), self.atoms(result));
                 self.spend(values.len() + results.len())?;
                 match self.store.is_fixed(item) {
