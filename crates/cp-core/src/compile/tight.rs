@@ -11,7 +11,9 @@ use foldhash::{HashMap, HashSet};
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+/// A sum is tried only if it has terms for half of the variables that automata read.
 const MOST_SUMS: usize = 4;
+const MOST_VARIABLES: usize = 1 << 12;
 const MOST_FAMILIES: usize = 8;
 /// The most arcs of all the automata, unrolled, and the most values of a variable that is read.
 const MOST_ARCS: usize = 1 << 16;
@@ -64,14 +66,20 @@ pub(super) fn tighten(parts: &mut Parts) {
             _ => {}
         }
     }
-    let Some(longest) = readings.iter().map(|own| own.1.items.len()).max() else { return };
+    let read: HashSet<_> =
+        readings.iter().flat_map(|own| &own.1.items).map(|item| item.var).collect();
+    if read.is_empty() || read.len() > MOST_VARIABLES {
+        return;
+    }
     for flat in parts.constraints.iter().filter(|flat| matches!(flat, Flat::Linear(_))) {
         if let Form::Sums(own) = flat.form(&store) {
             sums.extend(own);
         }
     }
     sums.retain(|sum| {
-        sum.terms.len() > longest && sum.guard.is_none() && sum.relation != Relation::Ne
+        (read.len() / 2..=2 * MOST_VARIABLES).contains(&sum.terms.len())
+            && sum.guard.is_none()
+            && sum.relation != Relation::Ne
     });
     sums.sort_by_key(|sum| Reverse(sum.terms.len()));
     sums.truncate(MOST_SUMS);

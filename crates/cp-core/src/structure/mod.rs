@@ -10,6 +10,7 @@ pub(crate) mod graph;
 pub(crate) mod hypergraph;
 pub(crate) mod images;
 pub(crate) mod probe;
+pub(crate) mod spare;
 pub(crate) mod tasks;
 pub(crate) mod threads;
 mod vertex_set;

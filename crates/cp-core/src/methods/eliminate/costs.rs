@@ -108,8 +108,8 @@ impl Estimate {
                     let whole: f64 = factor.scope.iter().map(|&v| network.size(v) as f64).product();
                     let rows = factor.cells.len() as f64;
                     let mut density = rows / whole;
-                    if let Some(values) = tree.interchangeable {
-                        density = density.powf((values as f64 / USUAL_BLOCKS).max(1.0));
+                    if tree.interchangeable.is_some() {
+                        density = density.powf((network.size(0) as f64 / USUAL_BLOCKS).max(1.0));
                     }
                     let nonzero = kept * density;
                     let bytes = nonzero * (8.0 + factor.cells.bytes() as f64 / rows.max(1.0));

@@ -1,13 +1,15 @@
 //! A component as a product of factors, each a list of rows with their values.
 
 use super::chain::Chain;
-use crate::algebra::{Algebra, Cells, Question, Shape, Value};
+use super::patterns;
+use crate::algebra::{Algebra, Cells, Goal, Question, Shape, Value};
 use crate::base::costs::{CHAIN_LINK_NANOS, ELIMINATION_BID_NANOS, FACTOR_NANOS, FACTOR_ROW_NANOS};
 use crate::base::{all_choices, pairs};
 use crate::engine::{Engine, Form, Reading};
 use crate::methods::bid::Refusal;
 use crate::store::{VarId, View};
 use crate::structure::graph::ConstraintGraph;
+use crate::structure::spare::Spare;
 use smallvec::SmallVec;
 
 /// A constraint with no more assignments is tabulated, whatever its form.
@@ -18,6 +20,7 @@ const MOST_ASSIGNMENTS: f64 = (1 << 20) as f64;
 const MOST_ROWS: f64 = 3e7;
 /// An all-different on more free variables makes a table that no index can number.
 const MOST_DIFFERENT: usize = 20;
+const LISTED_VALUES: usize = 16;
 pub(super) const MOST_SCORE: u64 = 1 << 20;
 pub(super) const TOO_WIDE: &str = "its tables would be too wide";
 pub(super) const TOO_MANY_SCORES: &str = "its scores span more than a million values";
@@ -56,6 +59,8 @@ pub(super) struct Network {
     pub(super) base: Shape,
     /// What the variables that need no vertex multiply the total by.
     pub(super) constant: Value,
+    /// How many interchangeable values the vertices have, if they list only a few. Only patterns serve then.
+    pub(super) unlisted: Option<usize>,
 }
 
 impl Network {
@@ -76,9 +81,29 @@ impl Network {
         question: &Question,
         allowance: f64,
     ) -> Result<Self, Refusal> {
+        // Every constraint is then on pairs, so a few values show every pattern.
+        let is_all = |spare: &Spare| {
+            question.goal == Goal::Total
+                && u32::try_from(spare.len).is_ok()
+                && graph.vars.iter().all(|&var| engine.store.size(var) == spare.len)
+                && graph.incident.iter().all(|own| !own.is_empty())
+        };
+        if let Some(spare) = Spare::new(engine, graph, question).filter(is_all) {
+            let few = Self::new(&spare.keeping(engine, LISTED_VALUES), graph, question, allowance)?;
+            let listed = few.vertices.iter().filter(|vertex| vertex.var.is_some()).count();
+            let is_same = listed == graph.len() && listed == few.vertices.len();
+            if is_same && patterns::interchangeable_values(&few).is_some() {
+                return Ok(Self { unlisted: Some(spare.len as usize), ..few });
+            }
+        }
         let base = Shape::new(&question.valuation);
-        let network =
-            Self { vertices: Vec::new(), factors: Vec::new(), base, constant: Value::ONE };
+        let network = Self {
+            vertices: Vec::new(),
+            factors: Vec::new(),
+            base,
+            constant: Value::ONE,
+            unlisted: None,
+        };
         let (vertices, is_summed) = (vec![None; graph.len()], vec![false; graph.len()]);
         let mut reader =
             Reader { engine, graph, question, network, vertices, is_summed, rows: 0.0, allowance };

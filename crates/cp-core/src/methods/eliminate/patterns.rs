@@ -75,7 +75,7 @@ pub(super) fn interchangeable_values(network: &Network) -> Option<usize> {
     let is_so = values > 2
         && network.vertices.iter().all(|own| own.values.len() == values && !own.is_witness)
         && network.factors.iter().all(|own| own.scope.len() <= MOST_AXES && is_symmetric(own));
-    is_so.then_some(values)
+    is_so.then_some(network.unlisted.unwrap_or(values))
 }
 
 fn blocks_of(key: u64, axes: usize) -> u32 {

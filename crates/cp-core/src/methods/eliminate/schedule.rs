@@ -34,7 +34,9 @@ impl Schedule {
             |values| Self::of(network, Tree::new(network, order, Vec::new(), values, goal), goal);
         let plain = of(None);
         let by_pattern = interchangeable.map(|values| of(Some(values)));
-        by_pattern.filter(|own| own.estimate.nanos < plain.estimate.nanos).unwrap_or(plain)
+        let is_better =
+            |own: &Self| network.unlisted.is_some() || own.estimate.nanos < plain.estimate.nanos;
+        by_pattern.filter(is_better).unwrap_or(plain)
     }
 
     fn of(network: &Network, tree: Tree, goal: &Goal) -> Self {
@@ -51,7 +53,8 @@ impl Schedule {
             if peak <= room && !(may_gain && *goal == Goal::Total) {
                 return true;
             }
-            let Some(axis) = self.heaviest_axis(network, goal) else { return peak <= room };
+            let axis = self.heaviest_axis(network, goal).filter(|_| network.unlisted.is_none());
+            let Some(axis) = axis else { return peak <= room };
             let Tree { order, sliced, interchangeable, .. } = &self.tree;
             // A slice would tell one value from the others.
             let sliced =

@@ -158,6 +158,24 @@ fn a_clique_of_many_colours_takes_one_pattern() {
 }
 
 #[test]
+fn values_that_are_not_listed_count_as_if_they_were() {
+    for seed in 0..20 {
+        let (rng, mut model) = (&mut Rng::with_seed(seed), Model::new());
+        let xs = model.vars("Xs", 7, 1..=rng.i64(32..40));
+        edges(xs.len(), 3, rng).into_iter().for_each(|[a, b]| model.post(xs[a].ne(xs[b])));
+        let flaws = [xs[0].ne(3), xs[1].ne(xs[2] + 1), all_different(&xs[2..5])];
+        flaws.into_iter().filter(|_| rng.u8(..4) == 0).for_each(|flaw| model.post(flaw));
+        let count = |method: Method| model.solver().only(method).count().unwrap();
+        assert_eq!(count(Method::Eliminate), count(Method::Sweep), "seed {seed}:\n{model}");
+    }
+    let mut cycle = Model::new();
+    let xs = cycle.vars("Xs", 4, 0..=1_000_000_000);
+    cycle.post_all((0..4).map(|at| xs[at].ne(xs[(at + 1) % 4])));
+    let count = cycle.solver().only(Method::Eliminate).count().unwrap();
+    assert_eq!(count, 10_u128.pow(36) + 10_u128.pow(9));
+}
+
+#[test]
 fn what_is_too_wide_is_refused_with_the_cause() {
     let refusal = bipartite(70).0.solver().only(Method::Eliminate).count().unwrap_err();
     assert!(refusal.to_string().contains("too wide"), "{refusal}");

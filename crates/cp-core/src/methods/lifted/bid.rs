@@ -1,7 +1,7 @@
 //! Lifted counting as a bidder. It gives only totals: the driver gets marginals and samples by asking
 //! again below the planned state, and the table serves all those questions.
 
-use super::extract::{MOST_SIZE, Spare, TOO_LARGE};
+use super::extract::{MOST_SIZE, TOO_LARGE, spare};
 use super::search::{Searches, Table};
 use crate::algebra::{Answer, Goal};
 use crate::base::costs::{
@@ -11,8 +11,8 @@ use crate::base::locked;
 use crate::engine::Engine;
 use crate::methods::bid::{Bid, Context, Forecast, Parts, Plan, Refusal, Unfinished, Work, Worker};
 use crate::store::VarId;
+use crate::structure::spare::Spare;
 use crate::{Method, Stats};
-use smallvec::SmallVec;
 use std::sync::Mutex;
 
 /// The search for an order takes time quadratic in this.
@@ -37,16 +37,18 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     if graph.len() > MOST_VARIABLES {
         return Err(TOO_LARGE.into());
     }
-    let (store, spare) = (&engine.store, Spare::new(engine, graph, question));
-    let size = |var: VarId| spare.as_ref().map_or(store.size(var), |spare| spare.size(store, var));
+    let mut sizes: Vec<_> = graph.vars.iter().map(|&var| engine.store.size(var)).collect();
+    if let Some(Spare { vars, len, .. }) = spare(engine, graph, question) {
+        let members = vars.iter().filter_map(|&var| graph.number(var));
+        members.for_each(|member| sizes[member as usize] -= len - vars.len() as u64);
+    }
     let mentions =
-        |(&var, incident): (_, &SmallVec<_>)| size(var) as f64 * (1 + incident.len()) as f64;
-    let mentions: f64 = graph.vars.iter().zip(&graph.incident).map(mentions).sum();
+        sizes.iter().zip(&graph.incident).map(|own| *own.0 as f64 * (1 + own.1.len()) as f64);
+    let mentions: f64 = mentions.sum();
     if mentions > MOST_SIZE as f64 {
         return Err(TOO_LARGE.into());
     }
     context.afford(FIRST_TRIAL_NANOS + mentions * LIFTED_EXTRACTING_NANOS, LIFTED_BIDDING_SHARE)?;
-    let Context { engine, graph, question, .. } = context;
     let mut table = Table::new(question);
     let searches = Searches::new(engine, graph, question, &mut table)?;
     let state = Mutex::new(State { table, planned: Some(searches) });
@@ -100,16 +102,13 @@ impl Worker for Counter<'_> {
     fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
         let Work { graph, question, settings, limit } = self.work;
         let mut state = locked(&self.lifted.state);
-        let State { table, planned } = &mut *state;
+        let (State { table, planned }, stop) = (&mut *state, &engine.store.stop);
         let is_planned = graph.is_current(engine);
         let mut searches = match planned.take_if(|_| is_planned) {
             Some(searches) => searches,
-            None => {
-                let free = graph.free(engine);
-                Searches::new(engine, &free, question, table).map_err(Unfinished::Refused)?
-            }
+            None => Searches::new(engine, &graph.free(engine), question, table)
+                .map_err(Unfinished::Refused)?,
         };
-        let stop = &engine.store.stop;
         // A lower state could not be taken up again.
         let limit = if is_planned { limit } else { f64::INFINITY };
         let total = searches.run(table, limit, settings.memory, stop);

@@ -9,12 +9,14 @@ use crate::base::UnionFind;
 use fastrand::Rng;
 use foldhash::{HashMap, HashSet};
 use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
 
 /// The most random labellings that are tried for automorphisms. Each costs nearly as much as a branch.
 const MOST_TRIES: usize = 4;
 const LEAST_SAVED_BRANCHES: usize = 2;
-/// Fewer atoms are not worth the proof that they are interchangeable.
-const LEAST_INTERCHANGEABLE: usize = 4;
+/// Fewer atoms are not worth the proof that they are interchangeable, and more make too long branches.
+const INTERCHANGEABLE: Range<usize> = 4..256;
 
 /// The question that a search asks of each formula.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -35,8 +37,9 @@ pub(super) enum Policy {
 pub(super) struct Branch {
     taken: Vec<u32>,
     refused: Vec<u32>,
-    /// Some atom of each is taken.
-    clauses: Vec<Vec<u32>>,
+    /// Some atom is taken of each of the first clauses.
+    clauses: Arc<[Vec<u32>]>,
+    first_clauses: usize,
     /// How many branches it stands for.
     pub(super) times: Count,
 }
@@ -75,7 +78,8 @@ impl Branch {
         Self {
             taken: taken.into(),
             refused: refused.into(),
-            clauses: Vec::new(),
+            clauses: Arc::default(),
+            first_clauses: 0,
             times: times.into(),
         }
     }
@@ -83,7 +87,7 @@ impl Branch {
     /// What it leaves, unless that has no solution. It adds the entries that it looks at to `work`.
     pub(super) fn residue(&self, formula: &Formula, work: &mut usize) -> Option<Residue> {
         let mut formula = Cow::Borrowed(formula);
-        for atoms in &self.clauses {
+        for atoms in &self.clauses[..self.first_clauses] {
             let entry =
                 |&atom: &u32| Entry { atom, var: formula.atoms[atom as usize].var, weight: -1 };
             let entries: Vec<_> = atoms.iter().map(entry).collect();
@@ -128,7 +132,9 @@ pub(super) fn branches(
         atoms
     } else {
         let atoms = atoms_of(next_variable(formula, policy, labeller));
+        // Arcs from the root must be taken evenly.
         if atoms.len() == 2
+            && formula.nodes(Kind::Rooted) == 0
             && let Some(branches) = by_number(formula, policy, atoms.start + 1, labeller)
         {
             return branches;
@@ -155,7 +161,7 @@ fn by_number(
     let describe = |own: u32| (labeller.cell(own), policy.turn(formula, own));
     let all = 0..formula.atoms.len() as u32;
     let atoms: Vec<_> = all.filter(|&own| describe(own) == describe(atom)).collect();
-    if atoms.len() < LEAST_INTERCHANGEABLE || !are_interchangeable(formula, &atoms, labeller) {
+    if !INTERCHANGEABLE.contains(&atoms.len()) || !are_interchangeable(formula, &atoms, labeller) {
         return None;
     }
     let branch = |taken: usize| {
@@ -203,19 +209,13 @@ fn first_sources(formula: &Formula) -> Vec<Branch> {
     let (mut nodes, mut guards) =
         (formula.unbound_nodes(Kind::Acyclic, HEAD), formula.guards_into());
     nodes.sort_by_key(|&node| guards[node as usize].len());
-    let (mut branches, mut clauses) = (Vec::new(), Vec::new());
-    for node in nodes.into_iter().map(|node| node as usize) {
-        let source = Branch::new(&[formula.vars[node].atoms.start], &[], 1_u64);
-        branches.push(Branch { clauses: clauses.clone(), ..source });
-        let mut clause = std::mem::take(&mut guards[node]);
-        if clause.is_empty() {
-            break;
-        }
-        clause.sort_unstable();
-        clause.dedup();
-        clauses.push(clause);
-    }
-    branches
+    let clause = |&node: &u32| std::mem::take(&mut guards[node as usize]);
+    let clauses: Arc<[_]> = nodes.iter().map(clause).take_while(|own| !own.is_empty()).collect();
+    let branch = |(first_clauses, &node): (usize, &u32)| {
+        let source = Branch::new(&[formula.vars[node as usize].atoms.start], &[], 1_u64);
+        Branch { clauses: clauses.clone(), first_clauses, ..source }
+    };
+    nodes.iter().take(clauses.len() + 1).enumerate().map(branch).collect()
 }
 
 /// The first atom whose turn it is, with those of the same turn that exclude it and each other.

@@ -71,21 +71,32 @@ impl Formula {
                 all[head.var as usize].extend(guards.iter().map(|guard| guard.atom));
             }
         }
+        for atoms in &mut all {
+            atoms.sort_unstable();
+            atoms.dedup();
+        }
         all
     }
 
     /// Whether the arcs would lead to every rooted node if all were chosen.
     pub(super) fn may_reach_all(&self) -> bool {
         let mut is_reached: Vec<_> = self.vars.iter().map(|var| var.kind != Kind::Rooted).collect();
-        let mut has_grown = true;
-        while has_grown && is_reached.contains(&false) {
-            has_grown = false;
-            for (_, ends) in self.arcs(Test::Reaches) {
-                let taken = |end: &Entry| is_reached[end.var as usize].then_some(true);
-                if let Status::FromRoot = status(Test::Reaches, ends, taken) {
-                    ends.iter().for_each(|end| is_reached[end.var as usize] = true);
-                    has_grown = true;
-                }
+        if !is_reached.contains(&false) {
+            return true;
+        }
+        let (mut nexts, mut waiting) = (vec![Vec::new(); self.vars.len()], Vec::new());
+        for (_, ends) in self.arcs(Test::Reaches) {
+            let [a, b] = ends else {
+                waiting.extend(ends.iter().map(|head| head.var as usize));
+                continue;
+            };
+            for (from, to) in [(a, b), (b, a)].into_iter().filter(|own| own.0.weight != HEAD) {
+                nexts[from.var as usize].push(to.var as usize);
+            }
+        }
+        while let Some(node) = waiting.pop() {
+            if !std::mem::replace(&mut is_reached[node], true) {
+                waiting.extend(&nexts[node]);
             }
         }
         !is_reached.contains(&false)

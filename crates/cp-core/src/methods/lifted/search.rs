@@ -183,7 +183,7 @@ impl Search {
 
 impl Searches {
     pub(super) fn new(
-        engine: &mut Engine,
+        engine: &Engine,
         graph: &ConstraintGraph,
         question: &Question,
         table: &mut Table,

@@ -246,9 +246,30 @@ fn renamings_of_values_indices_and_ranks_merge_subproblems() {
         model.post_all(xs.iter().zip(1..).map(|(&x, at)| element(x, xs, at)))
     };
     assert_eq!(count(20, 20, &involution), 23_758_664_096_u64);
+    let parking = |model: &mut Model, xs: &[Var]| {
+        model.post_all((1..=12).map(|top| truths(xs.iter().map(|x| x.le(top))).ge(top)))
+    };
+    assert_eq!(count(12, 12, &parking), 13_u64.pow(11));
     let ascents = |model: &mut Model, xs: &[Var]| {
         model.post(all_different(xs));
         model.post(truths(xs.windows(2).map(|pair| pair[0].lt(pair[1]))).eq(5));
     };
     assert_eq!(count(12, 12, &ascents), 162_512_286);
+}
+
+#[test]
+fn complete_graphs_have_few_subproblems() {
+    let count = |post: &dyn Fn(Vec<(usize, usize, Var)>) -> Constraint| {
+        let mut model = Model::new();
+        let (arcs, ends) =
+            (model.vars("Arcs", 90, 0..=1), pairs(10).flat_map(|(a, b)| [(a, b), (b, a)]));
+        model.post(post(ends.zip(arcs).map(|((a, b), arc)| (a + 1, b + 1, arc)).collect()));
+        let solver = lifted(&model);
+        let count = solver.count().unwrap();
+        assert!(solver.stats().cache_stores < 1000, "{:?}", solver.stats());
+        count
+    };
+    assert_eq!(count(&|arcs| dag([1; 10], arcs)), 4_175_098_976_430_598_143_u64);
+    // Cayley's trees, with a choice of two parallel edges for each of theirs.
+    assert_eq!(count(&|edges| tree([1; 10], edges)), 10_u64.pow(8) << 9);
 }

@@ -5,6 +5,7 @@ use super::{Atoms, Column, Extractor, Refusal, TOO_LARGE, of_value, weighing};
 use crate::Relation;
 use crate::engine::{Binary, Connectivity, Flat, Form, Guard, Law, Reading, Sum, Worth};
 use crate::store::View;
+use foldhash::HashSet;
 use std::collections::BTreeMap;
 
 /// The most assignments that are tried to list the rows of a constraint.
@@ -222,12 +223,13 @@ impl Extractor<'_> {
         let (mut items, mut inner) = (all.to_vec(), None);
         let is_wide = self.store.size(result) > 2;
         if is_wide {
+            let own = HashSet::from_iter(all.iter().copied());
             let mut lately = self.maxima.iter().rev().take(MOST_MAXIMA);
-            if let Some((some, known)) = lately.find(|own| own.0.iter().all(|x| all.contains(x))) {
+            if let Some((some, known)) = lately.find(|known| known.0.is_subset(&own)) {
                 items.retain(|item| !some.contains(item));
                 items.push(*inner.insert(*known));
             }
-            self.maxima.push((all.to_vec(), result));
+            self.maxima.push((own, result));
         }
         for &item in items.iter().filter(|_| is_wide) {
             let terms = [(item, Worth::Times(1)), (result, Worth::Times(-1))];

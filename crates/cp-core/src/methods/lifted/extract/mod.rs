@@ -7,7 +7,7 @@ mod ranks;
 mod spare;
 mod sums;
 
-pub(super) use spare::Spare;
+pub(super) use spare::spare;
 
 use super::formula::{Atom, Entry, Formula, GUARD, Kind, Marks, Test, indices};
 use super::order::order;
@@ -51,7 +51,7 @@ struct Extractor<'e> {
     defines: Option<u32>,
     defined: HashSet<u32>,
     /// The items and the result of each maximum so far.
-    maxima: Vec<(Vec<View>, View)>,
+    maxima: Vec<(HashSet<View>, View)>,
 }
 
 pub(super) struct Extraction {
@@ -62,37 +62,17 @@ pub(super) struct Extraction {
     pub(super) times: Count,
 }
 
-/// It leaves the engine as it was.
 pub(super) fn extract(
-    engine: &mut Engine,
-    graph: &ConstraintGraph,
-    question: &Question,
-    marks: &mut Marks,
-) -> Result<Extraction, Refusal> {
-    let Some(spare) = Spare::new(engine, graph, question) else {
-        return write_out(engine, graph, question, marks, None);
-    };
-    if !engine.descend(|store| spare.restrict(store)) {
-        return Ok(Extraction {
-            formula: Formula::default(),
-            is_live: Vec::new(),
-            times: Count::ZERO,
-        });
-    }
-    let extraction = write_out(engine, graph, question, marks, Some(&spare));
-    engine.store.pop();
-    extraction
-}
-
-fn write_out(
     engine: &Engine,
     graph: &ConstraintGraph,
     question: &Question,
     marks: &mut Marks,
-    spare: Option<&Spare>,
 ) -> Result<Extraction, Refusal> {
+    let spare = spare(engine, graph, question);
+    let narrowed = spare.as_ref().map(|spare| spare.keeping(engine, spare.vars.len()));
+    let engine = narrowed.as_ref().unwrap_or(engine);
     let (mut lists, mut rest) = distinct::lists(engine, graph);
-    let ranks = match (&lists[..], spare) {
+    let ranks = match (&lists[..], &spare) {
         ([list], None) => Ranks::new(engine, graph, question, list, &rest),
         _ => None,
     };
@@ -122,15 +102,15 @@ fn write_out(
     order.retain(|member| !images.contains_key(member) && !is_ranked(member));
 
     let mut extractor = Extractor::new(&engine.store, graph);
-    let tally = extractor.formula.atoms.len() as u32;
-    spare.iter().for_each(|spare| extractor.add_tally(spare, marks));
+    let algebra = question.valuation.algebra;
+    let tally = spare.as_ref().map_or(Vec::new(), |own| extractor.add_tally(own, algebra, marks));
     extractor.add_variables(&order, &engine.problem.roles);
     for (member, image) in images {
         let var = extractor.columns[image.of as usize].var;
         extractor.columns[member as usize] = Column { var, values: image.values };
     }
     extractor.mark(&question.valuation, marks);
-    spare.iter().try_for_each(|spare| extractor.add_spare(spare, tally))?;
+    spare.iter().try_for_each(|spare| extractor.add_spare(spare, &tally))?;
     ranks.iter().try_for_each(|ranks| extractor.add_ranks(ranks))?;
     lists.iter().try_for_each(|items| extractor.add_distinct(items))?;
     for at in rest {
