@@ -85,6 +85,8 @@ pub(crate) const ALONE_NANOS: f64 = 500e3;
 pub(crate) const NARROW_NANOS: f64 = 100e3;
 pub(crate) const SMALLEST_TASK_NANOS: f64 = 50e3;
 pub(crate) const TASK_NANOS_PER_VARIABLE: f64 = 1e3;
+/// Entering a task and judging its size, for each mention of a variable.
+pub(crate) const ENTERING_NANOS: f64 = 15.0;
 /// Tasks of about this length keep a report of progress steady.
 pub(crate) const REPORTED_TASK_NANOS: f64 = 4e6;
 /// Work units are about this short until there are enough to balance many shards. Then they grow
@@ -160,9 +162,14 @@ pub(crate) const STEPS_PER_RANKING: u64 = 12;
 pub(crate) const VECTOR_NANOS: f64 = 0.4;
 /// A state gets a program of its own if that should save this long for each variable.
 pub(crate) const REFIT_NANOS: f64 = 30e3;
-/// Planning for it, for each variable of a small component and of a large one.
-pub(crate) const KERNEL_SLOT_NANOS: f64 = 10e3;
-pub(crate) const LARGE_KERNEL_SLOT_NANOS: f64 = 12e3;
+/// Planning for it, and more for each variable.
+pub(crate) const KERNEL_PLAN_NANOS: f64 = 50e3;
+pub(crate) const KERNEL_SLOT_NANOS: f64 = 9e3;
+/// More for each mention of a variable, for each mention in a diagram, and for each pair of values
+/// on which a constraint is tested.
+pub(crate) const KERNEL_MENTION_NANOS: f64 = 700.0;
+pub(crate) const KERNEL_DIAGRAM_NANOS: f64 = 7e3;
+pub(crate) const KERNEL_TEST_NANOS: f64 = 25.0;
 /// Placing one variable in an order.
 pub(crate) const TURN_NANOS: f64 = 3e3;
 /// Writing one instruction.
@@ -217,12 +224,15 @@ pub(crate) fn cover_factor(simd: Simd) -> f64 {
 /// Testing one pair of values.
 pub(crate) const PAIR_TEST_NANOS: f64 = 10.0;
 /// One node of a block's search, or one value of a row.
-pub(crate) const LISTING_NANOS: f64 = 12.0;
+pub(crate) const LISTING_NANOS: f64 = 4.0;
 /// One bit set of one tile.
 pub(crate) const TILE_NANOS: f64 = 0.6;
 /// Sorting one row by the value of one variable, and beginning one term of a sieve.
-pub(crate) const SIFTING_NANOS: f64 = 2.0;
+pub(crate) const SIFTING_NANOS: f64 = 1.7;
 pub(crate) const TERM_NANOS: f64 = 150.0;
+/// A sieve gains on bit sets that would take longer than this, and its time grows by that power.
+pub(crate) const SIEVED_NANOS: f64 = 2e6;
+pub(crate) const SIEVE_EXPONENT: f64 = 0.77;
 /// In a sieve: one row meeting one tile, and more for each cell that it reads.
 pub(crate) const TALLYING_NANOS: f64 = 0.7;
 pub(crate) const CELL_NANOS: f64 = 0.45;

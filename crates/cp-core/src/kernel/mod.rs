@@ -46,6 +46,7 @@ mod lister;
 mod network;
 mod order;
 mod plan;
+mod price;
 mod simd;
 #[cfg(test)]
 mod tests;
@@ -53,16 +54,16 @@ mod tests;
 pub(crate) use bitsets::{Tile, count_each, count_left, count_taken};
 pub(crate) use counter::Counter;
 pub(crate) use lister::Lister;
+pub(crate) use price::price;
 pub(crate) use simd::Batch;
 
 use crate::Simd;
 use crate::base::Stop;
-use crate::base::costs::{KERNEL_SLOT_NANOS, LARGE_KERNEL_SLOT_NANOS};
 use crate::engine::Engine;
 use crate::store::{Store, VarId};
 use crate::structure::branching::is_loose;
 use emit::Output;
-use network::{FEW_SLOTS, MAX_SLOTS, Network, Outsiders};
+use network::{Network, Outsiders};
 use order::Source;
 use plan::Plan;
 
@@ -85,16 +86,6 @@ impl Lanes {
             !(engine.store.is_fixed(var) || is_witness(var) && is_loose(engine, var))
         };
         vars.filter(matters).map(|var| (!is_witness(var)).then_some(var)).collect()
-    }
-
-    /// The nanoseconds that a plan for `vars` takes. `None` if they plainly do not fit the kernel.
-    pub(crate) fn price(_engine: &Engine, vars: &[VarId]) -> Option<f64> {
-        let each = match vars.len() {
-            len if len <= FEW_SLOTS => KERNEL_SLOT_NANOS,
-            len if len <= MAX_SLOTS => LARGE_KERNEL_SLOT_NANOS,
-            _ => return None,
-        };
-        Some(vars.len() as f64 * each)
     }
 
     /// Plans the count of `vars`, none of which is a witness, at a fixpoint.

@@ -65,10 +65,11 @@ impl Plan {
     pub(super) fn new(network: &Network, output: Output) -> Option<Self> {
         let mut planner = Planner::new(network, output, FIRST_LIMIT, FIRST_SHARE);
         let foresight = foresights(network)[0];
-        let mut plan =
-            planner.judge(planner.structure.greedy(TASTES[0], || 0.0), foresight).or_else(
-                || planner.judge(planner.structure.turns(0..network.slots.len()), foresight),
-            )?;
+        let greedy = planner.structure.greedy(TASTES[0], || 0.0);
+        let mut plan = planner.judge(greedy.clone(), foresight).or_else(|| {
+            let plain = planner.structure.turns(0..network.slots.len());
+            if plain == greedy { None } else { planner.judge(plain, foresight) }
+        })?;
         planner.improve(&mut plan, &Stop::default());
         Some(plan)
     }

@@ -6,7 +6,7 @@ use super::listing::Listing;
 use crate::algebra::Answer;
 use crate::base::costs::{LISTED_VALUE_NANOS, OVERRUN_GROWTH, vector_factor};
 use crate::engine::Engine;
-use crate::kernel::{Counter, Lanes, Lister};
+use crate::kernel::{self, Counter, Lanes, Lister};
 use crate::store::VarId;
 use crate::{Simd, Stats};
 
@@ -27,7 +27,7 @@ pub(super) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     Listing::check(question)?;
     let vars = Lanes::counted(engine, graph.vars.iter().copied())
         .ok_or("an uncounted variable has a choice of values")?;
-    context.afford(Lanes::price(engine, &vars).ok_or(TOO_LARGE)?, 1.0)?;
+    context.afford(kernel::price(engine, &vars).ok_or(TOO_LARGE)?, 1.0)?;
     let (lanes, listing) = if question.is_count() {
         (Lanes::plan(engine, &vars), None)
     } else {

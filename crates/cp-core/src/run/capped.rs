@@ -174,7 +174,7 @@ impl Slices {
         {
             if self.is_divisible && component.cost * share > nanos {
                 let choose = |state: &Engine| component.choose(state, &mut 0);
-                let parts = divide(engine, component.graph(), vec![task.clone()], PARTS, choose);
+                let parts = divide(engine, component.graph(), vec![task.clone()], PARTS, 1, choose);
                 if parts.len() != 1 {
                     self.add(parts, share);
                     continue;

@@ -92,7 +92,7 @@ impl Job<'_> {
         let mut limit = component.cost * workload.share / SUBTREE_NANOS;
         let choose = |engine: &_| component.choose(engine, &mut 0);
         let mut tasks =
-            divide(&mut self.engine, component.graph(), workload.tasks, TOP_TASKS, choose);
+            divide(&mut self.engine, component.graph(), workload.tasks, TOP_TASKS, 1, choose);
         let mut rng = fastrand::Rng::with_seed(self.planner.settings.seed);
         rng.shuffle(&mut tasks);
         let (mut worker, began) = (component.sure_worker(&settings), Instant::now());

@@ -165,8 +165,9 @@ fn divided(
     };
     let threads = if is_alone { 1 } else { settings.threads };
     let target = task_target(component, cost, threads, settings);
-    let tasks =
-        divide(engine, component.graph(), tasks, target, |state| component.choose(state, &mut 0));
+    let tasks = divide(engine, component.graph(), tasks, target, threads, |state| {
+        component.choose(state, &mut 0)
+    });
     let threads = threads.min(tasks.len());
     (tasks, threads)
 }

@@ -123,7 +123,7 @@ impl Job<'_> {
             by_plan.iter().chain(order).chain(&component.graph().vars).copied().find(suits)
         };
         let tasks = component.workload.tasks.clone();
-        let tasks = divide(&mut self.engine, component.graph(), tasks, target, choose);
+        let tasks = divide(&mut self.engine, component.graph(), tasks, target, 1, choose);
         (tasks, component.known.is_none() && component.plan.gains_by_modulus())
     }
 

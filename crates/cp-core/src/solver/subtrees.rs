@@ -11,7 +11,7 @@ use crate::base::costs::{
     REFUSED_SUBTREES_SHARE, STEP_NANOS, vector_factor,
 };
 use crate::engine::Engine;
-use crate::kernel::{Batch, Lanes};
+use crate::kernel::{self, Batch, Lanes};
 use crate::search::{Choice, SolutionLayout};
 use crate::store::{VarId, View};
 use crate::structure::branching::is_loose;
@@ -108,7 +108,7 @@ impl Subtrees {
         let order: Vec<View> =
             self.order.iter().copied().filter(|&view| !store.is_fixed(view)).collect();
         let vars = free_variables(engine, &order);
-        let price = Lanes::price(engine, &vars).map(|price| price * overhead);
+        let price = kernel::price(engine, &vars).map(|price| price * overhead);
         let Some(price) = price.filter(|price| 2.0 * price < rival) else {
             self.wasted_nanos += store.variable_count() as f64 * STEP_NANOS * overhead;
             return false;

@@ -2,12 +2,16 @@
 
 use super::branching::branches;
 use super::graph::ConstraintGraph;
+use super::threads::share_jobs;
+use crate::base::costs::{ALONE_NANOS, ENTERING_NANOS};
+use crate::base::locked;
 use crate::engine::Engine;
 use crate::store::{VarId, View};
 use crate::symmetry::Symmetries;
 use crate::{Count, Domain, Var};
 use std::collections::BinaryHeap;
-use std::sync::Arc;
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex};
 
 /// The count under some restrictions, times a weight.
 #[derive(Clone)]
@@ -91,15 +95,28 @@ struct Pile {
 impl Pile {
     const STEPS_PER_BIT: f64 = 256.0;
 
-    /// Adds the task that the engine is in. A search takes about the root of its domains' product.
-    fn push(&mut self, engine: &Engine, graph: &ConstraintGraph, task: Task) {
-        let size = (graph.space(engine) / 2.0 * Self::STEPS_PER_BIT) as i64;
+    /// The size of the task that the engine is in. A search takes about the root of its domains' product.
+    fn size(engine: &Engine, graph: &ConstraintGraph) -> i64 {
+        (graph.space(engine) / 2.0 * Self::STEPS_PER_BIT) as i64
+    }
+
+    fn push(&mut self, task: Task, size: i64) {
         self.order.push((size, std::cmp::Reverse(self.tasks.len())));
         self.tasks.push(Some(task));
     }
 
     fn pop(&mut self) -> Option<Task> {
         self.tasks[self.order.pop()?.1.0].take()
+    }
+
+    /// Up to `most` of the tasks that are at least half as large as the largest.
+    fn pop_large(&mut self, most: usize) -> Vec<Task> {
+        let least = self.order.peek().map_or(0, |top| top.0) - Self::STEPS_PER_BIT as i64;
+        let mut tasks = Vec::new();
+        while tasks.len() < most && self.order.peek().is_some_and(|top| top.0 >= least) {
+            tasks.extend(self.pop());
+        }
+        tasks
     }
 
     /// Whether the largest task is at most a few times its share of `target` equal ones.
@@ -111,27 +128,42 @@ impl Pile {
 }
 
 /// Divides the largest of `tasks` until there are about `target`, and returns them largest first,
-/// less those that fail at once. `choose` names a counted variable to divide a state by.
+/// less those that fail at once. `choose` names a counted variable to divide a state by. Where tasks
+/// take long to enter, so many `threads` share that work.
 pub(crate) fn divide(
     engine: &mut Engine,
     graph: &ConstraintGraph,
     tasks: Vec<Task>,
     target: usize,
-    choose: impl Fn(&Engine) -> Option<VarId>,
+    threads: usize,
+    choose: impl Fn(&Engine) -> Option<VarId> + Sync,
 ) -> Vec<Task> {
     if tasks.len() >= target * 8 || target <= 1 {
         return tasks;
     }
     let (mut pile, mut leaves) = (Pile::default(), Vec::new());
     let most = tasks.len() + target * 3 / 2;
-    for task in tasks {
-        if task.enter(engine) {
-            pile.push(engine, graph, task);
-            engine.store.pop();
-        }
+    let threads_for = |tasks: usize| {
+        threads.min(((tasks * graph.size()) as f64 * ENTERING_NANOS / ALONE_NANOS) as usize)
+    };
+    let size = |engine: &mut Engine, _: &Task| Pile::size(engine, graph);
+    for (task, size) in in_each(engine, threads_for(tasks.len()), tasks, size) {
+        pile.push(task, size);
     }
-    let mut next_look = target;
-    for _ in 0..target * 4 {
+    let parts = |engine: &mut Engine, task: &Task| {
+        let (var, mut parts) = (choose(engine)?, Vec::new());
+        for (lo, hi) in branches(&engine.store, var) {
+            if engine.descend(|store| store.set_bounds(var, lo, hi)) {
+                let cuts = [&task.cuts[..], &[(var, lo, hi)]].concat();
+                let (given, weight) = (task.given.clone(), task.weight.clone());
+                parts.push((Task { given, cuts, weight, ..*task }, Pile::size(engine, graph)));
+                engine.store.pop();
+            }
+        }
+        Some(parts)
+    };
+    let (mut next_look, mut divided, mut made) = (target, 0, 0);
+    while divided < target * 4 {
         let count = pile.order.len() + leaves.len();
         if count >= next_look {
             if count >= most || pile.is_even(target) {
@@ -139,24 +171,62 @@ pub(crate) fn divide(
             }
             next_look = count + target / 16;
         }
-        let Some(task) = pile.pop() else { break };
-        if engine.store.stop.poll() || !task.enter(engine) {
-            continue;
+        // As many as should bring the count to the next look, if threads can share them.
+        let wanted = (next_look - count) * divided / made.max(1);
+        let tasks = pile.pop_large(if threads_for(wanted) > 1 { wanted } else { 1 });
+        if tasks.is_empty() {
+            break;
         }
-        match choose(engine) {
-            None => leaves.push(task),
-            Some(var) => {
-                for (lo, hi) in branches(&engine.store, var) {
-                    if engine.descend(|store| store.set_bounds(var, lo, hi)) {
-                        let cuts = [&task.cuts[..], &[(var, lo, hi)]].concat();
-                        let (given, weight) = (task.given.clone(), task.weight.clone());
-                        pile.push(engine, graph, Task { given, cuts, weight, ..task });
-                        engine.store.pop();
-                    }
-                }
-            }
+        divided += tasks.len();
+        for (task, parts) in in_each(engine, threads_for(tasks.len()), tasks, parts) {
+            let Some(parts) = parts else {
+                leaves.push(task);
+                continue;
+            };
+            made += parts.len();
+            parts.into_iter().for_each(|(part, size)| pile.push(part, size));
         }
-        engine.store.pop();
     }
     std::iter::from_fn(|| pile.pop()).chain(leaves).collect()
+}
+
+/// What `look` finds in the state of each task that does not fail. A stopped run leaves some out.
+pub(crate) fn in_each<T: Send>(
+    engine: &mut Engine,
+    threads: usize,
+    tasks: Vec<Task>,
+    look: impl Fn(&mut Engine, &Task) -> T + Sync,
+) -> Vec<(Task, T)> {
+    let mut found: Vec<Option<T>> = tasks.iter().map(|_| None).collect();
+    let mut forks: Vec<Engine> = (1..threads.min(tasks.len())).map(|_| engine.fork()).collect();
+    let (threads, jobs) = (forks.len() + 1, Mutex::new(tasks.iter().zip(&mut found)));
+    let Ok(()) = share_jobs(threads, forks.iter_mut().chain([engine]), |engine| {
+        for (task, found) in std::iter::from_fn(|| locked(&jobs).next()) {
+            if !engine.store.stop.poll() && task.enter(engine) {
+                *found = Some(look(engine, task));
+                engine.store.pop();
+            }
+        }
+        Ok::<(), Infallible>(())
+    });
+    tasks.into_iter().zip(found).filter_map(|(task, found)| Some((task, found?))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Method, Model, Relation, sum};
+
+    /// Its sums are long enough for threads to share the dividing.
+    #[test]
+    fn tasks_that_threads_divide_add_up() {
+        let mut model = Model::new();
+        let xs = model.vars("Xs", 300, 0..=1);
+        for left_out in 0..40 {
+            let others = xs.iter().enumerate().filter(|own| own.0 != left_out).map(|own| *own.1);
+            model.post(sum(others, Relation::Le, 1));
+        }
+        let mut solver = model.solver().only(Method::Cover).without(Method::Symmetry).threads(4);
+        solver.settings.costs.overhead = 1e-4;
+        assert_eq!(solver.count().unwrap(), 301_usize);
+    }
 }

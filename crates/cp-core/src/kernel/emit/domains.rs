@@ -22,7 +22,7 @@ pub(super) struct Domains<'a> {
     pub(super) sources: Vec<Source>,
     known: Vec<Known>,
     /// Domains first read by this level or before are carried from the root, where nodes are few.
-    root_levels: usize,
+    pub(super) root_levels: usize,
 }
 
 fn plane_of(sets: &[u64], plane: usize) -> Vec<u8> {

@@ -6,7 +6,7 @@ use crate::kernel::simd::{Input, Instruction, Level, Op, Place, Program, SHUFFLE
 use foldhash::HashSet;
 
 /// A column of a large program takes 576 bytes, so this keeps each thread's queues to 25 MB.
-const MAX_ROWS: usize = 44_000;
+pub(super) const MAX_ROWS: usize = 44_000;
 
 /// What the last level does with each child.
 pub(super) enum Finish {

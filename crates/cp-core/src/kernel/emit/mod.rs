@@ -56,6 +56,9 @@ pub(super) fn emit(
         (turn_of[turn.slot], sources[turn.slot]) = (at, turn.source);
     }
     let mut domains = Domains::new(&network.slots, sources);
+    if least_columns(network, turns, domains.root_levels) > layout::MAX_ROWS {
+        return None;
+    }
     let mut rules = Vec::new();
     for rule in &network.rules {
         let domains = &mut domains;
@@ -97,6 +100,34 @@ pub(super) fn emit(
         }),
     };
     layout::lay_out(graph, &finish)
+}
+
+/// About the least that the queues' columns add up to, which is far quicker to find than the program.
+/// A domain is carried from where it is first narrowed, and so is the state of a rule that is half read.
+fn least_columns(network: &Network, turns: &[Turn], root_levels: usize) -> usize {
+    let (mut level_of, mut level) = (vec![0; turns.len()], 1);
+    for turn in turns {
+        level += usize::from(turn.source == Source::Branch);
+        level_of[turn.slot] = level;
+    }
+    let domain = |turn: &Turn| {
+        let own = level_of[turn.slot];
+        let narrowed = network.links[turn.slot].iter().map(|link| level_of[link.other]);
+        let first = narrowed.fold(own, usize::min);
+        own - if first <= root_levels { 0 } else { first }
+    };
+    let state = |rule: &Rule| {
+        let mut levels: Vec<usize> = rule.scope().into_iter().map(|slot| level_of[slot]).collect();
+        levels.sort_unstable();
+        match (rule, &levels[..]) {
+            (Rule::Sum(_) | Rule::Fold(_), [_, second, .., last_but_one, _]) => {
+                last_but_one - second
+            }
+            _ => 0,
+        }
+    };
+    let branching = turns.iter().filter(|turn| turn.source == Source::Branch);
+    branching.map(domain).chain(network.rules.iter().map(state)).sum()
 }
 
 /// Gives the slot a value and tells every constraint on it. `supports` has an empty list for each

@@ -2,15 +2,10 @@
 
 use super::fold::Operand;
 use super::numbering::number;
-use super::{MAX_SLOTS, Network, Rule};
+use super::{EFFORT_PER_MENTION, MAX_EFFORT, MAX_SLOTS, Network, Rule};
 use crate::engine::{Binary, Connectivity, Engine, Flat, Form};
 use crate::store::{Store, VarId, View};
 use foldhash::HashMap;
-
-/// Past this much work on the rules, planning would take too long to be stopped promptly.
-const MAX_EFFORT: usize = 1 << 21;
-/// What a rule costs for each of its slots, apart from any diagram.
-const EFFORT_PER_MENTION: usize = 64;
 
 /// What to do with an all-different that has free variables outside the subproblem.
 #[derive(Clone, Copy, PartialEq, Eq)]

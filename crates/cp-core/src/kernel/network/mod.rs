@@ -16,10 +16,14 @@ pub(super) use rules::{Circuit, Distinct, Goal, Item, Rule, Sum};
 use crate::store::{Store, VarId, ones};
 
 /// The most variables, and the most for which orders are sought: that takes quadratic time.
-pub(crate) const MAX_SLOTS: usize = 1024;
-pub(crate) const FEW_SLOTS: usize = 256;
+pub(super) const MAX_SLOTS: usize = 1024;
+pub(super) const FEW_SLOTS: usize = 256;
 /// The most values that a variable may have left.
-const MAX_VALUES: usize = 64;
+pub(super) const MAX_VALUES: usize = 64;
+/// Past this much work on the rules, planning would take too long to be stopped promptly.
+pub(super) const MAX_EFFORT: usize = 1 << 21;
+/// What a rule costs for each of its slots, apart from any diagram.
+pub(super) const EFFORT_PER_MENTION: usize = 64;
 
 /// A variable of the subproblem.
 pub(super) struct Slot {

@@ -11,8 +11,6 @@ use smallvec::SmallVec;
 use std::cell::Cell;
 
 const CACHE_LINE: usize = 64;
-/// Bytes from one temporary row to the next.
-const TEMPORARY: usize = BATCH + CACHE_LINE;
 /// A program with many columns gets smaller batches, to keep its queues within so many nodes' bytes.
 const MOST_BATCH_BYTES: usize = 1 << 21;
 const LEAST_BATCH: usize = 2 * BLOCK;
@@ -73,11 +71,11 @@ impl<'a> Machine<'a> {
             columns - width
         };
         let queues = widths(program).map(queue).collect();
-        Self::with_queues(program, simd, queues, columns)
+        Self::with_queues(program, simd, queues, columns, BATCH)
     }
 
     /// [`Machine::sample`] on a machine of its own. A sample finishes each level before it begins
-    /// the next, so two queues serve, and planning touches little memory.
+    /// the next, so two short queues serve, and planning touches little memory.
     pub(crate) fn sample_once(
         program: &'a Program,
         domains: &[u64],
@@ -86,7 +84,9 @@ impl<'a> Machine<'a> {
     ) -> Vec<f64> {
         let widest = widths(program).max().unwrap_or(0);
         let queues = (0..=program.levels.len()).map(|depth| depth % 2 * widest).collect();
-        Self::with_queues(program, Simd::best(), queues, 2 * widest).sample(domains, crowd, random)
+        let batch = (2 * crowd).next_power_of_two().clamp(LEAST_BATCH, BATCH);
+        Self::with_queues(program, Simd::best(), queues, 2 * widest, batch)
+            .sample(domains, crowd, random)
     }
 
     /// `queues` has the first column of each queue.
@@ -95,10 +95,11 @@ impl<'a> Machine<'a> {
         simd: Simd,
         mut queues: Vec<usize>,
         columns: usize,
+        most_batch: usize,
     ) -> Self {
         let temporaries = program.levels.iter().map(|level| level.temporaries).max().unwrap_or(0);
-        let start = 2 * BLOCK + temporaries * TEMPORARY;
-        let batch = (MOST_BATCH_BYTES / columns.next_power_of_two()).clamp(LEAST_BATCH, BATCH);
+        let batch = (MOST_BATCH_BYTES / columns.next_power_of_two()).clamp(LEAST_BATCH, most_batch);
+        let start = 2 * BLOCK + temporaries * (batch + CACHE_LINE);
         // A queue holds less than two batches. The extra line keeps columns from sharing cache sets.
         let stride = 2 * batch + CACHE_LINE;
         queues.iter_mut().for_each(|queue| *queue = start + *queue * stride);
@@ -237,8 +238,8 @@ impl<'a> Machine<'a> {
         for (column, row) in columns.iter_mut().enumerate() {
             *row = row_at(&arena[parents + column * self.stride..]);
         }
-        for (row, bytes) in scratch.iter_mut().zip(temporaries.as_chunks::<TEMPORARY>().0) {
-            *row = row_at(bytes);
+        for (at, row) in scratch.iter_mut().enumerate() {
+            *row = row_at(&temporaries[at * (self.batch + CACHE_LINE)..]);
         }
         let (tables, children, stride) = (&self.tables, &arena[children..], self.stride);
         self.backend.run(&Step {

@@ -296,7 +296,7 @@ fn a_cancelled_count_ends() {
 #[test]
 fn what_does_not_fit_is_refused() {
     let wide = engine(Parts { domains: vec![Domain::from(0..=64)], ..Parts::default() }).unwrap();
-    assert!(plan(&wide).is_none());
+    assert!(plan(&wide).is_none() && super::price(&wide, &[VarId(0)]).is_none());
     assert!(Lanes::plan(&queens(6), &[VarId(0), VarId(1)]).is_none());
 }
 

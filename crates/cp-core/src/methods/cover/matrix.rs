@@ -10,6 +10,7 @@ use super::problem::{Budget, Problem};
 use crate::base::UnionFind;
 use crate::base::costs::COVER_BIT_NANOS;
 use crate::store::{Store, VarId, ones};
+use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -17,6 +18,8 @@ use std::ops::Range;
 /// Rows that no cache can hold make the search slower than propagation.
 const MOST_BYTES: usize = 64 << 20;
 const MOST_TIERS: usize = 8;
+/// The conflicts within an item with so many options are written a vector at a time.
+const LARGE_ITEM: usize = 8;
 
 /// One bit of a state.
 #[derive(Clone, Copy)]
@@ -51,12 +54,14 @@ pub(super) struct Matrix {
 
 impl Matrix {
     pub(super) fn new(
-        problem: Problem,
+        mut problem: Problem,
         memory: usize,
         budget: &mut Budget,
     ) -> Result<Self, &'static str> {
-        let Problem { options, mut items, conflicts } = problem;
-        items.sort_by_key(|item| Reverse(item.len()));
+        problem.items.sort_by_key(|item| Reverse(item.len()));
+        let is_clique = |item: &Vec<u32>| item.len() >= LARGE_ITEM && problem.all_conflict(item);
+        let is_clique: Vec<bool> = problem.items.iter().map(is_clique).collect();
+        let Problem { options, mut items, mut conflicts } = problem;
         let (mut blocks, mut width) = (Vec::new(), 0);
         for block in items.chunks(LANES) {
             blocks.push(width..width + block[0].len() / 8 + 1);
@@ -79,15 +84,32 @@ impl Matrix {
         if vectors * size_of::<Vector>() > memory.min(MOST_BYTES) {
             return Err("its matrix would take too much memory");
         }
+        let cliques = || items.iter().zip(&is_clique).filter(|own| *own.1).map(|own| own.0);
+        for clique in cliques() {
+            let set: FixedBitSet = clique.iter().map(|&option| option as usize).collect();
+            set.ones().for_each(|option| conflicts[option].difference_with(&set));
+        }
         let bits: usize = kept.iter().map(|&o| conflicts[o].count_ones(..) * places[o].len()).sum();
-        budget.spend((bits + vectors) as f64 * COVER_BIT_NANOS)?;
+        let merged: usize = cliques().map(|clique| clique.len() * width).sum();
+        budget.spend((bits + vectors + merged) as f64 * COVER_BIT_NANOS)?;
+        let clear = |option: usize, row: &mut [Vector]| {
+            places[option].iter().for_each(|place| place.set(row));
+        };
         let (mut rows, mut numbers) = (vec![Vector::default(); vectors], vec![0; options.len()]);
         for (number, &option) in kept.iter().enumerate() {
             let row = &mut rows[number * width..][..width];
-            for other in conflicts[option].ones() {
-                places[other].iter().for_each(|place| place.set(row));
-            }
+            conflicts[option].ones().for_each(|other| clear(other, row));
             numbers[option] = number as u32;
+        }
+        for clique in cliques() {
+            let mut shared = vec![Vector::default(); width];
+            clique.iter().for_each(|&option| clear(option as usize, &mut shared));
+            for &option in clique {
+                let row = &mut rows[numbers[option as usize] as usize * width..];
+                for (vector, shared) in row.iter_mut().zip(&shared) {
+                    vector.0.iter_mut().zip(shared.0).for_each(|(byte, bits)| *byte |= bits);
+                }
+            }
         }
         for (at, item) in items.iter_mut().enumerate() {
             for option in item {

@@ -97,7 +97,7 @@ impl Problem {
         options.iter().for_each(|&option| self.conflicts[option as usize].union_with(&set));
     }
 
-    fn all_conflict(&self, options: &[u32]) -> bool {
+    pub(super) fn all_conflict(&self, options: &[u32]) -> bool {
         let set: FixedBitSet = options.iter().map(|&option| option as usize).collect();
         options.iter().all(|&option| set.is_subset(&self.conflicts[option as usize]))
     }

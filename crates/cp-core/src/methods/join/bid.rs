@@ -7,7 +7,9 @@ use super::sieve::Sieve;
 use super::{Alive, Join, List};
 use crate::algebra::{Answer, Goal};
 use crate::base::Settings;
-use crate::base::costs::{BIDDING_SHARE, JOIN_TALLYING_FACTOR, vector_factor};
+use crate::base::costs::{
+    BIDDING_SHARE, HOPELESS, JOIN_TALLYING_FACTOR, SIEVE_EXPONENT, SIEVED_NANOS, vector_factor,
+};
 use crate::engine::Engine;
 use crate::methods::bid::{
     Bid, Context, Forecast, ONLY_COUNTS, Parts, Plan, Refusal, Unfinished, Work, Worker,
@@ -30,9 +32,18 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     let conflicts = Conflicts::new(engine, graph);
     // Listing is the kernel's work, and combining gains about half as much from vectors.
     let factor = vector_factor(settings.assumed_simd());
-    let tallying = if question.is_count() { 1.0 } else { JOIN_TALLYING_FACTOR };
     let listing = |division: &Division| division.listing * factor;
-    let combining = |division: &Division| division.combining * factor.sqrt() * tallying;
+    let combining = |division: &Division| {
+        let nanos = division.combining * factor.sqrt();
+        match (question.is_count(), division.blocks.len()) {
+            (false, _) => nanos * JOIN_TALLYING_FACTOR,
+            (true, 2) => {
+                let run = (nanos * context.share * context.planned_share).min(HOPELESS);
+                nanos * (run / SIEVED_NANOS).max(1.0).powf(SIEVE_EXPONENT - 1.0)
+            }
+            (true, _) => nanos,
+        }
+    };
     let cost = |division: &Division| listing(division) + combining(division) * context.share;
     let division = (divisions(&conflicts).into_iter().min_by(|a, b| cost(a).total_cmp(&cost(b))))
         .ok_or("the variables form no blocks")?;

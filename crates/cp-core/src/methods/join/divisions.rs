@@ -1,7 +1,7 @@
 //! Finding blocks of variables that are tied tightly within and loosely between.
 
 use super::conflicts::Conflicts;
-use crate::base::costs::{LISTING_NANOS, TILE_NANOS};
+use crate::base::costs::{KERNEL_PLAN_NANOS, KERNEL_SLOT_NANOS, LISTING_NANOS, TILE_NANOS};
 use crate::kernel::Tile;
 use crate::pairs;
 use crate::store::ones;
@@ -60,6 +60,7 @@ impl Division {
         measured.sort_by(|a, b| a.0.0.total_cmp(&b.0.0));
         let (mut listing, mut combining, mut combinations) = (0.0, 0.0, 1.0);
         for (at, ((rows, nodes), block)) in measured.iter().enumerate() {
+            listing += KERNEL_PLAN_NANOS + block.len() as f64 * KERNEL_SLOT_NANOS;
             listing += (nodes + rows * block.len() as f64) * LISTING_NANOS;
             let earlier = measured[..at].iter().flat_map(|other| &other.1);
             let ties =

@@ -51,12 +51,53 @@ impl<'a> Rows<'a> {
     }
 }
 
+/// Rows of one word, in order of their cells at one place. That one sort serves all the variables
+/// that this cell clashes with.
+pub(super) struct Runs<'a> {
+    words: &'a [Word],
+    lens: [usize; CELLS],
+    ends: [usize; CELLS],
+}
+
+impl<'a> Runs<'a> {
+    /// Sorts `words` into `out`, which is as long.
+    pub(super) fn new(words: &[Word], place: usize, out: &'a mut [Word]) -> Self {
+        let (lens, mut end) = (Rows { words, width: 1 }.histogram(place), 0);
+        let mut next = lens.map(|len| {
+            end += len;
+            end - len
+        });
+        scatter(words, place, out, |cell| {
+            next[cell] += 1;
+            next[cell] - 1
+        });
+        Self { words: out, lens, ends: next }
+    }
+}
+
+/// Copies each row to where `claim` says for its cell at `place`.
+#[inline(always)]
+fn scatter(rows: &[Word], place: usize, out: &mut [Word], mut claim: impl FnMut(usize) -> usize) {
+    let place = place % size_of::<Word>();
+    let mut claim = |row: &Word| claim(row[place].into());
+    // A write to an address that is not known yet holds up later reads, so a few rows claim their
+    // addresses before any is written. That halves the time.
+    let (groups, rest) = rows.as_chunks::<4>();
+    for [a, b, c, d] in groups {
+        let [i, j, k, l] = [claim(a), claim(b), claim(c), claim(d)];
+        (out[i], out[j], out[k], out[l]) = (*a, *b, *c, *d);
+    }
+    rest.iter().for_each(|row| out[claim(row)] = *row);
+}
+
 /// Gives each row a set of values, by which rows are sorted: the union of the sets of some cells.
 pub(super) struct Key {
     /// Each place that matters, and the set that each cell has there.
     sets: Vec<(usize, [u64; CELLS])>,
     /// If one cell gives at most one value: its place, and for each cell that value or [`VALUES`].
     single: Option<(usize, [u8; CELLS])>,
+    /// By value: the cells that give it at the first of those places.
+    cells_of: Vec<Vec<usize>>,
 }
 
 impl Key {
@@ -69,7 +110,11 @@ impl Key {
             }
             _ => None,
         };
-        Self { sets, single }
+        let mut cells_of = vec![Vec::new(); VALUES];
+        for (cell, &set) in sets.iter().take(1).flat_map(|first| first.1.iter().enumerate()) {
+            ones(set).for_each(|value| cells_of[value].push(cell));
+        }
+        Self { sets, single, cells_of }
     }
 
     /// How many cells it reads.
@@ -82,17 +127,39 @@ impl Key {
         self.sets.last().map_or(0, |last| last.0 + 1)
     }
 
-    /// How many rows have each value.
-    pub(super) fn counts(&self, rows: Rows<'_>) -> [usize; VALUES] {
+    /// The place that it reads, if that is just one.
+    pub(super) fn place(&self) -> Option<usize> {
+        if let [(place, _)] = self.sets[..] { Some(place) } else { None }
+    }
+
+    /// How many rows have each value. `runs` has them sorted at its one place, if that was done.
+    pub(super) fn counts(&self, rows: Rows<'_>, runs: Option<&Runs<'_>>) -> [usize; VALUES] {
         let mut counts = [0; VALUES];
         if let [(place, sets)] = &self.sets[..] {
-            for (&set, rows) in sets.iter().zip(rows.histogram(*place)) {
-                ones(set).for_each(|value| counts[value] += rows);
+            let lens = runs.map_or_else(|| rows.histogram(*place), |runs| runs.lens);
+            for (&set, len) in sets.iter().zip(lens) {
+                ones(set).for_each(|value| counts[value] += len);
             }
         } else {
             self.for_each_value(rows, u64::MAX, |_, value| counts[value] += 1);
         }
         counts
+    }
+
+    /// Copies to `out` the rows that have `value`, from runs at its one place.
+    pub(super) fn gather<'o>(
+        &self,
+        runs: &Runs<'_>,
+        value: usize,
+        out: &'o mut [Word],
+    ) -> Rows<'o> {
+        let mut len = 0;
+        for &cell in &self.cells_of[value] {
+            let run = &runs.words[runs.ends[cell] - runs.lens[cell]..runs.ends[cell]];
+            out[len..][..run.len()].copy_from_slice(run);
+            len += run.len();
+        }
+        Rows { words: &out[..len], width: 1 }
     }
 
     /// Shows `visit` each row with each of its `wanted` values.
@@ -132,21 +199,12 @@ impl Key {
         match &self.single {
             // The commonest case by far. The rows that are not wanted all go to the spare word.
             Some((place, values)) if rows.width == 1 && 2 * end > rows.words.len() => {
-                let value = |row: Word| usize::from(values[usize::from(row[place % row.len()])]);
-                let mut claim = |value: usize| {
+                scatter(rows.words, *place, out, |cell| {
+                    let value = usize::from(values[cell]);
                     let at = next[value];
                     next[value] = at + usize::from(steps[value]);
                     at
-                };
-                // A write to a place that is not known yet holds up later reads, so a few rows
-                // claim their places before any is written. That halves the time.
-                let (groups, rest) = rows.words.as_chunks::<4>();
-                for &[a, b, c, d] in groups {
-                    let [i, j, k, l] = [value(a), value(b), value(c), value(d)];
-                    let [i, j, k, l] = [claim(i), claim(j), claim(k), claim(l)];
-                    (out[i], out[j], out[k], out[l]) = (a, b, c, d);
-                }
-                rest.iter().for_each(|&row| out[claim(value(row))] = row);
+                });
             }
             _ => self.for_each_value(rows, wanted, |row, value| {
                 // Most rows are one word, for which a call to copy them would be too slow.

@@ -7,7 +7,7 @@
 
 use super::block::Block;
 use super::conflicts::Conflicts;
-use super::rows::{CELLS, Key, Rows, VALUES, Word};
+use super::rows::{CELLS, Key, Rows, Runs, VALUES, Word};
 use crate::Simd;
 use crate::base::Stop;
 use crate::base::costs::{
@@ -18,6 +18,8 @@ use crate::store::ones;
 
 /// So many rows meet a tile between two looks at the clock.
 const ROWS_AT_ONCE: usize = 1 << 16;
+/// Fewer rows make runs too short to be copied quickly.
+const LEAST_FOR_RUNS: f64 = 4096.0;
 /// With fewer words to sort into, no term is divided.
 const LEAST_ARENA: usize = 64;
 
@@ -155,9 +157,24 @@ impl Sifter<'_> {
         if arena.len() < LEAST_ARENA || !self.is_large(term) {
             return self.count_directly(term);
         }
-        let (all, members) = (self.count_head(term), self.head(term)..term.members);
-        let clashing = |member| self.count_clashing(term, member, u64::MAX, arena);
-        all.saturating_sub(members.map(clashing).sum())
+        let (mut left, mut first) = (self.count_head(term), self.head(term));
+        let ties = &self.sieve.ties[first..term.members];
+        for alike in ties.chunk_by(|a, b| a.excluded.place() == b.excluded.place()) {
+            let (members, words) = (first..first + alike.len(), term.inner.words);
+            first = members.end;
+            let are_runs_worth_it = alike.len() > 1
+                && term.inner.width == 1
+                && words.len() as f64 >= LEAST_FOR_RUNS * self.sieve.overhead
+                && words.len() <= arena.len() / 2;
+            let place = alike[0].excluded.place().filter(|_| are_runs_worth_it);
+            let (sorted, rest) = arena.split_at_mut(place.map_or(0, |_| words.len()));
+            let runs = place.map(|place| Runs::new(words, place, sorted));
+            for member in members {
+                let clashing = self.count_clashing(term, runs.as_ref(), member, u64::MAX, rest);
+                left = left.saturating_sub(clashing);
+            }
+        }
+        left
     }
 
     /// Counts a term with bit sets.
@@ -196,16 +213,18 @@ impl Sifter<'_> {
         total
     }
 
-    /// The combinations whose first clash is at one of the `wanted` values of `member`.
+    /// The combinations whose first clash is at one of the `wanted` values of `member`. `runs` has
+    /// the inner rows, if they were sorted by the one cell that it clashes with.
     pub(super) fn count_clashing(
         &mut self,
         term: Term<'_>,
+        runs: Option<&Runs<'_>>,
         member: usize,
         wanted: u64,
         arena: &mut [Word],
     ) -> u128 {
         let Tie { held, excluded, .. } = &self.sieve.ties[member];
-        let (outers, inners) = (held.counts(term.outer), excluded.counts(term.inner));
+        let (outers, inners) = (held.counts(term.outer, None), excluded.counts(term.inner, runs));
         let pairs = |value: usize| outers[value] as u128 * inners[value] as u128;
         let mut values = ones(wanted).filter(|&value| pairs(value) > 0).peekable();
         if self.sieve.reach(member) == 0 {
@@ -234,11 +253,16 @@ impl Sifter<'_> {
             let (outer, rest) = arena.split_at_mut(outer_words);
             let (inner, rest) = rest.split_at_mut(inner_words);
             held.sort(term.outer, &outers, group, outer_width, outer);
-            excluded.sort(term.inner, &inners, group, inner_width, inner);
-            let (mut outer, mut inner) = (&*outer, &*inner);
+            if runs.is_none() {
+                excluded.sort(term.inner, &inners, group, inner_width, inner);
+            }
+            let (mut outer_first, mut inner_first) = (0, 0);
             for value in ones(group) {
-                let outer = take(&mut outer, outers[value], outer_width);
-                let inner = take(&mut inner, inners[value], inner_width);
+                let outer = take(outer, &mut outer_first, outers[value], outer_width);
+                let inner = match runs {
+                    Some(runs) => excluded.gather(runs, value, inner),
+                    None => take(inner, &mut inner_first, inners[value], inner_width),
+                };
                 total += self.count(Term { outer, inner, members: member }, rest);
             }
         }
@@ -262,7 +286,10 @@ impl Sifter<'_> {
         } else {
             inner.parts(inner.len().div_ceil(2)).map(|inner| Term { inner, ..term }).collect()
         };
-        halves.into_iter().map(|half| self.count_clashing(half, member, 1 << value, arena)).sum()
+        halves
+            .into_iter()
+            .map(|half| self.count_clashing(half, None, member, 1 << value, arena))
+            .sum()
     }
 
     /// Fills the tables for one tile of outer rows, as far as its first `members` exclude anything.
@@ -295,9 +322,9 @@ impl Sifter<'_> {
     }
 }
 
-/// Cuts so many rows off the start of `words`.
-fn take<'a>(words: &mut &'a [Word], rows: usize, width: usize) -> Rows<'a> {
-    let first;
-    (first, *words) = words.split_at(rows * width);
-    Rows { words: first, width }
+/// So many rows from the word `first` on, which moves past them.
+fn take<'a>(words: &'a [Word], first: &mut usize, rows: usize, width: usize) -> Rows<'a> {
+    let words = &words[*first..][..rows * width];
+    *first += words.len();
+    Rows { words, width }
 }

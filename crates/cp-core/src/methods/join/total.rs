@@ -9,7 +9,7 @@ use crate::base::costs::ALONE_NANOS;
 use crate::base::{Settings, locked, unwrapped};
 use crate::engine::Engine;
 use crate::kernel::Tile;
-use crate::structure::tasks::Task;
+use crate::structure::tasks::{Task, in_each};
 use crate::structure::threads::share_jobs;
 use std::convert::Infallible;
 use std::ops::Range;
@@ -18,6 +18,8 @@ use std::sync::Mutex;
 /// A term is dealt out in about so many parts for each thread, or for reports of progress.
 const PARTS_PER_THREAD: usize = 6;
 const REPORTED_PARTS: usize = 64;
+/// Entering fewer tasks is not worth a thread.
+const ENTERED_PER_THREAD: usize = 64;
 /// The words that a thread may sort into, however short the lists are.
 const SPARE_WORDS: usize = 1 << 12;
 
@@ -45,14 +47,12 @@ impl Join {
         let mut weights: Vec<&Count> = tasks.iter().map(|task| &task.weight).collect();
         weights.sort_unstable();
         weights.dedup();
-        let mut states = Vec::new();
-        for task in tasks {
-            if task.enter(engine) {
-                states
-                    .push(outer.state(engine, weights.partition_point(|&own| *own < task.weight)));
-                engine.store.pop();
-            }
-        }
+        let state = |engine: &mut Engine, task: &Task| {
+            outer.state(engine, weights.partition_point(|&own| *own < task.weight))
+        };
+        let threads = room.threads.min(tasks.len() / ENTERED_PER_THREAD);
+        let states = in_each(engine, threads, tasks.to_vec(), state);
+        let states = states.into_iter().map(|(_, state)| state).collect();
         // A quarter of the memory is for sorting. The inner list gets what the outer leaves.
         let (for_sorting, for_lists) = (room.bytes / 4, room.bytes - room.bytes / 4);
         let sifting =
@@ -105,9 +105,10 @@ impl Sifting<'_> {
         let threads = threads.max(1);
         let sifter = sieve.sifter(*blocks, room.stop);
         let parts = self.divide(&sifter, term, threads);
-        // Sorting in a few passes costs little, so the threads together take no more than the lists.
-        let words = (room.bytes / size_of::<Word>()).min(outer.words.len() + inner.words.len());
-        let arena = || vec![Word::default(); words / threads + SPARE_WORDS];
+        // Sorting in a few passes costs little, so several threads each take less than the lists.
+        let words = (outer.words.len() + inner.words.len()) / threads.min(4);
+        let words = words.min(room.bytes / size_of::<Word>() / threads) + SPARE_WORDS;
+        let arena = || vec![Word::default(); words];
         let whole: f64 = parts.iter().map(|part| part.1).sum();
         let (idle, sums) = (Mutex::new(vec![(sifter, arena())]), Mutex::new((0, 0, 0.0)));
         let Ok(()) = share_jobs(threads, parts.into_iter(), |(part, size)| {
@@ -119,7 +120,7 @@ impl Sifting<'_> {
                 Part::Direct(outer) => (sifter.count_directly(Term { outer, ..term }), 0),
                 Part::Head => (sifter.count_head(term), 0),
                 Part::Clashing(at, values) => {
-                    (0, sifter.count_clashing(term, at, values, &mut arena))
+                    (0, sifter.count_clashing(term, None, at, values, &mut arena))
                 }
             };
             locked(&idle).push((sifter, arena));
