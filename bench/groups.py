@@ -8,10 +8,11 @@ import cnf
 from measure import BenchError, Run, at_least, at_most, heading, row, run, seconds, timed, times
 from tools import ROOT, Instance, Tools, instances
 
-QUEENS = {13: 73_712, 16: 14_772_512, 17: 95_815_104, 19: 4_968_057_848}
+QUEENS = {13: 73_712, 14: 365_596, 16: 14_772_512, 17: 95_815_104, 19: 4_968_057_848}
 BOARDS = ROOT / "crates/cp-models/tests/boards"
 KERNEL_ALONE = ("--without", "symmetry,join,cache,components,cover,sweep,eliminate")
 COLUMNS = ("Work", "tallyfd", "Peer", "Peer's time", "Ratio", "Memory", "Target")
+TWO_COLOURS = {14: 50_127_841_724, 15: 1_942_306_881_440, 16: 81_394_671_592_864}
 SHARDS = 64
 
 
@@ -75,9 +76,9 @@ def structure(tools: Tools) -> None:
     heading("Counting without enumerating", *COLUMNS)
     peer, yardstick = "bitboard.c, queens 16", tools.bitboard_16
     compare("queens 16", tools.count(QUEENS[16], "queens", "16"), peer, yardstick, 80)
-    ours = tools.count(50_127_841_724, "queens", "14", "--colours", "2")
+    ours = tools.count(TWO_COLOURS[14], "queens", "14", "--colours", "2")
     compare("two colours, open 14×14", ours, peer, yardstick, 3)
-    ours = tools.count(1_942_306_881_440, "queens", "15", "--colours", "2")
+    ours = tools.count(TWO_COLOURS[15], "queens", "15", "--colours", "2")
     compare("two colours, open 15×15", ours, peer, yardstick, 1.67)
     board = BOARDS / "scattered-13.txt"
     ours = tools.count(727_811_598, "queens", "--board", board, "--colours", "2")
@@ -96,6 +97,49 @@ def structure(tools: Tools) -> None:
             compare(str(instance), ours, "Ganak", theirs, 50)
         else:
             compare(str(instance), ours, peer, yardstick, 2)
+
+
+def listing(tools: Tools) -> None:
+    """Printing every solution to a file, beside counting them or listing without the kernel."""
+    heading("Listing", "Work", "Time", "Against", "Time", "Ratio", "Target")
+
+    def listed(count: int, *model: str | Path) -> Run:
+        command = [tools.tallyfd, "solve", *model, "--all"]
+        return timed(command, count, read=lambda text: text.count("\n") + 1)
+
+    ours, theirs = listed(QUEENS[14], "queens", "14"), tools.bitboard(14, QUEENS[14])
+    ratio = ours.cpu / theirs.cpu
+    cells = (seconds(ours.cpu), "bitboard.c, counting", seconds(theirs.cpu), times(ratio))
+    row("queens 14", *cells, at_most(ratio, 3, "×"))
+    for count, model in [
+        (QUEENS[13], ("queens", "13")),
+        (205_188, ("queens", "10", "--colours", "2")),
+    ]:
+        ours, plain = listed(count, *model), listed(count, *model, "--without", "lanes")
+        if ours.output != plain.output:
+            raise BenchError(f"the kernel changes the list of {' '.join(model)}")
+        cells = (seconds(ours.cpu), "without lanes", seconds(plain.cpu))
+        row(" ".join(model), *cells, times(ours.cpu / plain.cpu), "")
+
+
+def join(tools: Tools) -> None:
+    """Two colours of queens in little memory, and on the largest board."""
+    heading("The join", "Work", "Time", "Against", "Time", "Ratio", "Memory", "Target")
+
+    def count(size: int, *options: str) -> Run:
+        return tools.count(TWO_COLOURS[size], "queens", str(size), "--colours", "2", *options)
+
+    roomy = count(15)
+    for budget in [16, 8]:
+        own = count(15, "--memory", f"{budget}M")
+        ratio = own.cpu / roomy.cpu
+        cells = [seconds(own.cpu), "by default", seconds(roomy.cpu), times(ratio)]
+        targets = f"{at_most(ratio, 4, '×')}, {at_most(own.megabytes, budget + 32, ' MB')}"
+        row(f"two colours, 15×15, in {budget}M", *cells, f"{own.megabytes:.0f} MB", targets)
+    own, yardstick = count(16), tools.bitboard_16
+    ratio = own.cpu / yardstick.cpu
+    cells = [seconds(own.cpu), "bitboard.c, queens 16", seconds(yardstick.cpu), times(ratio)]
+    row("two colours, 16×16", *cells, f"{own.megabytes:.0f} MB", at_most(ratio, 5, "×"))
 
 
 def scaling(tools: Tools) -> None:

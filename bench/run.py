@@ -22,6 +22,8 @@ from tools import ROOT, Tools
 GROUPS: dict[str, Callable[[Tools], None]] = {
     "kernel": groups.kernel,
     "structure": groups.structure,
+    "join": groups.join,
+    "listing": groups.listing,
     "scaling": groups.scaling,
     "suite": groups.suite,
     "held-out": groups.held_out,
