@@ -219,7 +219,7 @@ fn a_crowd_that_holds_every_node_estimates_exactly() {
 #[test]
 fn the_planner_takes_it_for_a_sparse_board_and_not_for_an_open_one() {
     let rng = &mut Rng::with_seed(0);
-    for (size, fewest, is_taken) in [(40, 4, true), (10, 10, false)] {
+    for (size, fewest, is_taken) in [(40, 4, true), (12, 12, false)] {
         let model = queens(&board(size, fewest, rng), 1, Spelling::AllDifferent, rng);
         let solver = model.solver();
         solver.count().unwrap();
