@@ -132,7 +132,7 @@ impl Worker for Joiner<'_> {
         let Self { join, work: Work { question, settings, .. } } = *self;
         // Half of the memory keeps the lists from one task to the next.
         let (half, stop) = (memory(settings) / 2, &engine.store.stop.clone());
-        let (bytes, kept_bytes) = (half / settings.threads.max(1), half / join.blocks.len());
+        let (bytes, kept_bytes) = (half / settings.threads.max(1), half / join.division.len());
         let room = Room { bytes, threads: 1, kept_bytes, stop };
         if let Some(sieve) = join.sieve.as_ref().filter(|_| question.is_count()) {
             return Ok(join.sift(sieve, engine, &[Task::whole()], room, &settings.quiet()).into());

@@ -16,6 +16,8 @@ use std::sync::{Mutex, OnceLock};
 
 /// A long list is divided into so many parts for each thread.
 const PARTS_PER_THREAD: usize = 32;
+/// A thread's queues in the kernel take about a megabyte, which must be small beside a load.
+const BYTES_PER_THREAD: usize = 4 << 20;
 
 pub(super) struct Block {
     pub(super) members: Vec<usize>,
@@ -200,7 +202,8 @@ impl Block {
             several => several.fill(Vec::new()),
         }
         loading.bytes = 0;
-        let threads = room.threads.min((self.lanes.cost() / ALONE_NANOS) as usize).max(1);
+        let threads = room.threads.min((self.lanes.cost() / ALONE_NANOS) as usize);
+        let threads = threads.min(room.bytes / BYTES_PER_THREAD).max(1);
         let loading = Mutex::new(loading);
         let Ok(()) = share_jobs(threads, 0..threads, |_| {
             self.fill(&loading, room);

@@ -20,13 +20,22 @@ const PARTS_PER_THREAD: usize = 6;
 const REPORTED_PARTS: usize = 64;
 /// Entering fewer tasks is not worth a thread.
 const ENTERED_PER_THREAD: usize = 64;
+/// A list is at most so many times as long as the words that a thread sorts into.
+const MOST_PASSES: usize = 3;
 /// The words that a thread may sort into, however short the lists are.
-const SPARE_WORDS: usize = 1 << 12;
+const SPARE_WORDS: f64 = 16384.0;
+
+struct Job<'a> {
+    term: Term<'a>,
+    part: Part,
+    /// About which share of the term's time it takes.
+    size: f64,
+}
 
 /// Part of a term's count.
-enum Part<'a> {
-    /// These outer rows, by bit sets.
-    Direct(Rows<'a>),
+enum Part {
+    /// All of it, by bit sets.
+    Direct,
     /// The combinations that do not clash at the first variables.
     Head,
     /// Those to take off, whose first clash is at these values of this variable.
@@ -85,6 +94,11 @@ fn within(whole: &Range<f64>, part: Range<f64>) -> Range<f64> {
     at(part.start)..at(part.end)
 }
 
+/// Equal pieces of a list that is not empty, each of about `most_words` at most.
+fn pieces(rows: Rows<'_>, most_words: usize) -> impl Iterator<Item = Rows<'_>> {
+    rows.parts(rows.len().div_ceil(rows.words.len().div_ceil(most_words)))
+}
+
 /// A sieve on several threads.
 struct Sifting<'a> {
     sieve: &'a Sieve,
@@ -104,20 +118,34 @@ impl Sifting<'_> {
         let threads = room.threads.min((cost / (ALONE_NANOS * settings.costs.overhead)) as usize);
         let threads = threads.max(1);
         let sifter = sieve.sifter(*blocks, room.stop);
-        let parts = self.divide(&sifter, term, threads);
         // Sorting in a few passes costs little, so several threads each take less than the lists.
-        let words = (outer.words.len() + inner.words.len()) / threads.min(4);
-        let words = words.min(room.bytes / size_of::<Word>() / threads) + SPARE_WORDS;
+        let words = (outer.words.len() + inner.words.len()) * 3 / 2 / threads.min(4);
+        let spare = (SPARE_WORDS * settings.costs.overhead.clamp(0.01, 1.0)) as usize;
+        let words = words.min(room.bytes / size_of::<Word>() / threads) + spare;
         let arena = || vec![Word::default(); words];
-        let whole: f64 = parts.iter().map(|part| part.1).sum();
+        // Lists that would take many passes meet a piece at a time.
+        let mut terms = Vec::new();
+        for outer in pieces(outer, MOST_PASSES * words) {
+            terms.extend(pieces(inner, MOST_PASSES * words).map(|inner| Term {
+                outer,
+                inner,
+                members,
+            }));
+        }
+        let for_threads = if threads > 1 { threads * PARTS_PER_THREAD } else { 1 };
+        let wanted = for_threads.max(settings.progress.as_ref().map_or(1, |_| REPORTED_PARTS));
+        let wanted = wanted.div_ceil(terms.len());
+        let parts: Vec<_> =
+            terms.into_iter().flat_map(|term| self.divide(&sifter, term, wanted)).collect();
+        let whole: f64 = parts.iter().map(|job| job.size).sum();
         let (idle, sums) = (Mutex::new(vec![(sifter, arena())]), Mutex::new((0, 0, 0.0)));
-        let Ok(()) = share_jobs(threads, parts.into_iter(), |(part, size)| {
+        let Ok(()) = share_jobs(threads, parts.into_iter(), |Job { term, part, size }| {
             let tools = locked(&idle).pop();
             let (mut sifter, mut arena) =
                 tools.unwrap_or_else(|| (sieve.sifter(*blocks, room.stop), arena()));
             let (more, less) = match part {
                 _ if room.stop.poll() => (0, 0),
-                Part::Direct(outer) => (sifter.count_directly(Term { outer, ..term }), 0),
+                Part::Direct => (sifter.count_directly(term), 0),
                 Part::Head => (sifter.count_head(term), 0),
                 Part::Clashing(at, values) => {
                     (0, sifter.count_clashing(term, None, at, values, &mut arena))
@@ -136,30 +164,27 @@ impl Sifting<'_> {
         all.saturating_sub(clashing)
     }
 
-    /// The parts of a term with their sizes, the largest first.
-    fn divide<'t>(
-        &self,
-        sifter: &Sifter<'_>,
-        term: Term<'t>,
-        threads: usize,
-    ) -> Vec<(Part<'t>, f64)> {
+    /// About `wanted` parts of a term or more, the largest first. Their sizes add up to about one.
+    fn divide<'t>(&self, sifter: &Sifter<'_>, term: Term<'t>, wanted: usize) -> Vec<Job<'t>> {
         if !sifter.is_large(term) {
-            let tiles = term.outer.parts(Tile::BITS);
-            return tiles.map(|tile| (Part::Direct(tile), 1.0)).collect();
+            let job = |outer: Rows<'t>| {
+                let size = outer.len() as f64 / term.outer.len() as f64;
+                Job { term: Term { outer, ..term }, part: Part::Direct, size }
+            };
+            return term.outer.parts(Tile::BITS).map(job).collect();
         }
-        let for_threads = if threads > 1 { threads * PARTS_PER_THREAD } else { 1 };
-        let wanted = for_threads.max(self.settings.progress.as_ref().map_or(1, |_| REPORTED_PARTS));
         // The time of a variable's terms grows faster than the number of variables before it.
         let size = |member: usize| ((member + 1) as f64).powi(2);
         let members = sifter.head(term)..term.members;
-        let whole: f64 = members.clone().map(size).sum();
-        let mut parts = vec![(Part::Head, 1.0)];
+        let whole = 1.0 + members.clone().map(size).sum::<f64>();
+        let mut parts = vec![Job { term, part: Part::Head, size: 1.0 / whole }];
         for member in members {
             let values = self.blocks[0].bundles.digits[member].values.len();
             let groups = ((wanted as f64 * size(member) / whole).ceil() as usize).min(values);
             for group in 0..groups {
                 let set = (group..values).step_by(groups).fold(0, |set, value| set | 1 << value);
-                parts.push((Part::Clashing(member, set), size(member) / groups as f64));
+                let (part, size) = (Part::Clashing(member, set), size(member) / groups as f64);
+                parts.push(Job { term, part, size: size / whole });
             }
         }
         parts.reverse();
