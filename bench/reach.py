@@ -57,6 +57,15 @@ def attempt(
 
 def reach(tools: Tools) -> None:
     """Textbook counting problems, as written and respelled, in the time of bitboard.c."""
+    reach_rows(tools, table("reach.tsv"))
+
+
+def families(tools: Tools) -> None:
+    """More of them, from other families."""
+    reach_rows(tools, table("families.tsv"))
+
+
+def reach_rows(tools: Tools, rows: list[Instance]) -> None:
     yardstick = tools.bitboard_16
     title = f"Reach, within {seconds(yardstick.cpu)}"
     heading(title, "Work", "As written", "Memory", "Respelled, slowest", "Memory", "Seeds reached")
@@ -74,7 +83,7 @@ def reach(tools: Tools) -> None:
 
     written: list[bool] = []
     respelled: list[bool] = []
-    for each in table("reach.tsv"):
+    for each in rows:
         flat, other = tools.flatten(each, "tallyfd"), tools.folder / "respelled.fzn"
         first, others = attempt(tools, each.count, flat, yardstick), []
         for seed in SEEDS:

@@ -29,6 +29,7 @@ GROUPS: dict[str, Callable[[Tools], None]] = {
     "held-out": groups.held_out,
     "blocked": blocked.blocked,
     "reach": reach.reach,
+    "families": reach.families,
     "sweep": reach.sweep,
     "graphs": reach.graphs,
     "real": real.real,

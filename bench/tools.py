@@ -18,7 +18,7 @@ GANAK = "pyganak==2.8.0"
 
 @dataclass(frozen=True)
 class Instance:
-    """A row of suite.tsv or reach.tsv."""
+    """A row of suite.tsv, reach.tsv or families.tsv."""
 
     kind: str
     model: str

@@ -343,6 +343,10 @@ pub(crate) const LIFTED_WORK_NANOS: f64 = 6.0;
 pub(crate) const LIFTED_BRANCH_NANOS: f64 = 2000.0;
 /// Until it has finished, it expects to need at least so many times what it has spent.
 pub(crate) const LIFTED_LEAST_GROWTH: f64 = 8.0;
+/// Its early forecasts are far too high where it works. So where its subproblems are highly symmetric, it
+/// hopes to need only so many times what it has spent, as long as that lies within these times.
+pub(crate) const LIFTED_HOPED_GROWTH: f64 = 12.0;
+pub(crate) const LIFTED_HOPED_NANOS: [f64; 2] = [1e9, 30e9];
 
 // ---- The permanent
 

@@ -185,6 +185,11 @@ impl Plan for Clique {
         &self.order
     }
 
+    /// To restrict any other would need new tables for each task.
+    fn symmetric_vars(&self) -> Option<Vec<VarId>> {
+        Some(self.order.clone())
+    }
+
     fn prepare(&mut self, context: &mut Context) -> Result<Option<f64>, &'static str> {
         self.clashes = self.tabulate(context.engine);
         Ok(None)

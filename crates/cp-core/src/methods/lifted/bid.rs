@@ -5,7 +5,8 @@ use super::extract::{MOST_SIZE, TOO_LARGE, spare};
 use super::search::{Searches, Table};
 use crate::algebra::{Answer, Goal};
 use crate::base::costs::{
-    FIRST_TRIAL_NANOS, HOPELESS, LIFTED_BIDDING_SHARE, LIFTED_EXTRACTING_NANOS, LIFTED_LEAST_GROWTH,
+    FIRST_TRIAL_NANOS, HOPELESS, LIFTED_BIDDING_SHARE, LIFTED_EXTRACTING_NANOS,
+    LIFTED_HOPED_GROWTH, LIFTED_HOPED_NANOS, LIFTED_LEAST_GROWTH,
 };
 use crate::base::locked;
 use crate::engine::Engine;
@@ -56,7 +57,10 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
 }
 
 fn remaining(searches: &Searches) -> f64 {
-    searches.remaining().max(searches.spent() * LIFTED_LEAST_GROWTH).min(HOPELESS)
+    let [least, most] = LIFTED_HOPED_NANOS;
+    let hoped = (searches.spent() * LIFTED_HOPED_GROWTH).max(least);
+    let hoped = if searches.is_promising() && hoped < most { hoped } else { HOPELESS };
+    searches.remaining().min(hoped).max(searches.spent() * LIFTED_LEAST_GROWTH)
 }
 
 /// What has been done since this was last asked.

@@ -250,6 +250,11 @@ impl Labeller {
         self.equitable.cells[atom as usize]
     }
 
+    /// How many cells of atoms there are.
+    pub(super) fn cells(&self) -> usize {
+        self.equitable.atom_cells
+    }
+
     /// How many variables are, as far as it knows, like this one.
     pub(super) fn likes(&self, var: u32) -> u32 {
         let cell = self.equitable.cells[self.atoms + var as usize];

@@ -27,6 +27,8 @@ const FIRST_DESCENTS: f64 = 4.0;
 const TURN_SHARE: f64 = 0.02;
 /// A forecast goes by the progress made since the time spent was this many times less.
 const WINDOW: f64 = 8.0;
+/// Formulas are highly symmetric if refinement leaves so many atoms to a cell.
+const LIKE_ATOMS: usize = 3;
 /// The bytes of an entry in the table beside its key and value, and of a formula by its size.
 const ENTRY_BYTES: usize = 96;
 const FORMULA_BYTES: usize = 16;
@@ -63,6 +65,9 @@ struct Search {
     spent: f64,
     /// What it had spent when it first finished a formula.
     first_descent: f64,
+    /// The atoms of all the formulas that it has looked up, and their cells.
+    atoms: usize,
+    cells: usize,
     /// The space of the largest formula that it had finished, each time that grew, and the time spent.
     records: Vec<(f64, f64)>,
 }
@@ -71,6 +76,7 @@ struct Search {
 pub(super) struct Searches {
     all: Vec<Search>,
     statistic: Option<Statistic>,
+    is_order: bool,
     /// The space of the largest part, and about how much of that one branch takes away.
     space: f64,
     step: f64,
@@ -166,6 +172,8 @@ impl Search {
         let Table { known, labeller, rng, stats, .. } = table;
         labeller.read(&part);
         labeller.label();
+        self.atoms += part.atoms.len();
+        self.cells += labeller.cells();
         let key = labeller.key(&part);
         if let Some(value) = known.get(key) {
             stats.cache_hits += 1;
@@ -208,14 +216,22 @@ impl Searches {
             bytes: 0,
             spent: 0.0,
             first_descent: f64::INFINITY,
+            atoms: 0,
+            cells: 0,
             records: Vec::new(),
         };
         let all = policies.into_iter().map(search).collect();
-        Ok(Self { all, statistic, space, step: space / vars as f64 })
+        let is_order = formula.nodes(Kind::Ranked) > 0;
+        Ok(Self { all, statistic, is_order, space, step: space / vars as f64 })
     }
 
     pub(super) fn spent(&self) -> f64 {
         self.all.iter().map(|search| search.spent).sum()
+    }
+
+    /// Whether its subproblems are of a kind that often merges.
+    pub(super) fn is_promising(&self) -> bool {
+        self.is_order || self.all.iter().any(|search| search.atoms > LIKE_ATOMS * search.cells)
     }
 
     /// Goes on for about `nanos`, and gives the sum if that is then known.

@@ -1,0 +1,7 @@
+% Graphs on n labelled vertices with a proper colouring in two colours
+int: n;
+array[1..n, 1..n] of var 0..1: a;
+constraint forall(i in 1..n)(a[i, i] = 0) /\ forall(i, j in 1..n where i < j)(a[i, j] = a[j, i]);
+array[1..n] of var 0..1: side;
+constraint forall(i, j in 1..n where i < j)(a[i, j] = 1 -> side[i] != side[j]);
+solve satisfy;

@@ -1,0 +1,8 @@
+% Acyclic digraphs on n labelled vertices
+include "globals.mzn";
+int: n;
+array[int] of int: from = [i | i, j in 1..n where i != j];
+array[int] of int: to = [j | i, j in 1..n where i != j];
+array[index_set(from)] of var bool: arc;
+constraint dag(from, to, [true | i in 1..n], arc);
+solve satisfy;

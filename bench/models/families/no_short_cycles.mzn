@@ -1,0 +1,7 @@
+% Permutations of n with no cycle of length one or two
+include "globals.mzn";
+int: n;
+array[1..n] of var 1..n: p;
+constraint all_different(p);
+constraint forall(i in 1..n)(p[p[i]] != i);
+solve satisfy;
