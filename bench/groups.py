@@ -109,7 +109,7 @@ def listing(tools: Tools) -> None:
 
     ours, theirs = listed(QUEENS[14], "queens", "14"), tools.bitboard(14, QUEENS[14])
     ratio = ours.cpu / theirs.cpu
-    cells = (seconds(ours.cpu), "bitboard.c, counting", seconds(theirs.cpu), times(ratio))
+    cells = [seconds(ours.cpu), "bitboard.c, counting", seconds(theirs.cpu), times(ratio)]
     row("queens 14", *cells, at_most(ratio, 3, "×"))
     for count, model in [
         (QUEENS[13], ("queens", "13")),
@@ -118,7 +118,7 @@ def listing(tools: Tools) -> None:
         ours, plain = listed(count, *model), listed(count, *model, "--without", "lanes")
         if ours.output != plain.output:
             raise BenchError(f"the kernel changes the list of {' '.join(model)}")
-        cells = (seconds(ours.cpu), "without lanes", seconds(plain.cpu))
+        cells = [seconds(ours.cpu), "without lanes", seconds(plain.cpu)]
         row(" ".join(model), *cells, times(ours.cpu / plain.cpu), "")
 
 
