@@ -301,15 +301,14 @@ impl Race {
         let (lead, overrun) = (lead + (spent - promised).max(0.0), spent - LONGEST_TRIAL_NANOS);
         let behind = (self.time(entry)? / lead).max(1.0);
         let share = (CHALLENGE_SHARE / behind).max(LEAST_CHALLENGE_SHARE);
+        let within_memory = settings.memory as f64 * TRIAL_NANOS_PER_BYTE;
         let allowed = match behind {
             _ if Some(at) == leader && self.time(entry)? <= self.request.rival => {
                 LONGEST_TRIAL_NANOS
             }
             _ if Some(at) == leader => lead * share.max(self.request.rival_share),
-            ..PLAUSIBLE => lead * share,
-            _ => (lead * share)
-                .min(LONGEST_TRIAL_NANOS)
-                .min(settings.memory as f64 * TRIAL_NANOS_PER_BYTE),
+            ..PLAUSIBLE => (lead * share).min(within_memory * PLAUSIBLE / behind),
+            _ => (lead * share).min(LONGEST_TRIAL_NANOS).min(within_memory),
         };
         let patience = if self.request.is_patient { PATIENCE } else { 1.0 };
         let most = (LONGEST_TRIAL_NANOS * patience).max(overrun).min(settings.costs.longest_trial);

@@ -33,8 +33,10 @@ const LEAST_ORBIT: f64 = 100.0;
 const BATCH_GROWTH: usize = 16;
 const MOST_BATCH: usize = 1 << 14;
 const MOST_BATCH_OPTIONS: usize = 1 << 22;
-/// Between batches, a tape keeps traces up to this part of the memory.
+/// Between trials or batches, what can be made again is freed once it is past this part of the memory.
 const RESTING_PARTS: usize = 16;
+/// The part of the memory that a trial has while another method leads.
+const BEHIND_PARTS: usize = 4;
 
 struct Sweep {
     /// What it sweeps for.
@@ -218,7 +220,11 @@ impl Plan for Sweep {
             true if nanos < LONGEST_WAIT_NANOS * settings.costs.overhead => Standing::Leading,
             true => Standing::Needed,
         };
-        let is_finished = candidates.trial(settings, stop, nanos, standing)?;
+        // The other methods' trials need memory too.
+        let memory = settings.memory / if standing == Standing::Behind { BEHIND_PARTS } else { 1 };
+        let is_finished =
+            candidates.trial(&Settings { memory, ..settings.clone() }, stop, nanos, standing)?;
+        candidates.rest(settings.memory / RESTING_PARTS);
         Ok(match self.question.goal {
             Goal::Total if is_finished => {
                 candidates.all.iter().for_each(|finished| settings.record(&finished.stats()));

@@ -253,6 +253,15 @@ impl Candidates {
         Ok(self.all.is_empty())
     }
 
+    /// Frees the best one's buffers, if its states take more than so many bytes or have spilled.
+    pub(super) fn rest(&mut self, bytes: usize) {
+        if let Some((_, pass)) = self.all.first_mut().and_then(|best| best.begun.as_mut())
+            && (pass.bytes() > bytes || !pass.spills.is_empty())
+        {
+            pass.rest();
+        }
+    }
+
     /// One candidate's share of the memory. The best gets what its rivals leave.
     fn memory(&self, at: usize, whole: usize) -> usize {
         let rivals = self.all[1..].iter().filter_map(|rival| rival.begun.as_ref());
