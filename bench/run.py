@@ -36,7 +36,6 @@ GROUPS: dict[str, Callable[[Tools], None]] = {
     "features": real.features,
     "planner": reach.planner,
     "memory": reach.memory,
-    "growth": growth.growth,
     "faults": faults.faults,
     "questions": questions.questions,
     "optima": questions.optima,
@@ -45,6 +44,8 @@ GROUPS: dict[str, Callable[[Tools], None]] = {
     "python": package.python,
     "shards": groups.shards,
     "progress": progress.progress,
+    # Its long outputs enlarge the runner, whose size later commands would inherit.
+    "growth": growth.growth,
 }
 
 
