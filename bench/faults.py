@@ -24,8 +24,10 @@ OPTIONS = [
 ]
 
 
-def interrupted(command: list[str], folder: Path, rng: random.Random) -> tuple[str, str | None]:
-    """Runs a count with some fault. Gives the fault, and the output unless that ended the count."""
+def interrupted(
+    command: list[str], folder: Path, seconds: float, rng: random.Random
+) -> tuple[str, str | None]:
+    """Runs a count with a fault within so long. Gives the fault, or else the output."""
     fault = rng.choice([*SIGNALS, None, None])
     room = rng.choice([1 << 10, 1 << 15, 1 << 19, 1 << 21, 1 << 22])
 
@@ -44,7 +46,7 @@ def interrupted(command: list[str], folder: Path, rng: random.Random) -> tuple[s
         preexec_fn=limit,  # noqa: PLW1509
     ) as child:
         try:
-            output, errors = child.communicate(timeout=rng.uniform(0.02, 1.6))
+            output, errors = child.communicate(timeout=rng.uniform(0, seconds))
         except subprocess.TimeoutExpired:
             child.send_signal(fault or signal.SIGTERM)
             output, errors = child.communicate()
@@ -68,7 +70,8 @@ def faults(tools: Tools) -> None:
     graph = tools.folder / "faults.txt"
     graph.write_text("".join(f"{a} {b}\n" for a, b in edges), encoding="ascii")
     count = [str(tools.tallyfd), "count", "colouring", str(graph), "--colours", "3"]
-    total, seen, totals = run(count).output, Counter[str](), 0
+    plain = run([*count, "--threads=1"])
+    total, seen, totals = plain.output, Counter[str](), 0
     while seen.total() < FAULTS:
         with tempfile.TemporaryDirectory(dir=tools.folder) as name:
             folder, shards = Path(name), rng.choice([1, 1, 1, 4])
@@ -78,7 +81,7 @@ def faults(tools: Tools) -> None:
                 command = [*count, f"--checkpoint={log}", f"--shard={number}/{shards}"]
                 output = None
                 while output is None and seen.total() < FAULTS:
-                    fault, output = interrupted(command, folder, rng)
+                    fault, output = interrupted(command, folder, 2 * plain.wall, rng)
                     seen.update([fault] if fault else [])
                 output = run(command).output if output is None else output
                 if output not in ("", total):
