@@ -34,7 +34,7 @@ struct Clique {
     rows: Vec<Vec<Vec<i64>>>,
     /// It is empty until the plan is chosen.
     clashes: Clashes,
-    /// The blocks' variables, and the others.
+    /// The blocks' variables, and those others that have a name by which they could be restricted.
     order: Vec<VarId>,
     between: Vec<VarId>,
     planned: Engine,
@@ -90,7 +90,9 @@ impl Clique {
         let assignment = &mut Assignment::new(engine);
         let rows = (0..blocks.all.len()).map(|at| blocks.rows(at, assignment)).collect();
         let order: Vec<_> = blocks.all.iter().flat_map(|block| &block.vars).copied().collect();
-        let between = graph.vars.iter().copied().filter(|var| !order.contains(var)).collect();
+        let named = engine.problem.views.iter().map(|view| view.var);
+        let is_between = |var: &VarId| graph.number(*var).is_some() && !order.contains(var);
+        let between = named.filter(is_between).collect();
         Self { blocks, rows, clashes: Vec::new(), order, between, planned: engine.fork(), simd }
     }
 
@@ -183,11 +185,6 @@ impl Plan for Clique {
 
     fn order(&self) -> &[VarId] {
         &self.order
-    }
-
-    /// To restrict any other would need new tables for each task.
-    fn symmetric_vars(&self) -> Option<Vec<VarId>> {
-        Some(self.order.clone())
     }
 
     fn prepare(&mut self, context: &mut Context) -> Result<Option<f64>, &'static str> {
