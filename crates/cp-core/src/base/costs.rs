@@ -263,7 +263,7 @@ pub(crate) const SWEEP_BACKWARD_FACTOR: f64 = 4.0;
 pub(crate) const SWEEP_BIDDING_SHARE: f64 = 0.14;
 /// The least that a bid takes, and more for each mention of a variable.
 pub(crate) const SWEEP_BID_NANOS: f64 = 400e3;
-pub(crate) const SWEEP_MENTION_NANOS: f64 = 900.0;
+pub(crate) const SWEEP_MENTION_NANOS: f64 = 600.0;
 /// Beginning a layer.
 pub(crate) const SWEEP_LAYER_NANOS: f64 = 500.0;
 /// Turning one option, or one part of a rule, into a program.

@@ -1,8 +1,8 @@
 //! Presolve for counting, on a problem's clauses (after Lagniez, Lonca and Marquis's B+E).
 //!
 //! [`definitions`] finds the uncounted variables that the counted ones determine, and [`resolution`]
-//! removes variables where that keeps the count and makes the clauses no more. Then the [`backbone`] is
-//! fixed and equivalent literals are merged, which keeps every solution, and resolution goes on.
+//! removes variables where that keeps the count and makes the clauses no more. Before most of that, the
+//! [`backbone`] is fixed and equivalent literals are merged, which keeps every solution.
 
 mod backbone;
 mod definitions;
@@ -16,6 +16,7 @@ use crate::base::sat::{Clause, Literal};
 use crate::base::{Digraph, Stop};
 use crate::engine::Flat;
 use crate::store::View;
+use resolution::Reach;
 
 /// Fewer clauses are counted in less time than this presolve takes.
 const FEWEST_CLAUSES: usize = 8;
@@ -50,24 +51,25 @@ pub(super) fn presolve(presolver: &mut Presolver, uses: &Uses, stop: &Stop) -> K
     if presolver.infeasible || clauses.count() < FEWEST_CLAUSES {
         return Known::default();
     }
-    let mut known = Known::default();
-    // The SAT solver's work grows with the square of the formula, so that is made small first.
-    let mut formula = Formula::take(presolver).resolved(presolver, uses, &mut known, stop);
+    let (mut formula, mut known) = (Formula::take(presolver), Known::default());
+    // The SAT solver's work grows with the square of the formula, so idle gates go first. Resolving
+    // others now would hide the equivalences and the gates that the backbone brings out.
+    formula = formula.resolved(presolver, uses, &mut known, Reach::Idle, stop);
     match backbone::backbone(&formula, stop) {
         Some(literals) => literals.into_iter().for_each(|own| presolver.fix(formula.view(own), 1)),
         None => presolver.infeasible = true,
     }
-    let mut has_changed = presolver.is_stale();
     formula = formula.refreshed(presolver);
-    has_changed |= formula.merge_equivalent(presolver);
-    formula = formula.refreshed(presolver);
-    let mut is_known = formula.marks(presolver, known.with(&uses.counted));
-    let before = is_known.clone();
-    definitions::add_gates(&formula, &mut is_known, stop);
+    if formula.merge_equivalent(presolver) {
+        formula = formula.refreshed(presolver);
+    }
+    formula = formula.resolved(presolver, uses, &mut known, Reach::All, stop);
+    let was_known = formula.marks(presolver, known.with(&uses.counted));
+    let mut is_known = was_known.clone();
     definitions::add_by_padoa(&formula, &mut is_known, stop);
-    known.determined.extend(formula.views_of(&is_known, &before));
-    if has_changed || is_known != before {
-        formula = formula.resolved(presolver, uses, &mut known, stop);
+    if is_known != was_known {
+        known.determined.extend(formula.views_of(&is_known, &was_known));
+        formula = formula.resolved(presolver, uses, &mut known, Reach::All, stop);
     }
     formula.put_back(presolver);
     known
@@ -125,6 +127,7 @@ impl Formula {
         presolver: &mut Presolver,
         uses: &Uses,
         known: &mut Known,
+        reach: Reach,
         stop: &Stop,
     ) -> Self {
         let mut is_needed = self.marks(presolver, &uses.needed);
@@ -139,7 +142,8 @@ impl Formula {
         let was_known = self.marks(presolver, known.with(&uses.counted));
         let (mut is_counted, mut is_known) = (was_counted.clone(), was_known.clone());
         definitions::add_gates(&self, &mut is_known, stop);
-        let dropped = resolution::simplify(&mut self, &mut is_counted, &is_known, &is_needed, stop);
+        let dropped =
+            resolution::simplify(&mut self, &mut is_counted, &is_known, &is_needed, reach, stop);
         known.counted.extend(self.views_of(&is_counted, &was_counted));
         known.determined.extend(self.views_of(&is_known, &was_known));
         dropped.into_iter().for_each(|var| presolver.fix(self.views[var], 0));

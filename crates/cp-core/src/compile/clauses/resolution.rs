@@ -15,6 +15,14 @@ const MOST_STEPS: usize = 1 << 26;
 /// A resolvent may be this long, or as long as a clause that it comes from.
 const LONGEST_RESOLVENT: usize = 8;
 
+/// Which variables may go.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    /// Those that leave no resolvent, such as a gate that nothing reads.
+    Idle,
+    All,
+}
+
 struct Resolver<'a> {
     /// One that has been removed is empty.
     clauses: Vec<Clause>,
@@ -29,6 +37,7 @@ struct Resolver<'a> {
     is_counted: &'a mut [bool],
     /// Whether it is counted, or a function of those that are.
     is_known: &'a [bool],
+    reach: Reach,
     steps: usize,
     stop: &'a Stop,
 }
@@ -39,6 +48,7 @@ pub(super) fn simplify(
     is_counted: &mut [bool],
     is_known: &[bool],
     is_needed: &[bool],
+    reach: Reach,
     stop: &Stop,
 ) -> Vec<usize> {
     let mut resolver = Resolver {
@@ -48,10 +58,14 @@ pub(super) fn simplify(
         is_touched: vec![true; is_counted.len()],
         is_counted,
         is_known,
+        reach,
         steps: (STEPS_PER_LITERAL * formula.size()).min(MOST_STEPS),
         stop,
         clauses: std::mem::take(&mut formula.clauses),
     };
+    if reach == Reach::Idle {
+        resolver.fresh.clear();
+    }
     resolver.subsume();
     let mut dropped = Vec::new();
     while resolver.steps > 0 {
@@ -215,13 +229,14 @@ impl Resolver<'_> {
             None if self.is_counted[var] => return None,
             None => is_gate.fill(true),
         }
+        let most = if self.reach == Reach::Idle { 0 } else { own.len() };
         let mut resolvents = Vec::new();
         for a in 0..positives {
             // The resolvents of two clauses outside a definition follow from the others.
             for b in (positives..own.len()).filter(|&b| is_gate[a] || is_gate[b]) {
                 let Some(new) = resolvent(clause(a), clause(b), var) else { continue };
                 let longest = LONGEST_RESOLVENT.max(clause(a).len()).max(clause(b).len());
-                if new.is_empty() || new.len() > longest || resolvents.len() == own.len() {
+                if new.is_empty() || new.len() > longest || resolvents.len() == most {
                     return None;
                 }
                 resolvents.push(new);

@@ -145,7 +145,9 @@ impl Eliminator {
                     let (share, expected) = (pass.share(schedule), schedule.estimate.nanos);
                     let pace = (pass.spent / (share * expected)).max(1.0);
                     let all = (expected * CAUTION * pace * pace).min(schedule.estimate.bound);
-                    return Err(Unfinished::Overran(next + (1.0 - share) * all));
+                    // Once its tables are far fuller than expected, the share says little.
+                    let least = if pace > CAUTION { pass.spent * CAUTION } else { 0.0 };
+                    return Err(Unfinished::Overran((next + (1.0 - share) * all).max(least)));
                 }
                 Err(Halt::NoRoom) => {
                     let room = self.schedule.estimate.peak * NEXT_ROOM;
