@@ -64,9 +64,14 @@ pub(crate) const PLAUSIBLE: f64 = 100.0;
 /// but no less than the least share: its bid may be far too high.
 pub(crate) const CHALLENGE_SHARE: f64 = 0.3;
 pub(crate) const LEAST_CHALLENGE_SHARE: f64 = 0.01;
+/// The least share once the leader has run this much longer than it once said that it would.
+pub(crate) const DELAYED_CHALLENGE_SHARE: f64 = 0.04;
+pub(crate) const LONG_DELAY_NANOS: f64 = 250e6;
+/// A rough winner goes back into the race at the latest after so many times its trials.
+pub(crate) const LONGEST_RUN_FACTOR: f64 = 3.0;
 
 /// A firm bid goes back into the race once it has taken so many times its forecast, and this much more.
-pub(crate) const FIRM_OVERRUN: f64 = 8.0;
+pub(crate) const FIRM_OVERRUN: f64 = 4.0;
 pub(crate) const FIRM_GRACE_NANOS: f64 = 2e6;
 /// A plan that has overrun, and cannot tell how far it has come, expects to need so many times as long.
 pub(crate) const OVERRUN_GROWTH: f64 = 4.0;

@@ -9,7 +9,9 @@ mod report;
 pub(crate) use component::Component;
 
 use crate::algebra::{Goal, Question};
-use crate::base::costs::{FIRM_GRACE_NANOS, FIRM_OVERRUN, TINY_BITS};
+use crate::base::costs::{
+    FIRM_GRACE_NANOS, FIRM_OVERRUN, LONGEST_RUN_FACTOR, LONGEST_TRIAL_NANOS, TINY_BITS,
+};
 use crate::base::{Settings, locked};
 use crate::engine::Engine;
 use crate::methods::bid::{Bid, Forecast, Parts, Refusal, Unfinished};
@@ -156,7 +158,7 @@ impl<'m> Planner<'m> {
         let has_rival = has_rival || race.request.rival.is_finite();
         let is_rough = has_rival && matches!(forecast, Forecast::Rough(_));
         let limit = match is_rough {
-            true => time.max(race.entries[at].spent),
+            true => self.rough_limit(&race.entries[at], time),
             // A plan that recounts must not depend on the threads that run it.
             false if !has_rival || race.entries[at].recounts => race.request.rival,
             false => self.firm_limit(&race.entries[at], time).min(race.request.rival),
@@ -203,6 +205,12 @@ impl<'m> Planner<'m> {
             is_reported,
             fallback,
         }
+    }
+
+    /// The nanoseconds after which a rough bid of `time` lets its rivals try again.
+    fn rough_limit(&self, entry: &Entry, time: f64) -> f64 {
+        let turn = entry.spent.max(LONGEST_TRIAL_NANOS) * LONGEST_RUN_FACTOR;
+        time.min(turn * self.settings.threads as f64).max(entry.spent)
     }
 
     /// The nanoseconds after which a firm bid of `time` has overrun.

@@ -8,10 +8,11 @@ use super::Request;
 use crate::algebra::{Answer, Goal, Question};
 use crate::base::Settings;
 use crate::base::costs::{
-    ALLOWANCE_FACTOR, CHALLENGE_SHARE, EARLY_TRIAL_NANOS, EARLY_TRIAL_NANOS_PER_MENTION,
-    ENUMERABLE_NANOS, FAR_AHEAD, FAR_AHEAD_NANOS, FIRST_TRIAL_NANOS, HOPELESS, IMPLAUSIBLE_PACE,
-    INVITATION_SHARE, LEAST_CHALLENGE_SHARE, LONGEST_TRIAL_NANOS, PATIENCE, PLAUSIBLE, QUICK_NANOS,
-    SAMPLING_RECOUNTS, SMALL_MENTIONS, SYMMETRY_NANOS, TRIAL_NANOS_PER_BYTE,
+    ALLOWANCE_FACTOR, CHALLENGE_SHARE, DELAYED_CHALLENGE_SHARE, EARLY_TRIAL_NANOS,
+    EARLY_TRIAL_NANOS_PER_MENTION, ENUMERABLE_NANOS, FAR_AHEAD, FAR_AHEAD_NANOS, FIRST_TRIAL_NANOS,
+    HOPELESS, IMPLAUSIBLE_PACE, INVITATION_SHARE, LEAST_CHALLENGE_SHARE, LONG_DELAY_NANOS,
+    LONGEST_TRIAL_NANOS, PATIENCE, PLAUSIBLE, QUICK_NANOS, SAMPLING_RECOUNTS, SMALL_MENTIONS,
+    SYMMETRY_NANOS, TRIAL_NANOS_PER_BYTE,
 };
 use crate::engine::Engine;
 use crate::methods::bid::{Bid, Bidder, Context, Forecast, Parts, Plan, Refusal};
@@ -298,17 +299,21 @@ impl Race {
         // A leader that has overrun makes its rivals worth more.
         let (spent, promised) =
             leader.map_or((0.0, 0.0), |at| (self.entries[at].spent, self.entries[at].promised));
-        let (lead, overrun) = (lead + (spent - promised).max(0.0), spent - LONGEST_TRIAL_NANOS);
+        let (delay, overrun) = ((spent - promised).max(0.0), spent - LONGEST_TRIAL_NANOS);
+        let least =
+            if delay > LONG_DELAY_NANOS { DELAYED_CHALLENGE_SHARE } else { LEAST_CHALLENGE_SHARE };
+        let lead = lead + delay;
         let behind = (self.time(entry)? / lead).max(1.0);
-        let share = (CHALLENGE_SHARE / behind).max(LEAST_CHALLENGE_SHARE);
+        let share = (CHALLENGE_SHARE / behind).max(least);
         let within_memory = settings.memory as f64 * TRIAL_NANOS_PER_BYTE;
+        let at_pace = LONGEST_TRIAL_NANOS.max(spent * IMPLAUSIBLE_PACE / settings.threads as f64);
         let allowed = match behind {
             _ if Some(at) == leader && self.time(entry)? <= self.request.rival => {
                 LONGEST_TRIAL_NANOS
             }
             _ if Some(at) == leader => lead * share.max(self.request.rival_share),
             ..PLAUSIBLE => (lead * share).min(within_memory * PLAUSIBLE / behind),
-            _ => (lead * share).min(LONGEST_TRIAL_NANOS).min(within_memory),
+            _ => (lead * share).min(at_pace).min(within_memory),
         };
         let patience = if self.request.is_patient { PATIENCE } else { 1.0 };
         let most = (LONGEST_TRIAL_NANOS * patience).max(overrun).min(settings.costs.longest_trial);

@@ -55,15 +55,13 @@ pub(super) fn presolve(presolver: &mut Presolver, uses: &Uses, stop: &Stop) -> K
     // The SAT solver's work grows with the square of the formula, so idle gates go first. Resolving
     // others now would hide the equivalences and the gates that the backbone brings out.
     formula = formula.resolved(presolver, uses, &mut known, Reach::Idle, stop);
-    match backbone::backbone(&formula, stop) {
-        Some(literals) => literals.into_iter().for_each(|own| presolver.fix(formula.view(own), 1)),
-        None => presolver.infeasible = true,
+    // The backbone's budget goes further in a formula that has shrunk.
+    let mut size = usize::MAX;
+    while formula.size() < size / 2 && !presolver.infeasible {
+        size = formula.size();
+        formula = formula.with_backbone(presolver, stop);
+        formula = formula.resolved(presolver, uses, &mut known, Reach::All, stop);
     }
-    formula = formula.refreshed(presolver);
-    if formula.merge_equivalent(presolver) {
-        formula = formula.refreshed(presolver);
-    }
-    formula = formula.resolved(presolver, uses, &mut known, Reach::All, stop);
     let was_known = formula.marks(presolver, known.with(&uses.counted));
     let mut is_known = was_known.clone();
     definitions::add_by_padoa(&formula, &mut is_known, stop);
@@ -119,6 +117,16 @@ impl Formula {
         }
         self.put_back(presolver);
         Self::take(presolver)
+    }
+
+    /// The same solutions, without the backbone, and with one literal for each set of equivalent ones.
+    fn with_backbone(self, presolver: &mut Presolver, stop: &Stop) -> Self {
+        match backbone::backbone(&self, stop) {
+            Some(literals) => literals.into_iter().for_each(|own| presolver.fix(self.view(own), 1)),
+            None => presolver.infeasible = true,
+        }
+        let formula = self.refreshed(presolver);
+        if formula.merge_equivalent(presolver) { formula.refreshed(presolver) } else { formula }
     }
 
     /// The same count, without the variables that resolution removes. They are fixed.
