@@ -7,7 +7,18 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
-from measure import BenchError, GaveUpError, at_least, at_most, heading, row, run, seconds, timed, times
+from measure import (
+    BenchError,
+    GaveUpError,
+    at_least,
+    at_most,
+    heading,
+    row,
+    run,
+    seconds,
+    timed,
+    times,
+)
 from tools import BENCH, Tools
 
 # A count that is written `10^x` must be met within this much of x.
@@ -15,8 +26,8 @@ TOLERANCE = Decimal("1e-6")
 # Below this, a peer's time is mostly its set-up, and its row counts for no mean.
 LEAST_PEER_SECONDS = 0.1
 SAMPLES = 1000
-# Dense tables in min-fill order do not fit in memory for these.
-TOO_WIDE_FOR_THE_PEER = ("Grids_15.uai", "Grids_16.uai")
+# The tables of eliminate.cpp do not fit in memory, or Ganak takes over a minute.
+WITHOUT_PEER = ("Grids_15.uai", "Grids_16.uai", "power_grid.cnf")
 
 
 @dataclass(frozen=True)
@@ -63,15 +74,19 @@ def published(tools: Tools, *families: str) -> Iterator[Published]:
 
 def peer_seconds(tools: Tools, each: Published) -> tuple[str, float] | None:
     """The peer for an instance and its time, if it has one."""
+    if each.file.name in WITHOUT_PEER:
+        return None
     if each.file.suffix in (".cnf", ".dimacs"):
         output = run([*tools.ganak, each.file]).output
         if each.checked(output) != each.count:
             raise BenchError(f"Ganak counts {output:.60} for {each}")
         return "Ganak", float(output.split()[1])
-    if each.family == "network" and each.file.name not in TOO_WIDE_FOR_THE_PEER:
+    if each.family == "network":
         program = tools.compiled("eliminate.cpp", ["g++", "-O3", "-march=native"])
         command = [program, *each.arguments]
-        return "eliminate.cpp", timed(command, each.count, read=lambda x: each.checked(f"10^{x}")).cpu
+        return "eliminate.cpp", timed(
+            command, each.count, read=lambda x: each.checked(f"10^{x}")
+        ).cpu
     return None
 
 
@@ -120,9 +135,10 @@ def features(tools: Tools) -> None:
         return sum(int(count) for name, _, count in lines if name == lines[0][0])
 
     for each in published(tools, "features"):
-        plain, model = tools.count(int(each.count), each.file), [each.file, "--threads", "1"]
+        plain = tools.count(int(each.count), each.file)
+        model: list[str | Path] = [each.file, "--threads", "1"]
         marginals = timed([tools.tallyfd, "marginals", *model], each.count, read=first_total)
-        sample = [tools.tallyfd, "sample", *model, "--limit", str(SAMPLES)]
+        sample: list[str | Path] = [tools.tallyfd, "sample", *model, "--limit", str(SAMPLES)]
         samples = timed(sample, SAMPLES, read=lambda output: len(output.splitlines()))
         ratios = [asked.cpu / plain.cpu for asked in (marginals, samples)]
         cells = [cell for ratio in ratios for cell in (times(ratio), at_most(ratio, 5, "×"))]
