@@ -343,6 +343,8 @@ pub(crate) const CLIQUE_TILE_NANOS: f64 = 3.0;
 /// Its bid may take this share of the best other one, and takes so long for each value in each constraint.
 pub(crate) const LIFTED_BIDDING_SHARE: f64 = 0.01;
 pub(crate) const LIFTED_EXTRACTING_NANOS: f64 = 300.0;
+/// Writing one entry of a formula.
+pub(crate) const LIFTED_ENTRY_NANOS: f64 = 30.0;
 /// One look at an entry of a formula, and what a branch or a lookup takes beside those.
 pub(crate) const LIFTED_WORK_NANOS: f64 = 6.0;
 pub(crate) const LIFTED_BRANCH_NANOS: f64 = 2000.0;

@@ -5,7 +5,7 @@ use super::extract::{MOST_SIZE, TOO_LARGE, spare};
 use super::search::{Searches, Table};
 use crate::algebra::{Answer, Goal};
 use crate::base::costs::{
-    FIRST_TRIAL_NANOS, HOPELESS, LIFTED_BIDDING_SHARE, LIFTED_EXTRACTING_NANOS,
+    FIRST_TRIAL_NANOS, HOPELESS, LIFTED_BIDDING_SHARE, LIFTED_ENTRY_NANOS, LIFTED_EXTRACTING_NANOS,
     LIFTED_HOPED_GROWTH, LIFTED_HOPED_NANOS, LIFTED_LEAST_GROWTH,
 };
 use crate::base::locked;
@@ -51,7 +51,14 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     }
     context.afford(FIRST_TRIAL_NANOS + mentions * LIFTED_EXTRACTING_NANOS, LIFTED_BIDDING_SHARE)?;
     let mut table = Table::new(question);
-    let searches = Searches::new(engine, graph, question, &mut table)?;
+    let affordable = context.allowance / context.settings.costs.overhead / LIFTED_ENTRY_NANOS;
+    let room = MOST_SIZE.min(affordable as usize);
+    let searches = match Searches::new(engine, graph, question, &mut table, room) {
+        Err(TOO_LARGE) if room < MOST_SIZE => {
+            return Err(context.defer(context.allowance, LIFTED_BIDDING_SHARE));
+        }
+        other => other?,
+    };
     let state = Mutex::new(State { table, planned: Some(searches) });
     Ok(Bid::new(Lifted { vars: graph.vars.clone(), state }, Forecast::Rough(HOPELESS)))
 }
@@ -110,7 +117,7 @@ impl Worker for Counter<'_> {
         let is_planned = graph.is_current(engine);
         let mut searches = match planned.take_if(|_| is_planned) {
             Some(searches) => searches,
-            None => Searches::new(engine, &graph.free(engine), question, table)
+            None => Searches::new(engine, &graph.free(engine), question, table, MOST_SIZE)
                 .map_err(Unfinished::Refused)?,
         };
         // A lower state could not be taken up again.

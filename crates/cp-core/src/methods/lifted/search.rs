@@ -195,9 +195,10 @@ impl Searches {
         graph: &ConstraintGraph,
         question: &Question,
         table: &mut Table,
+        room: usize,
     ) -> Result<Self, Refusal> {
         let Extraction { mut formula, mut is_live, times } =
-            extract(engine, graph, question, &mut table.marks)?;
+            extract(engine, graph, question, &mut table.marks, room)?;
         drop_slack(&mut formula, &mut is_live);
         let statistic = match question.valuation.algebra {
             Algebra::Total => Statistic::take(&mut formula),

@@ -46,7 +46,8 @@ struct Extractor<'e> {
     columns: Vec<Column>,
     formula: Formula,
     is_live: Vec<bool>,
-    work: usize,
+    /// How many more entries and evaluations it may take.
+    room: usize,
     /// The literal that the constraint in hand defines, and all that have been defined.
     defines: Option<u32>,
     defined: HashSet<u32>,
@@ -62,11 +63,13 @@ pub(super) struct Extraction {
     pub(super) times: Count,
 }
 
+/// It is too large if it takes more than `room` entries and evaluations.
 pub(super) fn extract(
     engine: &Engine,
     graph: &ConstraintGraph,
     question: &Question,
     marks: &mut Marks,
+    room: usize,
 ) -> Result<Extraction, Refusal> {
     let spare = spare(engine, graph, question);
     let narrowed = spare.as_ref().map(|spare| spare.keeping(engine, spare.vars.len()));
@@ -101,7 +104,7 @@ pub(super) fn extract(
         |member: &u32| ranks.as_ref().is_some_and(|own| own.places.contains_key(member));
     order.retain(|member| !images.contains_key(member) && !is_ranked(member));
 
-    let mut extractor = Extractor::new(&engine.store, graph);
+    let mut extractor = Extractor::new(&engine.store, graph, room);
     let algebra = question.valuation.algebra;
     let tally = spare.as_ref().map_or(Vec::new(), |own| extractor.add_tally(own, algebra, marks));
     extractor.add_variables(&order, &engine.problem.roles);
@@ -131,11 +134,11 @@ fn of_value(atoms: &Atoms, value: i64) -> &[u32] {
 }
 
 impl<'e> Extractor<'e> {
-    fn new(store: &'e Store, graph: &'e ConstraintGraph) -> Self {
+    fn new(store: &'e Store, graph: &'e ConstraintGraph, room: usize) -> Self {
         let (mut formula, columns) = (Formula::default(), vec![Column::default(); graph.len()]);
         formula.add_variable([Atom::PLAIN].into_iter(), Kind::Counted);
-        let (is_live, work, defines, defined, maxima) = Default::default();
-        Self { store, graph, columns, formula, is_live, work, defines, defined, maxima }
+        let (is_live, defines, defined, maxima) = Default::default();
+        Self { store, graph, columns, formula, is_live, room, defines, defined, maxima }
     }
 
     /// Gives these members of the graph variables of their own, in this order.
@@ -191,8 +194,8 @@ impl<'e> Extractor<'e> {
     }
 
     fn spend(&mut self, work: usize) -> Result<(), Refusal> {
-        self.work = self.work.saturating_add(work);
-        if self.work > MOST_SIZE { Err(TOO_LARGE) } else { Ok(()) }
+        self.room = self.room.checked_sub(work).ok_or(TOO_LARGE)?;
+        Ok(())
     }
 
     /// The item's atoms, ascending, each with the item's value.
