@@ -13,6 +13,8 @@ from measure import STOPPED, BenchError, heading, row, run
 from tools import Tools
 
 FAULTS = 100
+# A fault comes within so many plain counts, so that many come once layers have been saved.
+PATIENCE = 6
 SIGNALS = [signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP]
 FULL_DISK = "a failed write"
 # Its layers take about 10 MB, and it runs for long enough to save some.
@@ -81,7 +83,7 @@ def faults(tools: Tools) -> None:
                 command = [*count, f"--checkpoint={log}", f"--shard={number}/{shards}"]
                 output = None
                 while output is None and seen.total() < FAULTS:
-                    fault, output = interrupted(command, folder, 2 * plain.wall, rng)
+                    fault, output = interrupted(command, folder, PATIENCE * plain.wall, rng)
                     seen.update([fault] if fault else [])
                 output = run(command).output if output is None else output
                 if output not in ("", total):
