@@ -4,6 +4,7 @@ import doctest
 import json
 import subprocess
 import sysconfig
+import warnings
 from fractions import Fraction
 from pathlib import Path
 
@@ -41,9 +42,11 @@ def test_minizinc_keeps_its_names_and_shapes(tmp_path: Path) -> None:
     assert grid.shape == (2, 3) and grid[0, 2] == {0: 4, 1: 4} and grid[1, 0] == {1: 8}
     assert grid._repr_svg_().startswith("<svg")
     assert model.marginals()["colour"] == {"red": 4, "green": 4}
-    with pytest.warns(UserWarning) as notes:
+    with warnings.catch_warnings(record=True) as notes:
+        warnings.simplefilter("always")
         assert model.marginals("grid", assume="false")[0, 0] == {}
         assert "one" in "".join(model.why(assume="card(some) = 2") or [])
+    assert issubclass(notes[0].category, UserWarning)
     assert "inconsistency" in str(notes[0].message)
     solution = model.solve(assume=["colour = green", "1 in some", "grid[0, 3] = 0"])
     assert solution == {"grid": least.tolist(), "colour": "green", "some": {1}}
