@@ -49,6 +49,21 @@ fn each_goal_gives_prologs_count() {
 }
 
 #[test]
+fn a_shared_runtime_gives_each_goal_the_same_count() {
+    if !has_tool("swipl") {
+        return;
+    }
+    let runtime = cp_formats::prolog::Runtime::default();
+    for line in include_str!("../../cases/prolog/answers.tsv").lines() {
+        let fields: Vec<_> = line.split('\t').collect();
+        let query = cp_formats::prolog::Query::new(root().join(fields[0]), fields[1]);
+        let program = query.runtime(&runtime).load().unwrap();
+        let counts = program.models().iter().map(|model| model.count().unwrap());
+        assert_eq!(counts.sum::<cp_core::Count>().to_string(), fields[2], "{line}");
+    }
+}
+
+#[test]
 fn copies_coroutines_and_side_effects_lose_nothing() {
     if !has_tool("swipl") {
         return;

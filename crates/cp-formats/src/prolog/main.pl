@@ -27,6 +27,12 @@ main :-
     catch(report(Folder, Program, Rows, Settings), Error, report_error(Error)),
     halt(0).
 
+% Saves what is loaded in the file that the last argument names. `swipl -x` starts from it.
+save :-
+    current_prolog_flag(argv, Words),
+    last(Words, File),
+    qsave_program(File, [autoload(false), class(development), goal(true), init_file(none)]).
+
 report(Folder, Program, Enough, Settings) :-
     start_recording,
     start_labeling,

@@ -16,8 +16,12 @@
 
 mod conversation;
 mod listings;
+mod runtime;
 mod shown;
 mod swipl;
+
+pub use runtime::Runtime;
+pub use swipl::version;
 
 use crate::LoadError;
 use cp_core::{Cancel, Model, Solution};
@@ -33,6 +37,7 @@ pub struct Query {
     settings: Vec<(String, i64)>,
     enough: usize,
     keeps_failure: bool,
+    runtime: Option<Runtime>,
     cancel: Cancel,
 }
 
@@ -45,6 +50,7 @@ impl Query {
             settings: Vec::new(),
             enough: usize::MAX,
             keeps_failure: false,
+            runtime: None,
             cancel: Cancel::new(),
         }
     }
@@ -65,6 +71,11 @@ impl Query {
     /// for [`Model::why`] to explain.
     pub fn keep_failure(self, keeps_failure: bool) -> Self {
         Self { keeps_failure, ..self }
+    }
+
+    /// Starts Prolog from a runtime that other queries share. That pays from the second query on.
+    pub fn runtime(self, runtime: &Runtime) -> Self {
+        Self { runtime: Some(runtime.clone()), ..self }
     }
 
     /// Ends Prolog, with [`LoadError::Stopped`], once this is cancelled.

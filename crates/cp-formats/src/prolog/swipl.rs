@@ -1,7 +1,7 @@
 //! Running `swipl`.
 
 use super::conversation::{self, Ending};
-use super::{Program, Query, Warning};
+use super::{Program, Query, Warning, runtime};
 use crate::LoadError;
 use crate::child::{no_scratch_space, private_folder, wait_unless};
 use crate::file::{cause, name};
@@ -12,30 +12,6 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::thread;
 
-macro_rules! sources {
-    ($($name:literal),* $(,)?) => { &[$(($name, include_str!($name))),*] };
-}
-
-const SOURCES: &[(&str, &str)] = sources![
-    "answer.pl",
-    "channel.pl",
-    "dialects.pl",
-    "engine.pl",
-    "graphs.pl",
-    "interpreter.pl",
-    "labeling.pl",
-    "main.pl",
-    "messages.pl",
-    "predicates.pl",
-    "record.pl",
-    "repairs.pl",
-    "report.pl",
-    "script.pl",
-    "stated.pl",
-    "unlabelled.pl",
-    "weights.pl",
-];
-
 /// Runs the goal. It leaves no file and no process behind.
 pub(super) fn run(
     query: &Query,
@@ -44,10 +20,8 @@ pub(super) fn run(
     check_readable(&query.program)?;
     let scratch = private_folder()?;
     let folder = scratch.path();
-    for (name, text) in SOURCES.iter().chain(&[("goal", query.goal.as_str())]) {
-        fs::write(folder.join(name), text).map_err(no_scratch_space)?;
-    }
-    let mut child = command(query, folder).spawn().map_err(cannot_start)?;
+    fs::write(folder.join("goal"), &query.goal).map_err(no_scratch_space)?;
+    let mut child = command(query, folder)?.spawn().map_err(cannot_start)?;
     let to_prolog = child.stdin.take().expect("the input is piped");
     let from_prolog = BufReader::new(child.stdout.take().expect("the output is piped"));
 
@@ -75,17 +49,29 @@ pub(super) fn run(
     }
 }
 
-fn command(query: &Query, folder: &Path) -> Command {
-    let mut command = Command::new("swipl");
-    command.args(["-q", "-f", "none", "--no-tty", "-g", "tallyfd_main:main", "-t", "halt"]);
-    command.arg(folder.join("main.pl")).args(["--", "run"]).arg(folder).arg(&query.program);
+fn command(query: &Query, folder: &Path) -> Result<Command, LoadError> {
+    let saved = query.runtime.as_ref().and_then(|runtime| runtime.command(&query.cancel));
+    let mut command = saved.map_or_else(|| runtime::from_sources(folder, "main"), Ok)?;
+    command.args(["--", "run"]).arg(folder).arg(&query.program);
     command.arg(query.keeps_failure.to_string()).arg(query.enough.to_string());
     for (name, value) in &query.settings {
         command.arg(name).arg(value.to_string());
     }
+    command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    Ok(command)
+}
+
+pub(super) fn swipl() -> Command {
+    let mut command = Command::new("swipl");
     // Under another locale, swipl cannot start with a file name that is not ASCII.
-    command.env("LC_ALL", "C.UTF-8").stdin(Stdio::piped()).stdout(Stdio::piped());
+    command.env("LC_ALL", "C.UTF-8");
     command
+}
+
+/// What `swipl --version` prints, which is nothing if there is no `swipl` on the `PATH`.
+pub fn version() -> String {
+    let answer = swipl().arg("--version").stdin(Stdio::null()).output();
+    String::from_utf8_lossy(&answer.map(|answer| answer.stdout).unwrap_or_default()).trim().into()
 }
 
 fn check_readable(program: &Path) -> Result<(), LoadError> {
@@ -97,7 +83,7 @@ fn check_readable(program: &Path) -> Result<(), LoadError> {
     Ok(())
 }
 
-fn cannot_start(error: io::Error) -> LoadError {
+pub(super) fn cannot_start(error: io::Error) -> LoadError {
     if error.kind() != io::ErrorKind::NotFound {
         return LoadError::Other(format!("cannot run swipl: {}", cause(&error)));
     }
