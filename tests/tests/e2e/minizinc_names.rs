@@ -114,3 +114,26 @@ fn why_leaves_no_file_beside_the_model() {
         "The model has a solution.\nm.mzn\n"
     );
 }
+
+/// Only some solutions are put to MiniZinc, unless it computes a variable, as it does a set.
+#[test]
+fn every_solution_prints_as_minizinc_translates_it() {
+    if !has_tool("minizinc") {
+        return;
+    }
+    let scratch = Scratch::new();
+    let model = "enum C = {red, green, blue}; enum N = Node(1..2); set of int: I = -1..1;
+        array[1..2, 0..0] of var C: c; var N: n; var bool: b; array[1..3] of var I: x;
+        array[1..0] of var I: none; var 4..4: k; array[1..2] of var bool: bs;
+        constraint x[2] = 0 /\\ x[1] != x[3] /\\ c[1, 0] != c[2, 0] /\\ bs[1];";
+    let solutions = |name: &str, more: &str| {
+        let file = scratch.write(name, format!("{model}{more}"));
+        let all = tallyfd_tests::tallyfd(&["solve", "--all", &file]).success();
+        all.lines().map(String::from).collect::<std::collections::BTreeSet<_>>()
+    };
+    let spelled = solutions("plain.mzn", "");
+    let translated = solutions("set.mzn", "var set of 1..1: s;");
+    let translated = translated.iter().filter_map(|line| line.strip_suffix(", S = {}"));
+    assert_eq!(spelled.len(), 6 * 2 * 2 * 6 * 2);
+    assert!(spelled.iter().eq(translated));
+}

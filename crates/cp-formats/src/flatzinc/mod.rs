@@ -33,7 +33,7 @@ mod variables;
 pub use cells::Cell;
 
 use crate::ReadError;
-use cp_core::{Constraint, Model, Var};
+use cp_core::{Constraint, Expr, Model, Var};
 use std::fmt;
 use std::ops::Range;
 
@@ -108,6 +108,11 @@ impl FlatZinc {
     /// The constraint that the objective is strictly better than `value`, if there is one.
     pub fn better_than(&self, value: i64) -> Option<Constraint> {
         self.objective.as_ref().map(|(objective, better)| better.between(objective, value))
+    }
+
+    /// The name and the members of each output.
+    pub(crate) fn outputs(&self) -> impl Iterator<Item = (&str, &[Expr])> {
+        self.outputs.iter().map(|output| (&*output.name, &*output.members))
     }
 
     /// A solution as FlatZinc solvers print it, given each variable's value: a line such as

@@ -9,8 +9,9 @@ use std::fmt;
 /// One line of a solution.
 #[derive(Debug, Clone)]
 pub(super) struct Output {
+    pub(super) name: String,
     opening: String,
-    members: Vec<Expr>,
+    pub(super) members: Vec<Expr>,
     is_boolean: bool,
     closing: &'static str,
 }
@@ -28,9 +29,13 @@ impl Output {
                 (opening, &array.members[..], "]);")
             }
         };
+        let name = match shown {
+            Shown::Single(name, _) => name.to_string(),
+            Shown::Array(array) => array.name.to_string(),
+        };
         let members = values.iter().filter_map(Value::term).map(|term| variables.expr(term));
         let is_boolean = values.iter().all(Value::is_boolean);
-        Self { opening, members: members.collect(), is_boolean, closing }
+        Self { name, opening, members: members.collect(), is_boolean, closing }
     }
 
     pub(super) fn variables(&self) -> impl Iterator<Item = Var> {

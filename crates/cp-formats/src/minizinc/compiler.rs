@@ -1,5 +1,6 @@
 //! Running the `minizinc` on the PATH.
 
+use super::installation::{Installation, Version};
 use super::{Flattening, Result, cannot_start, library, minizinc};
 use crate::child::{no_scratch_space, private_folder, wait};
 use crate::{LoadError, file, flatzinc};
@@ -9,7 +10,7 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{self, Component, Path, PathBuf};
 use std::process::Stdio;
-use std::{env, fmt, io, thread};
+use std::{env, io};
 use tempfile::TempDir;
 
 /// MiniZinc, set up for one model. Its files are removed when it is dropped.
@@ -48,27 +49,19 @@ pub(super) struct Compiled {
     pub(super) messages: String,
 }
 
-/// A release of MiniZinc.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Version(pub(super) [u32; 3]);
-
 impl<'a> Compiler<'a> {
     /// `model` is for messages: the files to compile are its [inputs](Self::set_inputs).
     pub(super) fn new(
         model: &'a Path,
         flattening: &Flattening,
+        installation: &Installation,
         cancel: &'a Cancel,
     ) -> Result<Self> {
         let folder = private_folder()?;
-        let (solver, version, standard) = thread::scope(|scope| {
-            let version = scope.spawn(version);
-            let standard = scope.spawn(|| library::configured_folder("mznStdlibDir"));
-            let solver = library::write(folder.path(), &flattening.library, "fzn-tallyfd");
-            (solver, version.join().unwrap_or_default(), standard.join().unwrap_or_default())
-        });
+        let solver = library::write(folder.path(), &flattening.library, "fzn-tallyfd");
         let mut arguments = vec!["--solver".into(), solver.map_err(no_scratch_space)?.into()];
         arguments.extend(flattening.flags.iter().map(OsString::from));
-        let (version, standard) = (Version::of(&version), standard.map(|root| root.join("std")));
+        let (version, standard) = installation.ask();
         Ok(Self {
             folder,
             model,
@@ -273,28 +266,4 @@ fn read(path: &Path) -> Result<String> {
     let bytes = file::read(path, flatzinc::MAX_BYTES as u64).map_err(LoadError::Input)?;
     Ok(String::from_utf8(bytes)
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
-}
-
-/// The version of the `minizinc` on the `PATH`, such as `2.6.4`, or `unknown`.
-pub fn version() -> String {
-    let answer = minizinc().arg("--version").stdin(Stdio::null()).output();
-    let text = answer.map(|answer| answer.stdout).unwrap_or_default();
-    let text = String::from_utf8_lossy(&text);
-    let mut words = text.split([' ', ',', '\r', '\n']).skip_while(|&word| word != "version");
-    words.nth(1).unwrap_or("unknown").to_owned()
-}
-
-impl Version {
-    /// What is no version is taken for a later one than any that is known.
-    fn of(text: &str) -> Self {
-        let mut parts = text.split('.').map(|part| part.parse().ok());
-        Self([(); 3].map(|()| parts.next().flatten().unwrap_or(u32::MAX)))
-    }
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [major, minor, patch] = self.0;
-        write!(out, "{major}.{minor}.{patch}")
-    }
 }

@@ -38,7 +38,7 @@ pub(super) fn has_variables(model: &[Declaration<'_, '_>]) -> bool {
 }
 
 /// Whether a declaration of an `.ozn` file takes its value from the solver.
-fn is_flat_output(declared: &Declaration<'_, '_>) -> bool {
+pub(super) fn is_flat_output(declared: &Declaration<'_, '_>) -> bool {
     !declared.is_function && declared.definition.is_empty()
 }
 

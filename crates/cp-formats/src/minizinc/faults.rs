@@ -3,7 +3,8 @@
 //! A cure gives the compiler further definitions, or edited copies of its own library, that steer
 //! it round the faulty code. A model that needs a cure and cannot have it is refused.
 
-use super::compiler::{Compiled, Compiler, Version};
+use super::compiler::{Compiled, Compiler};
+use super::installation::Version;
 use super::sources::Sources;
 use super::syntax::{self, Declaration};
 use super::{Result, origins, uncached};

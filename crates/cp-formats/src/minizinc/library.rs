@@ -1,10 +1,9 @@
 //! The solver library and its configuration, which tell MiniZinc what to leave to tallyfd.
 
-use super::{Flattening, minizinc};
+use super::Flattening;
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::{fs, io};
 
 const CONFIGURATION: &str = "tallyfd.msc";
@@ -17,18 +16,6 @@ const MARK: &str = "% Part of tallyfd's solver library. Installing again replace
 /// `executable` is the path of `fzn-tallyfd`.
 pub fn install(folder: &Path, executable: &str) -> io::Result<PathBuf> {
     write(folder, &Flattening::default().library, executable)
-}
-
-/// The folder in which the `minizinc` on the `PATH` looks for its user's solvers.
-pub fn user_folder() -> Option<PathBuf> {
-    configured_folder("userSolverConfigDir")
-}
-
-/// The folder that `minizinc --config-dirs` gives under `key`.
-pub(super) fn configured_folder(key: &str) -> Option<PathBuf> {
-    let answer = minizinc().arg("--config-dirs").stdin(Stdio::null()).output().ok()?;
-    let folders: serde_json::Value = serde_json::from_slice(&answer.stdout).ok()?;
-    folders[key].as_str().filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 
 /// Writes the library and a configuration for it into `folder`, and gives the latter's path.

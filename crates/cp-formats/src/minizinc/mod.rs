@@ -11,6 +11,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod assignments;
 mod compiler;
 mod counted;
 mod decoder;
@@ -18,21 +19,23 @@ mod enums;
 mod equations;
 mod faults;
 mod flattening;
+mod installation;
 mod library;
 mod optional;
 mod origins;
 mod request;
 mod sources;
+mod spellings;
 mod statistic;
 mod syntax;
 mod types;
 mod uncached;
 
-pub use compiler::version;
-pub use decoder::Assignments;
+pub use assignments::Assignments;
 pub use enums::ValueNames;
 pub use flattening::Flattening;
-pub use library::{install, user_folder};
+pub use installation::{Installation, user_folder, version};
+pub use library::install;
 pub use request::Request;
 
 use crate::LoadError;
@@ -121,7 +124,7 @@ impl MiniZinc {
     /// The first call starts a `minizinc` process, which lasts until this is dropped.
     pub fn decode(&self, solution: &Solution) -> Result<Assignments> {
         let mut decoder = self.decoder.lock().unwrap_or_else(PoisonError::into_inner);
-        decoder.decode(self.flatzinc.solution(|var| solution.value(var)))
+        decoder.decode(&self.flatzinc, solution)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::compiler::{Compiled, Compiler};
 use super::counted::{self, Printed};
+use super::installation::Installation;
 use super::origins::{self, Origins};
 use super::sources::Sources;
 use super::syntax::{self, Declaration};
@@ -30,6 +31,7 @@ pub struct Request {
     explains: bool,
     needs_counted: bool,
     flattening: Flattening,
+    installation: Option<Installation>,
 }
 
 impl Request {
@@ -45,6 +47,7 @@ impl Request {
             explains: false,
             needs_counted: true,
             flattening: Flattening::default(),
+            installation: None,
         }
     }
 
@@ -102,6 +105,11 @@ impl Request {
         Self { flattening, ..self }
     }
 
+    /// Shares with other requests what MiniZinc says about itself, which each would otherwise ask.
+    pub fn installation(self, installation: &Installation) -> Self {
+        Self { installation: Some(installation.clone()), ..self }
+    }
+
     /// Flattens and reads the model, whether or not tallyfd is installed as a solver. It leaves no
     /// file behind.
     pub fn load(&self, cancel: &Cancel) -> Result<MiniZinc> {
@@ -132,7 +140,8 @@ impl Request {
     }
 
     fn compiler<'a>(&'a self, sources: &Sources, cancel: &'a Cancel) -> Result<Compiler<'a>> {
-        let mut compiler = Compiler::new(&self.files[0], &self.flattening, cancel)?;
+        let installation = self.installation.clone().unwrap_or_default();
+        let mut compiler = Compiler::new(&self.files[0], &self.flattening, &installation, cancel)?;
         sources.hand_to(&mut compiler, str::to_owned)?;
         if sources.mention("tallyfd_weights.mzn") {
             // A factor that is posted twice counts twice, so no call that may post one is shared.
