@@ -3,13 +3,14 @@
 pub use crate::args::{BIDDERS, METHODS};
 pub use crate::failure::Failure;
 pub use crate::invocation::run_by_script;
-pub use crate::source::Host;
+pub use crate::loading::Host;
 
 use crate::args::ModelChoice;
 use crate::expressions;
 use crate::failure::Result;
+use crate::loading::{self, Loaded, Purpose};
 use crate::selection::Selection;
-use crate::source::{self, Loaded, Purpose, Source};
+use crate::source::Source;
 use cp_core::{Alternatives, Conflict, Expr, Fraction, Model, Solution};
 use cp_formats::minizinc::{MiniZinc, ValueNames};
 use cp_models::Task;
@@ -62,7 +63,7 @@ impl File {
         purpose: Purpose,
         host: &dyn Host,
     ) -> Result<Self> {
-        let Loaded::One(source) = source::load(&choice, &assumptions, purpose, host)? else {
+        let Loaded::One(source) = loading::load(&choice, &assumptions, purpose, host)? else {
             return Err(Failure::Input("a range of sizes is no file".into()));
         };
         let solvers = source.models().iter().cloned().map(Model::into_solver).collect();

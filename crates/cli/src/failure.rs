@@ -1,6 +1,6 @@
 //! The ways in which a command fails, and their exit statuses.
 
-use crate::output::note;
+use crate::messages::note;
 use cp_formats::LoadError;
 
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;

@@ -1,9 +1,9 @@
 //! Stopping on a signal and at the time limit.
 
 use crate::failure::{Failure, Result};
-use crate::output::cause;
 use crate::signals;
 use cp_core::Cancel;
+use cp_formats::file::cause;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;

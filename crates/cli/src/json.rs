@@ -59,3 +59,12 @@ pub(crate) fn value(value: &Value) -> String {
         _ => encode(value.to_string()),
     }
 }
+
+/// A Prolog term. Integers and lists of them are JSON as they stand, and any other term is a string.
+pub(crate) fn term(term: String) -> String {
+    let is_numeric = term.chars().all(|c| c.is_ascii_digit() || "-[], ".contains(c));
+    if is_numeric && serde_json::from_str::<serde::de::IgnoredAny>(&term).is_ok() {
+        return term.replace(' ', "");
+    }
+    serde_json::Value::from(term).to_string()
+}

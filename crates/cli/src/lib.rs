@@ -10,11 +10,13 @@ pub mod embedding;
 mod expressions;
 mod failure;
 mod fzn_solver;
-mod heap;
 mod input;
 mod interrupt;
 mod invocation;
 mod json;
+mod loading;
+mod memory;
+mod messages;
 mod output;
 mod presentation;
 mod progress;
@@ -42,7 +44,7 @@ pub fn main() -> ExitCode {
 #[doc = include_str!("../examples/superqueens.rs")]
 /// ```
 pub fn main_with(models: &[cp_models::Recipe]) -> ExitCode {
-    heap::share_one_heap();
+    memory::share_one_heap();
     recipes::offer(models);
     if let Some(fault) = args::fault_of_own_models() {
         return failure::report(Err(Failure::Other(fault))).into();
@@ -50,8 +52,8 @@ pub fn main_with(models: &[cp_models::Recipe]) -> ExitCode {
     let command = args::parse();
     match Session::start(command.time_limit()) {
         Ok(session) => {
-            let result =
-                panic::catch_unwind(AssertUnwindSafe(|| commands::run(&command, &session)));
+            let run = || memory::with_full_stack(|| commands::run(&command, &session));
+            let result = panic::catch_unwind(AssertUnwindSafe(run));
             let culprit = if models.is_empty() { "tallyfd" } else { "the program" };
             let fault =
                 |_| Err(Failure::Other(format!("this is a fault in {culprit}, not in its input")));
@@ -63,6 +65,6 @@ pub fn main_with(models: &[cp_models::Recipe]) -> ExitCode {
 
 /// Runs `fzn-tallyfd`.
 pub fn flatzinc_main() -> ! {
-    heap::share_one_heap();
+    memory::share_one_heap();
     fzn_solver::main()
 }

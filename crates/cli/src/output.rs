@@ -1,10 +1,10 @@
-//! Standard output for results, and standard error for all else.
+//! Standard output, which has the results alone.
 //!
 //! A run may be cut short from another thread. So a command keeps on record what would complete
 //! its output if that happened now, and a reader of JSON always gets a whole object.
 
 use crate::failure::{Failure, Result};
-pub(crate) use cp_formats::file::cause;
+use cp_formats::file::cause;
 use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -97,28 +97,4 @@ pub(crate) fn cut_short(stopped: bool) -> Result<bool> {
 
 pub(crate) fn flush() -> Result<()> {
     results().out.flush().map_err(failure)
-}
-
-/// How many columns the status line takes up on the terminal.
-static STATUS_WIDTH: Mutex<usize> = Mutex::new(0);
-
-fn replace_status(status: &str, then: &str) {
-    let mut width = STATUS_WIDTH.lock().unwrap_or_else(PoisonError::into_inner);
-    let text = match (*width, status) {
-        (0, "") => then.to_owned(),
-        (width, _) => format!("\r{status:width$}\r{then}"),
-    };
-    *width = status.chars().count();
-    // Unlike `eprint!`, this does not panic when standard error is closed.
-    let _ = io::stderr().write_all(text.as_bytes());
-}
-
-/// Shows a line on standard error, which must be a terminal, until the next status or note.
-pub(crate) fn status(line: &str) {
-    replace_status(line, "");
-}
-
-/// Writes a line to standard error.
-pub(crate) fn note(text: impl Display) {
-    replace_status("", &format!("{text}\n"));
 }

@@ -4,8 +4,8 @@
 
 use crate::failure::Result;
 use crate::json::{self, Object};
+use crate::messages::note;
 use crate::source::Source;
-use crate::{output, prolog};
 use cp_core::{Binding, Solution};
 use cp_formats::minizinc::Assignments;
 use cp_models::Value;
@@ -21,9 +21,7 @@ impl Source {
         // A solution in flattened names is better than none.
         let warn = |cause: &_| {
             WARNING.call_once(|| {
-                output::note(format_args!(
-                    "warning: the flattened variables are shown, as {cause}"
-                ));
+                note(format_args!("warning: the flattened variables are shown, as {cause}"));
             });
         };
         minizinc.decode(solution).inspect_err(warn).ok()
@@ -73,7 +71,7 @@ impl Source {
 
     pub(crate) fn object(&self, place: usize, solution: &Solution) -> Object {
         if let Some(shown) = self.shown(place, solution) {
-            let add = |object: Object, (name, term)| object.with_json(name, prolog::json(term));
+            let add = |object: Object, (name, term)| object.with_json(name, json::term(term));
             return shown.into_iter().fold(Object::new(), add);
         }
         if let Some(assignments) = self.decoded(solution) {

@@ -1,6 +1,6 @@
 //! The progress line of a count: share done, rate and time left.
 
-use crate::output;
+use crate::messages::status;
 use cp_core::{Alternatives, Solver};
 use std::io::{self, IsTerminal};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -84,10 +84,10 @@ impl Progress {
             let text = self
                 .state()
                 .map(|s| line(s.resumed, s.share, s.counting_time(s.started.elapsed())));
-            output::status(&text.unwrap_or_default());
+            status(&text.unwrap_or_default());
         };
         let result = cp_output::every(REDRAW, redraw, work);
-        output::status("");
+        status("");
         result
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::expressions;
 use crate::failure::{Failure, Result};
-use crate::source::{Host, Purpose};
+use crate::loading::{Host, Purpose};
 use cp_core::Alternatives;
 use cp_formats::prolog::{self, Program, Warning};
 use std::path::PathBuf;
@@ -19,8 +19,6 @@ pub(crate) struct Query {
     pub(crate) goal: String,
     /// The variable of the goal that `--for` sets, and its value.
     pub(crate) setting: Option<(String, i64)>,
-    /// Whether only optimal solutions are wanted, and so only the alternatives that have them.
-    pub(crate) optimal: bool,
 }
 
 pub(crate) fn load(
@@ -35,6 +33,9 @@ pub(crate) fn load(
         .cancel_with(host.cancel());
     if let Some((name, value)) = &asked.setting {
         query = query.set(name, *value);
+    }
+    if let Some(shared) = purpose.shared {
+        query = query.runtime(&shared.prolog);
     }
     let (slow, mut is_explained) = (OnceLock::new(), false);
     let explain = || {
@@ -57,7 +58,7 @@ pub(crate) fn load(
     })?;
     expressions::assume(program.models_mut(), assumptions)?;
     let has_answer = program.models().iter().any(|model| model.variables().len() > 0);
-    if asked.optimal && has_answer {
+    if purpose.optimal && has_answer {
         keep_best(&mut program, host)?;
     }
     Ok(program)
@@ -78,13 +79,4 @@ fn keep_best(program: &mut Program, host: &dyn Host) -> Result<()> {
         program.select(if best.is_empty() { &[0] } else { &best });
     }
     Ok(())
-}
-
-/// Integers and lists of them are JSON as they stand. Any other term is a string.
-pub(crate) fn json(term: String) -> String {
-    let is_numeric = term.chars().all(|c| c.is_ascii_digit() || "-[], ".contains(c));
-    if is_numeric && serde_json::from_str::<serde::de::IgnoredAny>(&term).is_ok() {
-        return term.replace(' ', "");
-    }
-    serde_json::Value::from(term).to_string()
 }

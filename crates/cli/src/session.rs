@@ -2,8 +2,9 @@
 
 use crate::failure::{self, Failure, Result};
 use crate::interrupt::Interrupt;
-use crate::output::{self, note};
-use crate::source::Host;
+use crate::loading::Host;
+use crate::messages::note;
+use crate::output;
 use cp_core::Cancel;
 use std::sync::{Arc, Mutex, Once, OnceLock, PoisonError};
 use std::time::{Duration, Instant};

@@ -114,3 +114,12 @@ fn a_minizinc_model_keeps_its_own_syntax_and_names() {
     assert_eq!(tallyfd(&["count", &file, "--by", "card(s)"]).success(), "0 1\n1 2\n");
     assert_eq!(tallyfd(&["marginals", &file]).success(), "S1 0 2\nS1 1 1\nS2 0 2\nS2 1 1\n");
 }
+
+#[test]
+fn lines_that_do_not_divide_the_classes_say_so() {
+    let varying = run("count queens 6 --unique --by Q1");
+    assert!(varying.stderr.contains("add up to 4, and the number of classes is 1"), "{varying:?}");
+    assert_eq!(varying.success(), "2 1\n3 1\n4 1\n5 1\n");
+    let constant = run("count queens 6 --unique --by sum(Qs)");
+    assert_eq!((&*constant.stdout, &*constant.stderr), ("21 1\n", ""));
+}

@@ -63,3 +63,50 @@ fn a_minizinc_parameter_is_set_beside_other_data() {
     assert!(count("m=1..2").refusal().contains("`m'"));
     assert!(count("k=1..2").refusal().contains("Declare `int: k;`"));
 }
+
+#[test]
+fn terms_that_are_flattened_ahead_speak_and_fail_in_their_turn() {
+    if !has_tool("minizinc") {
+        return;
+    }
+    let scratch = Scratch::new();
+    // Each term from 7 on would take days to flatten.
+    scratch.write(
+        "m.mzn",
+        r#"int: n; array[1..n] of var bool: x;
+        function bool: long(int: k) = k = 0 \/ forall(i in 1..9)(long(k - 1));
+        constraint trace("term \(n)", true) /\ assert(n != 6, "not six");
+        constraint if n > 6 then long(20) else true endif;"#,
+    );
+    let terms: String = (1..=5).map(|n| format!("term {n}\n{n} {}\n", 1 << n)).collect();
+    for threads in [1, 4] {
+        let outcome = scratch.shell(&format!(
+            "mkdir -p tmp; TMPDIR=tmp tallyfd count m.mzn --for n=1..20 --threads {threads} 2>&1"
+        ));
+        assert_eq!(outcome.status, Some(2));
+        assert!(outcome.stdout.starts_with(&format!("{terms}error: --for n=6:")), "{outcome:?}");
+        assert_eq!(scratch.shell("ls tmp").success(), "");
+    }
+    let stopped =
+        scratch.shell("TMPDIR=tmp tallyfd count m.mzn --for n=7..20 --threads 4 --time-limit 1");
+    assert_eq!((stopped.status, &*stopped.stdout), (Some(3), ""));
+    assert!(stopped.stderr.contains("start the range at 7."), "{stopped:?}");
+    assert_eq!(scratch.shell("ls tmp").success(), "");
+}
+
+#[test]
+fn each_term_of_a_program_starts_afresh() {
+    if !has_tool("swipl") {
+        return;
+    }
+    let scratch = Scratch::new();
+    scratch.write(
+        "p.pl",
+        ":- use_module(library(clpfd)).
+         :- dynamic seen/1.
+         p(N, X) :- assertz(seen(N)), aggregate_all(sum(K), seen(K), Sum), writeln(Sum), X in 1..Sum.",
+    );
+    let line =
+        "mkdir tmp; TMPDIR=tmp tallyfd count p.pl --goal 'p(N, X)' --for n=1..3 2>&1; ls tmp";
+    assert_eq!(scratch.shell(line).success(), "1\n1 1\n2\n2 2\n3\n3 3\n");
+}

@@ -125,7 +125,7 @@ pub(crate) struct Common {
 #[derive(Args)]
 pub(crate) struct Solving {
     /// Take only the optimal solutions
-    #[arg(long, group = model::OPTIMAL)]
+    #[arg(long)]
     pub(crate) optimal: bool,
     /// Compute in floating point, and print decimals of 12 digits
     #[arg(long)]

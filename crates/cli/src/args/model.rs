@@ -13,9 +13,6 @@ use std::path::{Path, PathBuf};
 
 pub(super) const HEADING: &str = "Model options";
 
-/// The group of `--optimal`. It is still there to see when the flag itself has been read.
-pub(super) const OPTIMAL: &str = "only_optimal";
-
 #[derive(Clone)]
 pub(crate) enum ModelChoice {
     BuiltIn { recipe: &'static Recipe, values: Vec<(&'static Argument, OsString)> },
@@ -102,9 +99,8 @@ impl FromArgMatches for ModelChoice {
             Some((option.name, value?))
         });
         let definitions = matches.get_many::<String>("definition").into_iter().flatten();
-        let optimal = matches!(matches.try_contains_id(OPTIMAL), Ok(true));
         choose(&words, given.collect(), definitions.cloned().collect())
-            .and_then(|choice| with_goal(choice, matches.get_one("goal").cloned(), optimal))
+            .and_then(|choice| with_goal(choice, matches.get_one("goal").cloned()))
             .map_err(|message| clap::Error::raw(ErrorKind::InvalidValue, message))
     }
 
@@ -163,15 +159,11 @@ fn choose(
     }
 }
 
-fn with_goal(
-    choice: ModelChoice,
-    goal: Option<String>,
-    optimal: bool,
-) -> Result<ModelChoice, String> {
+fn with_goal(choice: ModelChoice, goal: Option<String>) -> Result<ModelChoice, String> {
     match (choice, goal) {
         (choice, None) => Ok(choice),
         (ModelChoice::Text(program), Some(goal)) if program != Path::new("-") => {
-            Ok(ModelChoice::Prolog(Query { program, goal, setting: None, optimal }))
+            Ok(ModelChoice::Prolog(Query { program, goal, setting: None }))
         }
         _ => Err("--goal runs a Prolog program, and MODEL is no .pl file".into()),
     }
@@ -228,7 +220,7 @@ impl ModelChoice {
     /// The model in these files, which may come in any order.
     pub(crate) fn of_files(files: &[PathBuf], goal: Option<String>) -> Result<Self, String> {
         let words: Vec<_> = files.iter().map(|file| file.as_os_str()).collect();
-        with_goal(choose(&words, Vec::new(), Vec::new())?, goal, false)
+        with_goal(choose(&words, Vec::new(), Vec::new())?, goal)
     }
 
     /// The words that chose this model, shortened if they are many.

@@ -1,8 +1,9 @@
 //! `tallyfd count --by`
 
-use super::figures::{Figures, json};
+use super::figures::{Entry, Figures, json};
 use super::terms::Term;
 use crate::failure::{Failure, Result};
+use crate::messages::note;
 use crate::{args, expressions};
 use cp_core::{Alternatives, Fraction};
 
@@ -25,10 +26,27 @@ pub(super) fn table(options: &args::Count, all: &Alternatives, term: &Term) -> R
     let totals = Figures::new(&options.solving, term.source);
     let sum = options.shares.then(|| table.iter().map(|entry| entry.1.clone()).sum::<Fraction>());
     let figures = sum.as_ref().map_or(Ok(totals.clone()), |sum| totals.shares_of(sum))?;
+    let classes = options.unique.then(|| all.weighted_count()).transpose()?;
+    if let Some(classes) = &classes {
+        check_classes(&table, classes, term);
+    }
     if !options.common.json {
         return Ok(figures.lines(&term.prefix(), &table, &names));
     }
-    let total = sum.map_or_else(|| all.weighted_count(), Ok)?;
+    let total = sum.or(classes).map_or_else(|| all.weighted_count(), Ok)?;
     let object = json(term.size, "count", Some(totals.text(&total)));
     Ok(object.with_json("by", figures.object(&table, &names)).line())
+}
+
+/// Each line counts the classes of its own model, so the lines need not divide those of the whole.
+fn check_classes(table: &[Entry], classes: &Fraction, term: &Term) {
+    let sum: Fraction = table.iter().map(|entry| entry.1.clone()).sum();
+    if sum != *classes {
+        let place = term.size.map(|size| format!("for {size}, ")).unwrap_or_default();
+        note(format_args!(
+            "warning: {place}the lines add up to {sum}, and the number of classes is {classes}. Each \
+             line counts the classes of the model with that value assumed, so a class whose \
+             members differ in the expression is in several lines."
+        ));
+    }
 }

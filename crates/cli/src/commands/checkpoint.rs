@@ -2,15 +2,15 @@
 
 use crate::args::{Common, ModelChoice};
 use crate::failure::{Failure, Result};
-use crate::output::note;
+use crate::loading::{self, Loaded, Purpose};
+use crate::messages::note;
 use crate::progress::Progress;
 use crate::recipes;
 use crate::session::Session;
-use crate::source::{self, Loaded, Purpose, Source};
+use crate::source::Source;
 use cp_core::{Alternatives, Fraction};
 use cp_output::log::{Checkpoint, Event, Inputs};
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 /// The log, and what to count into it: the model, or the one that the log was begun with.
 pub(super) fn load(
@@ -28,9 +28,9 @@ pub(super) fn load(
     }
     if let ModelChoice::MiniZinc { model, data, definitions } = choice {
         checkpoint =
-            checkpoint.minizinc(source::minizinc_request(model, data, definitions, assume));
+            checkpoint.minizinc(loading::minizinc_request(model, data, definitions, assume));
     }
-    let loaded = match source::load(choice, assume, purpose, session) {
+    let loaded = match loading::load(choice, assume, purpose, session) {
         Ok(Loaded::Range(_)) => {
             return Err(Failure::Input("a log holds one count: give --checkpoint one size".into()));
         }
@@ -73,19 +73,13 @@ fn inputs(choice: &ModelChoice) -> Option<Inputs> {
         ModelChoice::Prolog(query) => Inputs::new("Prolog")
             .code_file(&query.program)
             .code(&query.goal)
-            .run_by(swipl_version()),
+            .run_by(cp_formats::prolog::version()),
         ModelChoice::MiniZinc { model, data, definitions } => {
             let inputs =
                 data.iter().fold(Inputs::new("MiniZinc").code_file(model), Inputs::code_file);
             definitions.iter().fold(inputs, Inputs::word)
         }
     })
-}
-
-/// What `swipl --version` prints, which is nothing if there is no `swipl`.
-fn swipl_version() -> String {
-    let answer = Command::new("swipl").arg("--version").stdin(Stdio::null()).output();
-    String::from_utf8_lossy(&answer.map(|answer| answer.stdout).unwrap_or_default()).trim().into()
 }
 
 /// Counts into the log, and keeps the progress line and the advice on a stop up to date.

@@ -6,10 +6,11 @@ use super::{by, checkpoint, mcc};
 use crate::args::{self, CountFormat};
 use crate::failure::{Failure, Result};
 use crate::json::Object;
-use crate::output::{self, note};
+use crate::loading::Purpose;
+use crate::messages::note;
+use crate::output;
 use crate::progress::{self, Progress};
 use crate::session::Session;
-use crate::source::Purpose;
 use cp_core::{Count, Estimate};
 use cp_models::Task;
 use cp_output::log::{Checkpoint, Shard};
@@ -17,13 +18,15 @@ use cp_output::log::{Checkpoint, Shard};
 pub(super) fn count(options: &args::Count, session: &Session) -> Result<()> {
     let args::Count { common, solving, .. } = options;
     options.order.check_strategy(solving.optimal, "--optimal")?;
-    let task = match (options.unique, solving.optimal) {
-        (true, _) => Task::Classes,
+    let task = if options.unique {
+        Task::Classes
+    } else if options.by.is_empty() {
+        Task::Count
+    } else {
         // A statistic is over the model that `show` prints.
-        (false, optimal) if optimal || !options.by.is_empty() => Task::Other,
-        (false, _) => Task::Count,
+        Task::Other
     };
-    let purpose = Purpose { expressions: &options.by, ..Purpose::new(task) };
+    let purpose = Purpose { expressions: &options.by, ..Purpose::solving(task, solving) };
     let stopped = |size| match options.format {
         Some(CountFormat::Mcc) => mcc::UNKNOWN.into(),
         None if common.json => json(size, "count", None).line(),

@@ -2,7 +2,8 @@
 
 use crate::failure::{Failure, Result};
 use crate::invocation;
-use crate::output::{cause, note};
+use crate::messages::note;
+use cp_formats::file::cause;
 use cp_formats::minizinc;
 use std::env;
 use std::path::{Path, PathBuf};

@@ -13,6 +13,8 @@ use std::sync::Arc;
 /// One SVG document holds every picture, so they are all kept in memory.
 const MOST_PICTURES: usize = 10_000;
 
+pub(super) const NO_SOLUTION: &str = "The model has no solution.";
+
 const JSON_OPENING: &str = r#"{"solutions": ["#;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,20 +4,19 @@ use super::figures::{Figures, json};
 use crate::args::{self, SolutionFormat};
 use crate::failure::Result;
 use crate::json::Object;
+use crate::loading::{self, Purpose};
 use crate::output;
 use crate::progress::Progress;
 use crate::selection::Selection;
 use crate::session::Session;
-use crate::source::{self, Purpose};
 use cp_models::Task;
 
 pub(super) fn marginals(options: &args::Marginals, session: &Session) -> Result<()> {
     let args::Marginals { of, format, solving, common, .. } = options;
     common.check_format(*format == SolutionFormat::List)?;
     output::if_stopped(if common.json { json(None, "count", None).line() } else { String::new() })?;
-    let task = if solving.optimal { Task::Other } else { Task::Marginals };
-    let purpose = Purpose { prints_names: true, ..Purpose::new(task) };
-    let source = source::load_one(common, purpose, session)?;
+    let purpose = Purpose { prints_names: true, ..Purpose::solving(Task::Marginals, solving) };
+    let source = loading::load_one(common, purpose, session)?;
     let (selection, progress) = (Selection::new(source, "--of", of)?, Progress::new());
     let all = progress.follow(&solving.alternatives(common, source, session, |solver| solver)?);
     common.measured(&all, session.started, || {

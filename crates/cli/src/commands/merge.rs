@@ -2,6 +2,7 @@
 
 use super::figures::{Figures, json};
 use crate::failure::{Failure, Result};
+use crate::messages::note;
 use crate::session::Session;
 use crate::{args, output};
 use cp_output::log::{self, Gaps};
@@ -11,7 +12,7 @@ pub(super) fn merge(options: &args::Merge, session: &Session) -> Result<()> {
         output::if_stopped(json(None, "count", None).line())?;
     }
     let merged = log::merge(&options.logs, session.interrupt.cancel())?;
-    merged.warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
+    merged.warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
     match merged.total.map(|total| Figures::plain(options.float).text(&total)) {
         Ok(count) if options.json => output::conclude(&json(None, "count", Some(count)).line()),
         Ok(count) => output::conclude(&format!("{count}\n")),

@@ -1,5 +1,6 @@
 //! The commands, one family a file.
 
+mod ahead;
 mod by;
 mod checkpoint;
 mod count;
@@ -11,11 +12,13 @@ mod marginals;
 mod mcc;
 mod mean;
 mod merge;
+mod optimise;
 mod searching;
 mod settings;
 mod solve;
 mod stats;
 mod terms;
+mod tree;
 
 use crate::args::{self, Command, Minizinc};
 use crate::failure::Result;
@@ -31,7 +34,7 @@ pub(crate) fn run(command: &Command, session: &Session) -> Result<()> {
         Command::Sample(options) => solve::sample(options, session),
         Command::Show(options) => inspect::show(options, session),
         Command::Why(options) => inspect::why(options, session),
-        Command::Tree(options) => inspect::tree(options, session),
+        Command::Tree(options) => tree::tree(options, session),
         Command::Merge(options) => merge::merge(options, session),
         Command::Minizinc(Minizinc::Install { dir }) => install::install(dir.as_deref()),
         Command::Completions { shell } => output::conclude(&args::completions(*shell)),

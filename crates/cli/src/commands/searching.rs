@@ -1,6 +1,6 @@
 //! The status line of `solve`, for a search that would otherwise seem to hang.
 
-use crate::output;
+use crate::messages::status;
 use crate::progress::duration;
 use cp_core::Solver;
 use std::io::{self, IsTerminal};
@@ -44,7 +44,7 @@ impl<'a> Search<'a> {
     pub(super) fn found(&self) {
         let Some(mut found) = self.state() else { return };
         if found.is_shown {
-            output::status("");
+            status("");
         }
         *found = Found { count: found.count + 1, since: Instant::now(), is_shown: false };
     }
@@ -52,7 +52,7 @@ impl<'a> Search<'a> {
     pub(super) fn redraw(&self) {
         if let Some(mut found) = self.state().filter(|found| found.since.elapsed() >= PATIENCE) {
             let nodes = self.solvers.iter().map(|solver| solver.stats().nodes).sum();
-            output::status(&line(self.started.elapsed(), nodes, found.count, self.has_labeling));
+            status(&line(self.started.elapsed(), nodes, found.count, self.has_labeling));
             found.is_shown = true;
         }
     }

@@ -1,26 +1,23 @@
 //! `tallyfd solve` and `tallyfd sample`
 
 use super::figures::Figures;
-use super::listing::{Listing, prepare_to_stop};
+use super::listing::{Listing, NO_SOLUTION, prepare_to_stop};
+use super::optimise::optimise;
 use super::searching::{OTHER_LABELING, Search, TRY_FF};
-use crate::args::{Sample, SolutionFormat, Solve};
+use crate::args::{Sample, SolutionFormat, Solve, Solving};
 use crate::failure::{Failure, Result};
 use crate::json::Object;
-use crate::output::{self, note};
-use crate::progress::{REDRAW, duration};
+use crate::loading::{self, Purpose};
+use crate::messages::{note, status};
+use crate::output;
 use crate::session::Session;
-use crate::source::{self, Purpose};
-use cp_core::{Alternatives, Solution, Solver};
+use cp_core::{Alternatives, Solution};
 use cp_models::Task;
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, IsTerminal};
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// Solutions are buffered for speed, and none waits longer than this to be seen.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
-
-const NO_SOLUTION: &str = "The model has no solution.";
 
 pub(super) fn solve(options: &Solve, session: &Session) -> Result<()> {
     let Solve { common, solving, order, .. } = options;
@@ -31,7 +28,7 @@ pub(super) fn solve(options: &Solve, session: &Session) -> Result<()> {
     }
     let wants_one =
         !options.likeliest && !options.all && options.limit.is_none() && !options.unique;
-    let task = if wants_one && !solving.optimal && order.labeling.is_none() {
+    let task = if wants_one && order.labeling.is_none() {
         Task::Optimum
     } else if options.unique {
         Task::Classes
@@ -41,9 +38,9 @@ pub(super) fn solve(options: &Solve, session: &Session) -> Result<()> {
     let limit = if options.all { usize::MAX } else { options.limit.unwrap_or(1) };
     let purpose = Purpose {
         enough: if options.likeliest { usize::MAX } else { limit },
-        ..drawing(task, options.format)
+        ..drawing(task, solving, options.format)
     };
-    let source = source::load_one(common, purpose, session)?;
+    let source = loading::load_one(common, purpose, session)?;
     order.check_strategy(source.has_objective(), "a model with an objective")?;
     let mut listing = Listing::new(source, options.format, common.json);
     let configure = |solver| order.apply(solver).unique(options.unique);
@@ -85,8 +82,7 @@ pub(super) fn sample(options: &Sample, session: &Session) -> Result<()> {
     let Sample { common, solving, .. } = options;
     common.check_format(options.format == SolutionFormat::List)?;
     prepare_to_stop(common)?;
-    let task = if solving.optimal { Task::Other } else { Task::Count };
-    let source = source::load_one(common, drawing(task, options.format), session)?;
+    let source = loading::load_one(common, drawing(Task::Count, solving, options.format), session)?;
     let listing = Listing::new(source, options.format, common.json);
     // Short enough to type, and for any JSON reader to hold exactly.
     let seed = options.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
@@ -104,8 +100,8 @@ pub(super) fn sample(options: &Sample, session: &Session) -> Result<()> {
 }
 
 /// A picture is labelled with the names of the model's variables.
-fn drawing(task: Task, format: SolutionFormat) -> Purpose<'static> {
-    Purpose { prints_names: format != SolutionFormat::List, ..Purpose::new(task) }
+fn drawing(task: Task, solving: &Solving, format: SolutionFormat) -> Purpose<'static> {
+    Purpose { prints_names: format != SolutionFormat::List, ..Purpose::solving(task, solving) }
 }
 
 fn list(
@@ -134,7 +130,7 @@ fn list(
         output::flush().unwrap_or_else(|failure| session.abort(failure));
     };
     let result = cp_output::every(FLUSH_INTERVAL, chore, print_all);
-    output::status("");
+    status("");
     if !best.is_empty() {
         summary = listing.with_objectives(summary, &best);
     }
@@ -149,86 +145,4 @@ fn list(
         note(NO_SOLUTION);
     }
     result
-}
-
-fn optimise(solver: &Solver, listing: &Listing, stats: bool, session: &Session) -> Result<()> {
-    let on_terminal = io::stderr().is_terminal();
-    let mut next_save = Instant::now();
-    let found = Mutex::new(String::from("no solution yet; --labeling may help"));
-    let found = || found.lock().unwrap_or_else(PoisonError::into_inner);
-    let improved = |better: &Solution| {
-        let now = Instant::now();
-        if stats || on_terminal {
-            let (value, time) =
-                (objectives(listing, better), (now - session.started).as_secs_f64());
-            let report = format!("found objective {value} after {time:.3} s");
-            if stats {
-                note(&report);
-            }
-            *found() = report;
-        }
-        // In case the solver is too slow to stop. It may take a twentieth of the time.
-        if now >= next_save {
-            let _ = outcome(listing, Some(better), None, false).and_then(output::if_stopped);
-            next_save = now + 20 * now.elapsed();
-        }
-    };
-    let redraw = || {
-        if on_terminal {
-            let time = duration(session.started.elapsed().as_secs_f64());
-            output::status(&format!("searching for {time}: {}", found()));
-        }
-    };
-    let optimum = cp_output::every(REDRAW, redraw, || solver.optimize(improved))?;
-    output::status("");
-    let text = outcome(listing, optimum.best.as_ref(), optimum.bound, optimum.proven)?;
-    if optimum.proven {
-        if optimum.best.is_none() {
-            note(NO_SOLUTION);
-        }
-        return output::conclude(&text);
-    }
-    let verdict = optimum.best.map(|best| verdict(listing, &best, optimum.bound, false));
-    let none = || format!("No solution was found yet. {OTHER_LABELING}");
-    session.advise(verdict.map_or_else(none, |v| format!("The best found has {v}.")));
-    output::if_stopped(text)?;
-    Err(Failure::Stopped)
-}
-
-fn objectives(listing: &Listing, solution: &Solution) -> String {
-    match solution.objectives() {
-        [only] => listing.objective(*only).to_string(),
-        several => format!("{several:?}"),
-    }
-}
-
-fn verdict(listing: &Listing, best: &Solution, bound: Option<i64>, proven: bool) -> String {
-    let standing = match bound {
-        _ if proven => "proven optimal".into(),
-        Some(bound) => format!("unproven; the bound is {}", listing.objective(bound)),
-        None => "unproven".into(),
-    };
-    format!("objective {}, {standing}", objectives(listing, best))
-}
-
-/// All that is printed about an optimisation that ended in this way.
-fn outcome(
-    listing: &Listing,
-    best: Option<&Solution>,
-    bound: Option<i64>,
-    proven: bool,
-) -> Result<String> {
-    let mut listing = listing.clone();
-    let mut text = best.map_or(Ok(String::new()), |best| listing.add(best))?;
-    if let Some(best) = best.filter(|_| listing.is_text()) {
-        text += &format!("% {}\n", verdict(&listing, best, bound, proven));
-    }
-    let summary = listing
-        .with_objectives(Object::new(), best.map_or(&[], Solution::objectives))
-        .with_json(
-            "bound",
-            bound.map_or("null".into(), |bound| listing.objective(bound).to_string()),
-        )
-        .with("complete", proven);
-    Ok(text + &listing.ending(&summary))
 }

@@ -2,7 +2,8 @@
 
 use crate::args::Common;
 use crate::failure::{Failure, Result};
-use crate::output::{self, note};
+use crate::messages::note;
+use crate::output;
 use cp_core::{Alternatives, Model, Solver, Stats};
 use std::time::Instant;
 

@@ -6,7 +6,8 @@ mod search;
 
 use crate::failure::{Failure, Result};
 use crate::interrupt::Interrupt;
-use crate::{input, invocation, output};
+use crate::messages::note;
+use crate::{input, invocation, memory, output};
 use clap::Parser;
 use report::{finish, record, seconds};
 use search::Search;
@@ -60,14 +61,14 @@ struct Flags {
 impl Flags {
     fn log(&self, event: std::fmt::Arguments<'_>, since: Instant) {
         if self.verbose {
-            output::note(format_args!("% {event} after {} s", seconds(since)));
+            note(format_args!("% {event} after {} s", seconds(since)));
         }
     }
 }
 
 pub(crate) fn main() -> ! {
     let flags = Flags::parse_from(invocation::words());
-    finish(run(&flags), flags.statistics)
+    finish(memory::with_full_stack(|| run(&flags)), flags.statistics)
 }
 
 /// Says whether the search was complete.

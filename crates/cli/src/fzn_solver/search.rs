@@ -3,7 +3,7 @@
 use super::Flags;
 use super::report::{self, record, seconds};
 use crate::failure::{Failure, Result};
-use crate::output::note;
+use crate::messages::note;
 use cp_core::{Cancel, Constraint, Error, Labeling, Model, Selection, Solution, Solver};
 use cp_formats::flatzinc::FlatZinc;
 use std::time::Instant;
