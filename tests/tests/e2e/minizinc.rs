@@ -1,7 +1,6 @@
 //! MiniZinc models: through `tallyfd`, and through `minizinc --solver tallyfd`.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use tallyfd_tests::{Outcome, Scratch, finish, has_tool, program, tallyfd};
 
 const QUEENS: &str = r#"include "globals.mzn";
@@ -180,19 +179,23 @@ fn without_minizinc_flatzinc_works_and_a_model_says_what_to_install() {
 }
 
 /// Runs `tallyfd` on a model, with a shell script in the place of `minizinc`.
+#[cfg(unix)]
 fn with_stand_in(script: &str, arguments: &[&str]) -> Outcome {
+    use std::os::unix::fs::PermissionsExt;
     let scratch = Scratch::new();
     let stand_in = scratch.write("minizinc", format!("#!/bin/sh\nPATH=/bin:/usr/bin\n{script}\n"));
     fs::set_permissions(stand_in, fs::Permissions::from_mode(0o755)).unwrap();
     isolated(&scratch, &[arguments, &[&scratch.write("m.mzn", "")]].concat())
 }
 
+#[cfg(unix)]
 #[test]
 fn a_time_limit_stops_flattening() {
     let outcome = with_stand_in("exec sleep 1000", &["count", "--time-limit", "200ms"]);
     assert_eq!((outcome.status, outcome.stdout.as_str()), (Some(3), ""), "{outcome:?}");
 }
 
+#[cfg(unix)]
 #[test]
 fn solutions_that_minizinc_cannot_translate_are_still_printed() {
     let script = r#"while [ $# -gt 0 ]; do

@@ -3,7 +3,7 @@
 use super::{Error, Event, MAX_BYTES, Observer, Result};
 use cp_formats::file::{cause, read_open};
 use std::fs::{File, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
@@ -25,7 +25,10 @@ impl<'a> LogFile<'a> {
         if path == Path::new("-") || path.metadata().is_ok_and(|found| !found.is_file()) {
             return Err(Error::Refused(format!("{name} cannot be a log: it is no ordinary file")));
         }
-        let file = File::options().read(true).append(true).create(true).open(path);
+        // Windows cannot shorten a file that is open for appending. There the lock alone keeps
+        // other writers out.
+        let mut options = File::options();
+        let file = options.read(true).write(true).append(!cfg!(windows)).create(true).open(path);
         let file = file.map_err(|error| {
             let message = format!("cannot open {name}: {}", cause(&error));
             match error.kind() {
@@ -71,7 +74,9 @@ impl<'a> LogFile<'a> {
 
     /// Drops all but the `sound` bytes at the file's start, and makes sure that they end a line.
     pub(super) fn keep(&self, sound: &[u8]) -> Result<()> {
-        self.file.set_len(sound.len() as u64).map_err(|error| self.failure(&error))?;
+        let shortened = self.file.set_len(sound.len() as u64);
+        let at_end = shortened.and_then(|()| (&self.file).seek(SeekFrom::End(0)));
+        at_end.map_err(|error| self.failure(&error))?;
         if sound.is_empty() {
             // A new file outlives a power cut only with its folder. Not every system can do this.
             let folder = self.path.parent().filter(|folder| *folder != Path::new(""));

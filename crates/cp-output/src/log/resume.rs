@@ -18,9 +18,11 @@ const SYNC_INTERVAL: Duration = Duration::from_secs(2);
 
 impl Checkpoint {
     /// Begins the log or resumes it, and gives the count of its shard. That is the sum of the
-    /// solvers' [weighted counts](Solver::weighted_count): there is usually one solver, and a Prolog goal has one for each alternative.
+    /// solvers' [weighted counts](Solver::weighted_count): there is usually one solver, and a
+    /// Prolog goal has one for each alternative.
     ///
-    /// A shard leaves out a sweep of which it has only some residues: [`merge`](super::merge) puts those together.
+    /// A shard leaves out a sweep of which it has only some residues: [`merge`](super::merge) puts
+    /// those together.
     ///
     /// A solver that is stopped loses only the units in flight. If the log cannot be written, the
     /// solvers are cancelled.

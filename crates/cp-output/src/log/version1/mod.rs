@@ -77,7 +77,7 @@ pub(super) fn check_named_model(
     let mut parts = header.about.split(" -D ");
     let mut files = parts.next().unwrap_or_default().split(' ');
     let is_minizinc = |file: &str| file.to_ascii_lowercase().ends_with(".mzn");
-    if header.version > 1 || !files.clone().any(is_minizinc) {
+    if !files.clone().any(is_minizinc) {
         return Ok(None);
     }
     if files.clone().all(|file| Path::new(file).is_file()) {
