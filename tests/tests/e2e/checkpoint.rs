@@ -355,6 +355,47 @@ fn the_logs_of_a_program_and_of_a_minizinc_model_can_be_finished() {
     }
 }
 
+fn log_of_0_3(name: &str) -> String {
+    fs::read_to_string(root().join(format!("tests/logs/0.3/{name}.log"))).unwrap()
+}
+
+/// As above, for version 2, whose logs hold their model's text and a digest of its inputs.
+#[test]
+fn the_logs_of_release_0_3_can_be_finished_and_merged() {
+    let scratch = Scratch::new();
+    let cases = [
+        (None, "queens", "queens 7", "40\n"),
+        (None, "digits", "@/digits.pl", "38\n"),
+        (None, "formula", "@/formula.cnf", "22\n"),
+        (None, "weighted", "@/weighted.pl", "275/12\n"),
+        (Some("minizinc"), "menage", "@/menage.mzn -D n=6", "80\n"),
+        (Some("swipl"), "subsets", "@/subsets.pl --goal rising(Xs)", "41\n"),
+    ];
+    for (_, name, model, total) in cases.into_iter().filter(|case| case.0.is_none_or(has_tool)) {
+        let (model, old) = (model.replace('@', "tests/logs/0.3"), log_of_0_3(name));
+        // With another fingerprint, it is as if an upgrade had changed what the inputs give.
+        let (header, rest) = old.split_once('\n').unwrap();
+        let header = changed(&changed(header, "model", json!("0")), "release", json!("0.0.0"));
+        for old in [&old, &(header + rest)] {
+            let log = scratch.write(name, old);
+            assert!(tallyfd(&["merge", &log]).refusal().contains("unfinished"));
+            assert_eq!(count(&model, &log).success(), total, "{name}");
+            assert!(text(&log).starts_with(old));
+            assert_eq!(tallyfd(&["merge", &log]).success(), total, "{name}");
+        }
+    }
+}
+
+#[test]
+fn the_residues_of_release_0_3_can_be_finished_and_merged() {
+    let scratch = Scratch::new();
+    let logs = ["grid-1", "grid-2"].map(|name| scratch.write(name, log_of_0_3(name)));
+    assert!(merge(&logs).refusal().contains("unfinished: shard 2/2"));
+    count("colouring tests/logs/0.3/grid.txt --colours 3 --shard 2/2", &logs[1]).success();
+    assert!(text(&logs[1]).starts_with(&log_of_0_3("grid-2")));
+    assert_eq!(merge(&logs).success(), COLOURINGS_14);
+}
+
 fn shards(scratch: &Scratch, model: &str, of: usize) -> Vec<String> {
     let shard = |number| {
         let log = scratch.path(&format!("{number}-of-{of}.log"));

@@ -37,7 +37,8 @@ fn each_goal_gives_its_count_however_it_is_printed() {
 fn text_from_earlier_releases_reads_and_prints_as_it_did() {
     for (name, text, expected) in goals("printed") {
         let model = read(&text);
-        assert_eq!(count(&model), expected, "{name}");
+        let total = model.solver().weighted_count().unwrap();
+        assert_eq!(total.to_string(), expected, "{name}");
         assert_eq!(model.to_string(), text.split_once('\n').unwrap().1, "{name}");
     }
 }
