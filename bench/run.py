@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import blocked
+import doors
 import faults
 import groups
 import growth
@@ -41,6 +42,7 @@ GROUPS: dict[str, Callable[[Tools], None]] = {
     "optima": questions.optima,
     "weights": questions.weights,
     "assumptions": questions.assumptions,
+    "doors": doors.doors,
     "python": package.python,
     "shards": groups.shards,
     "progress": progress.progress,
