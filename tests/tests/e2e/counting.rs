@@ -1,7 +1,7 @@
 //! `tallyfd count`
 
 use serde_json::json;
-use tallyfd_tests::{has_tool, run, shell, tallyfd_with_input};
+use tallyfd_tests::{run, shell, tallyfd_with_input};
 
 #[test]
 fn the_count_stands_alone_on_standard_output() {
@@ -95,7 +95,7 @@ fn an_estimate_cannot_be_mistaken_for_the_count() {
 fn progress_is_shown_on_a_terminal_alone() {
     let command = "tallyfd count queens 24 --threads 1 --time-limit 1s";
     assert!(!shell(command).stderr.contains("% done"));
-    if has_tool("script") {
+    if tallyfd_tests::has_tool("script") {
         let terminal = shell(&format!("script --quiet --return --command '{command}' /dev/null"));
         assert_eq!(terminal.status, Some(3));
         let (progress, last) = terminal.stdout.split_once("Stopped").unwrap();

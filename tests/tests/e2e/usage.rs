@@ -132,6 +132,7 @@ fn help_names_every_model_and_each_has_its_own() {
 }
 
 #[test]
+#[cfg(unix)]
 fn every_example_in_the_help_runs() {
     let scratch = Scratch::with_samples();
     let models = cp_models::registry().iter().map(|recipe| format!("count {}", recipe.name));

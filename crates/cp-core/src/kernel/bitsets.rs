@@ -73,7 +73,7 @@ pub(crate) fn count_left<'r>(
 #[allow(unsafe_code)]
 pub(crate) fn count_taken(
     simd: Simd,
-    len: usize,
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))] len: usize,
     tables: &[[Tile; 256]],
     rows: &[[u8; 8]],
     width: usize,

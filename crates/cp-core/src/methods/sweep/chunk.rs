@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use tempfile::SpooledTempFile;
 
 /// So much of a disk is left to other programs, or a twentieth of a small one.
+#[cfg(unix)]
 const RESERVED_BYTES: u64 = 1 << 30;
 /// Chunks are written together once they have so many bytes.
 const BUFFER_BYTES: usize = 1 << 18;
