@@ -4,8 +4,8 @@
 //! close without it, and the cycle lies in its strongly connected component.
 
 use super::all_different::Elimination;
-use crate::base::Digraph;
-use crate::base::{Key, Stop};
+use super::support::Backoff;
+use crate::base::{Digraph, Key, Stop};
 use crate::engine::{Connectivity, Cost, Filter, Flat, Form, Global, Known, Outcome, Setup, State};
 use crate::model::is_subcircuit;
 use crate::store::{Cell, Event, Failed, Scratch, Store, VarId, View};
@@ -32,6 +32,8 @@ impl Global for AtMostOneCycle {
         Box::new(Subcircuit {
             successors: Elimination::new(items, None, setup),
             other_ends: setup.store.add_cells(0..items.len() as i64),
+            long_paths: setup.store.add_cells([0]),
+            backoff: Backoff::new(setup.store),
             work: setup.store.add_scratch(),
         })
     }
@@ -51,6 +53,9 @@ struct Subcircuit {
     successors: Elimination,
     /// For the first node of a path, its last, and for the last, its first.
     other_ends: Cell,
+    /// How many paths have an arc.
+    long_paths: Cell,
+    backoff: Backoff,
     work: Scratch,
 }
 
@@ -91,7 +96,11 @@ impl Subcircuit {
 
 impl Filter for Subcircuit {
     fn propagate(&self, store: &mut Store) -> Outcome {
-        store.with_scratch(self.work, |store, work| self.prune(store, work))
+        // Only in a sparse graph are single entries seen where they arise.
+        let may_skip = self.successors.open_if_sparse(store).is_some_and(|open| open > 0);
+        let nodes = if may_skip { self.successors.items.len() } else { 0 };
+        let prune = |store: &mut Store, work: &mut _| self.prune(store, work);
+        self.backoff.run(store, nodes, |store| store.with_scratch(self.work, prune))
     }
 
     fn fixed(&self, store: &mut Store, node: u32) -> Outcome {
@@ -102,12 +111,13 @@ impl Filter for Subcircuit {
         }
         let next = next as usize - 1;
         let (first, last) = (self.other_end(store, node), self.other_end(store, next));
+        let long_paths = store.cell(self.long_paths);
         if first == next && next != node {
+            if long_paths > 1 {
+                return Err(Failed);
+            }
             let others: Vec<usize> = open.iter(store).filter(|&other| other != node).collect();
             for other in others {
-                if self.other_end(store, other) != other {
-                    return Err(Failed);
-                }
                 store.fix(items[other], other as i64 + 1)?;
             }
             return Ok(State::Entailed);
@@ -115,6 +125,9 @@ impl Filter for Subcircuit {
         self.successors.close(store, node)?;
         store.set_cell(self.other_ends.at(first), last as i64);
         store.set_cell(self.other_ends.at(last), first as i64);
+        let joined = i64::from(first != node) + i64::from(last != next);
+        store.set_cell(self.long_paths, long_paths + i64::from(next != node) - joined);
+        self.successors.fix_single_takers(store, node, first as i64 + 1)?;
         Ok(State::Active)
     }
 
@@ -155,6 +168,19 @@ mod tests {
             let successors = (1..=7).map(|node| {
                 let mut nexts = vec![sketch.rng.i64(1..=7), sketch.rng.i64(1..=7)];
                 nexts.push(if sketch.rng.u8(..6) == 0 { node % 7 + 1 } else { node });
+                sketch.var(Domain::from(nexts)).into()
+            });
+            super::subcircuit(successors.collect())
+        });
+    }
+
+    #[test]
+    fn keeps_the_contract_on_graphs_that_are_seldom_read() {
+        check_flats(40, |sketch| {
+            // Seven nodes have a choice, and a long path runs from the eighth to the first.
+            let successors = (1..=300).map(|node| {
+                let [a, b] = [(); 2].map(|()| sketch.rng.i64(2..=8));
+                let nexts = if node < 8 { vec![node, a, b] } else { vec![node % 300 + 1] };
                 sketch.var(Domain::from(nexts)).into()
             });
             super::subcircuit(successors.collect())

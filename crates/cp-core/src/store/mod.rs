@@ -240,6 +240,11 @@ impl Store {
         (depth..self.depth()).for_each(|_| self.pop());
     }
 
+    /// Whether some variable has changed since the engine last asked.
+    pub(crate) fn has_changes(&self) -> bool {
+        !self.changed.is_empty()
+    }
+
     /// A variable that has changed since the engine last asked, how, and if small the bits it lost.
     #[inline(always)]
     pub(crate) fn next_change(&mut self) -> Option<(VarId, Event, u64)> {

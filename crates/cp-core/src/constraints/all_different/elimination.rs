@@ -12,15 +12,15 @@ pub(crate) struct Elimination {
     /// The items whose value has not been taken from the others.
     pub(crate) open: CellSet,
     packed: Option<Packed>,
-    pub(crate) sparse: Option<Sparse>,
+    sparse: Option<Sparse>,
 }
 
 /// For many items with few values each.
-pub(crate) struct Sparse {
+struct Sparse {
     /// The items that had each value at first.
     takers: HashMap<i64, Vec<u32>>,
     /// By item: the values that it had at first.
-    pub(crate) values: Vec<Vec<i64>>,
+    values: Vec<Vec<i64>>,
     /// How many items are open.
     open: Cell,
 }
@@ -41,7 +41,7 @@ impl Sparse {
         Some(Self { takers, values, open: store.add_cells([items.len() as i64]) })
     }
 
-    pub(crate) fn takers(&self, value: i64) -> impl Iterator<Item = usize> {
+    fn takers(&self, value: i64) -> impl Iterator<Item = usize> {
         self.takers.get(&value).into_iter().flatten().map(|&item| item as usize)
     }
 }
@@ -110,6 +110,32 @@ impl Elimination {
             packed,
             sparse: Sparse::new(setup.store, items),
         }
+    }
+
+    /// How many items are open, if they are many and have few values each.
+    pub(crate) fn open_if_sparse(&self, store: &Store) -> Option<usize> {
+        self.sparse.as_ref().map(|sparse| store.cell(sparse.open) as usize)
+    }
+
+    /// For a sparse permutation from 1, in which `item` has lost values and another has lost `lost`:
+    /// gives each of those values to the only item that still has it, if there is just one.
+    pub(crate) fn fix_single_takers(
+        &self,
+        store: &mut Store,
+        item: usize,
+        lost: i64,
+    ) -> Result<(), Failed> {
+        let Some(sparse) = &self.sparse else { return Ok(()) };
+        let is_needed = |value: &&i64| (1..=self.items.len() as i64).contains(value);
+        for &value in sparse.values[item].iter().chain(&[lost]).filter(is_needed) {
+            let has_it = |&taker: &usize| store.contains(self.items[taker], value);
+            let mut takers = sparse.takers(value);
+            let first = takers.find(has_it).ok_or(Failed)?;
+            if takers.find(has_it).is_none() {
+                store.fix(self.items[first], value)?;
+            }
+        }
+        Ok(())
     }
 
     /// Takes the item's value, which lies in its window, from the others. Returns whether more

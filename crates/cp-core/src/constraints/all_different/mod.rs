@@ -4,7 +4,7 @@ mod elimination;
 mod matching;
 mod word_matching;
 
-pub(super) use elimination::{Elimination, Sparse};
+pub(super) use elimination::Elimination;
 
 use super::support::{Window, state_at_rest};
 use crate::base::Stop;

@@ -5,11 +5,6 @@ use crate::base::Digraph;
 use crate::engine::{Outcome, State};
 use crate::store::{Failed, Store};
 
-/// A sparse graph's single entries are seen where they arise, so reading it all only finds failures
-/// sooner. With more paths than this, that is done with exponential back-off.
-const MANY_PATHS: usize = 256;
-const PATHS_PER_SKIP: usize = 8;
-
 #[derive(Default)]
 pub(super) struct Paths {
     /// The last node of each path.
@@ -19,18 +14,10 @@ pub(super) struct Paths {
     arcs: Digraph,
     /// For each path, how many arcs enter it, and the path that one of them leaves.
     entries: Vec<(u32, usize)>,
-    /// How many runs are skipped after each that finds no failure, and how many of those are left.
-    gap: usize,
-    skips: usize,
 }
 
 impl Paths {
     pub(super) fn prune(&mut self, store: &mut Store, circuit: &Circuit) -> Outcome {
-        if self.skips > 0 {
-            self.skips -= 1;
-            return Ok(State::Stable);
-        }
-        let gap = std::mem::take(&mut self.gap);
         let successors = &circuit.successors.items;
         self.lasts.clear();
         self.lasts.extend(circuit.successors.open.iter(store));
@@ -63,10 +50,6 @@ impl Paths {
                 store
                     .fix(successors[self.lasts[from]], circuit.other_end(store, last) as i64 + 1)?;
             }
-        }
-        if circuit.successors.sparse.is_some() && self.lasts.len() > MANY_PATHS {
-            self.gap = (2 * gap + 1).min(self.lasts.len() / PATHS_PER_SKIP);
-            self.skips = self.gap;
         }
         Ok(State::Active)
     }

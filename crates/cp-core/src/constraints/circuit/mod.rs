@@ -6,8 +6,8 @@
 mod large;
 mod small;
 
-use super::all_different::{Elimination, Sparse};
-use super::support::{FirstRun, Window, width_of};
+use super::all_different::Elimination;
+use super::support::{Backoff, FirstRun, Window, width_of};
 use crate::base::{Key, Stop};
 use crate::engine::{Connectivity, Filter, Flat, Form, Global, Known, Outcome, Setup, State};
 use crate::store::{Cell, Event, Failed, Scratch, Store, VarId, View};
@@ -19,6 +19,7 @@ struct Circuit {
     /// For the first node of a path, its last, and for the last, its first.
     other_ends: Cell,
     first_run: FirstRun,
+    backoff: Backoff,
     work: Scratch,
 }
 
@@ -60,6 +61,7 @@ fn build(successors: &[View], setup: &mut Setup) -> Box<dyn Filter> {
         successors: Elimination::new(successors, Some(windows), setup),
         other_ends: setup.store.add_cells(0..successors.len() as i64),
         first_run: FirstRun::new(setup.store),
+        backoff: Backoff::new(setup.store),
         work: setup.store.add_scratch(),
     })
 }
@@ -68,23 +70,6 @@ impl Circuit {
     #[inline]
     fn other_end(&self, store: &Store, node: usize) -> usize {
         store.cell(self.other_ends.at(node)) as usize
-    }
-
-    /// If only one arc is left into the node that a value names, takes that.
-    fn fix_single_entry(
-        &self,
-        store: &mut Store,
-        sparse: &Sparse,
-        value: i64,
-    ) -> Result<(), Failed> {
-        let items = &self.successors.items;
-        if !(1..=items.len() as i64).contains(&value) {
-            return Ok(());
-        }
-        let enters = |&from: &usize| store.contains(items[from], value);
-        let mut takers = sparse.takers(value);
-        let first = takers.find(enters).ok_or(Failed)?;
-        if takers.find(enters).is_some() { Ok(()) } else { store.fix(items[first], value) }
     }
 }
 
@@ -110,9 +95,12 @@ impl Filter for Circuit {
             Some(windows) => store.with_scratch(self.work, |store, paths: &mut small::Paths| {
                 paths.prune(store, self, windows)
             }),
-            None => store.with_scratch(self.work, |store, paths: &mut large::Paths| {
-                paths.prune(store, self)
-            }),
+            None => {
+                // Only in a sparse graph are single entries seen where they arise.
+                let paths = self.successors.open_if_sparse(store).unwrap_or(0);
+                let prune = |store: &mut Store, paths: &mut large::Paths| paths.prune(store, self);
+                self.backoff.run(store, paths, |store| store.with_scratch(self.work, prune))
+            }
         }
     }
 
@@ -134,11 +122,7 @@ impl Filter for Circuit {
         store.set_cell(self.other_ends.at(first), last as i64);
         store.set_cell(self.other_ends.at(last), first as i64);
         store.remove(items[last], first as i64 + 1)?;
-        if let Some(sparse) = &self.successors.sparse {
-            for &value in sparse.values[node].iter().chain(&[first as i64 + 1]) {
-                self.fix_single_entry(store, sparse, value)?;
-            }
-        }
+        self.successors.fix_single_takers(store, node, first as i64 + 1)?;
         Ok(State::Active)
     }
 

@@ -3,14 +3,19 @@
 //! The chosen edges form groups of nodes, and the edges not yet refused must be able to join them all.
 
 mod cuts;
+mod groups;
+mod local;
 mod spanning;
 
+use super::support::{Backoff, FirstRun};
 use crate::base::{Key, Stop, UnionFind};
 use crate::engine::{
     Connectivity, Cost, Filter, Flat, Form, Global, Known, Outcome, Setup, State, Subgraph,
     Topology,
 };
 use crate::store::{Event, Failed, Scratch, Store, VarId, View};
+use local::Local;
+use spanning::Spanning;
 use std::sync::Arc;
 
 /// A change to a spanning subgraph takes about as long as reading so many items.
@@ -82,8 +87,14 @@ impl Global for Host {
 
     fn filter(&self, items: &[View], setup: &mut Setup) -> Box<dyn Filter> {
         setup.watch_all(items, Event::Any);
+        let rules = match Spanning::new(self, items, setup) {
+            Some(spanning) => Rules::Spanning(spanning),
+            None => Rules::Local(Local::new(self, items, setup)),
+        };
         Box::new(Choice {
-            spanning: spanning::Spanning::new(self, items, setup),
+            rules,
+            first_run: FirstRun::new(setup.store),
+            backoff: Backoff::new(setup.store),
             host: self.clone(),
             items: items.into(),
             work: setup.store.add_scratch(),
@@ -108,9 +119,17 @@ impl Global for Host {
 struct Choice {
     host: Host,
     items: Vec<View>,
-    /// If given, it does all but the first run.
-    spanning: Option<spanning::Spanning>,
+    rules: Rules,
+    first_run: FirstRun,
+    backoff: Backoff,
     work: Scratch,
+}
+
+/// What follows each change.
+enum Rules {
+    /// They prune all that reading the whole graph would, after the first run.
+    Spanning(Spanning),
+    Local(Local),
 }
 
 #[derive(Default)]
@@ -126,43 +145,10 @@ impl Choice {
         self.items.iter().map(|&item| store.value(item).map(|value| value == 1))
     }
 
-    /// The rules on one node and its edges.
-    fn match_ends(&self, store: &mut Store, marks: &[Option<bool>]) -> Result<(), Failed> {
-        let ((nodes, edges), (node_marks, edge_marks)) =
-            (self.host.split(&self.items), self.host.split(marks));
-        for ((&node, &mark), links) in nodes.iter().zip(node_marks).zip(&*self.host.links) {
-            let marked = |mark| links.iter().filter(move |link| edge_marks[link.edge] == mark);
-            let (chosen, open) = (marked(Some(true)).count(), marked(None).count());
-            let is_cycle = self.host.topology == Topology::Cycle;
-            if chosen > 0 {
-                store.fix(node, 1)?;
-            }
-            if is_cycle && (chosen > 2 || chosen + open < 2) {
-                store.fix(node, 0)?;
-            }
-            if mark == Some(false) || is_cycle && chosen == 2 {
-                marked(None).try_for_each(|link| store.fix(edges[link.edge], 0))?;
-            } else if mark == Some(true) && is_cycle && chosen + open == 2 {
-                marked(None).try_for_each(|link| store.fix(edges[link.edge], 1))?;
-            }
-        }
-        Ok(())
-    }
-
+    /// The rules on the whole graph. The local ones are at their fixpoint.
     fn prune(&self, store: &mut Store, Work { marks, search }: &mut Work) -> Outcome {
-        self.items.iter().try_for_each(|&item| store.set_bounds(item, 0, 1))?;
         marks.clear();
         marks.extend(self.marks(store));
-        self.match_ends(store, marks)?;
-        // The cheap rules run until they are done.
-        if self
-            .items
-            .iter()
-            .zip(&*marks)
-            .any(|(&item, mark)| store.is_fixed(item) != mark.is_some())
-        {
-            return Ok(State::Active);
-        }
         let ((nodes, edges), (node_marks, edge_marks)) =
             (self.host.split(&self.items), self.host.split(marks));
         let Some(root) = node_marks.iter().position(|&mark| mark == Some(true)) else {
@@ -201,18 +187,35 @@ impl Choice {
 
 impl Filter for Choice {
     fn propagate(&self, store: &mut Store) -> Outcome {
-        let Some(spanning) = &self.spanning else {
-            return store.with_scratch(self.work, |store, work| self.prune(store, work));
-        };
-        if spanning.first_run.take(store) {
-            let marks: Vec<_> = self.marks(store).collect();
-            cuts::Search::default().prune(store, self, &marks, 0)?;
+        let is_first = self.first_run.take(store);
+        match &self.rules {
+            Rules::Spanning(spanning) => {
+                if is_first {
+                    let marks: Vec<_> = self.marks(store).collect();
+                    cuts::Search::default().prune(store, self, &marks, 0)?;
+                }
+                Ok(spanning.state(store))
+            }
+            Rules::Local(local) => {
+                if is_first {
+                    local.begin(store)?;
+                    if store.has_changes() {
+                        return Ok(State::Active);
+                    }
+                }
+                // Only a read tells whether a whole assignment holds.
+                let nodes = if store.cell(local.free) > 0 { self.host.links.len() } else { 0 };
+                let prune = |store: &mut Store, work: &mut _| self.prune(store, work);
+                self.backoff.run(store, nodes, |store| store.with_scratch(self.work, prune))
+            }
         }
-        Ok(spanning.state(store))
     }
 
-    fn fixed(&self, store: &mut Store, edge: u32) -> Outcome {
-        self.spanning.as_ref().map_or(Ok(State::Active), |own| own.fixed(store, edge as usize))
+    fn fixed(&self, store: &mut Store, tag: u32) -> Outcome {
+        match &self.rules {
+            Rules::Spanning(spanning) => spanning.fixed(store, tag as usize),
+            Rules::Local(local) => local.fixed(store, tag as usize).map(|()| State::Active),
+        }
     }
 
     fn cost(&self) -> Cost {
@@ -220,19 +223,18 @@ impl Filter for Choice {
     }
 
     fn extra_steps(&self) -> u32 {
-        let read = if self.spanning.is_some() {
-            self.items.len().min(LOCAL_ITEMS)
-        } else {
-            self.items.len()
+        let read = match self.rules {
+            Rules::Spanning(_) => self.items.len().min(LOCAL_ITEMS),
+            Rules::Local(_) => self.items.len(),
         };
         read as u32 / 3
     }
 
     /// The groups of the chosen nodes that still have a free edge, in order of first appearance.
-    /// At a fixpoint every group has such a node, and on a cycle those are its two ends.
+    /// On a cycle those are a group's two ends. Then how many groups have no such node.
     fn residue(&self, store: &Store, _: &[VarId], key: &mut Key) {
         let (nodes, edges) = self.host.split(&self.items);
-        let (mut groups, ..) = self.host.groups(|edge| store.min(edges[edge]) == 1);
+        let (mut groups, joins, _) = self.host.groups(|edge| store.min(edges[edge]) == 1);
         let (mut names, mut used) = (vec![0; nodes.len()], 0);
         for ((&node, links), at) in nodes.iter().zip(&*self.host.links).zip(0..) {
             if store.is_fixed(node) && links.iter().any(|link| !store.is_fixed(edges[link.edge])) {
@@ -244,6 +246,8 @@ impl Filter for Choice {
                 key.number(*name);
             }
         }
+        let chosen = nodes.iter().filter(|&&node| store.min(node) == 1).count();
+        key.number((chosen - joins) as u64 - used);
     }
 }
 
@@ -267,6 +271,25 @@ mod tests {
                 let nodes = (0..len).map(|_| match sketch.rng.u8(..3) {
                     0 => sketch.constant(1),
                     _ => sketch.literal(),
+                });
+                subgraph(topology, nodes.collect(), edges, ends)
+            });
+        }
+    }
+
+    #[test]
+    fn keeps_the_contract_on_graphs_that_are_seldom_read() {
+        for topology in TOPOLOGIES {
+            check_flats(40, |sketch| {
+                // All but the first few nodes are refused.
+                let len = sketch.rng.u32(4..=6);
+                let ends: Vec<_> =
+                    (0..len + 2).map(|at| [at % len, (at + sketch.rng.u32(1..3)) % len]).collect();
+                let edges = ends.iter().map(|_| sketch.literal()).collect();
+                let nodes = (0..300).map(|at| match at < len {
+                    true if sketch.rng.u8(..4) == 0 => sketch.constant(1),
+                    true => sketch.var(0..=1).into(),
+                    false => sketch.constant(0),
                 });
                 subgraph(topology, nodes.collect(), edges, ends)
             });

@@ -5,7 +5,7 @@
 //! sought there, as for a maximum flow, from whichever end has the shorter search.
 
 use super::Host;
-use crate::constraints::support::FirstRun;
+use super::groups::Groups;
 use crate::engine::{Outcome, Setup, State, Topology};
 use crate::store::{Cell, Failed, Scratch, Store, View};
 use std::collections::VecDeque;
@@ -17,12 +17,10 @@ const FIRST_BUDGET: usize = 64;
 pub(super) struct Spanning {
     host: Host,
     edges: Vec<View>,
-    /// By node: its parent in a union-find forest, or at a root the negated size of its group.
-    parents: Cell,
+    groups: Groups,
     /// The halves that leave a group form a ring with its root, which is numbered after the halves.
     rings: Cell,
-    groups: Cell,
-    pub(super) first_run: FirstRun,
+    group_count: Cell,
     work: Scratch,
 }
 
@@ -57,10 +55,9 @@ impl Spanning {
         let new = Self {
             host: host.clone(),
             edges: edges.into(),
-            parents: store.add_cells(nodes.iter().map(|_| -1)),
+            groups: Groups::new(store, nodes.len()),
             rings: store.add_cells(rings),
-            groups: store.add_cells([nodes.len() as i64]),
-            first_run: FirstRun::new(store),
+            group_count: store.add_cells([nodes.len() as i64]),
             work: store.add_scratch(),
         };
         edges.iter().zip(0..).for_each(|(&edge, tag)| setup.on_fixed(edge, tag));
@@ -69,11 +66,7 @@ impl Spanning {
 
     /// The group that a half leaves.
     fn tail(&self, store: &Store, half: usize) -> usize {
-        let mut node = self.host.ends[half / 2][half % 2] as usize;
-        while let parent @ 0.. = store.cell(self.parents.at(node)) {
-            node = parent as usize;
-        }
-        node
+        self.groups.find(store, self.host.ends[half / 2][half % 2] as usize)
     }
 
     fn anchor(&self, group: usize) -> usize {
@@ -99,7 +92,7 @@ impl Spanning {
     }
 
     pub(super) fn state(&self, store: &Store) -> State {
-        if store.cell(self.groups) == 1 { State::Entailed } else { State::Active }
+        if store.cell(self.group_count) == 1 { State::Entailed } else { State::Active }
     }
 
     pub(super) fn fixed(&self, store: &mut Store, edge: usize) -> Outcome {
@@ -114,9 +107,9 @@ impl Spanning {
         Ok(self.state(store))
     }
 
-    fn contract(&self, store: &mut Store, edge: usize, mut ends: [usize; 2]) -> Result<(), Failed> {
-        ends.sort_by_key(|&group| store.cell(self.parents.at(group)));
-        let ([large, small], is_tree) = (ends, self.host.topology == Topology::Tree);
+    fn contract(&self, store: &mut Store, edge: usize, ends: [usize; 2]) -> Result<(), Failed> {
+        let [large, small] = self.groups.by_size(store, ends);
+        let is_tree = self.host.topology == Topology::Tree;
         let mut after = self.anchor(small);
         while is_tree && let Some((half, head)) = self.next_half(store, small, after) {
             if head == large && half / 2 != edge {
@@ -124,14 +117,12 @@ impl Spanning {
             }
             after = half;
         }
-        let size = ends.iter().map(|&group| store.cell(self.parents.at(group))).sum();
-        store.set_cell(self.parents.at(large), size);
-        store.set_cell(self.parents.at(small), large as i64);
+        self.groups.join(store, ends);
         let anchors = ends.map(|group| self.rings.at(self.anchor(group)));
         let nexts = anchors.map(|anchor| store.cell(anchor));
         store.set_cell(anchors[0], nexts[1]);
         store.set_cell(anchors[1], nexts[0]);
-        store.set_cell(self.groups, store.cell(self.groups) - 1);
+        store.set_cell(self.group_count, store.cell(self.group_count) - 1);
         Ok(())
     }
 

@@ -1,10 +1,12 @@
 //! What several global propagators share.
 
 mod alphabet;
+mod backoff;
 mod cell_set;
 mod window;
 
 pub(super) use alphabet::Alphabet;
+pub(super) use backoff::Backoff;
 pub(super) use cell_set::CellSet;
 pub(super) use window::Window;
 
