@@ -81,6 +81,11 @@ pub(crate) fn count_taken(
     let (rest, total) = match simd {
         // SAFETY: the processor has the features that the function enables.
         #[cfg(target_arch = "x86_64")]
+        Simd::Avx512 if width == 1 && avx512::is_available() => unsafe {
+            return avx512::count_taken(tables, rows);
+        },
+        // SAFETY: the processor has the features that the function enables.
+        #[cfg(target_arch = "x86_64")]
         Simd::Avx2 | Simd::Avx512 if Simd::Avx2.is_available() => unsafe {
             if len <= Tile::BITS / 2 {
                 avx2::count_taken::<1>(tables, rows, width)
@@ -110,7 +115,54 @@ pub(crate) fn count_each(simd: Simd, tiles: &[Tile; 256]) -> [u64; 256] {
     }
 }
 
-/// Loads bound the loop, so wider vectors would gain little.
+/// A tile is one vector, whose bits one instruction counts.
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod avx512 {
+    use super::Tile;
+    use std::arch::x86_64::*;
+
+    pub(super) fn is_available() -> bool {
+        is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vpopcntdq")
+    }
+
+    #[inline(always)]
+    fn vector(tile: &Tile) -> __m512i {
+        // SAFETY: a tile has the size of a vector, and any bits are a valid vector.
+        unsafe { std::mem::transmute(tile.0) }
+    }
+
+    /// For rows of one word.
+    #[target_feature(enable = "avx512f,avx512vpopcntdq")]
+    pub(super) fn count_taken(tables: &[[Tile; 256]], rows: &[[u8; 8]]) -> u64 {
+        // With their number known, the compiler unrolls the loop over the places.
+        match tables.len() {
+            1 => count_rows::<1>(tables, rows),
+            2 => count_rows::<2>(tables, rows),
+            3 => count_rows::<3>(tables, rows),
+            4 => count_rows::<4>(tables, rows),
+            5 => count_rows::<5>(tables, rows),
+            6 => count_rows::<6>(tables, rows),
+            7 => count_rows::<7>(tables, rows),
+            _ => count_rows::<8>(tables, rows),
+        }
+    }
+
+    #[inline(never)]
+    #[target_feature(enable = "avx512f,avx512vpopcntdq")]
+    fn count_rows<const PLACES: usize>(tables: &[[Tile; 256]], rows: &[[u8; 8]]) -> u64 {
+        let (tables, mut sums) = (&tables[..PLACES], _mm512_setzero_si512());
+        for row in rows {
+            let mut taken = _mm512_setzero_si512();
+            for (table, &cell) in tables.iter().zip(row) {
+                taken = _mm512_or_si512(taken, vector(&table[usize::from(cell)]));
+            }
+            sums = _mm512_add_epi64(sums, _mm512_popcnt_epi64(taken));
+        }
+        _mm512_reduce_add_epi64(sums) as u64
+    }
+}
+
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod avx2 {
