@@ -13,6 +13,17 @@ pub(super) fn add(target: &mut [u64], source: &[u64]) -> bool {
     })
 }
 
+/// As [`add`], but the target begins as `other`.
+#[inline(always)]
+pub(super) fn sum(target: &mut [u64], other: &[u64], source: &[u64]) -> bool {
+    target.iter_mut().zip(other).zip(source).fold(false, |carry, ((target, &other), &source)| {
+        let (partial, first) = other.overflowing_add(source);
+        let (sum, second) = partial.overflowing_add(carry.into());
+        *target = sum;
+        first | second
+    })
+}
+
 /// Adds `weight` times `source` to as many limbs, and gives what is carried out of them.
 #[inline(always)]
 pub(super) fn multiply_add(target: &mut [u64], source: &[u64], weight: u64) -> u64 {

@@ -181,15 +181,15 @@ impl Shape {
         others: &[u64],
         sources: &[u64],
     ) -> bool {
-        if LIMBS == 0 || !self.is_linear() {
+        if !self.is_linear() {
             targets.copy_from_slice(others);
             return self.add_run::<LIMBS>(targets, sources, &Label::PLAIN);
         }
-        let operands = others.chunks_exact(LIMBS).zip(sources.chunks_exact(LIMBS));
+        let limbs = if LIMBS == 0 { self.limbs } else { LIMBS };
+        let operands = others.chunks_exact(limbs).zip(sources.chunks_exact(limbs));
         let mut overflows = false;
-        for (target, (other, source)) in targets.chunks_exact_mut(LIMBS).zip(operands) {
-            target.copy_from_slice(other);
-            overflows |= add(target, source);
+        for (target, (other, source)) in targets.chunks_exact_mut(limbs).zip(operands) {
+            overflows |= super::limbs::sum(target, other, source);
         }
         !overflows
     }
