@@ -5,7 +5,7 @@
 //! Otherwise they are packed in a [`Tally`], with as many limbs as their measured sizes call for.
 
 use super::products::Entries;
-use super::{Algebra, Float, Number, Product, Shape, Tally, Value};
+use super::{Algebra, Float, Number, Product, Shape, Tally, Unrounded, Value};
 use crate::base::Stop;
 use std::borrow::Cow;
 
@@ -158,6 +158,11 @@ impl Cells {
             nonzero += usize::from(!self.is_zero(from));
         }
         Self { tally, nonzero, ..*self }
+    }
+
+    /// As [`Tally::round_up`]. Doubles are too short for that.
+    pub(crate) fn round_up(&mut self) -> Option<Unrounded> {
+        self.tally.round_up().inspect(|_| self.measure_packed())
     }
 
     /// Each of these values times each of the factors, which change the quicker.

@@ -29,6 +29,7 @@ pub(crate) use number::Number;
 pub(crate) use products::Product;
 pub(crate) use question::{Answer, Goal, Marginals, Question};
 pub(crate) use shape::Shape;
+pub(crate) use shorten::{Unrounded, rounded_bits};
 pub(crate) use tally::{Edge, Tally, gather};
 pub(crate) use urn::Urn;
 pub(crate) use valuation::{Scale, Valuation};

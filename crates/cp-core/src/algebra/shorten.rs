@@ -11,8 +11,8 @@ use fastrand::Rng;
 const SPARE_BITS: usize = 20;
 /// A divisor's leading limbs have over 40 of its bits, so this share of their quotient is not too large.
 const QUOTIENT_SHARE: f64 = 1.0 - 1.0 / (1_u64 << 40) as f64;
-/// Rounding takes so many limbs from each count, and leaves each at least so many.
-const DROPPED_LIMBS: usize = 4;
+/// Counts are rounded once the shortest has so many limbs, and that keeps so many.
+const LONG_LIMBS: usize = 6;
 const KEPT_LIMBS: usize = 2;
 
 fn residue_limbs(modulus: &Count) -> usize {
@@ -62,28 +62,52 @@ impl Tally {
         self.resize(len);
     }
 
-    /// If all its counts are long, divides them by one number and rounds up. It then gives them as
-    /// they were, for [`Self::survives_rounding`].
-    pub(crate) fn round_up(&mut self) -> Option<Self> {
-        let (old, least) = (self.shape.limbs, DROPPED_LIMBS + KEPT_LIMBS);
-        let is_long = |cell: &[u64]| cell[least - 1..].iter().any(|&limb| limb > 0);
-        if !self.has_exact_counts() || old < least || !self.data.chunks(old).all(is_long) {
+    /// If all its counts are long or zero, divides them by one number and rounds up.
+    pub(crate) fn round_up(&mut self) -> Option<Unrounded> {
+        if !self.has_exact_counts() || self.shape.limbs < LONG_LIMBS {
             return None;
         }
-        let rounded: Vec<_> = (0..self.len()).map(|at| self.rounded(at).into()).collect();
-        Some(std::mem::replace(self, Self::of(Shape { limbs: 1, ..self.shape }, &rounded)))
+        let (old, mut shortest) = (self.shape.limbs, self.shape.limbs);
+        for top in self.data.chunks(old).filter_map(|cell| cell.iter().rposition(|&limb| limb > 0))
+        {
+            shortest = shortest.min(top + 1);
+            if shortest < LONG_LIMBS {
+                return None;
+            }
+        }
+        let dropped = shortest - KEPT_LIMBS;
+        let data = self.data.chunks(old).flat_map(|cell| &cell[dropped..]).copied().collect();
+        let shape = Shape { limbs: old - dropped, ..self.shape };
+        let exact = std::mem::replace(self, Self { shape, data });
+        for at in 0..self.len() {
+            self.carry(at, 0, (!shape.is_zero(exact.entry(at))).into());
+        }
+        Some(Unrounded { exact, dropped })
     }
+}
 
-    fn rounded(&self, at: usize) -> Count {
-        limbs::count(&self.entry(at)[DROPPED_LIMBS..]) + Count::ONE
+/// About how many bits are left of counts that all have so many, once they are rounded.
+pub(crate) fn rounded_bits(bits: f64) -> f64 {
+    if bits < 64.0 * LONG_LIMBS as f64 { bits } else { 64.0 * KEPT_LIMBS as f64 }
+}
+
+/// A tally as it was before so many limbs were dropped from each count.
+pub(crate) struct Unrounded {
+    exact: Tally,
+    dropped: usize,
+}
+
+impl Unrounded {
+    pub(crate) fn bytes(&self) -> usize {
+        self.exact.bytes()
     }
 
     /// True with the chance that an entry's count is of that count rounded up.
-    pub(crate) fn survives_rounding(&self, at: usize, rng: &mut Rng) -> bool {
-        let mut divisor = [0; DROPPED_LIMBS + 1];
-        divisor[DROPPED_LIMBS] = 1;
-        let rank = (self.rounded(at) * limbs::count(&divisor)).random_below(rng);
-        rank < Some(limbs::count(self.entry(at)))
+    pub(crate) fn survives(&self, at: usize, rng: &mut Rng) -> bool {
+        let (entry, mut divisor) = (self.exact.entry(at), vec![0; self.dropped]);
+        divisor.push(1);
+        let rounded = limbs::count(&entry[self.dropped..]) + Count::ONE;
+        (rounded * limbs::count(&divisor)).random_below(rng) < Some(limbs::count(entry))
     }
 }
 
@@ -122,15 +146,23 @@ mod tests {
         let long = [7, 0, 0, 0, u64::MAX, 3];
         assert!(tally(6, &[long, [7, 0, 0, 0, 9, 0]].concat()).round_up().is_none());
         let mut own = tally(6, &long);
-        assert_eq!(own.round_up().map(|old| old.data), Some(long.to_vec()));
+        assert_eq!(own.round_up().map(|old| old.exact.data), Some(long.to_vec()));
         assert_eq!(own.data, [0, 4]);
+    }
+
+    #[test]
+    fn rounding_keeps_zeros_and_the_leading_limbs_of_the_shortest_count() {
+        let mut own = tally(8, &[[0; 8], [1, 1, 1, 1, 1, 5, 6, 0], [u64::MAX; 8]].concat());
+        assert_eq!(own.round_up().map(|old| old.dropped), Some(5));
+        assert_eq!(own.data, [[0; 4], [6, 6, 0, 0], [0, 0, 0, 1]].concat());
     }
 
     #[test]
     fn rejection_undoes_the_rounding() {
         // One and a half is rounded up to two.
-        let (own, rng) = (tally(5, &[0, 0, 0, 1 << 63, 1]), &mut Rng::with_seed(1));
-        let survivors = (0..4000).filter(|_| own.survives_rounding(0, rng)).count();
+        let own = Unrounded { exact: tally(5, &[0, 0, 0, 1 << 63, 1]), dropped: 4 };
+        let rng = &mut Rng::with_seed(1);
+        let survivors = (0..4000).filter(|_| own.survives(0, rng)).count();
         assert!((2900..3100).contains(&survivors), "{survivors}");
     }
 }

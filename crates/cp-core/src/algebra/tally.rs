@@ -353,7 +353,7 @@ impl Tally {
     }
 
     /// Adds `carry` to a cell from this limb on.
-    fn carry(&mut self, cell: usize, mut limb: usize, mut carry: u64) {
+    pub(super) fn carry(&mut self, cell: usize, mut limb: usize, mut carry: u64) {
         while carry > 0 {
             if limb == self.shape.limbs {
                 self.widen();

@@ -7,7 +7,7 @@ use super::patterns::{self, MOST_AXES};
 use super::sparse::HASHED_BYTES;
 use super::table::{Axis, assignments, union};
 use super::tree::{Source, Tree};
-use crate::algebra::{Algebra, EXACT_BITS, Goal, Shape};
+use crate::algebra::{Algebra, EXACT_BITS, Goal, Shape, rounded_bits};
 use crate::base::costs::{
     CONTRACTION_NANOS, DENSE_CELL_NANOS, DOUBLE_PRODUCT_NANOS, FACTOR_ROW_NANOS, FRESH_BYTE_NANOS,
     PACKED_PRODUCT_NANOS, SPARSE_ENTRY_NANOS, SPARSE_PAIR_NANOS, WORD_PRODUCT_NANOS,
@@ -125,6 +125,8 @@ impl Estimate {
                     let (mut profile, extent) = contracted(base, operands, union, kept);
                     if node.only_tests {
                         profile.bits = 0.0;
+                    } else if tree.rounds(goal) && base.algebra == Algebra::Total {
+                        profile.bits = rounded_bits(profile.bits);
                     }
                     let dense =
                         if patterns.is_some() { f64::INFINITY } else { extent.dense_nanos() };

@@ -6,7 +6,7 @@ use super::schedule::Schedule;
 use super::table::{Axes, Contraction, Halt, Keys, Table, assignments, union};
 use super::tree::Source;
 use super::{dense, patterns, sparse};
-use crate::algebra::{Answer, Cells, Goal, Number, Operands, Value};
+use crate::algebra::{Answer, Cells, Goal, Number, Operands, Unrounded, Value};
 use crate::base::costs::{ALONE_NANOS, CONTRACTION_NANOS, DENSE_CELL_NANOS, FRESH_BYTE_NANOS};
 use crate::base::{Settings, Stop};
 use std::borrow::Cow;
@@ -39,6 +39,8 @@ pub(super) struct Pass {
     digits: Vec<u32>,
     /// Its tables so far, by node. For a total, each is dropped once it has been used.
     tables: Vec<Option<Table>>,
+    /// The nodes whose tables were rounded, each with its counts before that.
+    pub(super) rounded: Vec<(usize, Unrounded)>,
     bytes: usize,
     /// The words of dropped tables. Fresh pages cost more than the arithmetic in them.
     spares: Vec<Vec<u64>>,
@@ -51,7 +53,8 @@ impl Pass {
         (self.finished as f64 + made.map_or(0.0, |node| estimate.shares[node])) / tree.slices
     }
 
-    /// Goes on until it has the answer, or would pass `limit` nanoseconds in all.
+    /// Goes on until it has the answer, or would pass `limit` nanoseconds in all. For samples, the
+    /// total may be scaled down.
     pub(super) fn advance(&mut self, course: Course, limit: f64) -> Result<Answer, Halt> {
         let Course { network, schedule, goal, stop, .. } = course;
         while (self.finished as f64) < schedule.tree.slices {
@@ -105,7 +108,7 @@ impl Pass {
             if self.tables.len().is_multiple_of(64) && stop.poll() {
                 return Err(Halt::Stopped);
             }
-            let (table, nanos) = match node.source {
+            let (mut table, nanos) = match node.source {
                 Source::Factor(factor) => {
                     let (factor, by_pattern) =
                         (&network.factors[factor], tree.interchangeable.is_some());
@@ -131,6 +134,12 @@ impl Pass {
             self.spent += (CONTRACTION_NANOS + nanos) * passes;
             if table.cells.nonzero == 0 {
                 return Ok(Value::ZERO);
+            }
+            if tree.rounds(goal)
+                && let Some(unrounded) = table.cells.round_up()
+            {
+                self.bytes += unrounded.bytes();
+                self.rounded.push((self.tables.len(), unrounded));
             }
             self.bytes += table.bytes();
             self.tables.push(Some(table));

@@ -24,13 +24,19 @@ impl Sampler {
         course: Course,
         rng: &mut Rng,
     ) -> Result<Vec<u32>, Halt> {
-        if self.ready.is_empty() {
+        while self.ready.is_empty() {
             // Each sample draws a slice of its own.
             let largest = if pass.totals.len() > 1 { 1 } else { LARGEST_BATCH };
             self.batch = (2 * self.batch).clamp(1, largest);
             let slice = self.slices.get_or_insert_with(|| Urn::new(&pass.totals)).draw(rng);
             self.ready = vec![pass.revisit(course, slice as u64)?.to_vec(); self.batch];
             self.fill(pass, course, rng);
+            // A count that was rounded up makes its samples too likely, by at most one part in 2^64.
+            self.ready.retain(|digits| {
+                pass.rounded.iter().all(|(node, exact)| {
+                    pass.table(*node).place(digits).is_some_and(|at| exact.survives(at, rng))
+                })
+            });
         }
         Ok(self.ready.pop().unwrap_or_default())
     }

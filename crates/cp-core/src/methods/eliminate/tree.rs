@@ -89,6 +89,12 @@ impl Tree {
         Self { nodes, order: order.to_vec(), ranks, sliced, slices, interchangeable, choices }
     }
 
+    /// Whether long counts are [rounded](crate::algebra::Cells::round_up). Samples need only their
+    /// ratios, unless slices must be weighed against each other.
+    pub(super) fn rounds(&self, goal: &Goal) -> bool {
+        *goal == Goal::Samples && self.sliced.is_empty()
+    }
+
     /// Interchangeable values have equal marginals, which need no backward pass.
     pub(super) fn goes_backward(&self, goal: &Goal) -> bool {
         matches!(goal, Goal::Marginals(_)) && self.interchangeable.is_none()

@@ -144,7 +144,7 @@ pub(super) fn paths(
         for Traced { steps, counts, trace, unrounded } in traces.iter().rev() {
             stop.check().or(Err("the run was stopped"))?;
             if let Some(exact) = unrounded {
-                walkers.retain(|own| exact.survives_rounding(own.state as usize, drawer.rng));
+                walkers.retain(|own| exact.survives(own.state as usize, drawer.rng));
             }
             match &trace.block {
                 Some(block) => drawer.block(steps.start, counts, block, walkers),

@@ -1,6 +1,6 @@
 //! What a forward pass keeps of its steps, in order to go back over them.
 
-use crate::algebra::{Edge, Label, Tally};
+use crate::algebra::{Edge, Label, Tally, Unrounded};
 use std::ops::Range;
 
 /// The edges of a chain of steps into a layer.
@@ -19,7 +19,7 @@ pub(super) struct Traced {
     pub(super) counts: Tally,
     pub(super) trace: Trace,
     /// The counts after it, if those were then rounded.
-    pub(super) unrounded: Option<Tally>,
+    pub(super) unrounded: Option<Unrounded>,
 }
 
 impl Traced {
@@ -27,7 +27,7 @@ impl Traced {
         steps: Range<usize>,
         mut counts: Tally,
         mut trace: Trace,
-        unrounded: Option<Tally>,
+        unrounded: Option<Unrounded>,
     ) -> Self {
         counts.data.shrink_to_fit();
         trace.edges.shrink_to_fit();
@@ -35,7 +35,7 @@ impl Traced {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let unrounded = self.unrounded.as_ref().map_or(0, Tally::bytes);
+        let unrounded = self.unrounded.as_ref().map_or(0, Unrounded::bytes);
         size_of::<Self>() + self.counts.bytes() + self.trace.bytes() + unrounded
     }
 }

@@ -85,8 +85,10 @@ fn a_unit_is_right_modulo_its_modulus_and_shorter() {
 #[test]
 fn samples_from_rounded_counts_have_the_right_shares() {
     let (model, xs) = sparse_bits(2000);
-    for memory in [1 << 24, 100_000] {
-        let mut solver = model.solver().only(Method::Sweep).memory(memory);
+    for (method, memory) in
+        [(Method::Sweep, 1 << 24), (Method::Sweep, 100_000), (Method::Eliminate, 1 << 24)]
+    {
+        let mut solver = model.solver().only(method).memory(memory);
         solver.settings.costs.overhead = 1e-3;
         let samples: Vec<_> = solver.samples().unwrap().take(100).map(Result::unwrap).collect();
         for part in xs.chunks(200) {
