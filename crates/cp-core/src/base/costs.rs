@@ -260,6 +260,10 @@ pub(crate) const SWEEP_GROUPING_NANOS: f64 = 6.0;
 pub(crate) const SWEEP_GATE_NANOS: f64 = 0.5;
 /// Working out a state's moves, or one child.
 pub(crate) const SWEEP_WORK_NANOS: f64 = 25.0;
+/// The states that pay for one more thread in a step, and in a step whose threads hand each other
+/// their children, which takes half as much work again.
+pub(crate) const SWEEP_THREAD_STATES: f64 = 3e3;
+pub(crate) const SWEEP_EXCHANGING_STATES: f64 = 25e3;
 /// Writing one byte of a layer to disk, and reading it back.
 pub(crate) const SPILLED_BYTE_NANOS: f64 = 1.0;
 /// How many forward passes it takes to go backward too.

@@ -121,6 +121,15 @@ pub(super) fn states(layer: &[Shard]) -> usize {
     layer.iter().map(|shard| shard.len).sum()
 }
 
+/// Whether the steps leave enough bits alone to deal the parents out to threads. Only states that
+/// agree in those have children in common.
+pub(super) fn may_deal(steps: &[Step]) -> bool {
+    let untouched = |(word, &live): (usize, &u64)| {
+        steps.iter().fold(live, |bits, step| bits & !step.touched[word]).count_ones()
+    };
+    steps[0].live.iter().enumerate().map(untouched).sum::<u32>() >= LEAST_DEALT_BITS
+}
+
 /// What every thread needs to know to make its shard of the next layer.
 pub(super) struct Advance<'a> {
     pub(super) steps: &'a [Step],
@@ -214,18 +223,6 @@ impl Advance<'_> {
             (0..parts).map(move |at| (shard, own.len * at / parts..own.len * (at + 1) / parts))
         });
         runs.collect()
-    }
-
-    /// Whether enough bits are left alone to deal the parents out to threads. Only states that agree
-    /// in those have children in common.
-    pub(super) fn may_deal(&self) -> bool {
-        let untouched = |word: usize| {
-            self.steps
-                .iter()
-                .fold(self.steps[0].live[word], |bits, step| bits & !step.touched[word])
-        };
-        let words = 0..self.steps[0].live.len();
-        words.map(|word| untouched(word).count_ones()).sum::<u32>() >= LEAST_DEALT_BITS
     }
 
     /// The thread that has the states with these bits.

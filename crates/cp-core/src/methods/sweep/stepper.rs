@@ -2,13 +2,13 @@
 
 use super::block::{Pacer, Scratch};
 use super::expand::chain;
-use super::layer::{Advance, Layer, Overflow, Shard, Workspace, states};
+use super::layer::{Advance, Layer, Overflow, Shard, Workspace, may_deal, states};
 use super::program::Program;
 use super::trace::Trace;
 use crate::algebra::{Shape, Tally};
 use crate::base::costs::{
-    ALONE_NANOS, SWEEP_CACHED_BYTES, SWEEP_EDGE_NANOS, SWEEP_LAYER_NANOS, SWEEP_LIMB_NANOS,
-    SWEEP_WORK_NANOS,
+    SWEEP_CACHED_BYTES, SWEEP_EDGE_NANOS, SWEEP_EXCHANGING_STATES, SWEEP_LAYER_NANOS,
+    SWEEP_LIMB_NANOS, SWEEP_THREAD_STATES, SWEEP_WORK_NANOS,
 };
 use crate::base::{Settings, Stop};
 use crate::structure::threads::share_jobs;
@@ -30,6 +30,12 @@ pub(super) use with_words;
 fn shape(layer: &[Shard]) -> Shape {
     let shapes = layer.iter().map(|shard| shard.tally.shape_in_use());
     shapes.reduce(Shape::widest).unwrap_or_default()
+}
+
+/// How many threads get at least `share` of the states each.
+fn threads(states: usize, share: f64, settings: &Settings) -> usize {
+    let busy = (states as f64 / (share * settings.costs.overhead).max(1.0)) as usize;
+    busy.min(settings.threads).max(1)
 }
 
 /// Makes layers, and keeps their buffers and a record of the work.
@@ -75,10 +81,13 @@ impl Stepper {
         let (settings, is_tail) = (limits.settings, at == program.counted_end);
         let has_sets =
             program.steps[at].is_hidden || layer.iter().any(|shard| !shard.ends.is_empty());
-        let is_wide =
-            states(layer) as f64 * SWEEP_EDGE_NANOS * 8.0 > ALONE_NANOS * settings.costs.overhead;
-        let is_plain = !has_sets && trace.is_none();
-        let threads = if is_wide && is_plain { settings.threads.min(states(layer)) } else { 1 };
+        let block = self.pacer.length(counted, at, states(layer), settings.costs.overhead);
+        let is_apart = block.is_some() || may_deal(&program.steps[at..=at]);
+        let threads = match has_sets || trace.is_some() {
+            true => 1,
+            false if is_apart => threads(states(layer), SWEEP_THREAD_STATES, settings),
+            false => threads(states(layer), SWEEP_EXCHANGING_STATES, settings),
+        };
         let advance = |length: usize| Advance {
             steps: &program.steps[at..at + length],
             layer,
@@ -92,7 +101,6 @@ impl Stepper {
         };
         self.spaces.resize_with(self.spaces.len().max(threads), Workspace::default);
         let (spaces, pacer) = (&mut self.spaces[..threads], &mut self.pacer);
-        let block = pacer.length(counted, at, states(layer), settings.costs.overhead);
         let mut nanos = 0.0;
         let block = block.filter(|_| !has_sets).filter(|&length| {
             let (advance, scratch) = (advance(length), &mut self.scratch);
@@ -120,7 +128,7 @@ impl Stepper {
             with_words!(program, advance.fill_with_sets(first, trace))
         } else if threads == 1 {
             with_words!(program, advance.fill(0, first, trace))
-        } else if !advance.may_deal() {
+        } else if !may_deal(advance.steps) {
             with_words!(program, advance.fill_by_exchange(spaces))
         } else {
             share_jobs(threads, spaces.iter_mut().enumerate(), |(thread, space)| {
