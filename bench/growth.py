@@ -49,6 +49,30 @@ def trees(stem: Path, length: int) -> Arguments:
     return [written(stem.with_suffix(".pl"), goal)]
 
 
+def simple_paths(stem: Path, length: int) -> Arguments:
+    """simple paths along a strip"""
+    chosen, last = names(len(strip(length))), WIDTH * length
+    edges = ", ".join(
+        f"edge({a}, {b}, {x})" for (a, b), x in zip(strip(length), chosen, strict=True)
+    )
+    nodes = ", ".join(f"N{at}" for at in range(last))
+    goal = f"[{', '.join(chosen)}, {nodes}] ins 0..1, path([{nodes}], [{edges}], 1, {last})."
+    return [written(stem.with_suffix(".pl"), goal)]
+
+
+def subcircuits(stem: Path, length: int) -> Arguments:
+    """those paths as subcircuits"""
+    last = WIDTH * length
+    nexts = {node: [node] for node in range(1, last + 1)}
+    for a, b in strip(length):
+        nexts[a].append(b)
+        nexts[b].append(a)
+    nexts[last] = [1]
+    domains = (f"X{node - 1} in " + "\\/".join(map(str, own)) for node, own in nexts.items())
+    goal = f"{', '.join(domains)}, subcircuit([{', '.join(names(last))}])."
+    return [written(stem.with_suffix(".pl"), goal)]
+
+
 def long_sum(stem: Path, length: int) -> Arguments:
     """one long sum"""
     goal = f"Xs = [{', '.join(names(length))}], Xs ins 0..1, sum(Xs, #=, 10)."
@@ -78,6 +102,8 @@ def wide_sum(stem: Path, length: int) -> Arguments:
 MODELS: list[tuple[Callable[[Path, int], Arguments], int, int | None]] = [
     (cycles, 1000, 100),
     (trees, 1000, 100),
+    (simple_paths, 1000, 100),
+    (subcircuits, 1000, 100),
     (long_sum, 10_000, 1000),
     (chain, 5000, 300),
     (path, 10_000, 300),
