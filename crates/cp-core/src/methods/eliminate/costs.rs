@@ -3,8 +3,8 @@
 //! A forecast takes the zeros of two tables to be independent. Dense tables give a bound beside it.
 
 use super::network::{MOST_SCORE, Network};
+use super::pairs::HASHED_BYTES;
 use super::patterns::{self, MOST_AXES};
-use super::sparse::HASHED_BYTES;
 use super::table::{Axis, assignments, union};
 use super::tree::{Source, Tree};
 use crate::algebra::{Algebra, EXACT_BITS, Goal, Shape, rounded_bits};

@@ -6,7 +6,7 @@
 //! others leave.
 
 use super::network::{Factor, Network};
-use super::sparse::{Entry, Sums, join};
+use super::pairs::{Entry, Join, Pairing, Sums};
 use super::table::{Axis, Contraction, Halt, Keys, Table};
 use crate::algebra::{Operands, Value};
 use foldhash::HashMap;
@@ -14,6 +14,9 @@ use smallvec::SmallVec;
 
 /// A key has four bits for each.
 pub(super) const MOST_AXES: usize = 16;
+
+/// The patterns of so many axes are enough to divide a table evenly.
+const TAIL_AXES: usize = 8;
 
 type Places = SmallVec<[u32; MOST_AXES]>;
 
@@ -100,24 +103,66 @@ impl Renaming {
         self.blocks += is_new;
         block(self.names, old).into()
     }
+
+    /// The key of a pattern's vertices at these places.
+    #[inline(always)]
+    fn key(&mut self, pattern: u64, places: impl Iterator<Item = u32>) -> u64 {
+        places
+            .enumerate()
+            .fold(0, |key, (at, own)| key | self.name(block(pattern, own)) << (4 * at))
+    }
 }
 
-/// The patterns on all axes that one pair of entries has. In each entry, the blocks with a shared
-/// axis come first, and agree. Each other block of the right is one of the left's, or is new.
-struct Merger<'a> {
-    sums: Sums<'a>,
+/// How the axes of two operands lie in their product.
+struct Layout {
     values: u32,
+    /// By side: how many axes it has, and the places of those that both have.
+    axes: [usize; 2],
+    shared: [Places; 2],
     /// For each axis of the result, a side that has it, and its place there.
     sources: SmallVec<[(usize, u32); MOST_AXES]>,
     /// The left's cells are each listed times one, and then times the values that so many blocks leave.
     multiples: u32,
-    entries: [Entry; 2],
+}
+
+impl Pairing for Layout {
+    fn keys(keys: Vec<u64>) -> Keys {
+        Keys::Patterns(keys)
+    }
+
+    #[inline]
+    fn entry(&self, side: usize, place: u32, key: u64) -> Entry {
+        let mut renaming = Renaming::default();
+        let shared = renaming.key(key, self.shared[side].iter().copied());
+        Entry { shared, own: renaming.key(key, 0..self.axes[side] as u32), place }
+    }
+
+    fn tail(&self, side: usize, kept: usize, key: u64) -> u64 {
+        Renaming::default().key(key, (0..self.axes[side] as u32).rev().take(kept.min(TAIL_AXES)))
+    }
+
+    #[inline]
+    fn add(&self, sums: &mut Sums, entries: [&Entry; 2]) -> Result<(), Halt> {
+        let agreed = blocks_of(entries[0].shared, self.shared[0].len());
+        let blocks = [0, 1].map(|side| blocks_of(entries[side].own, self.axes[side]));
+        let matches = std::array::from_fn(|block| block as u32);
+        let mut merger = Merger { layout: self, sums, entries, blocks, matches };
+        merger.merge(agreed, (1 << blocks[0]) - (1 << agreed), blocks[0])
+    }
+}
+
+/// The patterns on all axes that one pair of entries has. In each entry, the blocks with a shared
+/// axis come first, and agree. Each other block of the right is one of the left's, or is new.
+struct Merger<'a, 's> {
+    layout: &'a Layout,
+    sums: &'a mut Sums<'s>,
+    entries: [&'a Entry; 2],
     blocks: [u32; 2],
     /// What each block of the right is.
     matches: [u32; MOST_AXES],
 }
 
-impl Merger<'_> {
+impl Merger<'_, '_> {
     /// Matches the right's blocks from `next` on. `free` has a bit for each of the left's that it may
     /// take, and there are so many blocks in `all`.
     fn merge(&mut self, next: u32, free: u32, all: u32) -> Result<(), Halt> {
@@ -128,7 +173,7 @@ impl Merger<'_> {
             self.matches[next as usize] = own as u32;
             self.merge(next + 1, free & !(1 << own), all)?;
         }
-        if all < self.values {
+        if all < self.layout.values {
             self.matches[next as usize] = all;
             self.merge(next + 1, free, all + 1)?;
         }
@@ -137,14 +182,15 @@ impl Merger<'_> {
 
     fn add(&mut self, all: u32) -> Result<(), Halt> {
         let (mut renaming, mut key) = (Renaming::default(), 0);
-        for (at, &(side, place)) in self.sources.iter().enumerate() {
+        for (at, &(side, place)) in self.layout.sources.iter().enumerate() {
             let own = block(self.entries[side].own, place);
             let merged = if side == 0 { own } else { self.matches[own as usize] };
             key |= renaming.name(merged) << (4 * at);
         }
-        let multiple = if renaming.blocks < all && self.multiples > 1 { all } else { 0 };
+        let multiples = self.layout.multiples;
+        let multiple = if renaming.blocks < all && multiples > 1 { all } else { 0 };
         let [left, right] = self.entries.map(|entry| entry.place);
-        self.sums.add(key, left * self.multiples + multiple, right)
+        self.sums.add(key, left * multiples + multiple, right)
     }
 }
 
@@ -161,16 +207,6 @@ pub(super) fn contract(contraction: &Contraction, values: usize) -> Result<(Tabl
     let shared = [0, 1].map(|side| -> Places {
         tables[1 - side].axes.iter().filter_map(|axis| place(side, axis)).collect()
     });
-    let entry = |side: usize, place, key| {
-        let (mut renaming, mut entry) = (Renaming::default(), Entry { shared: 0, own: 0, place });
-        for (at, &own) in shared[side].iter().enumerate() {
-            entry.shared |= renaming.name(block(key, own)) << (4 * at);
-        }
-        for at in 0..tables[side].axes.len() as u32 {
-            entry.own |= renaming.name(block(key, at)) << (4 * at);
-        }
-        entry
-    };
     let most_taken = if kept.len() < contraction.union.len() { kept.len() + 1 } else { 0 };
     let left_over = (0..most_taken.min(values)).map(|taken| Value::from(values - taken));
     let multiples: Vec<_> = [Value::ONE].into_iter().chain(left_over).collect();
@@ -180,21 +216,13 @@ pub(super) fn contract(contraction: &Contraction, values: usize) -> Result<(Tabl
     let multiplied = left.cells.times_each(&multiples, stop);
     let terms = multiples.len() as f64;
     let source = |axis| (0..2).find_map(|side| Some((side, place(side, axis)?)));
-    let mut merger = Merger {
-        sums: Sums::new(contraction, Operands::new([&multiplied, &right.cells], terms, false))?,
+    let layout = Layout {
         values: values as u32,
+        axes: tables.map(|table| table.axes.len()),
+        shared,
         sources: kept.iter().filter_map(source).collect(),
         multiples: multiples.len() as u32,
-        entries: [Entry { shared: 0, own: 0, place: 0 }; 2],
-        blocks: [0; 2],
-        matches: [0; MOST_AXES],
     };
-    join(tables, entry, |a, b| {
-        let agreed = blocks_of(a.shared, shared[0].len());
-        merger.entries = [*a, *b];
-        merger.blocks = [blocks_of(a.own, left.axes.len()), blocks_of(b.own, right.axes.len())];
-        merger.matches = std::array::from_fn(|block| block as u32);
-        merger.merge(agreed, (1 << merger.blocks[0]) - (1 << agreed), merger.blocks[0])
-    })?;
-    merger.sums.finish(Keys::Patterns)
+    let operands = Operands::new([&multiplied, &right.cells], terms, false);
+    Join::new(contraction, operands)?.run(tables, &layout)
 }

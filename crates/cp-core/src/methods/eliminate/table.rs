@@ -101,10 +101,15 @@ impl Table {
     /// The place and the key of each cell that is not zero.
     pub(super) fn entries(&self) -> impl Iterator<Item = (usize, u64)> {
         let places = (0..self.cells.len()).filter(|&place| !self.cells.is_zero(place));
-        places.map(|place| match &self.keys {
-            Keys::Dense => (place, place as u64),
-            Keys::Sparse(keys) | Keys::Patterns(keys) => (place, keys[place]),
-        })
+        places.map(|place| (place, self.key(place)))
+    }
+
+    #[inline]
+    pub(super) fn key(&self, place: usize) -> u64 {
+        match &self.keys {
+            Keys::Dense => place as u64,
+            Keys::Sparse(keys) | Keys::Patterns(keys) => keys[place],
+        }
     }
 
     /// A cell for each index. It must not be by pattern.

@@ -149,6 +149,21 @@ fn threads_share_a_table_and_a_stop_ends_it() {
 }
 
 #[test]
+fn joined_tables_give_the_same_floats_on_any_number_of_threads() {
+    for seed in 0..12 {
+        let (model, _) =
+            [sparse_relations, colouring][seed as usize % 2](&mut Rng::with_seed(seed));
+        let [alone, shared] = [1, 3].map(|threads| {
+            let mut solver = model.solver().only(Method::Eliminate).float(true).threads(threads);
+            solver.settings.costs.overhead = 1e-4;
+            solver.weighted_count().unwrap()
+        });
+        let exact = model.solver().only(Method::Cache).weighted_count().unwrap();
+        assert!(alone == shared && (alone == exact || is_near(&alone, &exact)), "seed {seed}");
+    }
+}
+
+#[test]
 fn a_clique_of_many_colours_takes_one_pattern() {
     let mut model = Model::new();
     let xs = model.vars("Xs", 14, 1..=30);
