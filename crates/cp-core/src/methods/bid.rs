@@ -32,6 +32,8 @@ pub(crate) struct Context<'a> {
     pub(crate) firm_rival: f64,
     /// The time that making a bid may take now.
     pub(crate) allowance: f64,
+    /// The bytes that a trial may fill. Only the leader has the whole budget, since all keep their tables.
+    pub(crate) trial_memory: usize,
 }
 
 impl Context<'_> {

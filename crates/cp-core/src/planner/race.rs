@@ -23,6 +23,9 @@ use crate::structure::tasks::Workload;
 use crate::symmetry::Symmetries;
 use crate::{Method, Model};
 
+/// A trial has one of so many parts of the memory while another method leads.
+const BEHIND_PARTS: usize = 8;
+
 /// What a race is run on.
 pub(super) struct Track<'a> {
     pub(super) engine: &'a mut Engine,
@@ -176,6 +179,7 @@ impl Race {
             best.map_or(f64::INFINITY, |best| best.1) / repeats
         };
         let (rival, firm_rival) = (rival(false).min(self.request.rival / repeats), rival(true));
+        let is_behind = self.leader().is_some_and(|leader| leader.0 != at);
         let (share, entry) = (self.share(), &mut self.entries[at]);
         let mut context = Context {
             engine: track.engine,
@@ -190,6 +194,7 @@ impl Race {
             rival,
             firm_rival,
             allowance,
+            trial_memory: track.settings.memory / if is_behind { BEHIND_PARTS } else { 1 },
         };
         work(&mut entry.bid, &mut context)
     }

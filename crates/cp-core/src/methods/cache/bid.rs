@@ -134,6 +134,7 @@ impl Plan for Cached {
 
     fn trial(&mut self, context: &mut Context, nanos: f64) -> Result<Forecast, &'static str> {
         let mut trials = std::mem::take(&mut self.trials);
+        self.cache.table.budget = Cache::table_room(context.trial_memory, self.is_recording());
         let mut walker = self.walker(context.settings, context.settings.assumed_simd());
         let outcome = walker.walk(context.engine, nanos);
         trials.spent += nanos;
@@ -172,6 +173,11 @@ impl Plan for Cached {
         let nanos = nanos.min(self.bound).max(trials.spent);
         self.trials = trials;
         Ok(self.forecast(nanos))
+    }
+
+    fn prepare(&mut self, context: &mut Context) -> Result<Option<f64>, &'static str> {
+        self.cache.table.budget = Cache::table_room(context.settings.memory, self.is_recording());
+        Ok(None)
     }
 
     fn stats_so_far(&self) -> Stats {

@@ -45,16 +45,21 @@ impl Cache {
         settings: &Settings,
         is_recording: bool,
     ) -> Self {
-        let circuit_room = if is_recording { settings.memory / 4 * 3 } else { 0 };
+        let table_room = Self::table_room(settings.memory, is_recording);
         let items = Items::new(engine, graph, &layout.tree.nodes);
         Self {
             clauses: layout.is_clausal.then(|| Clauses::new(engine, graph, &items)),
             items,
             levels: layout.levels.clone(),
             is_narrow: layout.is_narrow,
-            table: Table::new(graph.len(), settings.memory - circuit_room, settings.hash_mask),
+            table: Table::new(graph.len(), table_room, settings.hash_mask),
             separates: settings.allows(Method::Components),
-            circuit_room,
+            circuit_room: settings.memory - table_room,
         }
+    }
+
+    /// The table's share of so many bytes.
+    fn table_room(memory: usize, is_recording: bool) -> usize {
+        if is_recording { memory / 4 } else { memory }
     }
 }

@@ -115,7 +115,8 @@ impl Hasher {
 pub(super) struct Table {
     shelves: Vec<Mutex<Shelf>>,
     hasher: Hasher,
-    budget: usize,
+    /// The bytes past which the next entry evicts others.
+    pub(super) budget: usize,
     bytes: AtomicUsize,
     /// The bytes ever added, which serve as a clock.
     added: AtomicUsize,

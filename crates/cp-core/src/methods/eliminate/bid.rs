@@ -127,8 +127,16 @@ impl Eliminator {
         self.schedule.estimate.nanos * if self.is_firm() { 1.0 } else { CAUTION }
     }
 
-    /// Works for about `nanos` more, on a schedule that is settled.
-    fn run(&mut self, settings: &Settings, stop: &Stop, nanos: f64) -> Result<Answer, Unfinished> {
+    /// Works for about `nanos` more and in so much `memory`, on a schedule that is settled.
+    fn run(
+        &mut self,
+        settings: &Settings,
+        stop: &Stop,
+        nanos: f64,
+        memory: usize,
+    ) -> Result<Answer, Unfinished> {
+        let is_cramped = memory < settings.memory;
+        let settings = &Settings { memory, ..settings.clone() };
         loop {
             let Self { network, goal, schedule, pass: Some(pass), .. } = self else {
                 return Err(Unfinished::Refused(NO_ROOM));
@@ -148,6 +156,11 @@ impl Eliminator {
                     // Once its tables are far fuller than expected, the share says little.
                     let least = if pace > CAUTION { pass.spent * CAUTION } else { 0.0 };
                     return Err(Unfinished::Overran((next + (1.0 - share) * all).max(least)));
+                }
+                // The schedule may still fit the whole budget.
+                Err(Halt::NoRoom) if is_cramped => {
+                    let least = pass.spent * CAUTION;
+                    return Err(Unfinished::Overran(self.nanos().max(least)));
                 }
                 Err(Halt::NoRoom) => {
                     let room = self.schedule.estimate.peak * NEXT_ROOM;
@@ -215,7 +228,7 @@ impl Plan for Eliminating {
         if own.is_firm() {
             return Ok(Forecast::Firm(own.nanos()));
         }
-        match own.run(&settings.quiet(), stop, nanos) {
+        match own.run(&settings.quiet(), stop, nanos, context.trial_memory) {
             Ok(answer) => Ok(Forecast::Finished(answer)),
             Err(Unfinished::Overran(nanos)) => Ok(Forecast::Rough(nanos)),
             Err(Unfinished::Refused(reason)) => Err(reason),
@@ -262,12 +275,12 @@ impl Worker for EliminatingWorker<'_> {
             let mut own = locked(&plan.planned);
             own.settle(settings, stop).map_err(Unfinished::Refused)?;
             let limit = if own.is_firm() { f64::INFINITY } else { limit };
-            return own.run(settings, stop, limit);
+            return own.run(settings, stop, limit, settings.memory);
         }
         let mut lower = Eliminator::new(engine, &graph.free(engine), question, f64::INFINITY)
             .map_err(|_| Unfinished::Refused(TOO_WIDE))?;
         lower.settle(settings, stop).map_err(Unfinished::Refused)?;
-        let mut answer = lower.run(settings, stop, f64::INFINITY)?;
+        let mut answer = lower.run(settings, stop, f64::INFINITY, settings.memory)?;
         answer
             .total
             .multiply(&question.valuation.of_fixed(engine, graph.vars.iter().copied()), stop);

@@ -35,8 +35,6 @@ const MOST_BATCH: usize = 1 << 14;
 const MOST_BATCH_OPTIONS: usize = 1 << 22;
 /// Between trials or batches, what can be made again is freed once it is past this part of the memory.
 const RESTING_PARTS: usize = 16;
-/// The part of the memory that a trial has while another method leads.
-const BEHIND_PARTS: usize = 4;
 
 struct Sweep {
     /// What it sweeps for.
@@ -220,8 +218,7 @@ impl Plan for Sweep {
             true if nanos < LONGEST_WAIT_NANOS * settings.costs.overhead => Standing::Leading,
             true => Standing::Needed,
         };
-        // The other methods' trials need memory too.
-        let memory = settings.memory / if standing == Standing::Behind { BEHIND_PARTS } else { 1 };
+        let memory = context.trial_memory;
         let is_finished =
             candidates.trial(&Settings { memory, ..settings.clone() }, stop, nanos, standing)?;
         candidates.rest(settings.memory / RESTING_PARTS);

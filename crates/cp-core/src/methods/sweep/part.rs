@@ -8,7 +8,12 @@ use crate::algebra::{Tally, Value};
 use crate::base::{Settings, Stop};
 use crate::structure::threads::share_jobs;
 
+/// With less, a pass would lose nearly all its merging, and save nothing that matters.
 const LEAST_MEMORY: f64 = 4e6;
+/// Buffers that are freed leave holes in the heap, which stay resident. They take about this part of
+/// the memory, but grow no further once the allocator maps each buffer apart.
+const HOLE_PARTS: usize = 3;
+const MOST_HOLE_BYTES: usize = 128 << 20;
 
 /// Which steps a part is to take, and how. With its states and the pacer, it decides each layer.
 #[derive(Clone, Copy)]
@@ -31,9 +36,10 @@ pub(super) struct Part {
     pub(super) traced_bytes: usize,
 }
 
-/// With less, a pass would lose nearly all its merging, and save nothing that matters.
+/// The bytes that a pass may hold.
 pub(super) fn memory(settings: &Settings) -> usize {
-    settings.memory.max((LEAST_MEMORY * settings.costs.overhead) as usize)
+    let holes = (settings.memory / HOLE_PARTS).min(MOST_HOLE_BYTES);
+    (settings.memory - holes).max((LEAST_MEMORY * settings.costs.overhead) as usize)
 }
 
 pub(super) fn first_layer(program: &Program) -> Layer {
