@@ -4,12 +4,14 @@
 //! [`Groups`] are its own. Only one group of each class is taken through the steps. That gives a
 //! [`Circuit`] for the whole class.
 
+use super::advance::{Advance, Overflow};
 use super::circuit::{Circuit, Source, ZERO};
 use super::expand::{Expander, Key, chain, masked, union};
 use super::groups::{Class, Groups, Slice};
-use super::layer::{Advance, Overflow, Shard, Workspace};
+use super::layer::Shard;
 use super::step::{Step, common};
 use super::trace::{BlockTrace, ClassTrace, Trace};
+use super::workspace::Workspace;
 use crate::algebra::Edge;
 use crate::base::costs::{
     SWEEP_EDGE_NANOS, SWEEP_GATE_NANOS, SWEEP_GROUPING_NANOS, SWEEP_LIMB_NANOS, SWEEP_WORK_NANOS,

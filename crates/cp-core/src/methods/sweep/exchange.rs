@@ -3,8 +3,9 @@
 //! In each round, every thread expands a run of parents and sorts the children by their owners.
 //! Every thread then merges those that are its own.
 
+use super::advance::{Advance, BATCH, Overflow};
 use super::expand::{Expander, Key, masked};
-use super::layer::{Advance, BATCH, Overflow, Workspace};
+use super::workspace::Workspace;
 use crate::algebra::Edge;
 use crate::structure::threads::share_jobs;
 use std::array::from_fn;

@@ -3,9 +3,10 @@
 //!
 //! Hashes only propose the classes. Each state is then looked up in its class's first group.
 
+use super::advance::{Advance, Overflow};
 use super::circuit::Source;
 use super::expand::{Key, hash, masked, union};
-use super::layer::{Advance, Overflow, Workspace};
+use super::workspace::Workspace;
 use crate::algebra::Edge;
 use crate::structure::threads::share_jobs;
 use foldhash::HashMap;

@@ -3,10 +3,11 @@
 //! Before the last counted variable, a state is the set of the keys that the hidden choices reach,
 //! as in the subset construction. After it, a depth-first search with a cache looks for a witness.
 
+use super::advance::{Advance, Overflow};
 use super::expand::Key;
-use super::layer::{Advance, Overflow, Workspace};
 use super::step::Step;
 use super::trace::Trace;
+use super::workspace::Workspace;
 use crate::algebra::{Edge, Label};
 use foldhash::HashMap;
 use hashbrown::HashTable;

@@ -9,13 +9,15 @@
 //!    [`linear`], [`marks`], [`pools`] and [`connectivity`]. [`by_value`] may give a second one.
 //! 2. [`order`] proposes orders, which [`width`] judges.
 //! 3. A [`program`] gives each rule its bits or its [`field`], and sorts those that are [`alike`].
-//! 4. A [`pass`] makes each [`layer`] from the last: it [`expand`]s the states, merges equal ones and
-//!    adds up their tallies. A [`block`] of steps on a wide layer is compiled to a [`circuit`].
+//! 4. A [`pass`] makes each [`layer`] from the last by an [`advance`]: it [`expand`]s the states, and
+//!    a [`workspace`] merges equal ones and adds up their tallies. A [`block`] of steps on a wide
+//!    layer is compiled to a [`circuit`].
 //!    [`hidden`] variables make states of sets. A layer that is too large for memory is a [`spill`],
 //!    which is read a [`part`] at a time.
 //! 5. The best few [`candidates`] race each other. [`marginals`] and [`samples`] go back over the
 //!    [`trace`]s on a [`tape`].
 
+mod advance;
 mod alike;
 mod beam;
 mod bid;
@@ -54,5 +56,6 @@ mod tape;
 mod tests;
 mod trace;
 mod width;
+mod workspace;
 
 pub(crate) use bid::bid;

@@ -1,6 +1,7 @@
 //! The states that are in memory, on their way through the steps.
 
-use super::layer::{Layer, Overflow, Shard, bytes, states};
+use super::advance::Overflow;
+use super::layer::{Layer, Shard, bytes, states};
 use super::program::Program;
 use super::stepper::{Limits, Stepper};
 use super::trace::{Trace, Traced};

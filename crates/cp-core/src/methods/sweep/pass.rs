@@ -1,7 +1,8 @@
 //! The forward pass: from the first layer to the last, within the memory budget.
 
+use super::advance::Overflow;
 use super::chunk::{self, TempFile};
-use super::layer::{Layer, Overflow, Shard, bytes, states};
+use super::layer::{Layer, Shard, bytes, states};
 use super::network::Refusal;
 use super::part::{Course, Part, first_layer, memory};
 use super::program::Program;

@@ -1,10 +1,12 @@
 //! From one layer to the next, by a block or by plain steps, on all threads.
 
+use super::advance::{Advance, Overflow, may_deal};
 use super::block::{Pacer, Scratch};
 use super::expand::chain;
-use super::layer::{Advance, Layer, Overflow, Shard, Workspace, may_deal, states};
+use super::layer::{Layer, Shard, states};
 use super::program::Program;
 use super::trace::Trace;
+use super::workspace::Workspace;
 use crate::algebra::{Shape, Tally};
 use crate::base::costs::{
     SWEEP_CACHED_BYTES, SWEEP_EDGE_NANOS, SWEEP_EXCHANGING_STATES, SWEEP_LAYER_NANOS,
