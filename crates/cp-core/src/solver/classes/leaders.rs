@@ -86,7 +86,8 @@ impl Leaders {
         elements.dedup();
         let generators = generators(&elements).filter(|all| !all.is_empty())?;
         let mut rest = model.clone();
-        rest.constraints.retain(|posted| element(posted).is_none());
+        // A redundant constraint may follow from the lex constraints, and be false without them.
+        rest.constraints.retain(|posted| !posted.redundant && element(posted).is_none());
         rest.symmetries.clear();
         for generator in generators {
             rest.symmetry(Symmetry::variables(&vars, generator.iter().map(|&at| vars[at])));
@@ -161,6 +162,7 @@ fn is_plainly_symmetric(solver: &Solver) -> Option<bool> {
 
 #[cfg(test)]
 mod tests {
+    use crate::base::all_choices;
     use crate::testing::brute_force;
     use crate::{Expr, Model, Relation, Var, lex_chain, sum};
 
@@ -201,5 +203,21 @@ mod tests {
             by_classes += usize::from(super::count_leaders(&model.solver()).unwrap().is_some());
         }
         assert!((50..140).contains(&by_classes), "{by_classes}");
+    }
+
+    #[test]
+    fn a_redundant_constraint_may_follow_from_the_lex_constraints() {
+        // The group is so large for its pairs and solutions that the classes are listed.
+        let mut model = Model::new();
+        let xs = model.vars("Xs", 6, 0..4096);
+        model.post_all(xs.iter().map(|x| x.le(1)));
+        all_choices(&vec![Vec::from_iter(0..6); 6], |order| {
+            if (0..6).all(|at| order.contains(&at)) {
+                model.post(lex_chain([order.iter().map(|&at| xs[at]).collect(), xs.clone()]));
+            }
+            true
+        });
+        model.post_redundant(xs[0].ge(xs[5]));
+        assert_eq!(super::count_leaders(&model.solver()).unwrap().unwrap(), 7);
     }
 }
