@@ -137,11 +137,19 @@ impl Expr {
         if let Term::Int(value) = self.term { Some(value) } else { None }
     }
 
-    /// Visits this expression and all that it contains.
+    /// Visits this expression and every term in it, also those of a constraint or `element_of`.
     pub(crate) fn walk(&self, visit: &mut impl FnMut(&Term)) {
         visit(&self.term);
         match &self.term {
-            Term::Int(_) | Term::Var(_) | Term::Defined(_) | Term::Invalid(_) => {}
+            Term::Int(_) | Term::Var(_) | Term::Invalid(_) => {}
+            Term::Defined(definition) => match &**definition {
+                // A malformed constraint is refused when the expression is posted.
+                Definition::Truth(constraint) => _ = constraint.walk(visit),
+                Definition::Element(index, items) => {
+                    index.walk(visit);
+                    items.iter().for_each(|item| item.walk(visit));
+                }
+            },
             Term::Neg(inner) | Term::Abs(inner) => inner.walk(visit),
             Term::Sum(terms) => terms.iter().for_each(|(_, term)| term.walk(visit)),
             Term::Binary(_, sides) => sides.iter().for_each(|side| side.walk(visit)),

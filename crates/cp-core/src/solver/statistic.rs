@@ -229,13 +229,13 @@ impl Solver<'_> {
         (settings.only, settings.unique, settings.optimal) = (None, false, false);
         let plain = Solver::with(&model, settings);
         let statistics = Statistics::new(&plain, exprs)?;
-        let is_total = exprs.iter().all(is_total);
+        let mut is_total = exprs.iter().all(is_total);
         let mut reads_only_counted = true;
         for expr in exprs {
-            expr.walk(&mut |term| {
-                if let Term::Var(var) = term {
-                    reads_only_counted &= is_counted.contains(&var.id());
-                }
+            expr.walk(&mut |term| match term {
+                Term::Var(var) => reads_only_counted &= is_counted.contains(&var.id()),
+                Term::Defined(definition) => is_total &= has_boolean_truths(&model, definition),
+                _ => {}
             });
         }
         if is_total && (reads_only_counted || statistics.are_plainly_determined()) {
@@ -262,6 +262,18 @@ fn is_total(expr: &Expr) -> bool {
         }
         Term::Defined(definition) => matches!(**definition, Definition::Truth(_)),
     }
+}
+
+/// A variable that stands as a truth value leaves its constraint undefined unless it is 0 or 1.
+fn has_boolean_truths(model: &Model, definition: &Definition) -> bool {
+    let mut are_boolean = true;
+    if let Definition::Truth(constraint) = definition {
+        constraint.for_each_truth_variable(&mut |var| {
+            let domain = model.declared(var);
+            are_boolean &= domain.min() >= Some(0) && domain.max().is_some_and(|max| max <= 1);
+        });
+    }
+    are_boolean
 }
 
 fn renamed(error: Error) -> Error {

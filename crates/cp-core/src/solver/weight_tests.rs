@@ -338,6 +338,22 @@ fn a_factor_weighs_only_what_a_solution_determines() {
 }
 
 #[test]
+fn a_constraint_has_a_mean_only_if_each_solution_determines_its_truth() {
+    let mut model = Model::new();
+    let (x, y, b) = (model.var("X", 0..=3), model.var("Y", 0..=3), model.var("B", 0..=1));
+    model.post(x.le(y));
+    model.label([x, b]);
+    let hidden_choice = [y.eq(3).into(), x + y.eq(3), Expr::from(element_of(b + 1, [x, y]).eq(3))];
+    let not_boolean = [(x | b).into(), Expr::from(Expr::from(!x).eq(b))];
+    for expr in hidden_choice.into_iter().chain(not_boolean) {
+        assert!(!model.solver().determines(&expr).unwrap(), "{expr:?}");
+        assert!(model.mean(expr).unwrap_err().to_string().contains("does not determine"));
+    }
+    assert_eq!(model.mean(y.ge(x)).unwrap(), 1);
+    assert_eq!(model.mean(b | x.eq(0)).unwrap(), Fraction::new(5, 8));
+}
+
+#[test]
 fn a_float_keeps_its_digits_at_any_exponent() {
     let mut model = Model::new();
     let bits = model.vars("Bs", 3000, 0..=1);
