@@ -27,7 +27,7 @@ impl Operator {
         [And, Or, Xor, ShiftLeft, ShiftRight, Msb, Lsb, Popcount]
     };
 
-    /// The right operands for which it is defined.
+    /// The right operands for which the operator is defined.
     pub(crate) fn bits_defined(self) -> Interval {
         match self {
             Self::Msb | Self::Lsb => Interval::at_least(1),

@@ -90,7 +90,7 @@ impl Count {
         }
     }
 
-    /// What is left without a part of it.
+    /// The difference. `part` must not exceed this count.
     pub(crate) fn minus(self, part: &Self) -> Self {
         Self::from_big(self.into_big() - part.clone().into_big())
     }

@@ -24,7 +24,7 @@ const MOST_EXPONENT: i64 = 10_000;
 pub struct Fraction(RBig);
 
 impl Fraction {
-    /// Nothing.
+    /// The fraction 0.
     pub const ZERO: Self = Self(RBig::ZERO);
     /// The weight of a solution that no factor speaks of.
     pub const ONE: Self = Self(RBig::ONE);
@@ -81,7 +81,7 @@ impl Fraction {
         Self(RBig::from_parts(IBig::from(mantissa) << up, UBig::ONE << down))
     }
 
-    /// A mantissa near one and a power of two, whose product is its size.
+    /// A mantissa near one and a power of two, whose product is the absolute value.
     pub(crate) fn split(&self) -> (f64, i64) {
         let (above, below) = (self.0.numerator().unsigned_abs(), self.0.denominator());
         let exponent = above.bit_len() as i64 - below.bit_len() as i64;
@@ -91,7 +91,7 @@ impl Fraction {
         (quotient.to_f64().value() / 2_f64.powi(63), exponent)
     }
 
-    /// The first `count` digits of its size, rounded, and the power of ten of the first.
+    /// The first `count` digits of the absolute value, rounded, and the power of ten of the first.
     fn digits(&self, count: usize) -> (String, i64) {
         let (above, below) = (self.0.numerator().unsigned_abs(), self.0.denominator());
         if above.is_zero() {
@@ -112,7 +112,7 @@ impl Fraction {
     }
 }
 
-/// One, if the exponent is negative.
+/// `10^exponent`, or 1 if the exponent is negative.
 fn power_of_ten(exponent: i64) -> UBig {
     UBig::from(10_u8).pow(exponent.max(0) as usize)
 }

@@ -235,10 +235,12 @@ impl Interval {
             }
             Operator::Quotient | Operator::FloorQuotient => self.division_operands(operator, x, y),
             Operator::Rem => {
-                let signed = match () {
-                    () if self.lo > 0 => Self::at_least(self.lo),
-                    () if self.hi < 0 => Self::at_most(self.hi),
-                    () => Self::ALL,
+                let signed = if self.lo > 0 {
+                    Self::at_least(self.lo)
+                } else if self.hi < 0 {
+                    Self::at_most(self.hi)
+                } else {
+                    Self::ALL
                 };
                 (x.meet(signed), y.with_abs(Self::at_least(self.abs().lo + 1)))
             }

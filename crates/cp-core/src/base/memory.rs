@@ -10,7 +10,7 @@ const SHARE_OF_ALL: u64 = 3;
 const SHARE_OF_FREE: u64 = 2;
 /// A limit on addresses also counts what each thread only reserves.
 const SHARE_OF_ADDRESSES: u64 = 6;
-/// It names the number of processes that share the machine's memory.
+/// The environment variable that gives the number of processes that share the machine's memory.
 const JOBS: &str = "TALLYFD_JOBS";
 /// The default where the system does not say how much it has.
 const GUESS: u64 = 768 << 20;

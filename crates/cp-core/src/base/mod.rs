@@ -16,7 +16,6 @@ mod lock;
 pub(crate) mod memory;
 mod operator;
 mod options;
-pub(crate) mod planar;
 pub(crate) mod sat;
 mod settings;
 mod stop;

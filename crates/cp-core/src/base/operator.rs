@@ -32,6 +32,17 @@ impl Relation {
         }
     }
 
+    /// The relation with its sides swapped.
+    pub(crate) fn mirrored(self) -> Self {
+        match self {
+            Self::Eq | Self::Ne => self,
+            Self::Lt => Self::Gt,
+            Self::Le => Self::Ge,
+            Self::Gt => Self::Lt,
+            Self::Ge => Self::Le,
+        }
+    }
+
     pub(crate) fn holds<T: Ord>(self, left: T, right: T) -> bool {
         match self {
             Self::Eq => left == right,

@@ -1,7 +1,7 @@
 //! Bounds for variables that were declared without any, inferred from the posted constraints.
 
 use crate::base::{Interval, Stop};
-use crate::model::narrow::{Bounds, mirrored, related, summands};
+use crate::model::narrow::{Bounds, related, summands};
 use crate::model::{Connective, Global, Goal, Junction, Term};
 use crate::{Constraint, Domain, Error, Expr, Failed, Model, Relation, Var};
 use foldhash::{HashMap, HashSet};
@@ -97,10 +97,8 @@ impl Inference {
             let mark = self.trail.len();
             self.assume(&network.model.constraints[index].constraint, true)?;
             for &(var, old) in &self.trail[mark..] {
-                let (now_fits, woken) = (
-                    !old.fits_64_bits() && self.get(var).fits_64_bits(),
-                    wakings.entry(var.id()).or_insert(0),
-                );
+                let now_fits = !old.fits_64_bits() && self.get(var).fits_64_bits();
+                let woken = wakings.entry(var.id()).or_insert(0);
                 if now_fits || *woken < MOST_WAKINGS {
                     *woken = MOST_WAKINGS.min(*woken + 1);
                     queue.extend(
@@ -289,7 +287,7 @@ impl Inference {
         let ranges: Vec<_> =
             terms.iter().map(|&(a, item)| Interval::point(a) * self.range(item)).collect();
         let sum = ranges.iter().fold(Interval::point(0), |sum, &range| sum + range);
-        self.confine(total, related(self.range(total), mirrored(relation), sum))?;
+        self.confine(total, related(self.range(total), relation.mirrored(), sum))?;
         let allowed = summands(ranges, related(sum, relation, self.range(total)));
         terms.into_iter().zip(allowed).try_for_each(|((a, item), range)| {
             self.confine(item, range.exactly_divided(Interval::point(a)))

@@ -121,13 +121,10 @@ impl Lowering<'_> {
                 pairs(items.len())
                     .for_each(|(a, b)| self.compare(&items[a], Relation::Ne, &items[b]));
             }
-            Global::Sum(items, relation, total) => {
-                self.compare(&items.iter().sum(), *relation, total)
-            }
-            Global::ScalarProduct(weights, items, relation, total) => {
-                let sum =
-                    weights.iter().zip(items).map(|(&weight, item)| weight * item.clone()).sum();
-                self.compare(&sum, *relation, total);
+            Global::Sum(..) | Global::ScalarProduct(..) => {
+                if let Some(comparison) = global.as_comparison() {
+                    self.enforce(&comparison, true);
+                }
             }
             Global::Element { index, items, value } => {
                 let rows = items

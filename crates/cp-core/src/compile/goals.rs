@@ -56,14 +56,14 @@ impl Lowering<'_> {
             }
             Goal::Custom(propagator) => {
                 let items = propagator.scope().iter().map(|var| self.views[var.id()]).collect();
-                self.presolver.post(crate::constraints::custom(items, propagator.clone()));
+                self.presolver.post(constraints::custom(items, propagator.clone()));
             }
             _ => self.enforce(constraint, true),
         }
         Ok(())
     }
 
-    fn enforce(&mut self, constraint: &Constraint, truth: bool) {
+    pub(super) fn enforce(&mut self, constraint: &Constraint, truth: bool) {
         match (demand(constraint, truth), &constraint.goal) {
             (Some(Demand::All(parts)), _) => {
                 parts.into_iter().for_each(|(part, truth)| self.enforce(part, truth));

@@ -13,25 +13,6 @@ use num_integer::Integer;
 pub(super) const MOST_WEIGHT: u128 = 1 << 61;
 
 impl Linear {
-    /// The constraint that holds exactly when this one does not.
-    pub(crate) fn negation(&self) -> Self {
-        let mut negation = self.clone();
-        match self.relation {
-            Relation::Eq => negation.relation = Relation::Ne,
-            Relation::Ne => negation.relation = Relation::Eq,
-            _ => {
-                negation.flip();
-                negation.rhs -= 1;
-            }
-        }
-        negation
-    }
-
-    fn flip(&mut self) {
-        self.terms.iter_mut().for_each(|term| term.0 = -term.0);
-        self.rhs = -self.rhs;
-    }
-
     pub(super) fn weight(&self) -> u128 {
         self.terms.iter().map(|term| u128::from(term.0.unsigned_abs())).sum()
     }

@@ -1,16 +1,16 @@
 //! From a model as it was posted to flat constraints over the engine's variables.
 //!
 //! 1. `bounds` infers the bounds that are missing.
-//! 2. `terms`, `goals`, `globals` and `weights` lower the constraints into a `presolver`, which simplifies and
-//!    shares what it is given (`simplify`, `linear`). What needs more than 64 bits goes to `exact`.
-//! 3. The variables that nobody reads are removed (`unfold`, `eliminate`, `project`), before and
-//!    after propagation at the root.
-//! 4. `tight` prunes automata by the sums over them, `tabulate` merges the constraints on each pair,
-//!    and `roles` finds what is determined.
-//! 5. For a count, `clauses` has first simplified those and `shave` narrowed some domains, and
-//!    `hidden` replaces small groups of witnesses by tables.
+//! 2. `terms`, `goals`, `globals`, `graphs`, `unroll` and `weights` lower the constraints into a
+//!    `presolver`, which simplifies and shares what it is given (`simplify`, `linear`).
+//! 3. The variables that nobody reads are removed (`unfold`, `eliminate`, `rewrite`, `project`), before
+//!    and after propagation at the root.
+//! 4. For a count, `clauses` simplifies the clauses and `shave` narrows some domains.
+//! 5. `tight` prunes automata by the sums over them, and `tabulate` merges the constraints on each
+//!    pair of variables. For a search, `cliques` adds the all-different constraints that pairs imply.
+//! 6. `roles` finds what is determined, and `witnesses` replaces small groups of witnesses by tables.
 //!
-//! Each step takes time linear in the model: those that could take more work within a budget.
+//! Each step takes time linear in the model, or else has a budget.
 
 mod bounds;
 mod clauses;
@@ -19,10 +19,10 @@ mod eliminate;
 mod globals;
 mod goals;
 mod graphs;
-mod hidden;
 mod linear;
 mod presolver;
 mod project;
+mod rewrite;
 mod roles;
 mod shave;
 mod simplify;
@@ -36,6 +36,7 @@ mod tight;
 mod unfold;
 mod unroll;
 mod weights;
+mod witnesses;
 
 use crate::base::{Interval, Stop};
 use crate::engine::{Problem, Weighted};
@@ -52,12 +53,13 @@ pub(crate) struct Purpose {
     pub(crate) objectives: bool,
     /// Whether the objectives are known to be functions of the counted variables.
     pub(crate) determined: bool,
-    /// With them, the solutions that weigh nothing are gone. Their variables must be determined.
+    /// Whether to lower the factors, which removes the solutions of weight zero. The factors' variables
+    /// must be determined.
     pub(crate) weights: bool,
     pub(crate) redundant: bool,
     /// Whether uncounted variables keep their values. If not, their views may mean nothing.
     pub(crate) every_value: bool,
-    /// Whether counted variables do. If not, one that others define may be dropped.
+    /// Whether counted variables keep their values. If not, one that others define may be dropped.
     pub(crate) counted_values: bool,
 }
 
@@ -83,18 +85,8 @@ const MOST_BOUNDING_ROUNDS: usize = 8;
 pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Problem> {
     model.validate()?;
     model.check_counted()?;
-    let mut domains: Vec<_> = model.variables.iter().map(|var| var.domain.clone()).collect();
-    let mut lowered = None;
-    if domains.iter().all(Domain::is_bounded) {
-        // Tighter bounds may let the ordinary propagators do everything.
-        lowered =
-            Lowered::new(model, &domains, purpose, stop).ok().filter(|first| !first.went_wide);
-    }
-    let Lowered { mut presolver, mut views, objectives, weights, .. } = match lowered {
-        Some(lowered) => lowered,
-        None if bound(model, &mut domains, stop)? => Lowered::new(model, &domains, purpose, stop)?,
-        None => Lowered::infeasible(model, purpose, stop),
-    };
+    let Lowered { mut presolver, mut views, objectives, weights, .. } =
+        lower(model, purpose, stop)?;
     let mut is_read = vec![purpose.every_value; views.len()];
     read_variables(model).for_each(|var| is_read[var.id()] = true);
     let read = views.iter().zip(&is_read).filter(|(_, read)| **read).map(|(view, _)| *view);
@@ -102,11 +94,10 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
         objectives.iter().copied().chain(weights.iter().map(|own| own.0)).collect();
     let kept: Vec<_> = read.chain(outputs.iter().copied()).collect();
     let counted: Vec<_> = model.counted().iter().map(|var| views[var.id()]).collect();
-    let needed = match purpose.counted_values || !model.symmetries.is_empty() {
-        true => kept.clone(),
-        false => {
-            pinned_variables(model).map(|var| views[var.id()]).chain(outputs.clone()).collect()
-        }
+    let needed = if purpose.counted_values || !model.symmetries.is_empty() {
+        kept.clone()
+    } else {
+        pinned_variables(model).map(|var| views[var.id()]).chain(outputs.clone()).collect()
     };
     let uses = Uses { kept, counted, needed };
     presolver.settle();
@@ -116,17 +107,19 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
     } else {
         presolver.propagate(&views);
     }
-    let known = match purpose.redundant {
-        true => clauses::Known::default(),
-        false => clauses::presolve(&mut presolver, &uses, stop),
+    let known = if purpose.redundant {
+        clauses::Known::default()
+    } else {
+        clauses::presolve(&mut presolver, &uses, stop)
     };
     outputs.extend(known.determined.iter().chain(&known.counted));
     stop.result()?;
-    views
-        .iter_mut()
-        .zip(is_read)
-        .filter(|(_, read)| !read)
-        .for_each(|(view, _)| *view = constant(0));
+    for (view, is_read) in views.iter_mut().zip(is_read) {
+        if !is_read {
+            *view = constant(0);
+        }
+    }
+    // The outputs are renumbered as if they were objectives, and then taken apart again.
     let (mut parts, _) = presolver.take_parts(&views, &outputs, true);
     let stand_ins = parts.objectives.split_off(parts.objectives.len() - known.counted.len());
     // The weighted views, and then those that clauses define.
@@ -147,17 +140,34 @@ pub(crate) fn compile(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Pr
     let determined: Vec<_> = objectives.chain(defined).collect();
     roles::assign(&mut parts, &counted, &determined);
     if !purpose.every_value {
-        hidden::tabulate_witnesses(&mut parts, stop);
+        witnesses::tabulate_witnesses(&mut parts, stop);
     }
     Ok(Problem::new(parts, crate::constraints::build))
 }
 
+/// Lowers the whole model, after inferring bounds if it needs them.
+fn lower(model: &Model, purpose: Purpose, stop: &Stop) -> Result<Lowered> {
+    let mut domains: Vec<_> = model.variables.iter().map(|var| var.domain.clone()).collect();
+    // If a comparison went beyond 64 bits, tighter bounds may let the ordinary propagators take it.
+    if domains.iter().all(Domain::is_bounded)
+        && let Ok(lowered) = Lowered::new(model, &domains, purpose, stop)
+        && !lowered.went_wide
+    {
+        return Ok(lowered);
+    }
+    if bound(model, &mut domains, stop)? {
+        Lowered::new(model, &domains, purpose, stop)
+    } else {
+        Ok(Lowered::infeasible(model, purpose, stop))
+    }
+}
+
 /// What a problem's variables are wanted for.
 struct Uses {
-    /// These keep their solutions, but for the counted ones that are not needed.
+    /// The views whose joint solutions are kept, except that a counted one may go if it is not needed.
     kept: Vec<View>,
     counted: Vec<View>,
-    /// Those of the kept whose values are read. Any other only has to keep the count.
+    /// The kept views whose values are read. Any other may go if that keeps the count.
     needed: Vec<View>,
 }
 

@@ -19,26 +19,31 @@ pub(super) fn is_cheap_already(presolver: &Presolver, flats: &[&Flat], vars: &[V
         && flats.iter().all(|flat| matches!(flat, Flat::Member { .. } | Flat::Clause(_)))
 }
 
-/// Posts what `flats` demand of the `neighbours` for `var` to have some value.
+/// Posts what `flats` demand of the `neighbours` for `var` to have some value, and says whether
+/// that was cheap enough to do.
 pub(super) fn project(
     presolver: &mut Presolver,
     var: VarId,
     flats: &[&Flat],
     neighbours: &[VarId],
     budget: &mut usize,
-) -> Option<()> {
+) -> bool {
     if neighbours.len() == 2 && !neighbours.iter().all(|&other| presolver.is_small(other)) {
-        return None;
+        return false;
     }
     if is_cheap_already(presolver, flats, neighbours) {
-        return None;
+        return false;
     }
     let definition = flats.iter().find(|flat| flat.defines(var));
     let tries = if definition.is_some() { 1 } else { presolver.domain(var).size() };
-    let each = flats.iter().map(|flat| flat.evaluation_cost()).sum::<Option<usize>>()?;
+    let each: Option<usize> = flats.iter().map(|flat| flat.evaluation_cost()).sum();
+    let Some(each) = each else { return false };
     let sizes = neighbours.iter().map(|&other| presolver.domain(other).size());
     let work = sizes.fold(tries.saturating_mul(each as u128), u128::saturating_mul);
-    *budget = budget.checked_sub(usize::try_from(work).ok().filter(|_| work <= MOST_WORK)?)?;
+    if work > MOST_WORK.min(*budget as u128) {
+        return false;
+    }
+    *budget -= work as usize;
 
     // Only `Masks` needs a store to be evaluated, and a presolver has none of those.
     let (store, domain) = (Store::default(), presolver.domain(var));
@@ -66,7 +71,7 @@ pub(super) fn project(
             .into_iter()
             .for_each(|flat| presolver.post(flat)),
     }
-    Some(())
+    true
 }
 
 /// The constraint on one or two small variables that `allows` describes, unless it allows all.

@@ -44,16 +44,24 @@ pub(super) fn assign(parts: &mut Parts, counted: &[View], determined: &[View]) {
     let mut waiting: Vec<_> = (0..constraints.len()).rev().collect();
     // A global may determine many variables at once. A long one waits until the others are done.
     let mut put_off = BTreeSet::new();
-    while let Some((index, is_due)) = (waiting.pop())
-        .map(|index| (index, unknowns[index] <= MOST_UNKNOWNS))
-        .or_else(|| Some((put_off.pop_first()?, true)))
-    {
-        let flat = &constraints[index];
-        if unknowns[index] == 0 || !is_due {
-            put_off.extend((!is_due && matches!(flat, Flat::Global(..))).then_some(index));
+    loop {
+        let index = match waiting.pop() {
+            Some(index) if unknowns[index] > MOST_UNKNOWNS => {
+                if matches!(constraints[index], Flat::Global(..)) {
+                    put_off.insert(index);
+                }
+                continue;
+            }
+            Some(index) => index,
+            None => match put_off.pop_first() {
+                Some(index) => index,
+                None => break,
+            },
+        };
+        if unknowns[index] == 0 {
             continue;
         }
-        for var in knowledge.determined_by(flat) {
+        for var in knowledge.determined_by(&constraints[index]) {
             if !std::mem::replace(&mut knowledge.known.flags[var.index()], true) {
                 roles[var.index()] = Role::Determined;
                 users[var.index()].iter().for_each(|&user| unknowns[user] -= 1);
@@ -64,22 +72,19 @@ pub(super) fn assign(parts: &mut Parts, counted: &[View], determined: &[View]) {
 }
 
 impl Knowledge<'_> {
-    fn knows(&self, view: &View) -> bool {
-        self.known.flags[view.var.index()]
-    }
-
     /// Variables that have at most one value in `flat` for each assignment to the known ones.
     fn determined_by(&mut self, flat: &Flat) -> Vec<VarId> {
-        let all_known = |views: &[View]| views.iter().all(|view| self.knows(view));
         let given =
             |inputs_known: bool, output: &View| Vec::from_iter(inputs_known.then_some(output.var));
         match flat {
             Flat::Linear(linear) if linear.relation == Relation::Eq => self.digits(linear),
             Flat::Reified { linear, literal, half: false } => {
-                given(linear.terms.iter().all(|term| self.known.flags[term.1.index()]), literal)
+                given(linear.terms.iter().all(|term| self.known.has(term.1)), literal)
             }
-            Flat::Member { item, literal, .. } if self.knows(item) => vec![literal.var],
-            Flat::Member { item, domain, literal } if self.knows(literal) && domain.size() == 1 => {
+            Flat::Member { item, literal, .. } if self.known.has(*item) => vec![literal.var],
+            Flat::Member { item, domain, literal }
+                if self.known.has(*literal) && domain.size() == 1 =>
+            {
                 let told_apart = &mut self.told_apart[item.var.index()];
                 let values = &self.known.domains[item.var.index()];
                 told_apart.extend(
@@ -88,7 +93,7 @@ impl Knowledge<'_> {
                 given(told_apart.len() as u128 + 1 >= values.size(), item)
             }
             Flat::Masks(masks) => (0..2)
-                .filter(|&side| self.known.flags[masks.vars[side].index()])
+                .filter(|&side| self.known.has(masks.vars[side]))
                 .filter(|&side| masks.supports[side].iter().all(|row| row.count_ones() <= 1))
                 .map(|side| masks.vars[1 - side])
                 .collect(),
@@ -100,7 +105,7 @@ impl Knowledge<'_> {
                         gaps.iter()
                             .any(|&gap| i128::from(gap) == sign * (i128::from(a) - i128::from(b)))
                     };
-                    self.known.flags[from.index()]
+                    self.known.has(**from)
                         && ours.size().max(theirs.size()) <= 8
                         && ours
                             .values()
@@ -109,23 +114,28 @@ impl Knowledge<'_> {
                 .map(|(_, to, _)| *to)
                 .collect(),
             Flat::Disjunction { literals: items, result } | Flat::Maximum { items, result } => {
-                given(all_known(items), result)
+                given(self.known.has_all(items), result)
             }
             Flat::Parity(items) => self.known.last_unknown(items),
-            Flat::Arithmetic { x, y, result, .. } if all_known(&[*x, *y]) => vec![result.var],
-            Flat::Arithmetic { operator: Operator::Times, x, y, result } if self.knows(result) => {
-                let divides = |by: &View| self.knows(by) && !self.known.values(&[*by]).contains(0);
+            Flat::Arithmetic { x, y, result, .. } if self.known.has_all(&[*x, *y]) => {
+                vec![result.var]
+            }
+            Flat::Arithmetic { operator: Operator::Times, x, y, result }
+                if self.known.has(*result) =>
+            {
+                let divides =
+                    |by: &View| self.known.has(*by) && !self.known.values(&[*by]).contains(0);
                 [(x, y), (y, x)]
                     .into_iter()
                     .filter(|pair| divides(pair.0))
                     .map(|pair| pair.1.var)
                     .collect()
             }
-            Flat::Abs { x, result } => given(self.knows(x), result),
-            Flat::Element { index, items, value } if self.knows(index) => {
-                given(all_known(items), value)
+            Flat::Abs { x, result } => given(self.known.has(*x), result),
+            Flat::Element { index, items, value } if self.known.has(*index) => {
+                given(self.known.has_all(items), value)
             }
-            Flat::Element { index, items, value } if self.knows(value) => {
+            Flat::Element { index, items, value } if self.known.has(*value) => {
                 let taken = self.known.values(items);
                 let sizes = items.iter().map(|item| self.known.domains[item.var.index()].size());
                 given(taken.size() == sizes.sum(), index)
@@ -138,7 +148,7 @@ impl Knowledge<'_> {
     /// The unknowns of an equation, if each outweighs all the lighter ones as a digit does.
     fn digits(&self, linear: &Linear) -> Vec<VarId> {
         let mut unknown: Vec<_> =
-            linear.terms.iter().filter(|term| !self.known.flags[term.1.index()]).collect();
+            linear.terms.iter().filter(|term| !self.known.has(term.1)).collect();
         unknown.sort_unstable_by_key(|term| term.0.unsigned_abs());
         let mut reach = 0;
         for &&(a, var) in &unknown {

@@ -54,10 +54,14 @@ fn refuted(engine: &mut Engine, var: VarId, from_top: bool, limit: u64) -> i64 {
     let (min, max) = engine.store.bounds(var);
     let mut fails = |count: i64| {
         let (lo, hi) = if from_top { (max - (count - 1), max) } else { (min, min + (count - 1)) };
-        engine.steps < limit && {
-            let holds = engine.descend(|store| store.set_bounds(var, lo, hi));
-            holds.then(|| engine.store.pop()).is_none()
+        if engine.steps >= limit {
+            return false;
         }
+        let holds = engine.descend(|store| store.set_bounds(var, lo, hi));
+        if holds {
+            engine.store.pop();
+        }
+        !holds
     };
     let (mut known, mut most) = (max - min + 1 - SPANS.start as i64, max - min);
     if known <= 0 || !fails(known) {
@@ -65,7 +69,11 @@ fn refuted(engine: &mut Engine, var: VarId, from_top: bool, limit: u64) -> i64 {
     }
     while known < most {
         let middle = (known + most + 1) / 2;
-        (known, most) = if fails(middle) { (middle, most) } else { (known, middle - 1) };
+        if fails(middle) {
+            known = middle;
+        } else {
+            most = middle - 1;
+        }
     }
     known
 }

@@ -21,18 +21,19 @@ struct Tabulator {
 }
 
 pub(super) fn tabulate(parts: &mut Parts, stop: &Stop) {
-    let mut store = Store::default();
+    let mut store = Store::of_domains(&parts.domains);
     store.stop = stop.clone();
-    for domain in &parts.domains {
-        store.add_variable(domain);
-    }
     let budget = BASE_BUDGET + BUDGET_PER_CONSTRAINT * parts.constraints.len();
     let mut tabulator = Tabulator { store, budget };
     let mut on_pairs = Vec::new();
     for (index, flat) in parts.constraints.iter_mut().enumerate() {
         match tabulator.pair_of(flat) {
             Some(pair) => on_pairs.push((pair, index)),
-            None => tabulator.list_rows(flat).into_iter().for_each(|table| *flat = table),
+            None => {
+                if let Some(table) = tabulator.list_rows(flat) {
+                    *flat = table;
+                }
+            }
         }
     }
     on_pairs.sort_unstable();
@@ -82,10 +83,12 @@ impl Tabulator {
     }
 
     fn spend(&mut self, work: usize) -> Option<()> {
-        self.budget
-            .checked_sub(work)
-            .filter(|_| !self.store.stop.poll())
-            .map(|left| self.budget = left)
+        let left = self.budget.checked_sub(work)?;
+        if self.store.stop.poll() {
+            return None;
+        }
+        self.budget = left;
+        Some(())
     }
 
     /// The constraints on a pair as masks or a short list of gaps, where that is better.

@@ -11,14 +11,14 @@ use foldhash::{HashMap, HashSet};
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-/// A sum is tried only if it has terms for half of the variables that automata read.
+/// The most sums that are tried. Each has terms for at least half of the variables that automata read.
 const MOST_SUMS: usize = 4;
 const MOST_VARIABLES: usize = 1 << 12;
 const MOST_FAMILIES: usize = 8;
 /// The most arcs of all the automata, unrolled, and the most values of a variable that is read.
 const MOST_ARCS: usize = 1 << 16;
 const MOST_VALUES: u64 = 64;
-/// It leaves room to add worths up.
+/// Worths stay below this, which leaves room to add them up.
 const MOST_WORTH: i128 = 1 << 64;
 
 /// What some values of variables are worth. The total of every solution is at least `floor`.
@@ -45,7 +45,7 @@ struct Step {
     from: usize,
     to: usize,
     item: View,
-    /// That of the item's variable.
+    /// The value of the item's variable.
     value: i64,
 }
 
@@ -54,8 +54,7 @@ pub(super) fn tighten(parts: &mut Parts) {
     if parts.infeasible || !parts.constraints.iter().any(is_global) {
         return;
     }
-    let mut store = Store::default();
-    parts.domains.iter().for_each(|domain| _ = store.add_variable(domain));
+    let store = Store::of_domains(&parts.domains);
     let (mut sums, mut readings) = (Vec::new(), Vec::new());
     for (at, flat) in parts.constraints.iter().enumerate().filter(|own| is_global(own.1)) {
         match flat.form(&store) {
@@ -103,7 +102,7 @@ pub(super) fn tighten(parts: &mut Parts) {
     }
 }
 
-/// Whether it only tests a word of distinct small variables, and so could be any automaton.
+/// Whether the machine only tests a word of distinct small variables, and so could be any automaton.
 fn suits(Reading { items, machine }: &Reading, store: &Store) -> bool {
     let mut seen = HashSet::default();
     !machine.commutes()
@@ -227,7 +226,7 @@ impl Unrolled {
         Some(Self { constraint, items, vars, arcs, states, sinks, is_pruned: false })
     }
 
-    /// By state.
+    /// By state: the length of the longest path to a sink, if there is a path.
     fn longest_to_sinks(&self, objective: &Objective) -> Vec<Option<i128>> {
         let mut longest = vec![None; self.states];
         self.sinks.iter().for_each(|&sink| longest[sink] = Some(0));
@@ -256,7 +255,7 @@ impl Unrolled {
 }
 
 impl Step {
-    /// Of the longest path that begins with it.
+    /// The length of the longest path that begins with this arc.
     fn length(&self, objective: &Objective, longest: &[Option<i128>]) -> Option<i128> {
         Some(objective.worth(self.item.var, self.value) + longest[self.to]?)
     }

@@ -155,7 +155,8 @@ impl Unfolder<'_> {
     fn spend(&mut self, flat: &Flat, bases: &Bases) -> Option<()> {
         let cells: u128 = bases.iter().map(|&var| self.presolver.domain(var).size()).product();
         let work = flat.evaluation_cost()?.saturating_mul(cells as usize);
-        self.budget.checked_sub(work).map(|left| self.budget = left)
+        self.budget = self.budget.checked_sub(work)?;
+        Some(())
     }
 
     fn tabulate_inputs(&mut self, flat: &Flat, except: VarId) -> Option<()> {
@@ -193,6 +194,7 @@ impl Unfolder<'_> {
         Some(())
     }
 
+    /// Posts a constraint as a relation on its bases. `None` leaves the constraint as it is.
     fn restate(&mut self, index: usize) -> Option<()> {
         let (flat, mut is_definition) = (&self.constraints[index], false);
         let mut involved = SmallVec::<[_; 4]>::from_slice(&[flat]);
@@ -202,7 +204,10 @@ impl Unfolder<'_> {
                 is_definition |= definition == index;
             }
         });
-        let bases = (involved.len() > 1 && !is_definition).then(|| self.bases(flat, ZERO))??;
+        if involved.len() == 1 || is_definition {
+            return None;
+        }
+        let bases = self.bases(flat, ZERO)?;
         if is_cheap_already(self.presolver, &involved, &bases) {
             return None;
         }

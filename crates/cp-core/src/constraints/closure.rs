@@ -1,9 +1,7 @@
 //! A constraint known only by a test of full assignments, with forward checking as its filter.
 
 use crate::base::Stop;
-use crate::engine::{
-    Cost, Filter, Flat, Form, Global, Known, Outcome, Presolve, Setup, Signature, State,
-};
+use crate::engine::{Cost, Filter, Flat, Form, Global, Outcome, Presolve, Setup, Signature, State};
 use crate::store::{Event, Failed, Store, VarId, View};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -35,10 +33,6 @@ impl Global for Closure {
 
     fn form<'a>(&'a self, items: &'a [View], _: &Store) -> Form<'a> {
         Form::Opaque(items.to_vec(), Signature::by_address(self))
-    }
-
-    fn determined(&self, _: &[View], _: &Known) -> Vec<VarId> {
-        Vec::new()
     }
 
     fn presolve(&self) -> Presolve {

@@ -1,8 +1,8 @@
 //! A user's own propagator.
 
 use crate::base::Stop;
-use crate::engine::{Cost, Filter, Flat, Form, Global, Known, Outcome, Setup, Signature, State};
-use crate::store::{Event, Failed, Scratch, Store, VarId, View};
+use crate::engine::{Cost, Filter, Flat, Form, Global, Outcome, Setup, Signature, State};
+use crate::store::{Event, Failed, Scratch, Store, View};
 use crate::{Domains, Propagator, Status};
 use std::sync::Arc;
 
@@ -39,10 +39,6 @@ impl Global for Supplied {
 
     fn form<'a>(&'a self, items: &'a [View], _: &Store) -> Form<'a> {
         Form::Opaque(items.to_vec(), Signature::by_address(self))
-    }
-
-    fn determined(&self, _: &[View], _: &Known) -> Vec<VarId> {
-        Vec::new()
     }
 }
 

@@ -2,10 +2,9 @@
 
 use crate::base::Stop;
 use crate::engine::{
-    Connectivity, Cost, Filter, Flat, Form, Global, Known, Outcome, Setup, State, Subgraph,
-    Topology,
+    Connectivity, Cost, Filter, Flat, Form, Global, Outcome, Setup, State, Subgraph, Topology,
 };
-use crate::store::{Event, Failed, Store, VarId, View};
+use crate::store::{Event, Failed, Store, View};
 use std::sync::Arc;
 
 /// `topology` is a directed one, and `ends` are those of each arc, as places in `sources`.
@@ -97,10 +96,6 @@ impl Global for Host {
         let (nodes, edges) = items.split_at(self.len());
         let graph = Subgraph { topology: self.topology, nodes, edges, ends: &self.ends };
         Form::Connectivity(Connectivity::Subgraph(graph))
-    }
-
-    fn determined(&self, _: &[View], _: &Known) -> Vec<VarId> {
-        Vec::new()
     }
 }
 

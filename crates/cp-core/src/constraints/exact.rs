@@ -1,11 +1,11 @@
 //! Comparisons whose intermediate values need more than 64 bits.
 
 use crate::base::{Interval, Stop};
-use crate::engine::{Cost, Filter, Form, Global, Known, Outcome, Setup, Signature, State};
+use crate::engine::{Cost, Filter, Form, Global, Outcome, Setup, Signature, State};
 use crate::model::Term;
 use crate::model::evaluate::{MOST_BITS, NoValue, is_in};
 use crate::model::narrow::Bounds;
-use crate::store::{Event, Store, VarId, View};
+use crate::store::{Event, Store, View};
 use crate::{Constraint, Domain, Domains, Error, Expr, Failed, Relation, Status, Var};
 use std::sync::Arc;
 
@@ -145,10 +145,6 @@ impl Global for Arc<Exact> {
 
     fn form<'a>(&'a self, items: &'a [View], _: &Store) -> Form<'a> {
         Form::Opaque(items.to_vec(), Signature::by_address(&**self))
-    }
-
-    fn determined(&self, _: &[View], _: &Known) -> Vec<VarId> {
-        Vec::new()
     }
 }
 

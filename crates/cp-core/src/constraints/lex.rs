@@ -3,8 +3,8 @@
 use super::support::{state_at_rest, write_if_fixed};
 use crate::base::{Key, Stop};
 use crate::engine::{
-    Filter, Flat, Form, Global, Known, Machine, Memory, Outcome, Reading, Relaxation, Setup,
-    Signature, State,
+    Filter, Flat, Form, Global, Machine, Memory, Outcome, Reading, Relaxation, Setup, Signature,
+    State,
 };
 use crate::store::{Cell, Event, Failed, Store, VarId, View};
 use std::cmp::Ordering;
@@ -36,17 +36,11 @@ impl Global for InOrder {
     }
 
     fn filter(&self, items: &[View], setup: &mut Setup) -> Box<dyn Filter> {
-        let (left, right): (Vec<_>, Vec<_>) =
-            items.chunks(2).map(|pair| (pair[0], pair[1])).unzip();
-        build(&left, &right, setup)
+        build(items, setup)
     }
 
     fn form<'a>(&'a self, items: &'a [View], _: &Store) -> Form<'a> {
         Form::Machines(vec![Reading::new(items.iter().copied(), Self)])
-    }
-
-    fn determined(&self, _: &[View], _: &Known) -> Vec<VarId> {
-        Vec::new()
     }
 
     fn relax(&self, items: &[View], relaxation: &mut Relaxation) {
@@ -88,9 +82,9 @@ impl Machine for InOrder {
     }
 }
 
-fn build(left: &[View], right: &[View], setup: &mut Setup) -> Box<dyn Filter> {
+fn build(items: &[View], setup: &mut Setup) -> Box<dyn Filter> {
     let (mut pairs, mut strict) = (Vec::new(), false);
-    for (&x, &y) in left.iter().zip(right) {
+    for (x, y) in items.chunks(2).map(|pair| (pair[0], pair[1])) {
         // Two shifts of one variable compare as their least values do. Pruning would creep.
         if (x.var, x.negated) != (y.var, y.negated) {
             pairs.push((x, y));

@@ -6,11 +6,11 @@
 use super::support::{CellSet, remove_span};
 use crate::base::Stop;
 use crate::engine::{
-    Cost, Filter, Flat, Form, Global, Known, Machine, Memory, Outcome, Reading, Relaxation, Setup,
+    Cost, Filter, Flat, Form, Global, Machine, Memory, Outcome, Reading, Relaxation, Setup,
     Signature, State,
 };
 use crate::pairs;
-use crate::store::{Event, Failed, Scratch, Store, VarId, View};
+use crate::store::{Event, Failed, Scratch, Store, View};
 
 /// The rules on windows take quadratic time, so they wait until no more tasks than this are open.
 const MOST_TASKS_COMPARED: usize = 256;
@@ -69,10 +69,6 @@ impl Global for Durations {
             Reading::new([items[a], items[b]], Apart([self.0[a], self.0[b]]))
         };
         Form::Machines(pairs(items.len()).map(apart).collect())
-    }
-
-    fn determined(&self, _: &[View], _: &Known) -> Vec<VarId> {
-        Vec::new()
     }
 
     fn relax(&self, items: &[View], relaxation: &mut Relaxation) {

@@ -218,10 +218,14 @@ impl Table {
             Supports::Dense(sets) => {
                 let set = &sets[number * self.live.words..];
                 let hint = &mut work.hints[column.first_hint + number];
-                is_live(*hint as usize, set[*hint as usize])
-                    || (work.words.iter().find(|&&word| is_live(word, set[word])))
-                        .map(|&word| *hint = word as u32)
-                        .is_some()
+                if is_live(*hint as usize, set[*hint as usize]) {
+                    return true;
+                }
+                let Some(&word) = work.words.iter().find(|&&word| is_live(word, set[word])) else {
+                    return false;
+                };
+                *hint = word as u32;
+                true
             }
             Supports::Sparse(lists) => {
                 lists[number].iter().any(|&(word, rows)| is_live(word, rows))

@@ -85,6 +85,26 @@ pub(crate) enum Flat {
 }
 
 impl Linear {
+    /// The constraint that holds exactly when this one does not.
+    pub(crate) fn negation(&self) -> Self {
+        let mut negation = self.clone();
+        match self.relation {
+            Relation::Eq => negation.relation = Relation::Ne,
+            Relation::Ne => negation.relation = Relation::Eq,
+            _ => {
+                negation.flip();
+                negation.rhs -= 1;
+            }
+        }
+        negation
+    }
+
+    /// Negates both sides, and leaves the relation as it is.
+    pub(crate) fn flip(&mut self) {
+        self.terms.iter_mut().for_each(|term| term.0 = -term.0);
+        self.rhs = -self.rhs;
+    }
+
     pub(crate) fn holds(&self, value: &dyn Fn(VarId) -> i64) -> bool {
         let total: i128 =
             self.terms.iter().map(|&(a, x)| i128::from(a) * i128::from(value(x))).sum();

@@ -98,7 +98,8 @@ impl Flat {
                 None => store.min(var),
             };
             match output {
-                None => rows.extend(self.holds(store, &value).then(|| choice.to_vec())),
+                None if self.holds(store, &value) => rows.push(choice.to_vec()),
+                None => {}
                 Some(at) => {
                     let own = self.output(free[at], &value);
                     let own = own.filter(|&own| store.contains(free[at], own));

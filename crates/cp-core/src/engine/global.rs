@@ -20,7 +20,9 @@ pub(crate) trait Global: Send + Sync {
     fn form<'a>(&'a self, items: &'a [View], store: &Store) -> Form<'a>;
 
     /// Variables that it leaves at most one value for each assignment to the known ones.
-    fn determined(&self, items: &[View], known: &Known) -> Vec<VarId>;
+    fn determined(&self, _items: &[View], _known: &Known) -> Vec<VarId> {
+        Vec::new()
+    }
 
     fn presolve(&self) -> Presolve {
         Presolve::Keep
@@ -58,7 +60,8 @@ impl Known<'_> {
     /// The variable of the only item that is not known, if there is just one.
     pub(crate) fn last_unknown(&self, items: &[View]) -> Vec<VarId> {
         let unknown = items.iter().filter(|&&item| !self.has(item)).map(|item| item.var);
-        Some(unknown.take(2).collect::<Vec<_>>()).filter(|vars| vars.len() == 1).unwrap_or_default()
+        let vars: Vec<_> = unknown.take(2).collect();
+        if vars.len() == 1 { vars } else { Vec::new() }
     }
 
     /// Every value that some item can take.

@@ -210,8 +210,8 @@ pub(super) fn element<'a>(index: View, items: &[View], value: View, store: &Stor
     Form::Machines(store.values(index).map(selected).collect())
 }
 
-/// If the first item is `position`, the other two are equal. The memory says whether that is known
-/// not to be so, and has their difference.
+/// If the first item is `position`, the other two are equal. The memory says whether the first
+/// item is known to be another position, and has the difference of the other two.
 struct Selected {
     position: i64,
     bits: f64,

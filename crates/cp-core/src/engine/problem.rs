@@ -52,7 +52,7 @@ pub(crate) struct Problem {
     pub(crate) watchers: Watchers,
     /// The value of each of the model's objectives, as written.
     pub(crate) objectives: Vec<View>,
-    /// None is on a witness, and no value that is left weighs nothing.
+    /// No weight is on a witness, and the values of weight zero have left the domains.
     pub(crate) weights: Vec<Weighted>,
     /// Compilation found that there is no solution. Nothing else here need make sense then.
     pub(crate) infeasible: bool,
@@ -62,10 +62,7 @@ impl Problem {
     /// `build` makes the filter of a constraint.
     pub(crate) fn new(parts: Parts, build: fn(&Flat, &mut Setup) -> Box<dyn Filter>) -> Self {
         let Parts { domains, roles, views, constraints, objectives, weights, infeasible } = parts;
-        let mut initial = Store::default();
-        for domain in &domains {
-            initial.add_variable(domain);
-        }
+        let mut initial = Store::of_domains(&domains);
         initial.set_constraint_count(constraints.len());
         let mut setup = Setup::new(&mut initial, views.clone());
         let filters: Vec<_> =
@@ -77,11 +74,13 @@ impl Problem {
         for (index, scope) in scopes.iter().enumerate() {
             scope.iter().for_each(|var| constraints_of[var.index()].push(index as u32));
         }
-        let extra = |(filter, scope): (&dyn Filter, usize)| {
-            filter.extra_steps().max((scope / VARIABLES_PER_STEP) as u32)
-        };
-        let sizes = scopes.iter().map(|scope| scope.len());
-        let extra_steps = filters.iter().map(|filter| &**filter).zip(sizes).map(extra).collect();
+        let extra_steps = filters
+            .iter()
+            .zip(&scopes)
+            .map(|(filter, scope)| {
+                filter.extra_steps().max((scope.len() / VARIABLES_PER_STEP) as u32)
+            })
+            .collect();
         Self {
             initial,
             roles,

@@ -158,6 +158,17 @@ impl Constraint {
         Ok(())
     }
 
+    /// Visits the variables that stand as truth values, which makes them 0 or 1.
+    pub(crate) fn for_each_truth_variable(&self, visit: &mut impl FnMut(Var)) {
+        match &self.goal {
+            Goal::Holds(var) => visit(*var),
+            Goal::Not(inner) => inner.for_each_truth_variable(visit),
+            Goal::Chain(_, parts) => parts.iter().for_each(|p| p.for_each_truth_variable(visit)),
+            Goal::Connect(_, sides) => sides.iter().for_each(|s| s.for_each_truth_variable(visit)),
+            _ => {}
+        }
+    }
+
     /// The variables that the constraint mentions, each once, in declaration order.
     pub(crate) fn variables(&self) -> Vec<Var> {
         let mut vars = Vec::new();
@@ -239,18 +250,5 @@ junctions!(BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor);
 impl fmt::Debug for Constraint {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_struct("Constraint").field("variables", &self.variables()).finish_non_exhaustive()
-    }
-}
-
-impl Constraint {
-    /// Visits the variables that stand as truth values, which makes them 0 or 1.
-    pub(crate) fn for_each_truth_variable(&self, visit: &mut impl FnMut(Var)) {
-        match &self.goal {
-            Goal::Holds(var) => visit(*var),
-            Goal::Not(inner) => inner.for_each_truth_variable(visit),
-            Goal::Chain(_, parts) => parts.iter().for_each(|p| p.for_each_truth_variable(visit)),
-            Goal::Connect(_, sides) => sides.iter().for_each(|s| s.for_each_truth_variable(visit)),
-            _ => {}
-        }
     }
 }

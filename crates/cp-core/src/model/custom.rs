@@ -36,7 +36,9 @@ impl Predicate {
         every_combination(&Vec::from_iter(&domains), MAX_TABULATED, |row| {
             values.clear();
             values.extend(places.iter().map(|&place| row[place]));
-            rows.extend((self.test)(&values).then(|| row.to_vec()));
+            if (self.test)(&values) {
+                rows.push(row.to_vec());
+            }
             true
         })?;
         Some(tuples_in([columns], rows))
@@ -53,8 +55,11 @@ pub(crate) fn every_combination(
     let total = domains.iter().try_fold(1u128, |total, domain| {
         domain.is_bounded().then(|| total.saturating_mul(domain.size()))
     })?;
-    if total == 0 || total > limit {
-        return (total == 0).then_some(true);
+    if total == 0 {
+        return Some(true);
+    }
+    if total > limit {
+        return None;
     }
     let values: Vec<Vec<i64>> = domains.iter().map(|domain| domain.values().collect()).collect();
     Some(crate::base::all_choices(&values, test))

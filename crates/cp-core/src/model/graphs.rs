@@ -2,9 +2,6 @@
 
 use super::expr::exprs;
 use super::{Constraint, Expr, Global};
-use crate::base::UnionFind;
-use num_bigint::BigInt;
-use num_traits::{ToPrimitive, Zero};
 
 /// A graph with a 0/1 term for each node and each edge, which says if it is chosen.
 #[derive(Debug, Clone)]
@@ -65,69 +62,6 @@ impl Demand {
             graph.edges.push(chosen.into());
         }
         Global::Subgraph(graph).into_constraint()
-    }
-}
-
-impl Subgraph {
-    /// Whether it holds when its nodes, edges and terminals have these values.
-    pub(super) fn holds(&self, values: &[BigInt]) -> bool {
-        let (choices, terminals) = values.split_at(self.nodes.len() + self.edges.len());
-        let (nodes, edges) = choices.split_at(self.nodes.len());
-        if !choices.iter().all(|choice| matches!(choice.to_u8(), Some(0 | 1))) {
-            return false;
-        }
-        if self.demand.is_directed() {
-            return self.holds_directed(nodes, edges, terminals);
-        }
-        let (mut groups, mut degrees) = (UnionFind::new(nodes.len()), vec![0; nodes.len()]);
-        let (mut joins, mut cycles) = (0, 0);
-        for (&[a, b], _) in self.ends.iter().zip(edges).filter(|edge| !edge.1.is_zero()) {
-            *(if groups.union(a, b).is_some() { &mut joins } else { &mut cycles }) += 1;
-            degrees[a as usize] += 1;
-            degrees[b as usize] += 1;
-        }
-        for terminal in terminals {
-            match terminal.to_usize().and_then(|node| degrees.get_mut(node.checked_sub(1)?)) {
-                Some(degree) => *degree += 1,
-                None => return false,
-            }
-        }
-        let fits = |(node, &degree): (&BigInt, &usize)| match node.is_zero() {
-            true => degree == 0,
-            false => degree == 2 || terminals.is_empty(),
-        };
-        nodes.iter().zip(&degrees).all(fits)
-            && nodes.iter().filter(|node| !node.is_zero()).count() == joins + 1
-            && (cycles == 0 || matches!(self.demand, Demand::Connected))
-    }
-
-    fn holds_directed(&self, nodes: &[BigInt], edges: &[BigInt], roots: &[BigInt]) -> bool {
-        let mut nexts = vec![Vec::new(); nodes.len()];
-        for (&[a, b], _) in self.ends.iter().zip(edges).filter(|edge| !edge.1.is_zero()) {
-            if nodes[a as usize].is_zero() || nodes[b as usize].is_zero() {
-                return false;
-            }
-            nexts[a as usize].push(b as usize);
-        }
-        let reached = |mut waiting: Vec<usize>| {
-            let mut reached = vec![false; nodes.len()];
-            while let Some(node) = waiting.pop() {
-                if !std::mem::replace(&mut reached[node], true) {
-                    waiting.extend(&nexts[node]);
-                }
-            }
-            reached
-        };
-        let is_root = |root: usize| {
-            reached(vec![root]).into_iter().eq(nodes.iter().map(|node| !node.is_zero()))
-        };
-        let mut all = 0..nodes.len();
-        match self.demand {
-            Demand::Dag => all.all(|node| !reached(nexts[node].clone())[node]),
-            _ => {
-                all.any(|node| roots.iter().all(|root| *root == (node + 1).into()) && is_root(node))
-            }
-        }
     }
 }
 
@@ -212,12 +146,4 @@ pub fn dconnected<E: Into<Expr>>(
 /// if there are any, form one cycle.
 pub fn subcircuit(successors: impl IntoIterator<Item: Into<Expr>>) -> Constraint {
     Global::Subcircuit(exprs(successors)).into_constraint()
-}
-
-/// Whether [`subcircuit`] holds for these successors, which count from 0.
-pub(crate) fn is_subcircuit(successors: &[Option<usize>]) -> bool {
-    let mut moved = (0..successors.len()).filter(|&node| successors[node] != Some(node));
-    let Some(first) = moved.next() else { return true };
-    let walk = std::iter::successors(successors[first], |&node| *successors.get(node)?);
-    walk.take(successors.len()).position(|node| node == first) == Some(moved.count())
 }

@@ -20,6 +20,7 @@ pub(crate) use constraint::{Connective, Goal, Junction};
 pub use constraint::{Constraint, all, any};
 pub use custom::{Domains, Propagator, Status, custom, predicate};
 pub(crate) use custom::{Predicate, every_combination};
+pub(crate) use evaluate::is_subcircuit;
 pub(crate) use expr::{Definition, Sign, Term};
 pub use expr::{Expr, MAX_NESTING, Var, element_of, max, max_of, min, min_of};
 pub(crate) use globals::Global;
@@ -27,7 +28,7 @@ pub use globals::{
     Automaton, Task, all_different, all_distinct, automaton, chain, circuit, cumulative, element,
     global_cardinality, lex_chain, scalar_product, serialized, sum, tuples_in,
 };
-pub(crate) use graphs::{Demand, Subgraph, is_subcircuit};
+pub(crate) use graphs::{Demand, Subgraph};
 pub use graphs::{connected, dag, dconnected, dreachable, path, subcircuit, tree};
 pub use grid::Grid;
 pub use lists::List;
@@ -287,6 +288,13 @@ impl Model {
         let labelled =
             self.phases.iter().filter(|phase| phase.counts).flat_map(|phase| &phase.vars);
         labelled.copied().filter(|var| !std::mem::replace(&mut seen[var.id()], true)).collect()
+    }
+
+    /// By `Var::id`: whether the variable is [counted](Model::counted).
+    pub(crate) fn counted_flags(&self) -> Vec<bool> {
+        let mut is_counted = vec![false; self.variables.len()];
+        self.counted().iter().for_each(|var| is_counted[var.id()] = true);
+        is_counted
     }
 
     /// Refuses a model that would count as 1 or 0 only because all its variables are hidden.

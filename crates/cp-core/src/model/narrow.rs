@@ -71,7 +71,7 @@ pub(crate) trait Bounds {
     /// Narrows the variables, given that the comparison holds.
     fn compare(&mut self, left: &Expr, relation: Relation, right: &Expr) -> Result<(), Failed> {
         self.confine(left, related(self.range(left), relation, self.range(right)))?;
-        self.confine(right, related(self.range(right), mirrored(relation), self.range(left)))
+        self.confine(right, related(self.range(right), relation.mirrored(), self.range(left)))
     }
 
     /// Narrows the variables, given that the comparison is false or undefined.
@@ -109,10 +109,11 @@ pub(crate) trait Bounds {
                 match (connective, self.truth(&sides[0]), self.truth(&sides[1])) {
                     (Connective::Iff, left, right) => Some(left? == right?),
                     (Connective::Implies, cause, effect)
-                    | (Connective::ImpliedBy, effect, cause) => (cause == Some(false)
-                        || effect == Some(true))
-                    .then_some(true)
-                    .or(cause.and(effect)),
+                    | (Connective::ImpliedBy, effect, cause) => match (cause, effect) {
+                        (Some(false), _) | (_, Some(true)) => Some(true),
+                        (Some(true), Some(false)) => Some(false),
+                        _ => None,
+                    },
                 }
             }
             Goal::Global(global) => self.decide_global(global),
@@ -188,16 +189,5 @@ pub(crate) fn related(x: Interval, relation: Relation, y: Interval) -> Interval 
         Relation::Le => x.meet(Interval::at_most(y.hi)),
         Relation::Gt => x.meet(Interval::at_least(y.lo + 1)),
         Relation::Ge => x.meet(Interval::at_least(y.lo)),
-    }
-}
-
-/// The relation with its sides swapped.
-pub(crate) fn mirrored(relation: Relation) -> Relation {
-    match relation {
-        Relation::Eq | Relation::Ne => relation,
-        Relation::Lt => Relation::Gt,
-        Relation::Le => Relation::Ge,
-        Relation::Gt => Relation::Lt,
-        Relation::Ge => Relation::Le,
     }
 }

@@ -8,7 +8,7 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 const MOST_STATES: usize = 100_000;
-/// Of a state and a value.
+/// The most pairs of a state and a value.
 const MOST_STEPS: u128 = 4_000_000;
 
 /// Builds the automaton for items with these domains, or says why it cannot.

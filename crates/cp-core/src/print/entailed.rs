@@ -3,17 +3,16 @@
 //! It asks the constraint as written, because compilation merges, splits and absorbs them.
 
 use crate::base::Interval;
-use crate::model::Global;
-use crate::model::every_combination;
 use crate::model::narrow::Bounds;
+use crate::model::{Global, every_combination};
 use crate::{Constraint, Domain, Expr, Failed, Model, Var};
 
 /// Up to this many combinations of values are tried one by one.
 const MAX_TRIED: u128 = 1 << 12;
 
-/// It may miss an entailment, but never claims a false one. `values` has room for each variable.
+/// The test may miss an entailment, but never claims a false one. `values` has room for each variable.
 pub(super) fn is_entailed(model: &Model, constraint: &Constraint, values: &mut [i64]) -> bool {
-    if let Some(truth) = Left(model).truth(constraint) {
+    if let Some(truth) = Remaining(model).truth(constraint) {
         return truth;
     }
     let vars = constraint.variables();
@@ -26,9 +25,9 @@ pub(super) fn is_entailed(model: &Model, constraint: &Constraint, values: &mut [
 }
 
 /// Reasoning over domains of any size. Variables that stand as truth values are 0 or 1 by now.
-struct Left<'m>(&'m Model);
+struct Remaining<'m>(&'m Model);
 
-impl Bounds for Left<'_> {
+impl Bounds for Remaining<'_> {
     fn get(&self, var: Var) -> Interval {
         Interval::around(&self.0.variables[var.id()].domain)
     }
@@ -57,14 +56,7 @@ impl Bounds for Left<'_> {
                 let are_apart = union.size() == sets.iter().map(Domain::size).sum();
                 (total && are_apart && sets.iter().all(Domain::is_bounded)).then_some(true)
             }
-            Global::Sum(items, relation, total) => {
-                self.decide(&items.iter().sum(), *relation, total)
-            }
-            Global::ScalarProduct(coefficients, items, relation, total) => {
-                let products = coefficients.iter().zip(items).map(|(&by, item)| by * item.clone());
-                self.decide(&products.sum(), *relation, total)
-            }
-            _ => None,
+            _ => self.truth(&global.as_comparison()?),
         }
     }
 }

@@ -17,10 +17,10 @@ impl Printer<'_> {
         }
         self.show(format_args!("{}(", global.name()));
         match global {
-            Global::AllDifferent(items) | Global::AllDistinct(items) | Global::Circuit(items) => {
-                self.list(items);
-            }
-            Global::Subcircuit(items) => self.list(items),
+            Global::AllDifferent(items)
+            | Global::AllDistinct(items)
+            | Global::Circuit(items)
+            | Global::Subcircuit(items) => self.list(items),
             Global::Subgraph(graph) => self.subgraph(graph),
             Global::Sum(items, relation, total) => self.total(items, *relation, total),
             Global::ScalarProduct(coefficients, items, relation, total) => {

@@ -37,7 +37,9 @@ fn determined(model: &Model) -> Vec<bool> {
             inputs.retain(|input| input.id() != result.id());
             inputs.iter().for_each(|input| readers[input.id()].push(waiting.len()));
             waiting.push((result, inputs.len()));
-            fresh.extend(inputs.is_empty().then_some(result));
+            if inputs.is_empty() {
+                fresh.push(result);
+            }
         }
     }
     while let Some(var) = fresh.pop() {
@@ -47,7 +49,9 @@ fn determined(model: &Model) -> Vec<bool> {
         for &definition in &readers[var.id()] {
             let (result, missing) = &mut waiting[definition];
             *missing -= 1;
-            fresh.extend((*missing == 0).then_some(*result));
+            if *missing == 0 {
+                fresh.push(*result);
+            }
         }
     }
     known

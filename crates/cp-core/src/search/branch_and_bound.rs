@@ -135,9 +135,7 @@ impl BranchAndBound<'_> {
     /// a wide objective is not walked down one unit at a time.
     fn leap(&mut self, engine: &Engine, root: &Root) {
         let mut scout = engine.clone();
-        while scout.store.depth() > root.depth {
-            scout.store.pop();
-        }
+        scout.store.pop_to(root.depth);
         let mut walk = Walk::new(root.brancher.clone(), None);
         let effort = LEAST_LEAP_EFFORT + self.walk.failures / 64;
         let mut hopeless = self.floor;

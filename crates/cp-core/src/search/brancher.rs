@@ -191,9 +191,7 @@ impl Brancher {
     #[inline]
     pub(crate) fn pop_to(&mut self, store: &mut Store, depth: usize) {
         self.notice(store, depth + 1);
-        while store.depth() > depth {
-            store.pop();
-        }
+        store.pop_to(depth);
     }
 
     /// Weighs the constraint that has just failed.

@@ -39,8 +39,7 @@ enum Entry {
 
 impl SolutionLayout {
     pub(crate) fn new(model: &Model) -> Arc<Self> {
-        let mut counted = vec![false; model.variables.len()];
-        model.counted().iter().for_each(|var| counted[var.id()] = true);
+        let counted = model.counted_flags();
         let shown_list = |declaration: &Declaration| {
             let (name, members): (_, Vec<Expr>) = match declaration {
                 Declaration::Single(_) => return None,

@@ -14,18 +14,24 @@ use crate::compile::Purpose;
 use crate::engine::Engine;
 use crate::model::{self, Junction};
 use crate::planner::Request;
-use crate::{Constraint, Domain, Error, Fraction, Model, Relation, Result, Solver, Var};
+use crate::{Constraint, Domain, Fraction, Model, Relation, Result, Solver, Var};
 use std::borrow::Cow;
 use std::sync::Arc;
 
 /// What the totals under a model's assumptions have left for the next.
 #[derive(Default)]
 pub(super) struct Memo {
-    /// The nanoseconds that they took, and that the last attempt at a circuit was allowed.
+    /// The nanoseconds that the totals took, and that the last attempt at a circuit was allowed.
     spent: f64,
     attempted: f64,
-    /// With whether it is in floating point.
-    pub(super) circuit: Option<(Circuit, Scale, bool)>,
+    pub(super) circuit: Option<ScaledCircuit>,
+}
+
+pub(super) struct ScaledCircuit {
+    circuit: Circuit,
+    /// What turns the circuit's totals into the model's weights.
+    scale: Scale,
+    is_float: bool,
 }
 
 impl<'m> Solver<'m> {
@@ -35,26 +41,26 @@ impl<'m> Solver<'m> {
     /// Assumptions on the values of single variables, such as `x.eq(3)`, share this solver's work,
     /// so keep it to ask many such questions.
     pub fn assuming(&self, constraints: impl IntoIterator<Item: Into<Constraint>>) -> Self {
-        let (mut model, mut restrictions) =
-            (Model::clone(&self.model), Some(self.restrictions.clone()));
+        let mut model = Model::clone(&self.model);
+        let (mut restrictions, mut only_restricts) = (self.restrictions.clone(), true);
         for constraint in constraints.into_iter().map(Into::into) {
-            restrictions =
-                restrictions.and_then(|mut own| restrict(&constraint, &mut own).then_some(own));
+            only_restricts &= restrict(&constraint, &mut restrictions);
             model.post(constraint);
         }
-        let mut is_counted = vec![false; model.variables.len()];
-        model.counted().iter().for_each(|var| is_counted[var.id()] = true);
-        let is_shared = |own: &Vec<(Var, Domain)>| {
-            model.validate().is_ok() && own.iter().all(|restriction| is_counted[restriction.0.id()])
-        };
-        let (restrictions, settings) = (restrictions.filter(is_shared), self.settings.clone());
+        let is_counted = model.counted_flags();
+        let is_shared = only_restricts
+            && model.validate().is_ok()
+            && restrictions.iter().all(|(var, _)| is_counted[var.id()]);
+        let settings = self.settings.clone();
+        if !is_shared {
+            return Self::of(Cow::Owned(model), settings);
+        }
         let model = Arc::new(Compiled::new(Cow::Owned(model)));
-        let base = if restrictions.is_some() { &self.base } else { &model };
-        Self { base: base.clone(), model, settings, restrictions: restrictions.unwrap_or_default() }
+        Self { base: self.base.clone(), model, settings, restrictions }
     }
 
-    /// An engine at the root's fixpoint. `None` if propagation shows that there is no solution.
-    pub(super) fn engine(&self, purpose: Purpose, stop: &Stop) -> Result<Option<Engine>> {
+    /// As `root`, but on the problem that the assumptions share, where they only restrict it.
+    pub(super) fn restricted_root(&self, purpose: Purpose, stop: &Stop) -> Result<Option<Engine>> {
         stop.check()?;
         let counted_values = purpose.counted_values || !self.restrictions.is_empty();
         let purpose = Purpose { counted_values, ..purpose };
@@ -106,8 +112,8 @@ impl<'m> Solver<'m> {
             memo.circuit = base.circuit(allowance).unwrap_or(None);
         }
         stop.check()?;
-        let usable = memo.circuit.as_ref().filter(|own| self.settings.float || !own.2);
-        let Some((circuit, scale, _)) = usable else { return Ok(None) };
+        let usable = memo.circuit.as_ref().filter(|own| self.settings.float || !own.is_float);
+        let Some(ScaledCircuit { circuit, scale, .. }) = usable else { return Ok(None) };
         let problem = base.problem(Purpose { weights: true, ..Purpose::COUNT }, &stop)?;
         let mut store = problem.initial.clone();
         let views = || self.restrictions.iter().map(|own| (problem.views[own.0.id()], &own.1));
@@ -119,14 +125,18 @@ impl<'m> Solver<'m> {
         stop.result().map(|()| Some(scale.apply(total.number())))
     }
 
-    fn circuit(&self, nanos: f64) -> Result<Option<(Circuit, Scale, bool)>, Error> {
+    fn circuit(&self, nanos: f64) -> Result<Option<ScaledCircuit>> {
         let settings = self.settings.quiet().unrecorded();
         let Some((mut job, scale)) = self.weighted_job(Purpose::COUNT, settings)? else {
             return Ok(None);
         };
         job.question.goal = Goal::Circuit;
         job.request = Request { rival: nanos, rival_share: 1.0, ..Request::MAIN };
-        Ok(job.circuit()?.map(|circuit| (circuit, scale, self.settings.float)))
+        Ok(job.circuit()?.map(|circuit| ScaledCircuit {
+            circuit,
+            scale,
+            is_float: self.settings.float,
+        }))
     }
 }
 
@@ -155,5 +165,7 @@ fn restrict(constraint: &Constraint, restrictions: &mut Vec<(Var, Domain)>) -> b
         }
         _ => return false,
     };
-    var.zip(domain).map(|restriction| restrictions.push(restriction)).is_some()
+    let Some(restriction) = var.zip(domain) else { return false };
+    restrictions.push(restriction);
+    true
 }

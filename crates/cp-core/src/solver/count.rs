@@ -1,7 +1,7 @@
 //! The exact count.
 
 use super::classes::count_classes;
-use crate::algebra::{Algebra, Question, Scale, Valuation};
+use crate::algebra::Algebra;
 use crate::base::Settings;
 use crate::base::costs::{FIRST_SEEKING_NANOS, FIRST_SEEKING_NANOS_PER_CONSTRAINT};
 use crate::compile::Purpose;
@@ -34,9 +34,11 @@ impl Solver<'_> {
         if settings.optimal && !settings.unique {
             return self.count_optima();
         }
-        self.on_counted_model(Count::ZERO, |solver| match settings.unique {
-            true => count_classes(solver),
-            false => Ok(solver.clone().float(false).total_weight()?.numerator()),
+        self.on_counted_model(Count::ZERO, |solver| {
+            if settings.unique {
+                return count_classes(solver);
+            }
+            Ok(solver.clone().float(false).total_weight()?.numerator())
         })
     }
 
@@ -77,7 +79,9 @@ impl Solver<'_> {
         }
         let mut seeker = None;
         if settings.only.is_none() {
-            let Some(engine) = self.engine(Purpose::LIST, &stop)? else { return Ok(Count::ZERO) };
+            let Some(engine) = self.restricted_root(Purpose::LIST, &stop)? else {
+                return Ok(Count::ZERO);
+            };
             let nanos = FIRST_SEEKING_NANOS
                 + FIRST_SEEKING_NANOS_PER_CONSTRAINT * engine.problem.constraints.len() as f64;
             let seeker = seeker.insert(Seeker::new(engine, settings));
@@ -87,54 +91,6 @@ impl Solver<'_> {
         }
         let job = self.counting_job(settings.clone())?;
         job.map_or(Ok(Count::ZERO), |mut job| job.count_up_to(&limit, seeker))
-    }
-
-    /// Does `work` on the model whose solutions are asked for: this one, or its optima.
-    pub(super) fn on_counted_model<T>(
-        &self,
-        none: T,
-        work: impl FnOnce(&Solver<'_>) -> Result<T>,
-    ) -> Result<T> {
-        if !self.settings.optimal {
-            return work(self);
-        }
-        let (optima, mut settings) = (self.optimal_model()?, self.settings.clone());
-        settings.optimal = false;
-        optima.map_or(Ok(none), |optima| work(&Solver::with(&optima, settings)))
-    }
-
-    pub(super) fn refuse_unique(&self, treatment: &str) -> Result<()> {
-        if self.settings.unique {
-            return Err(Error::Unsupported(format!("classes of solutions cannot be {treatment}")));
-        }
-        Ok(())
-    }
-
-    /// A question for the sum of this model's solutions, and what scales that to the model's weights.
-    /// `None` if propagation alone shows that there is no solution.
-    pub(super) fn job(
-        &self,
-        purpose: Purpose,
-        algebra: Algebra,
-        settings: Settings,
-    ) -> Result<Option<(Job<'_>, Scale)>> {
-        Planner::check(&settings)?;
-        if purpose.weights {
-            self.check_factors()?;
-        }
-        let Some(engine) = self.engine(purpose, &settings.stop())? else { return Ok(None) };
-        let (valuation, scale) = Valuation::new(algebra, settings.float, &engine);
-        let question = Question { valuation: valuation.into(), ..Question::default() };
-        Ok(Some((Job::new(&self.model, engine, question, settings), scale)))
-    }
-
-    /// The job for the total weight.
-    pub(super) fn weighted_job(
-        &self,
-        purpose: Purpose,
-        settings: Settings,
-    ) -> Result<Option<(Job<'_>, Scale)>> {
-        self.job(Purpose { weights: true, ..purpose }, Algebra::Total, settings)
     }
 
     /// The job for the exact count.

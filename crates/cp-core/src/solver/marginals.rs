@@ -22,7 +22,7 @@ impl<T: Clone + Default> Marginals<T> {
         &self.count
     }
 
-    /// That of the solutions that give `var` this value.
+    /// The number or the weight of the solutions that give `var` this value.
     ///
     /// # Panics
     ///
@@ -71,8 +71,8 @@ impl Solver<'_> {
         vars: impl IntoIterator<Item: Borrow<Var>>,
     ) -> Result<Marginals<Fraction>> {
         let vars: Vec<Var> = vars.into_iter().map(|var| *var.borrow()).collect();
-        let counted: foldhash::HashSet<_> = self.model.counted().into_iter().map(Var::id).collect();
-        let is_counted = |var: &&Var| self.model.is_own(**var) && counted.contains(&var.id());
+        let counted = self.model.counted_flags();
+        let is_counted = |var: &&Var| self.model.is_own(**var) && counted[var.id()];
         let others: Vec<_> = vars.iter().filter(|var| !is_counted(var)).copied().collect();
         let weight = |total: &Number, scale: &Scale| scale.apply(total);
         if others.is_empty() {
@@ -123,9 +123,9 @@ impl Solver<'_> {
                 let view = views[var.id()];
                 let own = by_var.get(&view.var).into_iter().flatten();
                 values.extend(own.map(|(value, total)| (view.of(*value), total.clone())));
-                values.extend(
-                    job.engine.store.value(view).map(|value| (value, marginals.count.clone())),
-                );
+                if let Some(value) = job.engine.store.value(view) {
+                    values.insert(value, marginals.count.clone());
+                }
             }
             Ok(())
         })?;

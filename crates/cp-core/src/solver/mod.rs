@@ -7,9 +7,11 @@ mod compiled;
 mod count;
 #[cfg(test)]
 pub(crate) mod count_tests;
+mod determines;
 mod distribution;
 #[cfg(test)]
 mod graph_tests;
+mod job;
 mod marginals;
 mod optimize;
 mod propagated;
@@ -38,8 +40,8 @@ pub use why::{Conflict, Group};
 
 use crate::base::{Settings, Stop, locked};
 use crate::compile::Purpose;
-use crate::engine::Problem;
-use crate::{Cancel, Domain, Labeling, Method, Model, Result, Simd, Stats, Strategy, Var};
+use crate::engine::{Engine, Problem};
+use crate::{Cancel, Domain, Failed, Labeling, Method, Model, Result, Simd, Stats, Strategy, Var};
 use compiled::Compiled;
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -200,5 +202,18 @@ impl<'m> Solver<'m> {
     /// The compiled model, made once for each purpose.
     pub(crate) fn problem(&self, purpose: Purpose, stop: &Stop) -> Result<Arc<Problem>> {
         self.model.problem(purpose, stop)
+    }
+
+    /// An engine at the root's fixpoint. `None` if propagation shows that there is no solution.
+    fn root(&self, purpose: Purpose, stop: &Stop) -> Result<Option<Engine>> {
+        match Engine::new(self.problem(purpose, stop)?, stop) {
+            Ok(engine) => Ok(Some(engine)),
+            Err(Failed) => stop.result().map(|()| None),
+        }
+    }
+
+    /// A solver of another model that shares this one's limits, and takes every solution as it is.
+    pub(crate) fn plainly<'o>(&self, model: &'o Model) -> Solver<'o> {
+        Solver::with(model, self.settings.clone()).unique(false).optimal(false)
     }
 }

@@ -62,7 +62,7 @@ impl Solver<'_> {
         Ok(optimum)
     }
 
-    /// Finds the optimum. If a fold for a total gets there first, it is given, and `optimum` is not.
+    /// Puts the optimum in `optimum`, unless a fold for a total finishes first and is returned instead.
     fn improve(
         &self,
         optimum: &mut Optimum,
@@ -75,9 +75,7 @@ impl Solver<'_> {
             return Ok(None);
         }
         let (settings, stop) = (&self.settings, self.settings.stop());
-        let Ok(mut engine) = Engine::new(self.problem(Purpose::OPTIMIZE, &stop)?, &stop) else {
-            return stop.result().map(|()| None);
-        };
+        let Some(mut engine) = self.root(Purpose::OPTIMIZE, &stop)? else { return Ok(None) };
         let (mut next, mut folded) = (self.first_pause(&engine), None);
         let statistics = LazyCell::new(|| Statistics::of_objectives(self));
         let mut is_overtaken = |steps: u64| {
@@ -126,7 +124,8 @@ impl Solver<'_> {
         }
     }
 
-    /// It is stopped unless it looks quicker than `nanos`, and `None` if the objectives are no scores.
+    /// Folds the solutions in the algebra of the best. It gives [`Error::Stopped`] unless the fold looks
+    /// quicker than `nanos`, and `None` if the objectives cannot be scores.
     fn fold(&self, statistics: &Statistics, goal: &Goal, nanos: f64) -> Result<Option<Folded>> {
         let mut settings = Settings { float: false, ..self.settings.clone().unrecorded() };
         if *goal == Goal::Samples {

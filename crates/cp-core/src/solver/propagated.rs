@@ -1,7 +1,6 @@
 //! What is left of a model after propagation.
 
 use crate::compile::Purpose;
-use crate::engine::Engine;
 use crate::{Result, Solver};
 
 impl Solver<'_> {
@@ -12,12 +11,9 @@ impl Solver<'_> {
     /// between releases.
     pub fn propagated(&self) -> Result<String> {
         let stop = self.settings.stop();
-        let problem = self.problem(Purpose::SAMPLE, &stop)?;
-        let engine = Engine::new(problem.clone(), &stop);
-        stop.result()?;
-        let Ok(engine) = engine else { return Ok("false.\n".into()) };
+        let Some(engine) = self.root(Purpose::SAMPLE, &stop)? else { return Ok("false.\n".into()) };
         let mut residual = crate::Model::clone(&self.model);
-        for (variable, &view) in residual.variables.iter_mut().zip(problem.views.iter()) {
+        for (variable, &view) in residual.variables.iter_mut().zip(engine.problem.views.iter()) {
             variable.domain = engine.store.domain(view);
         }
         let text = residual.residual_text(&stop);

@@ -19,7 +19,8 @@ use std::sync::Arc;
 /// Roughly what a hash set spends on an entry, beside its values.
 const ENTRY_OVERHEAD: usize = 48;
 /// The repeats put up with before the first solution, and for each further one.
-const REPEATS_TOLERATED: (u64, u64) = (1 << 12, 16);
+const FIRST_REPEATS: u64 = 1 << 12;
+const REPEATS_PER_SOLUTION: u64 = 16;
 
 /// The solutions of a model in labeling order, each found when it is asked for.
 ///
@@ -62,7 +63,7 @@ struct Listing {
     tiers: Option<Tiers>,
     least: Option<LeastTest>,
     layout: Arc<SolutionLayout>,
-    /// Those of the solutions being listed.
+    /// The objectives' values in the solutions being listed.
     objectives: Vec<i64>,
     settings: Settings,
     recorded: (u64, u64),
@@ -120,9 +121,7 @@ impl Solver<'_> {
     pub(crate) fn list(&self, order: Order, least: Option<LeastTest>) -> Result<Solutions> {
         let stop = self.settings.stop();
         let purpose = if order == Order::BestFirst { Purpose::OPTIMIZE } else { Purpose::LIST };
-        let Ok(engine) = Engine::new(self.problem(purpose, &stop)?, &stop) else {
-            return stop.result().map(|()| Solutions::NONE);
-        };
+        let Some(engine) = self.root(purpose, &stop)? else { return Ok(Solutions::NONE) };
         let views = &engine.problem.views;
         let counted: Vec<_> = self.model.counted().iter().map(|var| views[var.id()].var).collect();
         let stages = stages_of(&self.model, self.settings.labeling);
@@ -277,7 +276,7 @@ impl Listing {
         let repeated = !listed.insert(key);
         *met += u64::from(repeated);
         let bytes = listed.len() * (size_of::<i64>() * self.counted.len() + ENTRY_OVERHEAD);
-        let tolerated = REPEATS_TOLERATED.0 + REPEATS_TOLERATED.1 * listed.len() as u64;
+        let tolerated = FIRST_REPEATS + REPEATS_PER_SOLUTION * listed.len() as u64;
         if let Some(stages) = fallback.take_if(|_| bytes > self.settings.memory || *met > tolerated)
         {
             self.walk.reset(&mut self.engine);

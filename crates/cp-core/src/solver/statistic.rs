@@ -5,12 +5,12 @@
 
 use super::sums::expanded;
 use crate::algebra::{Algebra, Scale};
-use crate::base::{Operator, Settings};
+use crate::base::Settings;
 use crate::compile::Purpose;
-use crate::model::{Definition, Objective, Term};
+use crate::model::Objective;
 use crate::run::Job;
 use crate::store::VarId;
-use crate::{Error, Expr, Model, Result, Solver};
+use crate::{Count, Error, Expr, Model, Result, Solver};
 use num_integer::Integer;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -39,10 +39,17 @@ pub(super) struct Line {
 
 /// How a score stands for the values of the expressions.
 pub(super) struct Scoring {
-    /// For each: its least value, the step between its values, and how many those are.
-    digits: Vec<(i128, i128, i128)>,
+    /// One for each expression.
+    digits: Vec<Digit>,
     /// What the digits come to where the score is zero.
     offset: i128,
+}
+
+/// The values of an expression: `len` of them, from `least` in steps of `unit`.
+struct Digit {
+    least: i128,
+    unit: i128,
+    len: i128,
 }
 
 impl Statistics {
@@ -111,12 +118,17 @@ impl Statistics {
     }
 
     /// Whether compilation shows that no term is a witness.
-    fn are_plainly_determined(&self) -> bool {
+    pub(super) fn are_plainly_determined(&self) -> bool {
         let problem = self.solver.problem(self.purpose, &self.solver.settings.stop());
         problem.is_ok_and(|problem| {
             problem.infeasible
                 || problem.objectives.iter().all(|view| !problem.is_witness(view.var))
         })
+    }
+
+    /// The number of solutions in which every expression is defined.
+    pub(super) fn count(&self) -> Result<Count> {
+        self.solver.count().map_err(renamed)
     }
 
     pub(super) fn job(
@@ -127,7 +139,8 @@ impl Statistics {
         self.solver.job(self.purpose, algebra, settings).map_err(renamed)
     }
 
-    /// `None` if one depends on a witness, which may give a solution several values, or is too large.
+    /// The expressions as lines. `None` if one is too large, or depends on a witness, which may give it
+    /// several values in one solution.
     pub(super) fn lines(&self, job: &Job) -> Option<Vec<Line>> {
         let (store, problem) = (&job.engine.store, &job.engine.problem);
         let (mut views, mut lines) = (problem.objectives.iter(), Vec::new());
@@ -169,11 +182,11 @@ impl Statistics {
                     (slope / unit).checked_mul(radix).filter(|own| own.abs() < MOST_SCORE)?;
             }
             radix = radix.checked_mul(len).filter(|&radix| radix < MOST_SCORE)?;
-            digits.push((least, unit, len));
+            digits.push(Digit { least, unit, len });
         }
         digits.reverse();
         let mut offset = 0;
-        for (line, &(_, unit, len)) in lines.iter().zip(&digits) {
+        for (line, &Digit { unit, len, .. }) in lines.iter().zip(&digits) {
             let steps = |(&var, &slope): (&VarId, &i128)| {
                 (slope / unit).abs()
                     * i128::from(origin(var, slopes[&var]).abs_diff(origin(var, slope)))
@@ -193,13 +206,13 @@ impl Statistics {
 impl Scoring {
     /// How many scores there may be.
     pub(super) fn len(&self) -> i128 {
-        self.digits.iter().map(|digit| digit.2).product()
+        self.digits.iter().map(|digit| digit.len).product()
     }
 
     /// The value of each expression.
     pub(super) fn values(&self, score: u64) -> Option<Vec<i128>> {
         let (mut rest, mut values) = (i128::from(score) + self.offset, Vec::new());
-        for &(least, unit, len) in self.digits.iter().rev() {
+        for &Digit { least, unit, len } in self.digits.iter().rev() {
             values.push(least.checked_add(unit.checked_mul(rest % len)?)?);
             rest /= len;
         }
@@ -209,71 +222,8 @@ impl Scoring {
 
     /// A lone expression's value at the score zero, and what each further step adds.
     pub(super) fn line(&self) -> (i128, i128) {
-        (self.digits[0].0, self.digits[0].1)
+        (self.digits[0].least, self.digits[0].unit)
     }
-}
-
-impl Solver<'_> {
-    /// Whether `expr` has exactly one value in each solution. It may have none where it is
-    /// undefined, and several if it depends on uncounted variables. Unless the model's form shows
-    /// the answer, finding it out takes a few counts.
-    pub fn determines(&self, expr: impl Into<Expr>) -> Result<bool> {
-        self.determines_all(&[expr.into()])
-    }
-
-    pub(super) fn determines_all(&self, exprs: &[Expr]) -> Result<bool> {
-        let mut model = Model::clone(&self.model);
-        model.factors.clear();
-        let is_counted: foldhash::HashSet<_> = model.counted().iter().map(|var| var.id()).collect();
-        let mut settings = self.settings.quiet().unrecorded();
-        (settings.only, settings.unique, settings.optimal) = (None, false, false);
-        let plain = Solver::with(&model, settings);
-        let statistics = Statistics::new(&plain, exprs)?;
-        let mut is_total = exprs.iter().all(is_total);
-        let mut reads_only_counted = true;
-        for expr in exprs {
-            expr.walk(&mut |term| match term {
-                Term::Var(var) => reads_only_counted &= is_counted.contains(&var.id()),
-                Term::Defined(definition) => is_total &= has_boolean_truths(&model, definition),
-                _ => {}
-            });
-        }
-        if is_total && (reads_only_counted || statistics.are_plainly_determined()) {
-            return Ok(true);
-        }
-        let count = |statistics: &Statistics| statistics.solver.count().map_err(renamed);
-        let all = plain.count()?;
-        Ok((is_total || count(&statistics.as_variables(false))? == all)
-            && count(&statistics.as_variables(true))? == all)
-    }
-}
-
-/// Whether it is plainly defined for any values.
-fn is_total(expr: &Expr) -> bool {
-    use Operator::*;
-    match &expr.term {
-        Term::Int(_) | Term::Var(_) | Term::Invalid(_) => true,
-        Term::Neg(inner) | Term::Abs(inner) => is_total(inner),
-        Term::Sum(terms) => terms.iter().all(|term| is_total(&term.1)),
-        Term::Binary(operator, sides) => {
-            let is_positive = sides[1].as_int().is_some_and(|right| right > 0);
-            (is_positive || matches!(operator, Times | Min | Max | And | Or | Xor))
-                && sides.iter().all(is_total)
-        }
-        Term::Defined(definition) => matches!(**definition, Definition::Truth(_)),
-    }
-}
-
-/// A variable that stands as a truth value leaves its constraint undefined unless it is 0 or 1.
-fn has_boolean_truths(model: &Model, definition: &Definition) -> bool {
-    let mut are_boolean = true;
-    if let Definition::Truth(constraint) = definition {
-        constraint.for_each_truth_variable(&mut |var| {
-            let domain = model.declared(var);
-            are_boolean &= domain.min() >= Some(0) && domain.max().is_some_and(|max| max <= 1);
-        });
-    }
-    are_boolean
 }
 
 fn renamed(error: Error) -> Error {

@@ -63,8 +63,7 @@ fn equation(constraint: &Constraint) -> Option<Terms> {
 /// The terms of `expr`, with each variable that only stands for a sum replaced by that sum. Nothing
 /// then reads the variable, so its equation need not be counted with.
 pub(super) fn expanded(model: &Model, expr: &Expr) -> Terms {
-    let mut is_counted = vec![false; model.variables.len()];
-    model.counted().iter().for_each(|var| is_counted[var.id()] = true);
+    let is_counted = model.counted_flags();
     let mut users = vec![Vec::new(); is_counted.len()];
     for (index, posted) in model.constraints.iter().enumerate().filter(|one| !one.1.redundant) {
         posted.constraint.variables().iter().for_each(|var| users[var.id()].push(index));

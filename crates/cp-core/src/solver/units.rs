@@ -4,7 +4,6 @@ use crate::algebra::Scale;
 use crate::base::Settings;
 use crate::compile::Purpose;
 use crate::{Count, Error, Fraction, Method, Result, Snapshots, Solver, Var, WorkUnit};
-use foldhash::HashSet;
 use std::sync::Arc;
 
 impl Solver<'_> {
@@ -62,9 +61,9 @@ impl Solver<'_> {
         done: impl Fn(usize, &Count) + Sync,
     ) -> Result<()> {
         self.refuse_unique("divided into work units")?;
-        let counted: HashSet<_> = self.model.counted().into_iter().map(Var::id).collect();
+        let counted = self.model.counted_flags();
         for (unit, place) in units.iter().zip(1..) {
-            let is_counted = |var: Var| self.model.is_own(var) && counted.contains(&var.id());
+            let is_counted = |var: Var| self.model.is_own(var) && counted[var.id()];
             if !unit.restrictions().iter().all(|restriction| is_counted(restriction.0)) {
                 let cause = "it restricts a variable that this model does not count";
                 return Err(Error::Invalid(format!("work unit {place}: {cause}")));
@@ -76,8 +75,10 @@ impl Solver<'_> {
                 return Ok(false);
             };
             let scale = solver.unit_scale(&scale);
-            // A residue could not be divided.
-            if let ([unit], true) = (units, scale.denominator() == 1) {
+            // A count modulo some number cannot be divided by the scale's denominator.
+            if let [unit] = units
+                && scale.denominator() == 1
+            {
                 job.set_modulus(unit.modulus.clone());
             }
             job.run_units(units, &|at, total| {

@@ -1,6 +1,7 @@
 //! Questions about the weights of solutions.
 
-use super::statistic::Statistics;
+use super::solutions::Order;
+use super::statistic::{NAME, Statistics};
 use crate::algebra::Algebra;
 use crate::compile::Purpose;
 use crate::{Error, Expr, Fraction, Model, Result, Solution, Solver};
@@ -17,7 +18,7 @@ impl Model {
     }
 
     /// The product of the factors in a solution.
-    pub fn weight_of(&self, solution: &Solution) -> Fraction {
+    fn weight_of(&self, solution: &Solution) -> Fraction {
         let value = |item: &Expr| item.as_var().map(|var| solution[var]).or(item.as_int());
         let weights = self.factors.iter().filter_map(|factor| {
             let values: Vec<_> = factor.items.iter().filter_map(value).collect();
@@ -78,7 +79,7 @@ impl Solver<'_> {
             return Ok(None);
         };
         let Some(scoring) = statistics.score(&mut job) else {
-            return Err(Error::Overflow("the statistic".into()));
+            return Err(Error::Overflow(NAME.into()));
         };
         let [total, moment] = job.answer()?.total.into_dual().map(|part| part.to_fraction());
         if total.is_zero() {
@@ -100,51 +101,15 @@ impl Solver<'_> {
             let job =
                 solver.job(purpose, Algebra::Greatest, solver.settings.reproducible().quiet())?;
             let mut samples = solver.samples_of(job.filter(|_| solver.model.has_weights()))?;
-            // Otherwise all solutions weigh the same: one, or nothing.
-            let any = || solver.list(super::solutions::Order::Labeling, None)?.next().transpose();
-            let solution = samples.next().transpose()?.map_or_else(any, |found| Ok(Some(found)))?;
+            let solution = match samples.next() {
+                Some(found) => Some(found?),
+                // Without factors every solution weighs one, and otherwise every solution weighs zero.
+                None => solver.list(Order::Labeling, None)?.next().transpose()?,
+            };
             Ok(solution.map(|solution| {
                 let weight = solver.model.weight_of(&solution);
                 (solution, weight)
             }))
         })
-    }
-
-    pub(super) fn refuse_weights(&self, instead: &str) -> Result<()> {
-        if self.model.has_weights() {
-            let cause =
-                format!("the model has weights, so its totals are fractions: use `{instead}`");
-            return Err(Error::Unsupported(cause));
-        }
-        Ok(())
-    }
-
-    /// Refuses a factor on a variable that the counted ones don't determine.
-    pub(super) fn check_factors(&self) -> Result<()> {
-        let is_known = |model: &super::Compiled| model.has_sound_factors.get().is_some();
-        if !self.model.has_weights() || is_known(&self.base) || is_known(&self.model) {
-            return Ok(());
-        }
-        let mut is_counted = vec![false; self.model.variables.len()];
-        self.model.counted().iter().for_each(|var| is_counted[var.id()] = true);
-        let mut uncounted = Vec::new();
-        for var in self.model.factors.iter().flat_map(|own| &own.items).filter_map(Expr::as_var) {
-            uncounted.extend(
-                (!std::mem::replace(&mut is_counted[var.id()], true)).then(|| Expr::from(var)),
-            );
-        }
-        // One check serves them all, unless one of them is to blame.
-        if !uncounted.is_empty() && !self.determines_all(&uncounted)? {
-            for item in uncounted {
-                if !self.determines(item.clone())? {
-                    let name = self.model.expr_text(&item);
-                    return Err(Error::Invalid(format!(
-                        "a factor weighs {name}, which the counted variables don't determine"
-                    )));
-                }
-            }
-        }
-        _ = self.model.has_sound_factors.set(());
-        Ok(())
     }
 }

@@ -115,6 +115,15 @@ pub(crate) struct Store {
 }
 
 impl Store {
+    /// A store with a variable for each domain.
+    pub(crate) fn of_domains(domains: &[Domain]) -> Self {
+        let mut store = Self::default();
+        for domain in domains {
+            store.add_variable(domain);
+        }
+        store
+    }
+
     /// Adds a variable. Its domain must be bounded and not empty.
     pub(crate) fn add_variable(&mut self, domain: &Domain) -> VarId {
         let ranges = domain.pairs();
@@ -236,8 +245,11 @@ impl Store {
     }
 
     /// Closes levels until `depth` are open.
+    #[inline]
     pub(crate) fn pop_to(&mut self, depth: usize) {
-        (depth..self.depth()).for_each(|_| self.pop());
+        while self.depth() > depth {
+            self.pop();
+        }
     }
 
     /// Whether some variable has changed since the engine last asked.

@@ -9,6 +9,7 @@ pub(crate) mod elimination;
 pub(crate) mod graph;
 pub(crate) mod hypergraph;
 pub(crate) mod images;
+pub(crate) mod planar;
 pub(crate) mod probe;
 pub(crate) mod spare;
 pub(crate) mod tasks;

@@ -372,7 +372,9 @@ impl Encoder<'_> {
                 for point in self.points.of(term.var) {
                     let excess = (sign * worth(place, term.of(self.points.value(point))))
                         .checked_sub(least)?;
-                    excesses.extend((excess != 0).then_some((point, excess)));
+                    if excess != 0 {
+                        excesses.push((point, excess));
+                    }
                 }
             }
             let mode = guard.map_or([-1; 2], |Guard { literal, half }| {

@@ -13,7 +13,7 @@ pub(crate) enum Group {
 }
 
 impl Group {
-    /// Generators, at least.
+    /// Some elements that generate the group: all of them, if it is listed.
     pub(crate) fn members(&self) -> &[Permutation] {
         let (Self::Listed(members) | Self::Generated(members, _)) = self;
         members

@@ -168,7 +168,9 @@ impl<'g> Divider<'g> {
                     .iter()
                     .fold(0_u64, |image, &point| image | 1 << place_of[element[point] as usize]);
                 seen.insert(image);
-                stabiliser.extend((image == pattern).then(|| element.clone()));
+                if image == pattern {
+                    stabiliser.push(element.clone());
+                }
             }
             let denied: Vec<_> =
                 orbit.iter().copied().filter(|point| !chosen.contains(point)).collect();

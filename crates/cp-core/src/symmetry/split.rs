@@ -45,14 +45,9 @@ pub(crate) struct Symmetries {
 }
 
 impl Symmetries {
-    #[cfg(test)]
-    pub(crate) fn find(model: &Model, engine: &Engine, within: Option<&[VarId]>) -> Option<Self> {
-        Self::keeping(model, engine, within, |_, _| None::<()>)
-    }
-
-    /// Those that keep the `mark` of each (variable, value) pair. With `within`, only those that map
-    /// these variables among themselves, and then splits restrict no others. What is found depends on
-    /// the state alone, unless the run is stopped.
+    /// The symmetries that keep the `mark` of each (variable, value) pair. With `within`, they also map
+    /// those variables among themselves, and splits restrict no others. What is found depends on the
+    /// engine's state alone, unless the run is stopped.
     pub(crate) fn keeping<Mark: Eq + std::hash::Hash>(
         model: &Model,
         engine: &Engine,
@@ -115,7 +110,11 @@ impl Symmetries {
                 continue;
             };
             for part in parts {
-                if part.group.is_trivial() { &mut done } else { &mut open }.push(part);
+                if part.group.is_trivial() {
+                    done.push(part);
+                } else {
+                    open.push(part);
+                }
             }
             total_share = open.iter().chain(&done).map(|region| region.share).sum();
         }

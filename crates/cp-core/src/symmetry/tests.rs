@@ -64,7 +64,8 @@ fn totals(model: &Model, split: &super::Split, solutions: &[Vec<i64>]) -> (Count
 fn check_splits(model: &Model, solutions: &[Vec<i64>]) -> bool {
     let Some(engine) = root(model) else { return false };
     let half: Vec<_> = engine.store.variables().step_by(2).collect();
-    let found = [None, Some(&half[..])].map(|within| Symmetries::find(model, &engine, within));
+    let found = [None, Some(&half[..])]
+        .map(|within| Symmetries::keeping(model, &engine, within, |_, _| None::<()>));
     for (symmetries, most) in
         found.iter().flatten().flat_map(|found| [1, 5, 1000].map(|most| (found, most)))
     {
@@ -182,7 +183,10 @@ fn splits_keep_the_count_of_nearly_symmetric_models() {
 fn saving(model: &Model) -> (u64, f64) {
     let (solutions, split) = (
         listed(model.solver()),
-        Symmetries::find(model, &root(model).unwrap(), None).unwrap().split(2048).unwrap(),
+        Symmetries::keeping(model, &root(model).unwrap(), None, |_, _| None::<()>)
+            .unwrap()
+            .split(2048)
+            .unwrap(),
     );
     let (total, held) = totals(model, &split, &solutions);
     assert_eq!(total, solutions.len());

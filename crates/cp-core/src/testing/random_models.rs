@@ -91,7 +91,9 @@ impl<'a> Maker<'a> {
             _ => var.eq(self.expr(1)),
         };
         self.vars.push(var);
-        self.truths.extend(is_truth.then_some(var));
+        if is_truth {
+            self.truths.push(var);
+        }
         definition
     }
 
@@ -127,7 +129,9 @@ impl<'a> Maker<'a> {
             _ => self.model.var(&format!("X{index}"), domain),
         };
         self.vars.push(var);
-        self.truths.extend(is_truth.then_some(var));
+        if is_truth {
+            self.truths.push(var);
+        }
     }
 
     fn pick<T: Clone>(&mut self, options: &[T]) -> T {

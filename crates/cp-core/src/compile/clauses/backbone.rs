@@ -14,7 +14,7 @@ const MOST_NANOS: f64 = 1e9;
 /// Looking through one solution, for each literal of the formula.
 const READING_NANOS: f64 = 2.0;
 
-/// As much of it as the budget finds. `None` if the clauses cannot hold.
+/// As much of the backbone as the budget finds. `None` if the clauses cannot hold.
 pub(super) fn backbone(formula: &Formula, stop: &Stop) -> Option<Vec<Literal>> {
     let vars = formula.views.len();
     let mut occurs = vec![false; 2 * vars];

@@ -33,7 +33,9 @@ pub(super) fn definition<'c>(
             if place == WIDEST {
                 return None;
             }
-            others.extend(known.is_none().then_some(literal.var()));
+            if known.is_none() {
+                others.push(literal.var());
+            }
             signs[literal.index() % 2] |= 1 << place;
         }
         struck.push(signs);

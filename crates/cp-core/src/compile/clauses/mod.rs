@@ -1,7 +1,7 @@
 //! Presolve for counting, on a problem's clauses (after Lagniez, Lonca and Marquis's B+E).
 //!
 //! [`definitions`] finds the uncounted variables that the counted ones determine, and [`resolution`]
-//! removes variables where that keeps the count and makes the clauses no more. Before most of that, the
+//! removes variables where that keeps the count and adds no clauses. Before most of that, the
 //! [`backbone`] is fixed and equivalent literals are merged, which keeps every solution.
 
 mod backbone;
@@ -51,37 +51,105 @@ pub(super) fn presolve(presolver: &mut Presolver, uses: &Uses, stop: &Stop) -> K
     if presolver.infeasible || clauses.count() < FEWEST_CLAUSES {
         return Known::default();
     }
-    let (mut formula, mut known) = (Formula::take(presolver), Known::default());
-    // The SAT solver's work grows with the square of the formula, so idle gates go first. Resolving
-    // others now would hide the equivalences and the gates that the backbone brings out.
-    formula = formula.resolved(presolver, uses, &mut known, Reach::Idle, stop);
-    // The backbone's budget goes further in a formula that has shrunk.
-    let mut size = usize::MAX;
-    while formula.size() < size / 2 && !presolver.infeasible {
-        size = formula.size();
-        formula = formula.with_backbone(presolver, stop);
-        formula = formula.resolved(presolver, uses, &mut known, Reach::All, stop);
-    }
-    let was_known = formula.marks(presolver, known.with(&uses.counted));
-    let mut is_known = was_known.clone();
-    definitions::add_by_padoa(&formula, &mut is_known, stop);
-    if is_known != was_known {
-        known.determined.extend(formula.views_of(&is_known, &was_known));
-        formula = formula.resolved(presolver, uses, &mut known, Reach::All, stop);
-    }
-    formula.put_back(presolver);
-    known
+    let formula = Formula::take(presolver);
+    Simplifier { presolver, uses, stop, formula, known: Known::default() }.run()
 }
 
-impl Known {
-    /// All that are known, given those that the model counts.
-    fn with<'v>(&'v self, counted: &'v [View]) -> impl Iterator<Item = &'v View> {
-        counted.iter().chain(&self.counted).chain(&self.determined)
+/// Works on the clauses, while the presolver keeps the other constraints and the domains.
+struct Simplifier<'a> {
+    presolver: &'a mut Presolver,
+    uses: &'a Uses,
+    stop: &'a Stop,
+    formula: Formula,
+    known: Known,
+}
+
+impl Simplifier<'_> {
+    /// Resolution follows each step that may let it remove more.
+    fn run(mut self) -> Known {
+        // The SAT solver's work grows with the square of the formula, so unread gates go first.
+        // Resolving others now would hide the equivalences and gates that the backbone brings out.
+        self.resolve(Reach::Unread);
+        // The backbone's budget goes further in a formula that has shrunk.
+        let mut size = usize::MAX;
+        while self.formula.size() < size / 2 && !self.presolver.infeasible {
+            size = self.formula.size();
+            self.fix_backbone();
+            self.resolve(Reach::All);
+        }
+        if self.find_determined() {
+            self.resolve(Reach::All);
+        }
+        self.formula.put_back(self.presolver);
+        self.known
+    }
+
+    /// Takes out of the clauses the variables that the presolver has since fixed or merged.
+    fn refresh(&mut self) {
+        if self.presolver.is_stale() {
+            self.formula.put_back(self.presolver);
+            self.formula = Formula::take(self.presolver);
+        }
+    }
+
+    /// By variable of the formula: whether it is counted, or known to be a function of counted ones.
+    fn known_marks(&mut self) -> Vec<bool> {
+        let Known { counted, determined } = &self.known;
+        self.formula
+            .marks(self.presolver, self.uses.counted.iter().chain(counted).chain(determined))
+    }
+
+    /// Fixes the backbone, and merges equivalent literals. That keeps every solution.
+    fn fix_backbone(&mut self) {
+        match backbone::backbone(&self.formula, self.stop) {
+            Some(literals) => {
+                for literal in literals {
+                    self.presolver.fix(self.formula.view(literal), 1);
+                }
+            }
+            None => self.presolver.infeasible = true,
+        }
+        self.refresh();
+        if self.formula.merge_equivalent(self.presolver) {
+            self.refresh();
+        }
+    }
+
+    /// Says whether Padoa's method found more variables that the counted ones determine.
+    fn find_determined(&mut self) -> bool {
+        let was_known = self.known_marks();
+        let mut is_known = was_known.clone();
+        definitions::add_by_padoa(&self.formula, &mut is_known, self.stop);
+        self.known.determined.extend(self.formula.views_of(&is_known, &was_known));
+        is_known != was_known
+    }
+
+    /// Resolves variables away, and fixes them. That keeps the count.
+    fn resolve(&mut self, reach: Reach) {
+        let was_known = self.known_marks();
+        let Self { presolver, uses, stop, formula, known } = self;
+        let mut is_needed = formula.marks(presolver, &uses.needed);
+        for flat in &presolver.constraints {
+            flat.for_each_var(|var| {
+                if let Some(flag) = is_needed.get_mut(formula.numbers[var.index()] as usize) {
+                    *flag = true;
+                }
+            });
+        }
+        let was_counted = formula.marks(presolver, uses.counted.iter().chain(&known.counted));
+        let (mut is_counted, mut is_known) = (was_counted.clone(), was_known.clone());
+        definitions::add_gates(formula, &mut is_known, stop);
+        let dropped =
+            resolution::simplify(formula, &mut is_counted, &is_known, &is_needed, reach, stop);
+        known.counted.extend(formula.views_of(&is_counted, &was_counted));
+        known.determined.extend(formula.views_of(&is_known, &was_known));
+        dropped.into_iter().for_each(|var| presolver.fix(formula.views[var], 0));
+        self.refresh();
     }
 }
 
 impl Formula {
-    /// The presolver stays frozen until they are put back.
+    /// Takes the clauses out of the presolver, which stays frozen until they are put back.
     fn take(presolver: &mut Presolver) -> Self {
         presolver.freeze();
         let numbers = vec![UNNUMBERED; presolver.variable_count()];
@@ -96,8 +164,11 @@ impl Formula {
                 let free = views.into_iter().filter(|view| view.var != ZERO);
                 let mut clause: Clause = free.map(|view| formula.literal(view)).collect();
                 clause.sort_unstable();
-                presolver.infeasible |= clause.is_empty();
-                formula.clauses.extend((!clause.is_empty()).then_some(clause));
+                if clause.is_empty() {
+                    presolver.infeasible = true;
+                } else {
+                    formula.clauses.push(clause);
+                }
             }
         }
         formula
@@ -108,54 +179,6 @@ impl Formula {
             presolver.post(Flat::Clause(clause.iter().map(|&own| self.view(own)).collect()));
         }
         presolver.thaw();
-    }
-
-    /// The same clauses, without the variables that the presolver has since fixed or merged.
-    fn refreshed(mut self, presolver: &mut Presolver) -> Self {
-        if !presolver.is_stale() {
-            return self;
-        }
-        self.put_back(presolver);
-        Self::take(presolver)
-    }
-
-    /// The same solutions, without the backbone, and with one literal for each set of equivalent ones.
-    fn with_backbone(self, presolver: &mut Presolver, stop: &Stop) -> Self {
-        match backbone::backbone(&self, stop) {
-            Some(literals) => literals.into_iter().for_each(|own| presolver.fix(self.view(own), 1)),
-            None => presolver.infeasible = true,
-        }
-        let formula = self.refreshed(presolver);
-        if formula.merge_equivalent(presolver) { formula.refreshed(presolver) } else { formula }
-    }
-
-    /// The same count, without the variables that resolution removes. They are fixed.
-    fn resolved(
-        mut self,
-        presolver: &mut Presolver,
-        uses: &Uses,
-        known: &mut Known,
-        reach: Reach,
-        stop: &Stop,
-    ) -> Self {
-        let mut is_needed = self.marks(presolver, &uses.needed);
-        for flat in &presolver.constraints {
-            flat.for_each_var(|var| {
-                if let Some(flag) = is_needed.get_mut(self.numbers[var.index()] as usize) {
-                    *flag = true;
-                }
-            });
-        }
-        let was_counted = self.marks(presolver, uses.counted.iter().chain(&known.counted));
-        let was_known = self.marks(presolver, known.with(&uses.counted));
-        let (mut is_counted, mut is_known) = (was_counted.clone(), was_known.clone());
-        definitions::add_gates(&self, &mut is_known, stop);
-        let dropped =
-            resolution::simplify(&mut self, &mut is_counted, &is_known, &is_needed, reach, stop);
-        known.counted.extend(self.views_of(&is_counted, &was_counted));
-        known.determined.extend(self.views_of(&is_known, &was_known));
-        dropped.into_iter().for_each(|var| presolver.fix(self.views[var], 0));
-        self.refreshed(presolver)
     }
 
     /// The variables that are marked now, and were not before.

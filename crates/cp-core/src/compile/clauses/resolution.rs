@@ -19,7 +19,7 @@ const LONGEST_RESOLVENT: usize = 8;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reach {
     /// Those that leave no resolvent, such as a gate that nothing reads.
-    Idle,
+    Unread,
     All,
 }
 
@@ -63,7 +63,7 @@ pub(super) fn simplify(
         stop,
         clauses: std::mem::take(&mut formula.clauses),
     };
-    if reach == Reach::Idle {
+    if reach == Reach::Unread {
         resolver.fresh.clear();
     }
     resolver.subsume();
@@ -93,7 +93,7 @@ fn signature(clause: &Clause) -> u64 {
     clause.iter().fold(0, |bits, literal| bits | 1 << (literal.var() % 64))
 }
 
-/// `None` if it always holds.
+/// `None` if the resolvent is a tautology.
 fn resolvent(a: &Clause, b: &Clause, var: usize) -> Option<Clause> {
     let mut all: Clause = a.iter().chain(b).copied().filter(|own| own.var() != var).collect();
     all.sort_unstable();
@@ -191,7 +191,7 @@ impl Resolver<'_> {
         self.fresh.push(at as u32);
     }
 
-    /// Replaces a variable's clauses by their resolvents, if it may and those are no more.
+    /// Replaces a variable's clauses by their resolvents, if it may go and that adds no clauses.
     fn eliminate(&mut self, var: usize) -> bool {
         self.is_touched[var] = false;
         self.spend(self.clauses_on(var).iter().map(Vec::len).sum());
@@ -229,7 +229,7 @@ impl Resolver<'_> {
             None if self.is_counted[var] => return None,
             None => is_gate.fill(true),
         }
-        let most = if self.reach == Reach::Idle { 0 } else { own.len() };
+        let most = if self.reach == Reach::Unread { 0 } else { own.len() };
         let mut resolvents = Vec::new();
         for a in 0..positives {
             // The resolvents of two clauses outside a definition follow from the others.

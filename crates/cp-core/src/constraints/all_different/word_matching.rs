@@ -71,7 +71,9 @@ impl Matching {
         let found = ones(candidates & !self.owned).next().or_else(|| {
             ones(candidates).find(|&value| self.augment(self.owner[value].into(), tried))
         });
-        found.map(|value| self.assign(item, value)).is_some()
+        let Some(value) = found else { return false };
+        self.assign(item, value);
+        true
     }
 
     fn next(&self, value: usize) -> u64 {

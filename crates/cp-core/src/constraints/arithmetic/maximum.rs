@@ -1,15 +1,14 @@
 //! The greatest of some items.
 
-use super::shares_variable;
 use crate::base::Key;
+use crate::constraints::support::shares_variable;
 use crate::engine::{Cost, Filter, Outcome, Setup, State};
 use crate::store::{Event, Failed, Store, VarId, View};
 
 pub(super) fn build(items: &[View], result: View, setup: &mut Setup) -> Box<dyn Filter> {
     setup.watch_all(items, Event::Bounds);
     setup.watch(result, Event::Bounds);
-    let is_shared =
-        shares_variable(setup.store, items.iter().chain([&result]).map(|view| view.var));
+    let is_shared = shares_variable(setup.store, items.iter().copied().chain([result]));
     Box::new(Maximum { items: items.into(), result, is_shared })
 }
 
@@ -43,11 +42,8 @@ impl Filter for Maximum {
             return Ok(State::Entailed);
         }
         let is_settled = bounds == (floor, most) && floor < most && store.min(leader) <= floor;
-        Ok(if is_settled && !self.is_shared || floor == ceiling && rivals > 1 && !self.is_shared {
-            State::Stable
-        } else {
-            State::Active
-        })
+        let is_stable = is_settled || floor == ceiling && rivals > 1;
+        Ok(if is_stable && !self.is_shared { State::Stable } else { State::Active })
     }
 
     fn cost(&self) -> Cost {

@@ -15,7 +15,7 @@ mod sum;
 mod ternary;
 
 use crate::engine::{Cost, Filter, Flat, Outcome, Setup, State};
-use crate::store::{Store, VarId};
+use crate::store::Store;
 
 /// The filter for `flat`.
 pub(crate) fn build(flat: &Flat, setup: &mut Setup) -> Box<dyn Filter> {
@@ -53,11 +53,4 @@ impl Filter for ByRules {
     fn is_absorbed(&self) -> bool {
         true
     }
-}
-
-/// Whether some variable that is still free occurs twice.
-fn shares_variable(store: &Store, vars: impl Iterator<Item = VarId>) -> bool {
-    let mut free: Vec<_> = vars.filter(|&var| !store.is_fixed(var)).collect();
-    free.sort_unstable();
-    free.windows(2).any(|pair| pair[0] == pair[1])
 }

@@ -1,7 +1,8 @@
 //! Products, quotients, remainders, powers and the bitwise functions.
 
-use super::{binary, shares_variable};
+use super::binary;
 use crate::base::{Interval, Operator};
+use crate::constraints::support::shares_variable;
 use crate::engine::{Cost, Filter, Masks, Outcome, Setup, State};
 use crate::store::{Event, Failed, Store, View};
 
@@ -32,7 +33,7 @@ pub(super) fn build(operator: Operator, views: [View; 3], setup: &mut Setup) -> 
         };
         return binary::masks(Masks::tabulate(store, [first, second], holds), setup);
     }
-    let is_shared = shares_variable(store, views.iter().map(|view| view.var));
+    let is_shared = shares_variable(store, views);
     setup.watch_all(&views, Event::Bounds);
     Box::new(Operation { operator, views, is_shared })
 }

@@ -182,7 +182,10 @@ impl<N: Number> Sum<N> {
             return Err(Failed);
         }
         let Some((var, root)) = self.last_root(store, extent) else { return Ok(State::Stable) };
-        root.map_or(Ok(()), |value| store.remove(var, value)).map(|()| State::Entailed)
+        if let Some(value) = root {
+            store.remove(var, value)?;
+        }
+        Ok(State::Entailed)
     }
 
     /// If one variable is free: it, and any integer that makes the sum zero, which `extent` spans.

@@ -43,7 +43,9 @@ pub(super) fn build(linear: &Linear, setup: &mut Setup) -> Option<Box<dyn Filter
         })
     };
     let ways: Box<[_]> = (0..3).filter_map(solved).collect();
-    ways.first()?;
+    if ways.is_empty() {
+        return None;
+    }
     terms.iter().for_each(|term| setup.watch(term.1, Event::Any));
     Some(Box::new(Ternary { ways }))
 }

@@ -4,16 +4,16 @@
 //! whose item or layers have changed are revised.
 
 mod dfa;
-mod machine;
+mod nfa;
 
 pub(crate) use dfa::Dfa;
 
 use super::support::{FirstRun, state_at_rest, width_of, write_if_fixed};
 use crate::Automaton;
 use crate::base::{Key, Stop};
-use crate::engine::{Filter, Flat, Form, Global, Known, Outcome, Reading, Setup, Signature, State};
+use crate::engine::{Filter, Flat, Form, Global, Outcome, Reading, Setup, Signature, State};
 use crate::store::{Cell, Event, Failed, Scratch, Store, VarId, View, ones};
-use machine::Machine;
+use nfa::Nfa;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -25,7 +25,7 @@ const POLL_INTERVAL: usize = 1 << 10;
 
 struct Layers {
     items: Vec<View>,
-    machine: Machine,
+    nfa: Nfa,
     /// How many words a layer takes.
     words: usize,
     states: Cell,
@@ -77,28 +77,24 @@ impl Global for Regular {
             None => Form::Opaque(items.to_vec(), Signature::by_address(&*self.automaton)),
         }
     }
-
-    fn determined(&self, _: &[View], _: &Known) -> Vec<VarId> {
-        Vec::new()
-    }
 }
 
 fn build(items: &[View], automaton: &Automaton, setup: &mut Setup) -> Box<dyn Filter> {
     setup.watch_all(items, Event::Any);
-    let (store, machine) = (&mut *setup.store, Machine::new(automaton));
-    let words = machine.arcs.len().div_ceil(64).max(1);
+    let (store, nfa) = (&mut *setup.store, Nfa::new(automaton));
+    let words = nfa.arcs.len().div_ceil(64).max(1);
     let set_of = |states: &[u32]| {
         let mut set = vec![0_i64; words];
         states.iter().for_each(|&state| set[state as usize / 64] |= 1 << (state % 64));
         set
     };
-    let mut layers = set_of(&Vec::from_iter(0..machine.arcs.len() as u32)).repeat(items.len() + 1);
-    layers[..words].copy_from_slice(&set_of(&machine.sources));
+    let mut layers = set_of(&Vec::from_iter(0..nfa.arcs.len() as u32)).repeat(items.len() + 1);
+    layers[..words].copy_from_slice(&set_of(&nfa.sources));
     let last = &mut layers[items.len() * words..];
-    last.iter_mut().zip(set_of(&machine.sinks)).for_each(|(word, sinks)| *word &= sinks);
+    last.iter_mut().zip(set_of(&nfa.sinks)).for_each(|(word, sinks)| *word &= sinks);
     Box::new(Layers {
         items: items.to_vec(),
-        machine,
+        nfa,
         words,
         states: store.add_cells(layers),
         sizes: store.add_cells(items.iter().map(|_| STALE)),
@@ -126,7 +122,7 @@ impl Layers {
     ) -> Result<(bool, bool), Failed> {
         let (reached, symbols, used) =
             (work.reached.as_mut(), work.symbols.as_mut(), work.used.as_mut());
-        let (item, pages) = (self.items[step], &self.machine.alphabet.pages);
+        let (item, pages) = (self.items[step], &self.nfa.alphabet.pages);
         let (from, to) =
             (self.states.at(step * reached.len()), self.states.at((step + 1) * reached.len()));
         for (symbols, page) in symbols.iter_mut().zip(pages) {
@@ -139,7 +135,7 @@ impl Layers {
             let mut states = store.cell(from.at(word)) as u64;
             for bit in ones(states) {
                 let mut read = 0;
-                for arcs in &self.machine.arcs[word * 64 + bit] {
+                for arcs in &self.nfa.arcs[word * 64 + bit] {
                     let (target_word, target_bit) = (arcs.target as usize / 64, arcs.target % 64);
                     let is_open = store.cell(to.at(target_word)) as u64 >> target_bit & 1;
                     let hits = arcs.symbols & symbols[arcs.page as usize] & is_open.wrapping_neg();
@@ -207,7 +203,7 @@ impl Layers {
     }
 
     fn write_layer(&self, store: &Store, layer: usize, key: &mut Key) {
-        let states = self.machine.arcs.len();
+        let states = self.nfa.arcs.len();
         if states <= 64 {
             return self.layer(store, layer).for_each(|set| key.bits(set, states as u32));
         }
@@ -239,7 +235,7 @@ impl Layers {
 
 impl Filter for Layers {
     fn propagate(&self, store: &mut Store) -> Outcome {
-        let alphabet = &self.machine.alphabet;
+        let alphabet = &self.nfa.alphabet;
         if self.first_run.take(store) {
             self.items.iter().try_for_each(|&item| store.restrict(item, &alphabet.domain))?;
             if self.layer(store, self.items.len()).all(|states| states == 0) {

@@ -190,7 +190,7 @@ impl Cumulative {
     }
 
     /// Stacks the profile, lists the unplaced jobs, and returns the peak.
-    fn survey(&self, store: &mut Store, work: &mut Work) -> Result<Wide, Failed> {
+    fn build_profile(&self, store: &mut Store, work: &mut Work) -> Result<Wide, Failed> {
         work.unplaced.clear();
         let peak = work.profile.stack(self.current.iter(store).map(|at| {
             let own = sure_part(store, &self.jobs[at]);
@@ -214,7 +214,7 @@ impl Cumulative {
     }
 
     fn filter(&self, store: &mut Store, work: &mut Work) -> Outcome {
-        let peak = self.survey(store, work)?;
+        let peak = self.build_profile(store, work)?;
         match work.unplaced[..] {
             [] => return Ok(State::Entailed),
             [(last, own)] if has_fixed_shape(store, &self.jobs[last]) => {

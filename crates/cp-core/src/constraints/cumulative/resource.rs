@@ -2,8 +2,8 @@
 
 use crate::Relation;
 use crate::base::Stop;
-use crate::engine::{Filter, Flat, Form, Global, Known, Relaxation, Setup, Signature, Sum, Worth};
-use crate::store::{Store, VarId, View};
+use crate::engine::{Filter, Flat, Form, Global, Relaxation, Setup, Signature, Sum, Worth};
+use crate::store::{Store, View};
 
 /// The most start times for which the limit is restated as a sum.
 const MOST_TIMES: usize = 128;
@@ -42,7 +42,10 @@ impl Resource {
             });
             Some(Sum::new(terms.collect::<Option<Vec<_>>>()?, Relation::Le, self.limit.into()))
         };
-        (times.len() <= MOST_TIMES).then(|| times.iter().map(load).collect())?
+        if times.len() > MOST_TIMES {
+            return None;
+        }
+        times.iter().map(load).collect()
     }
 }
 
@@ -70,10 +73,6 @@ impl Global for Resource {
             Some(sums) => Form::Sums(sums),
             None => Form::Opaque(items.to_vec(), Signature("cumulative", vec![self.limit.into()])),
         }
-    }
-
-    fn determined(&self, _: &[View], _: &Known) -> Vec<VarId> {
-        Vec::new()
     }
 
     fn relax(&self, items: &[View], relaxation: &mut Relaxation) {

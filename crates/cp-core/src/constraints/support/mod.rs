@@ -1,4 +1,4 @@
-//! What several global propagators share.
+//! What several propagators share.
 
 mod alphabet;
 mod backoff;
@@ -17,9 +17,15 @@ use crate::store::{Cell, Store, View};
 /// What a filter may claim once it has reached its own fixpoint over these views. Pruning one
 /// view changes any other of the same variable, and then the filter must run again.
 pub(super) fn state_at_rest(store: &Store, views: impl IntoIterator<Item = View>) -> State {
-    let mut seen = foldhash::HashSet::default();
-    let are_distinct = views.into_iter().all(|view| store.is_fixed(view) || seen.insert(view.var));
-    if are_distinct { State::Stable } else { State::Active }
+    if shares_variable(store, views) { State::Active } else { State::Stable }
+}
+
+/// Whether some variable that is still free occurs twice.
+pub(super) fn shares_variable(store: &Store, views: impl IntoIterator<Item = View>) -> bool {
+    let mut free: Vec<_> =
+        views.into_iter().map(|view| view.var).filter(|&var| !store.is_fixed(var)).collect();
+    free.sort_unstable();
+    free.windows(2).any(|pair| pair[0] == pair[1])
 }
 
 /// Tells a filter's first run, which is at the root, from the others.

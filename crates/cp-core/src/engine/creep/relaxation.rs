@@ -1,6 +1,6 @@
 //! The linear consequences of flat constraints, in the current domains.
 
-use super::system::{Form, System};
+use super::system::{Affine, System};
 use crate::Relation;
 use crate::base::{Interval, Operator};
 use crate::engine::{Flat, Linear};
@@ -12,7 +12,7 @@ const MOST_CASES: usize = 32;
 /// A form that is zero or, if not `is_equation`, at most zero.
 #[derive(Clone)]
 struct Fact {
-    form: Form,
+    form: Affine,
     is_equation: bool,
 }
 
@@ -45,7 +45,7 @@ impl<'a> Relaxation<'a> {
                 free.push((view.var.0, if view.negated { -a } else { a }));
             }
         }
-        Fact { form: Form::new(free, constant), is_equation }
+        Fact { form: Affine::new(free, constant), is_equation }
     }
 
     fn equal(&self, a: View, b: View) -> Fact {

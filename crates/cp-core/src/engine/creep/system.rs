@@ -8,14 +8,14 @@ use crate::store::Failed;
 use foldhash::HashMap;
 use num_integer::Integer;
 
-/// `constant + Σ coefficient × unknown`, by ascending unknown.
+/// An affine form, `constant + Σ coefficient × unknown`, by ascending unknown.
 #[derive(Clone)]
-pub(super) struct Form {
+pub(super) struct Affine {
     pub(super) terms: Vec<(u32, i128)>,
     constant: i128,
 }
 
-impl Form {
+impl Affine {
     pub(super) fn new(mut terms: Vec<(u32, i128)>, constant: i128) -> Self {
         terms.sort_by_key(|term| term.0);
         terms.dedup_by(|next, kept| {
@@ -58,7 +58,7 @@ impl Form {
 #[derive(Default)]
 pub(super) struct System {
     /// A row that is used up, or was too large, is `None`.
-    rows: Vec<Option<Form>>,
+    rows: Vec<Option<Affine>>,
     /// The rows that have mentioned each unknown.
     uses: HashMap<u32, Vec<usize>>,
     /// The row of the tightest inequality with these terms.
@@ -70,13 +70,13 @@ pub(super) struct System {
 impl System {
     /// Narrows the `ranges` of some unknowns, given forms that are zero (`true`) or at most zero.
     pub(super) fn bounds(
-        facts: impl Iterator<Item = (Form, bool)>,
+        facts: impl Iterator<Item = (Affine, bool)>,
         ranges: &[(u32, Interval)],
         budget: usize,
     ) -> Result<Vec<Interval>, Failed> {
         let mut system = Self { budget, ..Self::default() };
         // The first rows follow the given unknowns through every change of variables.
-        ranges.iter().for_each(|&(unknown, _)| system.push(Form::new(vec![(unknown, 1)], 0)));
+        ranges.iter().for_each(|&(unknown, _)| system.push(Affine::new(vec![(unknown, 1)], 0)));
         let (equations, inequalities): (Vec<_>, Vec<_>) = facts.partition(|fact| fact.1);
         let equation_rows = ranges.len()..ranges.len() + equations.len();
         equations.into_iter().chain(inequalities).for_each(|fact| system.push(fact.0));
@@ -89,8 +89,10 @@ impl System {
             for (sign, end) in [(1, range.hi), (-1, range.lo)] {
                 let bound = form
                     .as_ref()
-                    .and_then(|form| form.combined(sign, &Form::new(vec![], end), -sign));
-                bound.map_or(Ok(()), |bound| system.require(bound))?;
+                    .and_then(|form| form.combined(sign, &Affine::new(vec![], end), -sign));
+                if let Some(bound) = bound {
+                    system.require(bound)?;
+                }
             }
         }
         let mut order: Vec<_> =
@@ -103,13 +105,13 @@ impl System {
             .collect())
     }
 
-    fn range(&self, form: &Form) -> Interval {
+    fn range(&self, form: &Affine) -> Interval {
         form.terms.iter().fold(Interval::point(form.constant), |sum, (unknown, a)| {
             sum + Interval::point(*a) * self.ranges.get(unknown).copied().unwrap_or(Interval::ALL)
         })
     }
 
-    fn push(&mut self, form: Form) {
+    fn push(&mut self, form: Affine) {
         form.terms
             .iter()
             .for_each(|term| self.uses.entry(term.0).or_default().push(self.rows.len()));
@@ -133,7 +135,7 @@ impl System {
             // unknown by a multiple of each other one, leaving them only their remainders.
             let shifts = form.terms.iter().filter(|term| term.0 != unknown || a.abs() == 1);
             let shift =
-                Form::new(shifts.map(|term| (term.0, term.1 / a)).collect(), form.constant / a);
+                Affine::new(shifts.map(|term| (term.0, term.1 / a)).collect(), form.constant / a);
             if !self.can_afford(self.uses[&unknown].len() * shift.terms.len()) {
                 self.rows[row] = None;
                 break;
@@ -153,7 +155,7 @@ impl System {
     }
 
     /// Adds `form ≤ 0`.
-    fn require(&mut self, mut form: Form) -> Result<(), Failed> {
+    fn require(&mut self, mut form: Affine) -> Result<(), Failed> {
         form.reduce();
         match form.terms[..] {
             [] => return if form.constant > 0 { Err(Failed) } else { Ok(()) },

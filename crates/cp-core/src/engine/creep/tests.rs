@@ -1,6 +1,6 @@
 //! Without their shortcuts, these models would take from minutes to centuries.
 
-use super::system::{Form, System};
+use super::system::{Affine, System};
 use crate::base::Interval;
 use crate::{Constraint, Model, Var, element, lex_chain, max, min, serialized};
 
@@ -67,7 +67,7 @@ fn elimination_loses_no_integer_solution() {
             .map(|_| ([(); 4].map(|()| rng.i128(-6..=6)), rng.u8(..3) == 0))
             .collect();
         let facts = rows.iter().map(|(row, is_equation)| {
-            (Form::new((0..3).zip(*row).collect(), row[3]), *is_equation)
+            (Affine::new((0..3).zip(*row).collect(), row[3]), *is_equation)
         });
         let ranges = [0, 1, 2].map(|unknown| (unknown, Interval::new(-4, 4)));
         let bounds = System::bounds(facts, &ranges, rng.usize(..300));

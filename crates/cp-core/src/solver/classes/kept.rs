@@ -29,7 +29,7 @@ pub(super) struct Judge<'a> {
     counted: Vec<Var>,
     graph: Option<ColouredGraph>,
     /// Solutions that have refuted a permutation, and may well refute the next.
-    telling: Vec<Solution>,
+    counterexamples: Vec<Solution>,
 }
 
 impl<'a> Judge<'a> {
@@ -42,7 +42,7 @@ impl<'a> Judge<'a> {
         let focus =
             Focus { of_interest: is_counted.clone(), counted: is_counted, widest_scattered: 160 };
         let graph = encode(&engine, &focus, GRAPH_BUDGET);
-        Self { solver, universe, engine, counted, graph, telling: Vec::new() }
+        Self { solver, universe, engine, counted, graph, counterexamples: Vec::new() }
     }
 
     /// Generators of the part that the instance keeps of the group that `declared` generate.
@@ -61,7 +61,12 @@ impl<'a> Judge<'a> {
     }
 
     pub(super) fn keeps_all(&mut self, elements: &[Permutation]) -> Result<bool> {
-        elements.iter().try_fold(true, |all, element| Ok(all && self.keeps(element)?))
+        for element in elements {
+            if !self.keeps(element)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Raises the colour of each allowed pair that some solution holds.
@@ -87,9 +92,7 @@ impl<'a> Judge<'a> {
     }
 
     fn return_to_root(&mut self) -> Result<()> {
-        while self.engine.store.depth() > 0 {
-            self.engine.store.pop();
-        }
+        self.engine.store.pop_to(0);
         self.engine.store.stop.result()
     }
 
@@ -98,9 +101,9 @@ impl<'a> Judge<'a> {
         element.images().iter().zip(allowed).all(|(&image, &was)| allowed[image as usize] == was)
     }
 
-    /// Whether it is kept, as far as that shows without a look at any solution.
+    /// Whether the element is kept, as far as that shows without a look at any solution.
     pub(super) fn plainly_keeps(&self, element: &Permutation) -> bool {
-        self.keeps_allowed(element) && self.graph_proves(element).is_some()
+        self.keeps_allowed(element) && self.graph_proves(element)
     }
 
     fn keeps(&mut self, element: &Permutation) -> Result<bool> {
@@ -108,12 +111,12 @@ impl<'a> Judge<'a> {
         if !self.keeps_allowed(element) {
             return Ok(false);
         }
-        for place in 0..self.telling.len() {
-            if !self.maps_to_a_solution(element, &self.telling[place].clone())? {
+        for place in 0..self.counterexamples.len() {
+            if !self.maps_to_a_solution(element, &self.counterexamples[place].clone())? {
                 return Ok(false);
             }
         }
-        if self.graph_proves(element).is_some() {
+        if self.graph_proves(element) {
             return Ok(true);
         }
         let (model, settings) = (&self.solver.model, &self.solver.settings);
@@ -129,7 +132,7 @@ impl<'a> Judge<'a> {
             for solution in solutions? {
                 let solution = solution?;
                 if !self.maps_to_a_solution(element, &solution)? {
-                    self.telling.push(solution);
+                    self.counterexamples.push(solution);
                     return Ok(false);
                 }
             }
@@ -152,9 +155,16 @@ impl<'a> Judge<'a> {
         self.return_to_root().map(|()| solved)
     }
 
-    /// `Some` if the element acts on the engine's points as an automorphism of the graph does.
-    fn graph_proves(&self, element: &Permutation) -> Option<()> {
-        let (graph, Engine { problem, store, .. }) = (self.graph.as_ref()?, &self.engine);
+    /// Whether the element acts on the engine's points as an automorphism of the graph does.
+    fn graph_proves(&self, element: &Permutation) -> bool {
+        let Some(graph) = &self.graph else { return false };
+        let Some(images) = self.images(graph, element) else { return false };
+        Finder::new(graph, SEARCH_BUDGET, &self.engine.store.stop).extends(&images)
+    }
+
+    /// Where the element sends each point of the graph, unless it does not act on the points.
+    fn images(&self, graph: &ColouredGraph, element: &Permutation) -> Option<Vec<u32>> {
+        let Engine { problem, store, .. } = &self.engine;
         let status = |(var, value): (usize, i64)| match problem.views[var] {
             view if !store.contains(view, value) => Status::Removed,
             view => {
@@ -163,28 +173,30 @@ impl<'a> Judge<'a> {
         };
         // Several variables may be views of one. Their pairs must then all move alike.
         let mut images = vec![None; graph.points.of_interest];
-        let mut send = |point: u32, image: u32| {
-            (*images[point as usize].get_or_insert(image) == image).then_some(())
-        };
+        let mut send =
+            |point: u32, image: u32| *images[point as usize].get_or_insert(image) == image;
         for (number, &pair) in
             self.universe.pairs.iter().enumerate().filter(|entry| self.universe.allowed[entry.0])
         {
-            match (status(pair), status(self.universe.pairs[element[number as u32] as usize])) {
-                (Status::Open(point), Status::Open(image)) => send(point, image)?,
-                (from, to) if from == to => {}
-                _ => return None,
+            let is_consistent = match (
+                status(pair),
+                status(self.universe.pairs[element[number as u32] as usize]),
+            ) {
+                (Status::Open(point), Status::Open(image)) => send(point, image),
+                (from, to) => from == to,
+            };
+            if !is_consistent {
+                return None;
             }
         }
         let mentioned: foldhash::HashSet<_> =
             self.universe.vars.iter().map(|var| var.id()).collect();
         for var in self.counted.iter().filter(|var| !mentioned.contains(&var.id())) {
-            graph
-                .points
-                .of(problem.views[var.id()].var)
-                .try_for_each(|point| send(point, point))?;
+            if !graph.points.of(problem.views[var.id()].var).all(|point| send(point, point)) {
+                return None;
+            }
         }
-        let images: Vec<u32> = images.into_iter().collect::<Option<_>>()?;
-        Finder::new(graph, SEARCH_BUDGET, &store.stop).extends(&images).then_some(())
+        images.into_iter().collect()
     }
 }
 

@@ -6,7 +6,6 @@ use super::burnside::{count_classes, count_quietly};
 use super::kept::Judge;
 use crate::base::UnionFind;
 use crate::compile::Purpose;
-use crate::engine::Engine;
 use crate::model::{Global, Goal, Posted, Term};
 use crate::symmetry::declared::{Move, Universe};
 use crate::{Count, Expr, Method, Model, Result, Solver, Symmetry, Var};
@@ -28,7 +27,7 @@ struct Leaders {
     rest: Model,
 }
 
-/// `None` unless the model has such constraints.
+/// The count, or `None` unless the model has lex-leader constraints for a whole group.
 pub(crate) fn count_leaders(solver: &Solver) -> Result<Option<Count>> {
     let Solver { model, settings, .. } = solver;
     if settings.only.is_some() || !settings.allows(Method::Symmetry) || model.has_weights() {
@@ -48,12 +47,15 @@ pub(crate) fn count_leaders(solver: &Solver) -> Result<Option<Count>> {
 fn lists(posted: &Posted) -> Option<([Vec<Var>; 2], bool)> {
     let Goal::Global(global) = &posted.constraint.goal else { return None };
     let Global::LexChain(lists) = &**global else { return None };
-    let ([less, greater], false) = (&lists[..], posted.redundant) else { return None };
+    let [less, greater] = &lists[..] else { return None };
+    if posted.redundant {
+        return None;
+    }
     let is_strict =
         matches!((&less.last()?.term, &greater.last()?.term), (Term::Int(1), Term::Int(0)));
-    let var = |item: &Expr| if let Term::Var(var) = item.term { Some(var) } else { None };
+
     let vars = |list: &[Expr]| {
-        list[..list.len() - usize::from(is_strict)].iter().map(var).collect::<Option<_>>()
+        list[..list.len() - usize::from(is_strict)].iter().map(Expr::as_var).collect::<Option<_>>()
     };
     Some(([vars(less)?, vars(greater)?], is_strict))
 }
@@ -142,7 +144,9 @@ fn generators(elements: &[Arrangement]) -> Option<Vec<&Arrangement>> {
         while let Some(own) = waiting.pop() {
             for generator in &generators {
                 let product = *all.get(&own.iter().map(|&at| generator[at]).collect::<Vec<_>>())?;
-                waiting.extend(reached.insert(product).then_some(product));
+                if reached.insert(product) {
+                    waiting.push(product);
+                }
             }
         }
     }
@@ -152,7 +156,7 @@ fn generators(elements: &[Arrangement]) -> Option<Vec<&Arrangement>> {
 /// Whether the graph of the constraints shows that the declared symmetries keep them.
 fn is_plainly_symmetric(solver: &Solver) -> Option<bool> {
     let (model, stop) = (&solver.model, solver.settings.stop());
-    let engine = Engine::new(solver.problem(Purpose::COUNT, &stop).ok()?, &stop).ok()?;
+    let engine = solver.root(Purpose::COUNT, &stop).ok().flatten()?;
     let moves = model.symmetries.iter().map(|symmetry| Move::generating(&symmetry.0).ok());
     let moves: Vec<_> = moves.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect();
     let universe = Universe::new(model, &engine, &moves).ok()?;

@@ -8,7 +8,6 @@ pub(super) use burnside::count_classes;
 pub(super) use leaders::count_leaders;
 
 use crate::compile::Purpose;
-use crate::engine::Engine;
 use crate::model::Mapping;
 use crate::solver::solutions::Order;
 use crate::symmetry::LeastTest;
@@ -36,13 +35,6 @@ pub(super) enum Kept {
     },
 }
 
-impl Solver<'_> {
-    /// A solver of another model that shares this one's limits, and takes every solution as it is.
-    pub(crate) fn plainly<'m>(&self, model: &'m Model) -> Solver<'m> {
-        Solver::with(model, self.settings.clone()).unique(false).optimal(false)
-    }
-}
-
 impl Model {
     /// An error unless the model is well formed and declares a symmetry.
     pub(crate) fn expect_symmetries(&self) -> Result<()> {
@@ -60,9 +52,7 @@ impl Classes {
     pub(crate) fn new(solver: &Solver) -> Result<Option<Self>> {
         let (model, stop) = (&solver.model, solver.settings.stop());
         model.expect_symmetries()?;
-        let Ok(engine) = Engine::new(solver.problem(Purpose::COUNT, &stop)?, &stop) else {
-            return stop.result().map(|()| None);
-        };
+        let Some(engine) = solver.root(Purpose::COUNT, &stop)? else { return Ok(None) };
         let mut moves = Vec::new();
         for symmetry in &model.symmetries {
             moves.extend(Move::generating(&symmetry.0)?);

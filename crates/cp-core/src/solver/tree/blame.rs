@@ -53,7 +53,11 @@ impl<'m> Blame<'m> {
         }
         while failed - open > 1 {
             let middle = open.midpoint(failed);
-            *(if self.refutes(middle, steps)? { &mut failed } else { &mut open }) = middle;
+            if self.refutes(middle, steps)? {
+                failed = middle;
+            } else {
+                open = middle;
+            }
         }
         Some(open)
     }

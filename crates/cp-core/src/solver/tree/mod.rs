@@ -177,7 +177,7 @@ impl Solver<'_> {
         let mut growth = Growth {
             model: &self.model,
             steps: Vec::new(),
-            deaths: Vec::new(),
+            dead_ends: Vec::new(),
             tree: Tree { nodes: Vec::new(), truncated: false },
             frontier: Frontier::new(self.settings.strategy.unwrap_or(Strategy::DepthFirst)),
             best: None,
@@ -192,7 +192,7 @@ impl Solver<'_> {
                 }
             }
             None => {
-                growth.deaths.push((0, Cause::Propagation));
+                growth.dead_ends.push((0, Cause::Propagation));
                 growth.tree.nodes.push(TreeNode::dead_end(None));
             }
         }
@@ -226,7 +226,7 @@ struct Growth<'m> {
     tree: Tree,
     /// The decision of each node but the root.
     steps: Vec<Step>,
-    deaths: Vec<(usize, Cause)>,
+    dead_ends: Vec<(usize, Cause)>,
     frontier: Frontier<Live>,
     /// The costs of the best solution so far, if there is an objective.
     best: Option<Vec<i128>>,
@@ -251,20 +251,23 @@ impl Growth<'_> {
         let mut node = TreeNode::dead_end(edge.map(|(parent, (var, relation, value))| {
             (parent, Decision { variable: self.model.var_text(var), relation, value })
         }));
-        let verdict =
-            space.judge(&path).map_err(|cause| self.deaths.push((self.tree.nodes.len(), cause)));
+        let verdict = space.judge(&path);
         node.totals = std::mem::take(&mut space.outlook.totals);
-        if let Ok(Verdict { costs, bound, solution }) = verdict {
-            node.bound = bound;
-            if self.is_beaten(&costs) {
-                node.kind = NodeKind::Cut;
-            } else if solution.is_some() {
-                (node.kind, node.solution) = (NodeKind::Solution, solution);
-                self.best = (!costs.is_empty()).then_some(costs);
-            } else {
-                node.kind = NodeKind::Unexplored;
-                let (index, cost) = (self.tree.nodes.len(), costs.first().copied().unwrap_or(0));
-                self.frontier.push(cost, Live { index, path, costs, fan: None });
+        match verdict {
+            Err(cause) => self.dead_ends.push((self.tree.nodes.len(), cause)),
+            Ok(Verdict { costs, bound, solution }) => {
+                node.bound = bound;
+                if self.is_beaten(&costs) {
+                    node.kind = NodeKind::Cut;
+                } else if solution.is_some() {
+                    (node.kind, node.solution) = (NodeKind::Solution, solution);
+                    self.best = (!costs.is_empty()).then_some(costs);
+                } else {
+                    node.kind = NodeKind::Unexplored;
+                    let (index, cost) =
+                        (self.tree.nodes.len(), costs.first().copied().unwrap_or(0));
+                    self.frontier.push(cost, Live { index, path, costs, fan: None });
+                }
             }
         }
         self.tree.nodes.push(node);
@@ -282,7 +285,7 @@ impl Growth<'_> {
             };
             String::clone(goals.entry(place).or_insert_with(shortened))
         };
-        for (index, cause) in self.deaths.drain(..) {
+        for (index, cause) in self.dead_ends.drain(..) {
             stop.check()?;
             nodes[index].reason = match cause {
                 Cause::Told(reason) => Some(reason),

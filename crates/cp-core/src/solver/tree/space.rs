@@ -138,9 +138,12 @@ impl<'s> Space<'s> {
         let Self { solver, engine, plain, brancher, labelled, outlook, .. } = self;
         let mut rest = None;
         if let Some(plain) = plain {
-            let told = outlook.dead_end.take().map(Cause::Told);
-            told.or_else(|| plain.tests.broken(&engine.store).map(Cause::Broken))
-                .map_or(Ok(()), Err)?;
+            if let Some(reason) = outlook.dead_end.take() {
+                return Err(Cause::Told(reason));
+            }
+            if let Some(place) = plain.tests.broken(&engine.store) {
+                return Err(Cause::Broken(place));
+            }
             rest = outlook.rest;
         }
         if rest.is_none() && brancher.pick(engine, &mut Cursor::default()).is_some() {
@@ -175,9 +178,7 @@ impl<'s> Space<'s> {
             Some(optimizer) => optimizer.best(completer).ok().flatten(),
             None => find_witness(completer).then(|| Solution::read(layout, completer)),
         };
-        while completer.store.depth() > depth {
-            completer.store.pop();
-        }
+        completer.store.pop_to(depth);
         let solution = solution?;
         let targets = Target::all(&solver.model, completer);
         let costs =

@@ -1,12 +1,12 @@
 //! Why a model has no solution: a minimal conflict, by QuickXplain and model rotation.
 
-mod oracle;
+mod quickxplain;
 mod rotation;
 #[cfg(test)]
 mod tests;
 
 use crate::{Domain, Error, Model, Result, Solver};
-use oracle::{Oracle, is_satisfiable};
+use quickxplain::{QuickXplain, is_satisfiable};
 use std::fmt;
 
 /// Posted constraints that the user wrote as one, such as those that a compiler made of it.
@@ -115,9 +115,9 @@ impl Solver<'_> {
         }
         let suspects = groups.map_or(members.len(), <[Group]>::len);
         let mut report = |places| report(&Conflict::new(model, groups, places));
-        let mut oracle = Oracle::new(self, &members, suspects, &mut report);
-        let minimal = oracle.shrink()?;
-        Ok(Some(Conflict { minimal, ..Conflict::new(model, groups, oracle.conflict()) }))
+        let mut search = QuickXplain::new(self, &members, suspects, &mut report);
+        let minimal = search.shrink()?;
+        Ok(Some(Conflict { minimal, ..Conflict::new(model, groups, search.conflict()) }))
     }
 }
 

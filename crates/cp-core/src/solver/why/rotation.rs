@@ -142,7 +142,11 @@ impl<'m> Rotation<'m> {
             while near.abs_diff(far) > 1 {
                 let middle = near.midpoint(far);
                 let is_near = !domain.contains(middle) || side_at(middle) == side;
-                *(if is_near { &mut near } else { &mut far }) = middle;
+                if is_near {
+                    near = middle;
+                } else {
+                    far = middle;
+                }
             }
             // A strict comparison holds just past the point where its sides are equal.
             turns.extend([far.saturating_add(far - near), far]);

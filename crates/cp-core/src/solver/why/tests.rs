@@ -100,7 +100,8 @@ fn rotation_marks_only_constraints_that_are_needed() {
         let needed: Vec<_> =
             all.clone().filter(|&at| !brute_force(&without(at)).is_empty()).collect();
         for &broken in &needed {
-            let values = super::oracle::any_solution(&without(broken).solver()).unwrap().unwrap();
+            let values =
+                super::quickxplain::any_solution(&without(broken).solver()).unwrap().unwrap();
             let marked = rotated(&model, broken, values);
             assert!(marked.iter().all(|index| needed.contains(index)), "seed {seed}:\n{model}");
             finds += marked.len() - 1;

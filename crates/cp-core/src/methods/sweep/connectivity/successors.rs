@@ -13,9 +13,9 @@ use super::super::marks::Mark;
 use super::super::network::{Follower, Reader, Refusal, Rule, Source};
 use super::extract::{Builder, UNPROPAGATED};
 use super::{Act, Item};
-use crate::base::planar;
 use crate::engine::{Machine, Memory, Signature, Topology};
 use crate::store::{Store, VarId, View};
+use crate::structure::planar;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 

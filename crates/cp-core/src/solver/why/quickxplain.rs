@@ -38,7 +38,7 @@ enum Verdict {
 /// Shrinks a conflict, by deciding whether subsets of it have a solution.
 ///
 /// A constraint here is a list of posted ones, which stand or fall together.
-pub(super) struct Oracle<'m> {
+pub(super) struct QuickXplain<'m> {
     model: &'m Model,
     members: &'m [Vec<usize>],
     /// How many constraints, at the start, may be dropped.
@@ -55,7 +55,7 @@ pub(super) struct Oracle<'m> {
     report: &'m mut dyn FnMut(Vec<usize>),
 }
 
-impl<'m> Oracle<'m> {
+impl<'m> QuickXplain<'m> {
     pub(super) fn new(
         solver: &'m Solver<'_>,
         members: &'m [Vec<usize>],

@@ -15,7 +15,7 @@ pub(super) struct Arcs {
     pub(super) symbols: u64,
 }
 
-pub(super) struct Machine {
+pub(super) struct Nfa {
     pub(super) alphabet: Alphabet,
     /// By state.
     pub(super) arcs: Vec<Vec<Arcs>>,
@@ -23,7 +23,7 @@ pub(super) struct Machine {
     pub(super) sinks: Vec<u32>,
 }
 
-impl Machine {
+impl Nfa {
     pub(super) fn new(automaton: &Automaton) -> Self {
         let (class_of, classes) = equivalence_classes(automaton);
         let class = |state: u32| class_of[state as usize];

@@ -50,7 +50,7 @@ pub(crate) fn faces(nodes: usize, edges: &[[u32; 2]]) -> Option<Vec<[u32; 2]>> {
 
 /// A depth-first forest with its back edges: a palm tree.
 struct Palm {
-    /// Those that have an edge.
+    /// The roots of the trees that have an edge.
     roots: Vec<usize>,
     /// By node: its height, the tree edge into it, and the edges out of it by their depths.
     heights: Vec<usize>,
@@ -172,7 +172,9 @@ impl<'t> Sides<'t> {
             let tail = tree.arcs[edge][0];
             if is_entry {
                 bottoms[edge] = sides.conflicts.len();
-                sides.conflicts.extend((!tree.is_tree(edge)).then_some([None, Some((edge, edge))]));
+                if !tree.is_tree(edge) {
+                    sides.conflicts.push([None, Some((edge, edge))]);
+                }
                 continue;
             }
             if tree.is_tree(edge) {

@@ -65,8 +65,11 @@ fn small_groups(parts: &Parts) -> Vec<Group> {
     let (mut sets, mut scopes) = (UnionFind::new(parts.roles.len()), Vec::new());
     for (at, flat) in parts.constraints.iter().enumerate() {
         let (witnesses, others): (Vec<_>, Vec<_>) = flat.scope().into_iter().partition(is_witness);
-        witnesses.iter().for_each(|var| _ = sets.union(var.0, witnesses[0].0));
-        scopes.extend((!witnesses.is_empty()).then_some((at, witnesses, others)));
+        let Some(first) = witnesses.first() else { continue };
+        for var in &witnesses {
+            sets.union(var.0, first.0);
+        }
+        scopes.push((at, witnesses, others));
     }
     let mut groups = BTreeMap::<u32, Group>::new();
     for (at, witnesses, others) in scopes {
@@ -91,10 +94,8 @@ fn small_groups(parts: &Parts) -> Vec<Group> {
 
 /// The assignments to the neighbours that have a witness, unless that takes too long to find out.
 fn rows(engine: &mut Engine, group: &Group) -> Option<Vec<Vec<i64>>> {
-    let (vars, limit) = (
-        [&group.neighbours[..], &group.witnesses].concat(),
-        BUDGET.min(engine.steps + GROUP_BUDGET),
-    );
+    let vars = [&group.neighbours[..], &group.witnesses].concat();
+    let limit = BUDGET.min(engine.steps + GROUP_BUDGET);
     // The value of each variable on the path, and the next one to try below it.
     let (mut rows, mut path, mut next) = (Vec::new(), Vec::new(), Some(engine.store.min(vars[0])));
     while engine.steps < limit && engine.store.stop.result().is_ok() {
