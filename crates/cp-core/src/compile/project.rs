@@ -1,6 +1,6 @@
 //! Eliminates a variable with at most two neighbours by trying their values.
 
-use super::presolver::{Presolver, ZERO};
+use super::presolver::Presolver;
 use crate::engine::Flat;
 use crate::store::{Store, VarId};
 use crate::{Domain, constraints};
@@ -67,20 +67,19 @@ pub(super) fn project(
                 presolver.domain(x).values().filter(|&a| has_support([a, 0])).collect();
             presolver.set_domain(x, left);
         }
-        _ => relation(presolver, neighbours, has_support)
+        [x, y, ..] => relation(presolver, [x, y], has_support)
             .into_iter()
             .for_each(|flat| presolver.post(flat)),
     }
     true
 }
 
-/// The constraint on one or two small variables that `allows` describes, unless it allows all.
+/// The constraint on two small variables that `allows` describes, unless it allows all.
 pub(super) fn relation(
     presolver: &Presolver,
-    vars: &[VarId],
+    [x, y]: [VarId; 2],
     allows: impl Fn([i64; 2]) -> bool,
 ) -> Option<Flat> {
-    let [x, y] = [vars[0], vars.get(1).copied().unwrap_or(ZERO)];
     let (bases, mut rows) = ([x, y].map(|var| presolver.span(var).0), Vec::new());
     let mut is_needless = true;
     for a in presolver.domain(x).values() {

@@ -64,6 +64,20 @@ fn everything_on_a_small_pair_becomes_one_set_of_masks() {
 }
 
 #[test]
+fn a_rule_on_several_functions_of_one_wide_variable_becomes_its_domain() {
+    for (cell, neighbours) in [(0, vec![1, 20]), (45, vec![25, 44, 46, 65]), (399, vec![379, 398])]
+    {
+        let (mut model, [next]) = model_of(0..=399);
+        model.post(((next / 20 - cell / 20).abs() + (next % 20 - cell % 20).abs()).eq(1));
+        let problem = compiled(&model);
+        let view = problem.views[next.id()];
+        let values = problem.initial.values(view.var).map(|value| view.of(value));
+        assert_eq!(values.collect::<Vec<_>>(), neighbours);
+        assert!(problem.constraints.is_empty());
+    }
+}
+
+#[test]
 fn a_small_closure_becomes_a_table() {
     let (mut model, vars) = model_of::<3>(0..=3);
     model.post(predicate("sorted", vars, |values| values.is_sorted()));

@@ -1,18 +1,21 @@
-//! Restates a constraint on auxiliaries as one on the one or two small variables that they are
+//! Restates a constraint on auxiliaries as one on the one variable, or the two small ones, that they are
 //! functions of, as in `X*Y mod 3 = 1 or X < Y`. The definitions stay, for `eliminate` to drop.
 
 use super::presolver::{Presolver, ZERO};
 use super::project::{is_cheap_already, relation};
+use crate::Domain;
 use crate::engine::Flat;
 use crate::store::{Store, VarId};
 use smallvec::SmallVec;
 
-/// The work allowed, in evaluations.
-const BUDGET: usize = 1 << 19;
+/// The work allowed, in evaluations, for functions of one variable and for those of two.
+const BUDGETS: [usize; 2] = [1 << 23, 1 << 19];
+/// The widest span of a variable whose functions are tabulated.
+const MOST_SPAN: u64 = 1 << 12;
 /// A variable behind more definitions than this stands for itself.
 const MOST_DEPTH: usize = 24;
 
-/// One or two small variables, ascending.
+/// One variable, or two small ones, ascending.
 type Bases = SmallVec<[VarId; 2]>;
 
 #[derive(Clone)]
@@ -37,10 +40,18 @@ struct Unfolder<'a> {
     /// A function's value for each assignment to its bases, once it is needed.
     tables: foldhash::HashMap<VarId, Vec<Option<i64>>>,
     budget: usize,
+    most_bases: usize,
+    /// The values that variables are left with. They wait until no table is needed.
+    narrowed: Vec<(VarId, Domain)>,
 }
 
 /// The presolver must be frozen.
 pub(super) fn unfold(presolver: &mut Presolver, is_kept: &[bool]) {
+    unfold_to(presolver, is_kept, 1);
+    unfold_to(presolver, is_kept, 2);
+}
+
+fn unfold_to(presolver: &mut Presolver, is_kept: &[bool], most_bases: usize) {
     let constraints = std::mem::take(&mut presolver.constraints);
     let mut origins = vec![Origin::Itself; is_kept.len()];
     for (index, flat) in constraints.iter().enumerate() {
@@ -50,12 +61,21 @@ pub(super) fn unfold(presolver: &mut Presolver, is_kept: &[bool]) {
             origins[var.index()] = Origin::Candidate(index);
         }
     }
-    let tables = Default::default();
-    let mut unfolder =
-        Unfolder { presolver, constraints: &constraints, origins, tables, budget: BUDGET };
+    let mut unfolder = Unfolder {
+        presolver,
+        constraints: &constraints,
+        origins,
+        tables: Default::default(),
+        budget: BUDGETS[most_bases - 1],
+        most_bases,
+        narrowed: Vec::new(),
+    };
     (0..is_kept.len() as u32).for_each(|var| unfolder.follow(VarId(var), 0));
     let is_restated: Vec<_> =
         (0..constraints.len()).map(|c| unfolder.restate(c).is_some()).collect();
+    for (var, allowed) in unfolder.narrowed {
+        presolver.set_domain(var, presolver.domain(var).intersection(&allowed));
+    }
     let restated = std::mem::take(&mut presolver.constraints);
     let others = constraints.into_iter().zip(is_restated).filter(|(_, gone)| !gone);
     presolver.constraints = others.map(|(flat, _)| flat).chain(restated).collect();
@@ -114,8 +134,11 @@ impl Unfolder<'_> {
                 found.dedup();
             }
         });
-        let fits =
-            (1..=2).contains(&found.len()) && found.iter().all(|&var| self.presolver.is_small(var));
+        let suits = |&var: &VarId| match self.presolver.span(var) {
+            (min, max) if self.most_bases == 1 => max.abs_diff(min) < MOST_SPAN,
+            _ => self.presolver.is_small(var),
+        };
+        let fits = (1..=self.most_bases).contains(&found.len()) && found.iter().all(suits);
         fits.then(|| found[..].into())
     }
 
@@ -214,11 +237,18 @@ impl Unfolder<'_> {
         self.spend(flat, &bases)?;
         self.tabulate_inputs(flat, ZERO)?;
         let store = Store::default();
-        let restated = relation(self.presolver, &bases, |values| {
+        let allows = |values| {
             let inputs = self.inputs(flat, ZERO, &bases, values);
             inputs.is_some_and(|inputs| flat.holds(&store, &|var| value_in(&inputs, var)))
-        });
-        self.presolver.constraints.extend(restated);
+        };
+        if let [x, y] = bases[..] {
+            let restated = relation(self.presolver, [x, y], allows);
+            self.presolver.constraints.extend(restated);
+        } else {
+            let values = self.presolver.domain(bases[0]).values();
+            let allowed = values.filter(|&value| allows([value, 0])).collect();
+            self.narrowed.push((bases[0], allowed));
+        }
         Some(())
     }
 }
