@@ -41,7 +41,7 @@ struct Clique {
     simd: Simd,
 }
 
-/// By a block, a later one, a tile of that and a row of the first: the rows that it excludes.
+/// By a block, another block, a tile of the second and a row of the first: the rows that it excludes.
 type Clashes = Vec<Vec<Vec<Vec<Tile>>>>;
 
 pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
@@ -66,7 +66,7 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     let clique = Clique::new(engine, graph, blocks, settings.simd());
     let Clique { blocks, rows, .. } = &clique;
     let bytes = |(a, b): (usize, usize)| rows[a].len() * tiles(rows[b].len()) * size_of::<Tile>();
-    if pairs(len).map(bytes).sum::<usize>() > settings.memory {
+    if pairs(len).map(|(a, b)| bytes((a, b)) + bytes((b, a))).sum::<usize>() > settings.memory {
         return Err("its tables do not fit in memory".into());
     }
     let checks = |(a, b): (usize, usize)| rows[a].len() * rows[b].len() * blocks.checks(a, b);
@@ -140,39 +140,46 @@ impl Clique {
         let (len, assignment) = (self.rows.len(), &mut Assignment::new(engine));
         let mut clashes = vec![vec![Vec::new(); len]; len];
         for (a, b) in pairs(len) {
-            let mut sets =
-                vec![vec![Tile::default(); self.rows[a].len()]; tiles(self.rows[b].len())];
+            let empty = |a: usize, b: usize| {
+                vec![vec![Tile::default(); self.rows[a].len()]; tiles(self.rows[b].len())]
+            };
+            let (mut forward, mut backward) = (empty(a, b), empty(b, a));
             for (at, row) in
                 self.rows[a].iter().enumerate().take_while(|_| !engine.store.stop.poll())
             {
                 let excluded = self.excluded(a, row, b, assignment);
-                sets.iter_mut().zip(excluded).for_each(|(sets, tile)| sets[at] = tile);
+                for other in members(&excluded) {
+                    backward[at / Tile::BITS][usize::from(other)].insert(at % Tile::BITS);
+                }
+                forward.iter_mut().zip(excluded).for_each(|(sets, tile)| sets[at] = tile);
             }
-            clashes[a][b] = sets;
+            (clashes[a][b], clashes[b][a]) = (forward, backward);
         }
         clashes
     }
 
-    /// The cliques of the last blocks, of which these rows are `alive`. There are at least two.
-    fn count(&self, clashes: &Clashes, alive: &[Vec<Tile>], stop: &Stop) -> u128 {
-        let (first, mut rows) = (self.rows.len() - alive.len(), Vec::new());
-        members(&alive[0]).for_each(|row| rows.push(row));
-        let later = &clashes[first][first + 1..];
-        if let [_, last] = alive {
-            let tiles = last.iter().zip(&later[0]).filter(|own| own.0.0 != Tile::default().0);
+    /// The cliques of at least two blocks, each given with the rows that it has left.
+    fn count(&self, clashes: &Clashes, alive: &[(usize, Vec<Tile>)], stop: &Stop) -> u128 {
+        let [(first, own), later @ ..] = alive else { return 1 };
+        let mut rows = Vec::with_capacity(self.rows[*first].len());
+        members(own).for_each(|row| rows.push(row));
+        if let [(last, tiles)] = later {
+            let tiles = tiles.iter().zip(&clashes[*first][*last]).filter(|own| !own.0.is_empty());
             let left = |(tile, sets): (&Tile, &Vec<Tile>)| {
                 kernel::count_left(self.simd, tile, sets, rows.chunks_exact(1))
             };
             return tiles.map(left).sum::<u64>().into();
         }
-        let (mut narrowed, mut total) = (alive[1..].to_vec(), 0);
+        let (mut narrowed, mut total) = (later.to_vec(), 0);
         for row in rows.into_iter().take_while(|_| !stop.poll()) {
-            for ((new, old), sets) in narrowed.iter_mut().zip(&alive[1..]).zip(later) {
-                for ((new, old), sets) in new.iter_mut().zip(old).zip(sets) {
+            for ((_, new), (block, old)) in narrowed.iter_mut().zip(later) {
+                for ((new, old), sets) in new.iter_mut().zip(old).zip(&clashes[*first][*block]) {
                     *new = old.without(sets, &[row]);
                 }
             }
-            total += self.count(clashes, &narrowed, stop);
+            if narrowed.iter().all(|(_, tiles)| tiles.iter().any(|tile| !tile.is_empty())) {
+                total += self.count(clashes, &narrowed, stop);
+            }
         }
         total
     }
@@ -223,13 +230,16 @@ impl Worker for Counter<'_> {
     fn answer(&mut self, engine: &mut Engine) -> Result<Answer, Unfinished> {
         let (clique, store) = (self.clique, &engine.store);
         let alive = clique.blocks.all.iter().enumerate().map(|(at, block)| {
-            clique.select(at, |row| {
-                block.vars.iter().zip(row).all(|(&x, &own)| store.contains(x, own))
-            })
+            let is_left =
+                |row: &[i64]| block.vars.iter().zip(row).all(|(&x, &own)| store.contains(x, own));
+            (at, clique.select(at, is_left))
         });
+        // A task may have restricted any block. The one with the fewest rows is tried first.
+        let mut alive: Vec<_> = alive.collect();
+        alive.sort_by_key(|(_, tiles)| tiles.iter().map(Tile::count).sum::<u64>());
         let is_as_planned = !clique.clashes.is_empty() && self.follows_from_blocks(store);
         let clashes = if is_as_planned { &clique.clashes } else { &clique.tabulate(engine) };
-        Ok(clique.count(clashes, &alive.collect::<Vec<_>>(), &store.stop).into())
+        Ok(clique.count(clashes, &alive, &store.stop).into())
     }
 
     fn stats(&self) -> Stats {
