@@ -8,6 +8,7 @@ use super::network::{Network, Rule, Sum};
 use super::pools::{Memberships, memberships};
 use super::width::Outline;
 use crate::algebra::Weight;
+use smallvec::SmallVec;
 use std::hash::BuildHasher;
 
 /// The points that all the checks together may look at.
@@ -26,7 +27,8 @@ struct Finder<'n> {
     positions: &'n [u32],
     memberships: Vec<Vec<Memberships>>,
     is_pinned: Vec<bool>,
-    /// By rule: how many variables it has left, and the sum of the marks of their other rules.
+    /// By rule: how many variables it has left, and the sum of the marks of the other rules that
+    /// those variables and its points on them are in.
     left: Vec<usize>,
     around: Vec<i128>,
     budget: usize,
@@ -60,7 +62,7 @@ pub(super) fn classes(
     let (left, around) = (vec![0; count], vec![0; count]);
     let mut finder =
         Finder { network, positions, memberships, is_pinned, left, around, budget: BUDGET };
-    rules_of.iter().for_each(|rules| finder.note(rules, 1));
+    (0..).zip(&rules_of).for_each(|(var, rules)| finder.note(var, rules, 1));
     let mut places = vec![Vec::new(); count];
     for (&var, at) in order.iter().zip(0..) {
         rules_of[var as usize].iter().for_each(|&rule| places[rule as usize].push(at));
@@ -71,7 +73,7 @@ pub(super) fn classes(
     for (at, &var) in order.iter().enumerate() {
         // Only the rules of this variable have changed, so only they leave or join a class.
         let touched = &rules_of[var as usize];
-        finder.note(touched, -1);
+        finder.note(var, touched, -1);
         classes
             .iter_mut()
             .for_each(|class| class.retain(|rule| touched.binary_search(rule).is_err()));
@@ -112,10 +114,18 @@ pub(super) fn classes(
 
 impl Finder<'_> {
     /// Adds a variable with these rules to what they have left, or takes it away.
-    fn note(&mut self, rules: &[u32], sign: i8) {
-        let all: i128 = rules.iter().map(|&rule| mark(rule)).sum();
+    fn note(&mut self, var: u32, rules: &[u32], sign: i8) {
+        let mut meet = |rules: &[u32]| {
+            let all: i128 = rules.iter().map(|&rule| mark(rule)).sum();
+            for &rule in rules {
+                self.around[rule as usize] += i128::from(sign) * (all - mark(rule));
+            }
+        };
+        meet(rules);
+        for own in self.memberships[var as usize].iter().filter(|own| own.len() > 1) {
+            meet(&own.iter().map(|own| own.0).collect::<SmallVec<[_; 8]>>());
+        }
         for &rule in rules {
-            self.around[rule as usize] += i128::from(sign) * (all - mark(rule));
             self.left[rule as usize] = self.left[rule as usize].wrapping_add_signed(sign.into());
         }
     }
@@ -128,7 +138,7 @@ impl Finder<'_> {
         else {
             return false;
         };
-        // Alike rules meet all others equally often, and each other as often as they share a variable.
+        // Alike rules meet all others equally often, and each other as often as they share anything.
         let (gap, own_gap) = (self.around[f as usize] - self.around[g as usize], mark(g) - mark(f));
         if self.left[f as usize] != self.left[g as usize]
             || gap != 0 && gap.checked_rem(own_gap) != Some(0)
@@ -147,7 +157,8 @@ impl Finder<'_> {
             let (var, swaps) = (own[0].0, [(f, f), (f, g)]);
             let [before, after] = swaps
                 .map(|swap| self.describe(var, own.iter().map(|point| point.1 as usize), swap));
-            work += 8 * own.len();
+            let effort = |option: &Memberships| 8 + 2 * option.len();
+            work += before.iter().map(|option| effort(&option.2)).sum::<usize>();
             if self.is_pinned[var as usize] {
                 return before == after;
             }
@@ -156,7 +167,7 @@ impl Finder<'_> {
             }
             // Another variable must take its place.
             let all = self.network.var(var);
-            work += 8 * all.len();
+            work += self.memberships[var as usize].iter().map(effort).sum::<usize>();
             for (profiles, swap) in profiles.iter_mut().zip(swaps) {
                 profiles.push((all.is_hidden, sorted(self.describe(var, 0..all.len(), swap))));
             }
