@@ -53,7 +53,7 @@ struct Planner<'a> {
     structure: Structure<'a>,
     output: Output,
     random: fastrand::Rng,
-    /// Estimated nanoseconds so far. No clock is read, so a plan is the same on every run.
+    /// Estimated nanoseconds so far. They are counted, and not read from a clock.
     spent: f64,
     limit: f64,
     /// How much of a plan's cost is expected to be run.
