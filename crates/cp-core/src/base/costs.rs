@@ -64,11 +64,8 @@ pub(crate) const PLAUSIBLE: f64 = 100.0;
 /// but no less than the least share: its bid may be far too high.
 pub(crate) const CHALLENGE_SHARE: f64 = 0.3;
 pub(crate) const LEAST_CHALLENGE_SHARE: f64 = 0.01;
-/// The least share once the leader has run this much longer than it once said that it would.
-pub(crate) const DELAYED_CHALLENGE_SHARE: f64 = 0.04;
-pub(crate) const LONG_DELAY_NANOS: f64 = 250e6;
-/// A rough winner goes back into the race at the latest after so many times its trials.
-pub(crate) const LONGEST_RUN_FACTOR: f64 = 3.0;
+/// A plan whose end has slipped is expected to need so many times that slip, or its time so far.
+pub(crate) const SLIP_FACTOR: f64 = 8.0;
 
 /// A firm bid goes back into the race once it has taken so many times its forecast, and this much more.
 pub(crate) const FIRM_OVERRUN: f64 = 4.0;
@@ -347,10 +344,12 @@ pub(crate) const CLIQUE_TILE_NANOS: f64 = 3.0;
 /// Its bid may take this share of the best other one, and takes so long for each value in each constraint.
 pub(crate) const LIFTED_BIDDING_SHARE: f64 = 0.01;
 pub(crate) const LIFTED_EXTRACTING_NANOS: f64 = 300.0;
+/// Ordering the variables, for each pair of them.
+pub(crate) const LIFTED_ORDERING_NANOS: f64 = 3.0;
 /// Writing one entry of a formula.
 pub(crate) const LIFTED_ENTRY_NANOS: f64 = 30.0;
 /// One look at an entry of a formula, and what a branch or a lookup takes beside those.
-pub(crate) const LIFTED_WORK_NANOS: f64 = 6.0;
+pub(crate) const LIFTED_WORK_NANOS: f64 = 5.0;
 pub(crate) const LIFTED_BRANCH_NANOS: f64 = 2000.0;
 /// Until it has finished, it expects to need at least so many times what it has spent.
 pub(crate) const LIFTED_LEAST_GROWTH: f64 = 8.0;

@@ -220,12 +220,7 @@ impl Engine {
             if store.is_entailed(filter) {
                 continue;
             }
-            if let extra @ 1.. = problem.extra_steps[filter as usize] {
-                *steps += u64::from(extra);
-                if steps > most_steps || store.stop.poll() {
-                    return Err(NO_FILTER);
-                }
-            }
+            *steps += u64::from(problem.extra_steps[filter as usize]);
             let state = problem.filters[filter as usize].propagate(store).map_err(|_| filter)?;
             store.entail_if(filter, state == State::Entailed);
             stable = if state == State::Stable { filter } else { NO_FILTER };

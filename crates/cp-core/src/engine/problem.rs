@@ -1,12 +1,14 @@
 //! A compiled model, shared by every thread.
 
-use super::{Filter, Flat, Setup, Watchers};
+use super::{Cost, Filter, Flat, Setup, Watchers};
 use crate::store::{Store, VarId, View};
 use crate::{Domain, Fraction};
 use std::sync::Arc;
 
-/// A run of a filter counts as one more step for so many variables in its scope.
-const VARIABLES_PER_STEP: usize = 24;
+/// A run of a filter counts as one more step for so many variables in its scope, if it reads
+/// them all, and if it mostly reads a few.
+const VARIABLES_PER_STEP: usize = 8;
+const WATCHED_PER_STEP: usize = 24;
 
 /// What a variable means for a count.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -78,7 +80,9 @@ impl Problem {
             .iter()
             .zip(&scopes)
             .map(|(filter, scope)| {
-                filter.extra_steps().max((scope.len() / VARIABLES_PER_STEP) as u32)
+                let is_watching = filter.cost() == Cost::Constant;
+                let each = if is_watching { WATCHED_PER_STEP } else { VARIABLES_PER_STEP };
+                filter.extra_steps().max((scope.len() / each) as u32)
             })
             .collect();
         Self {

@@ -9,9 +9,7 @@ mod report;
 pub(crate) use component::Component;
 
 use crate::algebra::{Goal, Question};
-use crate::base::costs::{
-    FIRM_GRACE_NANOS, FIRM_OVERRUN, LONGEST_RUN_FACTOR, LONGEST_TRIAL_NANOS, TINY_BITS,
-};
+use crate::base::costs::{FIRM_GRACE_NANOS, FIRM_OVERRUN, LONGEST_TRIAL_NANOS, TINY_BITS};
 use crate::base::{Settings, locked};
 use crate::engine::Engine;
 use crate::methods::bid::{Bid, Forecast, Parts, Refusal, Unfinished};
@@ -124,8 +122,9 @@ impl<'m> Planner<'m> {
         entry.bid = match why {
             Unfinished::Overran(nanos) => {
                 let forecast = if is_rough { Forecast::Rough } else { Forecast::Firm };
-                let forecast = forecast(nanos / share_of(&*plan, &race.workload));
-                (entry.spent, entry.is_refuted) = (entry.spent + limit, !is_rough);
+                let share = share_of(&*plan, &race.workload);
+                let forecast = forecast(entry.revise(nanos / share, limit, share));
+                entry.is_refuted = !is_rough;
                 Ok(Bid { plan, forecast, setup: 0.0 })
             }
             Unfinished::Refused(reason) => Err(reason.into()),
@@ -161,7 +160,7 @@ impl<'m> Planner<'m> {
             true => self.rough_limit(&race.entries[at], time),
             // A plan that recounts must not depend on the threads that run it.
             false if !has_rival || race.entries[at].recounts => race.request.rival,
-            false => self.firm_limit(&race.entries[at], time).min(race.request.rival),
+            false => self.firm_limit(&race, at, time).min(race.request.rival),
         };
         let (cost, known) = match forecast {
             Forecast::Firm(nanos) | Forecast::Rough(nanos) => (nanos, None),
@@ -209,15 +208,17 @@ impl<'m> Planner<'m> {
 
     /// The nanoseconds after which a rough bid of `time` lets its rivals try again.
     fn rough_limit(&self, entry: &Entry, time: f64) -> f64 {
-        let turn = entry.spent.max(LONGEST_TRIAL_NANOS) * LONGEST_RUN_FACTOR;
+        let turn = entry.spent.max(LONGEST_TRIAL_NANOS);
         time.min(turn * self.settings.threads as f64).max(entry.spent)
     }
 
-    /// The nanoseconds after which a firm bid of `time` has overrun.
-    fn firm_limit(&self, entry: &Entry, time: f64) -> f64 {
+    /// The nanoseconds after which a firm bid of `time` has overrun. To wait longer than a rival
+    /// expects to need would cost more than trying that rival.
+    fn firm_limit(&self, race: &Race, at: usize, time: f64) -> f64 {
         let costs = self.settings.costs;
-        let limit = time * FIRM_OVERRUN + FIRM_GRACE_NANOS * costs.overhead;
-        if entry.is_refuted { limit } else { limit.min(costs.longest_trial) }
+        let limit = (time * FIRM_OVERRUN).min(time + race.rough_rival(at));
+        let limit = limit + FIRM_GRACE_NANOS * costs.overhead;
+        if race.entries[at].is_refuted { limit } else { limit.min(costs.longest_trial) }
     }
 
     /// The place and the time of the best bid, prepared. Plain search does what nothing else does.

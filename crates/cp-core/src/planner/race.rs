@@ -8,11 +8,10 @@ use super::Request;
 use crate::algebra::{Answer, Goal, Question};
 use crate::base::Settings;
 use crate::base::costs::{
-    ALLOWANCE_FACTOR, CHALLENGE_SHARE, DELAYED_CHALLENGE_SHARE, EARLY_TRIAL_NANOS,
-    EARLY_TRIAL_NANOS_PER_MENTION, ENUMERABLE_NANOS, FAR_AHEAD, FAR_AHEAD_NANOS, FIRST_TRIAL_NANOS,
-    HOPELESS, IMPLAUSIBLE_PACE, INVITATION_SHARE, LEAST_CHALLENGE_SHARE, LONG_DELAY_NANOS,
-    LONGEST_TRIAL_NANOS, PATIENCE, PLAUSIBLE, QUICK_NANOS, SAMPLING_RECOUNTS, SMALL_MENTIONS,
-    SYMMETRY_NANOS, TRIAL_NANOS_PER_BYTE,
+    ALLOWANCE_FACTOR, CHALLENGE_SHARE, EARLY_TRIAL_NANOS, EARLY_TRIAL_NANOS_PER_MENTION,
+    ENUMERABLE_NANOS, FAR_AHEAD, FAR_AHEAD_NANOS, FIRST_TRIAL_NANOS, HOPELESS, IMPLAUSIBLE_PACE,
+    INVITATION_SHARE, LEAST_CHALLENGE_SHARE, LONGEST_TRIAL_NANOS, PATIENCE, PLAUSIBLE, QUICK_NANOS,
+    SAMPLING_RECOUNTS, SLIP_FACTOR, SMALL_MENTIONS, SYMMETRY_NANOS, TRIAL_NANOS_PER_BYTE,
 };
 use crate::engine::Engine;
 use crate::methods::bid::{Bid, Bidder, Context, Forecast, Parts, Plan, Refusal};
@@ -42,8 +41,8 @@ pub(super) struct Entry {
     pub(super) bid: Result<Bid, Refusal>,
     /// The nanoseconds that it has run for.
     pub(super) spent: f64,
-    /// The least that it has said that it would take in all, or else the length of the longest trial.
-    promised: f64,
+    /// The last forecast of its own, which [`Entry::revise`] may have raised in its bid.
+    said: f64,
     /// Whether it has overrun a firm bid. A new bid would be as wrong, so it keeps the one that it has.
     pub(super) is_refuted: bool,
     /// The total that a trial found, if it recounts.
@@ -62,10 +61,19 @@ impl Entry {
             recounts,
             bid: Self::UNASKED,
             spent: 0.0,
-            promised: LONGEST_TRIAL_NANOS,
+            said: HOPELESS,
             is_refuted: false,
             total: None,
         }
+    }
+
+    /// Takes the forecast that its plan has made after `nanos` more of work on that `share` of the
+    /// component. A forecast that has grown is expected to grow again, and by more. So plans whose
+    /// ends keep receding share the time equally, however hopeful they are.
+    pub(super) fn revise(&mut self, forecast: f64, nanos: f64, share: f64) -> f64 {
+        self.spent += nanos;
+        let slip = forecast - std::mem::replace(&mut self.said, forecast);
+        forecast.max(SLIP_FACTOR * slip.min(self.spent / share))
     }
 }
 
@@ -160,6 +168,13 @@ impl Race {
         times.min_by(|a, b| a.1.total_cmp(&b.1))
     }
 
+    /// The time of the best entry but one whose forecast is rough.
+    pub(super) fn rough_rival(&self, at: usize) -> f64 {
+        let best =
+            self.best(|other, bid| other != at && matches!(bid.forecast, Forecast::Rough(_)));
+        best.map_or(f64::INFINITY, |best| best.1)
+    }
+
     pub(super) fn leader(&self) -> Option<(usize, f64)> {
         self.best(|_, _| true)
     }
@@ -209,25 +224,46 @@ impl Race {
                     let bidder = self.entries[at].bidder;
                     let allowance = price * ALLOWANCE_FACTOR;
                     self.with_context(track, at, allowance, |bid, context| *bid = bidder(context));
+                    let entry = &mut self.entries[at];
+                    if let Ok(Bid {
+                        forecast: Forecast::Firm(nanos) | Forecast::Rough(nanos),
+                        ..
+                    }) = entry.bid
+                    {
+                        entry.said = nanos;
+                    }
                     self.note_total(at);
                 }
-                Move::Trial(at) => {
-                    self.entries[at].spent += price;
-                    self.with_context(track, at, 0.0, |bid, context| {
-                        let Ok(Bid { plan, forecast, .. }) = bid else { return };
-                        match plan.trial(context, price) {
-                            Ok(new) => *forecast = new,
-                            Err(reason) => *bid = Err(reason.into()),
-                        }
-                    });
-                    self.note_total(at);
-                    let time = self.time(&self.entries[at]).unwrap_or(f64::INFINITY);
-                    let Entry { spent, promised, .. } = &mut self.entries[at];
-                    *promised = promised.min(*spent + time);
-                }
+                Move::Trial(at) => self.try_out(track, at, price),
                 Move::SeekSymmetries => self.seek_symmetries(track),
             }
         }
+    }
+
+    /// Gives an entry a trial of `nanos`.
+    fn try_out(&mut self, track: &mut Track, at: usize, nanos: f64) {
+        let Some(outcome) = self.with_context(track, at, 0.0, |bid, context| {
+            let plan = &mut bid.as_mut().ok()?.plan;
+            Some((plan.trial(context, nanos), share_of(&**plan, context.workload)))
+        }) else {
+            return;
+        };
+        let entry = &mut self.entries[at];
+        let forecast = match outcome {
+            (Ok(Forecast::Rough(left)), share) => {
+                Ok(Forecast::Rough(entry.revise(left, nanos, share)))
+            }
+            (other, _) => {
+                entry.spent += nanos;
+                other
+            }
+        };
+        match (forecast, &mut entry.bid) {
+            (Ok(forecast), Ok(bid)) => bid.forecast = forecast,
+            (Err(reason), bid) => *bid = Err(reason.into()),
+            _ => {}
+        }
+        self.note_total(at);
     }
 
     /// An entry that recounts has not finished with its total, but knows how long each takes.
@@ -301,15 +337,9 @@ impl Race {
         settings: &Settings,
     ) -> Option<f64> {
         let entry = &self.entries[at];
-        // A leader that has overrun makes its rivals worth more.
-        let (spent, promised) =
-            leader.map_or((0.0, 0.0), |at| (self.entries[at].spent, self.entries[at].promised));
-        let (delay, overrun) = ((spent - promised).max(0.0), spent - LONGEST_TRIAL_NANOS);
-        let least =
-            if delay > LONG_DELAY_NANOS { DELAYED_CHALLENGE_SHARE } else { LEAST_CHALLENGE_SHARE };
-        let lead = lead + delay;
+        let spent = leader.map_or(0.0, |at| self.entries[at].spent);
         let behind = (self.time(entry)? / lead).max(1.0);
-        let share = (CHALLENGE_SHARE / behind).max(least);
+        let share = (CHALLENGE_SHARE / behind).max(LEAST_CHALLENGE_SHARE);
         let within_memory = settings.memory as f64 * TRIAL_NANOS_PER_BYTE;
         let at_pace = LONGEST_TRIAL_NANOS.max(spent * IMPLAUSIBLE_PACE / settings.threads as f64);
         let allowed = match behind {
@@ -321,6 +351,7 @@ impl Race {
             _ => (lead * share).min(at_pace).min(within_memory),
         };
         let patience = if self.request.is_patient { PATIENCE } else { 1.0 };
+        let overrun = spent - LONGEST_TRIAL_NANOS;
         let most = (LONGEST_TRIAL_NANOS * patience).max(overrun).min(settings.costs.longest_trial);
         let allowed = allowed.min(most).min(self.request.rival) * self.request.planned_share;
         let first = FIRST_TRIAL_NANOS * settings.costs.overhead;

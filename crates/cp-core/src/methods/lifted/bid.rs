@@ -6,7 +6,7 @@ use super::search::{Searches, Table};
 use crate::algebra::{Answer, Goal};
 use crate::base::costs::{
     FIRST_TRIAL_NANOS, HOPELESS, LIFTED_BIDDING_SHARE, LIFTED_ENTRY_NANOS, LIFTED_EXTRACTING_NANOS,
-    LIFTED_HOPED_GROWTH, LIFTED_HOPED_NANOS, LIFTED_LEAST_GROWTH,
+    LIFTED_HOPED_GROWTH, LIFTED_HOPED_NANOS, LIFTED_LEAST_GROWTH, LIFTED_ORDERING_NANOS,
 };
 use crate::base::locked;
 use crate::engine::Engine;
@@ -49,7 +49,9 @@ pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
     if mentions > MOST_SIZE as f64 {
         return Err(TOO_LARGE.into());
     }
-    context.afford(FIRST_TRIAL_NANOS + mentions * LIFTED_EXTRACTING_NANOS, LIFTED_BIDDING_SHARE)?;
+    let ordering = graph.len().pow(2) as f64 * LIFTED_ORDERING_NANOS;
+    let price = FIRST_TRIAL_NANOS + mentions * LIFTED_EXTRACTING_NANOS + ordering;
+    context.afford(price, LIFTED_BIDDING_SHARE)?;
     let mut table = Table::new(question);
     let affordable = context.allowance / context.settings.costs.overhead / LIFTED_ENTRY_NANOS;
     let room = MOST_SIZE.min(affordable as usize);
