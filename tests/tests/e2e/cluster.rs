@@ -139,7 +139,8 @@ impl Drop for Slurm {
 fn a_slurm_array_survives_a_requeue_and_is_merged() {
     let Some(slurm) = Slurm::start() else { return };
     let folder = slurm.0.path(AWKWARD);
-    let (array, merge) = slurm.submit(&[&folder, "2", "queens", "14", "--without", "lanes,cover"]);
+    // A shard must last for seconds, or it ends before the signal comes.
+    let (array, merge) = slurm.submit(&[&folder, "2", "queens", "16", "--without", "lanes,cover"]);
     let (task, log) = (format!("{array}_1"), format!("{folder}/1-of-2.log"));
     wait_for(|| fs::read_to_string(&log).is_ok_and(|text| text.contains("{\"done\"")));
 
@@ -150,7 +151,7 @@ fn a_slurm_array_survives_a_requeue_and_is_merged() {
     let before = fs::read_to_string(&log).unwrap();
     slurm.drain();
 
-    assert_eq!(fs::read_to_string(format!("{folder}/total")).unwrap(), "365596\n");
+    assert_eq!(fs::read_to_string(format!("{folder}/total")).unwrap(), "14772512\n");
     assert!(slurm.job(&task).contains("Restarts=1"));
     assert!(fs::read_to_string(&log).unwrap().starts_with(&before));
 

@@ -8,13 +8,21 @@ use tallyfd_tests::{
     Outcome, Scratch, finish, has_tool, program, run, signal, start, tallyfd_with_input, wait_for,
 };
 
-/// Pigeons in one hole too few, for so many that no search ends.
+/// Pigeons in one hole too few, for so many that no search ends. Each shuns some holes at random,
+/// so that no symmetry helps.
 fn pigeons(holes: usize, ending: &str) -> String {
     let pigeons: Vec<_> = (0..=holes).map(|index| format!("P{index}")).collect();
-    let pairs =
-        cp_core::pairs(holes + 1).map(|(i, j)| format!("P{i} #\\= P{j} #\\/ Spare #= 1,\n"));
-    let pairs: String = pairs.collect();
-    format!("Ps = [{}], Ps ins 1..{holes}, Spare in 0..1,\n{pairs}{ending}.", pigeons.join(", "))
+    let mut text = format!("Ps = [{}], Ps ins 1..{holes}, Spare in 0..1,\n", pigeons.join(", "));
+    for (i, j) in cp_core::pairs(holes + 1) {
+        text += &format!("P{i} #\\= P{j} #\\/ Spare #= 1,\n");
+    }
+    let mut random = fastrand::Rng::with_seed(1);
+    for pigeon in &pigeons {
+        for hole in (1..=holes).filter(|_| random.u8(..4) == 0) {
+            text += &format!("{pigeon} #\\= {hole},\n");
+        }
+    }
+    text + ending + "."
 }
 
 #[test]
@@ -205,7 +213,7 @@ fn a_child_that_runs_out_of_processor_time_is_a_stop() {
 
 #[test]
 fn an_estimate_that_samples_no_solution_gives_no_number() {
-    let model = pigeons(30, "Spare #= 1 #==> P0 #= P0*P1 + Spare, label(Ps)");
+    let model = pigeons(40, "Spare #= 1 #==> P0 #= P0*P1 + Spare, label(Ps)");
     let text = tallyfd_with_input(&["count", "-", "--estimate"], model).success();
     assert!(text.starts_with("estimated count: unknown"), "{text}");
 }

@@ -39,13 +39,16 @@ fn prolog_runs_the_printed_cases() {
     if !has_tool("swipl") {
         return;
     }
-    // SWI-Prolog 9.0.4 miscounts three, creeps through the next one's domains, and has no graphs.
+    // SWI-Prolog 9.0.4 miscounts three, creeps through the next one's domains, and has no graphs
+    // or weights.
     let beyond = [
         "negated-division",
         "power-zero-to-neg",
         "tuples-same-var",
         "less-than-cycle",
         "0.2-graphs",
+        "0.3-digraphs",
+        "0.3-weights",
     ];
     let mut goals = [cases::goals("clpfd"), cases::goals("printed")].concat();
     goals.retain(|(name, ..)| !beyond.iter().any(|start| name.starts_with(start)));
