@@ -250,7 +250,8 @@ pub(crate) const JOIN_TALLYING_FACTOR: f64 = 3.0;
 /// Making a child that was looked up and merging it, and adding one limb of its count.
 pub(crate) const SWEEP_EDGE_NANOS: f64 = 10.0;
 pub(crate) const SWEEP_LIMB_NANOS: f64 = 0.7;
-/// A layer of this size misses the cache so often that it takes twice as long.
+/// A layer of this size misses the cache so often that it takes twice as long. Larger ones slow
+/// down by the logarithm of their size.
 pub(crate) const SWEEP_CACHED_BYTES: f64 = 16e6;
 /// Finding a state's group, or moving it to or from a block's circuit, and one gate of that.
 pub(crate) const SWEEP_GROUPING_NANOS: f64 = 6.0;

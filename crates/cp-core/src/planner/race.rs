@@ -68,11 +68,11 @@ impl Entry {
     }
 
     /// Takes the forecast that its plan has made after `nanos` more of work on that `share` of the
-    /// component. A forecast that has grown is expected to grow again, and by more. So plans whose
+    /// component. An end that has slipped is expected to slip again, and by more. So plans whose
     /// ends keep receding share the time equally, however hopeful they are.
     pub(super) fn revise(&mut self, forecast: f64, nanos: f64, share: f64) -> f64 {
         self.spent += nanos;
-        let slip = forecast - std::mem::replace(&mut self.said, forecast);
+        let slip = nanos / share + forecast - std::mem::replace(&mut self.said, forecast);
         forecast.max(SLIP_FACTOR * slip.min(self.spent / share))
     }
 }

@@ -138,7 +138,7 @@ impl Stepper {
             })
         };
         let made: usize = spaces.iter().map(|space| space.shard.bytes()).sum();
-        let slowness = 1.0 + (made as f64 / SWEEP_CACHED_BYTES).min(1.5);
+        let slowness = (2.0 + 2.0 * made as f64 / SWEEP_CACHED_BYTES).log2();
         for space in spaces {
             let edge =
                 SWEEP_EDGE_NANOS + SWEEP_LIMB_NANOS * space.shard.tally.shape.stride() as f64;
