@@ -25,7 +25,7 @@ pub(super) struct Course<'a> {
     pub(super) stop: &'a Stop,
 }
 
-/// It can be left between two contractions, and taken up again.
+/// It can be left between two forward contractions, and taken up again.
 #[derive(Default)]
 pub(super) struct Pass {
     /// The nanoseconds so far.
@@ -61,7 +61,9 @@ impl Pass {
             self.enter(course, self.finished);
             let total = self.forward(course, limit)?;
             if matches!(goal, Goal::Marginals(_)) && !total.is_zero() {
-                self.add_marginals(course, total.number())?;
+                // The backward pass drops tables and adds marginals as it goes, so a halt loses all.
+                self.add_marginals(course, total.number())
+                    .inspect_err(|_| *self = Self { spent: self.spent, ..Self::default() })?;
             } else if *goal == Goal::Samples {
                 self.totals.push(total.clone());
             }

@@ -1,6 +1,14 @@
 //! Models that are too large for brute force, and so reach slices, sparse joins, packed numbers and
 //! patterns. The cache, which shares none of that, gives their answers.
 
+use super::network::Network;
+use super::pass::{Course, Pass};
+use super::schedule::Schedule;
+use crate::algebra::{Goal, Question};
+use crate::base::{Settings, Stop};
+use crate::compile::{Purpose, compile};
+use crate::engine::Engine;
+use crate::structure::graph::ConstraintGraph;
 use crate::*;
 use fastrand::Rng;
 
@@ -53,7 +61,7 @@ fn colouring(rng: &mut Rng) -> (Model, Vec<Var>) {
     (model, xs)
 }
 
-/// Sums and clauses that become chains, with some hidden variables.
+/// Sums and clauses that become chains, with some witnesses.
 fn chains(rng: &mut Rng) -> (Model, Vec<Var>) {
     let mut model = Model::new();
     let mut xs = model.vars("Xs", 14, 0..=1);
@@ -131,6 +139,37 @@ fn slices_keep_the_total_the_marginals_and_the_chances() {
         let chance = (expected.of(x, 0) / expected.count()).to_f64();
         let share = samples.iter().filter(|sample| sample[x] == 0).count() as f64 / 600.0;
         assert!((share - chance).abs() < 0.08, "{share} is not {chance}");
+    }
+}
+
+/// A trial has only a part of the memory while another method leads.
+#[test]
+fn a_pass_that_ran_out_of_room_finds_the_marginals_with_more() {
+    let stop = &Stop::default();
+    let problem = compile(&bipartite(5).0, Purpose::SAMPLE, stop).unwrap();
+    let Ok(engine) = Engine::new(problem.into(), stop) else { panic!("it has solutions") };
+    let free = engine.store.variables().filter(|&var| !engine.store.is_fixed(var));
+    let graph = ConstraintGraph::new(&engine, free.collect());
+    let goal = &Goal::Marginals(graph.vars[..].into());
+    let question = Question { goal: goal.clone(), ..Question::default() };
+    let network = &Network::new(&engine, &graph, &question, f64::INFINITY).unwrap();
+    let order = Vec::from_iter(0..network.vertices.len() as u32);
+    let schedule = &Schedule::new(network, &order, None, goal);
+    let advance = |pass: &mut Pass, memory| {
+        let settings = &Settings { memory, ..Settings::default() };
+        pass.advance(Course { network, schedule, goal, settings, stop }, f64::INFINITY).ok()
+    };
+    for memory in (0..).step_by(100) {
+        let pass = &mut Pass::default();
+        let has_room = advance(pass, memory).is_some();
+        let marginals = advance(pass, usize::MAX).unwrap().marginals;
+        for &var in &graph.vars {
+            let found = [0, 1].map(|value| marginals[&(var, value)].clone().into_count());
+            assert_eq!(found, [47_u32, 16].map(Count::from), "{memory} bytes");
+        }
+        if has_room {
+            break;
+        }
     }
 }
 
