@@ -5,7 +5,7 @@ use crate::base::Settings;
 use crate::circuit::Circuit;
 use crate::engine::Engine;
 use crate::store::VarId;
-use crate::structure::branching::{Priorities, is_loose};
+use crate::structure::branching::{Priorities, is_tied};
 use crate::structure::graph::ConstraintGraph;
 use crate::structure::tasks::{Task, Workload};
 use crate::symmetry::Symmetries;
@@ -131,9 +131,7 @@ pub(crate) trait Plan: Send + Sync {
     /// The variable by which to divide the engine's state, unless that is a leaf. `cursor` starts
     /// at zero and saves time on the way down one path.
     fn choose(&self, _: &ConstraintGraph, engine: &Engine, cursor: &mut usize) -> Option<VarId> {
-        let suits = |&var: &VarId| {
-            !(engine.store.is_fixed(var) || engine.problem.is_witness(var) || is_loose(engine, var))
-        };
+        let suits = |&var: &VarId| !engine.problem.is_witness(var) && is_tied(engine, var);
         *cursor += self.order()[*cursor..].iter().position(suits)?;
         Some(self.order()[*cursor])
     }

@@ -136,8 +136,7 @@ impl Heuristic {
         engine: &Engine,
         cursor: &mut usize,
     ) -> Option<VarId> {
-        let is_tied = |&var: &VarId| !engine.store.is_fixed(var) && !is_loose(engine, var);
-        *cursor += graph.vars[*cursor..].iter().position(is_tied)?;
+        *cursor += graph.vars[*cursor..].iter().position(|&var| is_tied(engine, var))?;
         Some(self.choose(graph, engine, *cursor as u32, *cursor as u32 + 1..))
     }
 
@@ -191,6 +190,12 @@ fn best<S: Ord>(
 #[inline]
 pub(crate) fn is_loose(engine: &Engine, var: VarId) -> bool {
     engine.problem.constraints_of[var.index()].iter().all(|&on| engine.is_entailed(on))
+}
+
+/// Whether `var` is free and not loose, so that a search must branch on it.
+#[inline]
+pub(crate) fn is_tied(engine: &Engine, var: VarId) -> bool {
+    !engine.store.is_fixed(var) && !is_loose(engine, var)
 }
 
 /// The value that ends the lower half of a free variable's span.

@@ -165,11 +165,8 @@ impl Hypergraph {
                 // The others no longer open it, and the last one closes it.
                 let change = weight * (i64::from(*left == members.len()) + i64::from(*left == 2));
                 *left -= 1;
-                for &other in members
-                    .iter()
-                    .filter(|&&other| change > 0 && !placed[other as usize])
-                    .take(if change > 0 { *left } else { 0 })
-                {
+                let unplaced = members.iter().filter(|&&other| !placed[other as usize]);
+                for &other in unplaced.take(if change > 0 { *left } else { 0 }) {
                     (growth[other as usize], clock) = (growth[other as usize] - change, clock + 1);
                     let time = if tie == Tie::Newest {
                         -clock

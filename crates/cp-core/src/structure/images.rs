@@ -48,7 +48,7 @@ pub(crate) fn images(
                 let var = graph.vars[own as usize];
                 let sources: Vec<_> =
                     std::iter::successors(Some(of), |at| Some(images.get(at)?.of)).collect();
-                // A counted function of a hidden variable tells apart what that does not.
+                // The values of a witness are not told apart, so a counted function of one must stay.
                 let may_go = !question.wants(var)
                     && (role(of) != Role::Witness || role(own) == Role::Witness);
                 if may_go

@@ -42,7 +42,15 @@ impl Global for OneCycle {
     }
 
     fn filter(&self, items: &[View], setup: &mut Setup) -> Box<dyn Filter> {
-        build(items, setup)
+        setup.watch_all(items, Event::Any);
+        let windows = items.iter().map(|&next| Window::new(setup.store, next, 1)).collect();
+        Box::new(Circuit {
+            successors: Elimination::new(items, Some(windows), setup),
+            other_ends: setup.store.add_cells(0..items.len() as i64),
+            first_run: FirstRun::new(setup.store),
+            backoff: Backoff::new(setup.store),
+            work: setup.store.add_scratch(),
+        })
     }
 
     fn form<'a>(&'a self, items: &'a [View], _: &Store) -> Form<'a> {
@@ -52,18 +60,6 @@ impl Global for OneCycle {
     fn determined(&self, items: &[View], known: &Known) -> Vec<VarId> {
         known.last_unknown(items)
     }
-}
-
-fn build(successors: &[View], setup: &mut Setup) -> Box<dyn Filter> {
-    setup.watch_all(successors, Event::Any);
-    let windows = successors.iter().map(|&next| Window::new(setup.store, next, 1)).collect();
-    Box::new(Circuit {
-        successors: Elimination::new(successors, Some(windows), setup),
-        other_ends: setup.store.add_cells(0..successors.len() as i64),
-        first_run: FirstRun::new(setup.store),
-        backoff: Backoff::new(setup.store),
-        work: setup.store.add_scratch(),
-    })
 }
 
 impl Circuit {

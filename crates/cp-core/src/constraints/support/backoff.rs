@@ -2,6 +2,8 @@
 //!
 //! To read it at every node of a search takes quadratic time, though few reads find a failure. So a
 //! filter whose rules on single changes are sound without them backs off exponentially.
+//!
+//! The pace outlives backtracking, so the same choices may leave other domains on a second visit.
 
 use crate::engine::{Outcome, State};
 use crate::store::{Scratch, Store};

@@ -13,8 +13,8 @@ pub(super) struct Chooser {
     /// By item.
     failures: Vec<u32>,
     since_halving: u32,
-    /// The first item and key, and the choice, of each frame of the last walk that was abandoned. The next one
-    /// repeats them, and so finds its work in the table.
+    /// For each frame of the last abandoned walk: its first item followed by its key, and the item
+    /// that it chose. The next walk repeats those choices, and so finds its work in the table.
     pub(super) unfinished: Vec<(Vec<u64>, usize)>,
 }
 

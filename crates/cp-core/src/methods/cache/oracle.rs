@@ -85,8 +85,8 @@ impl Clauses {
 pub(super) struct Oracle {
     sat: Option<Sat>,
     /// The literals of the variables that were fixed before the walk, and then a choice for each frame.
-    pub(super) path: Vec<Literal>,
-    pub(super) given: usize,
+    path: Vec<Literal>,
+    given: usize,
     /// The path is known to have a solution if it is cut to fewer literals than this.
     proven: usize,
     calls: u64,

@@ -14,7 +14,7 @@ use crate::methods::bid::{
     Bid, Context, Forecast, ONLY_COUNTS, Parts, Plan, Refusal, Unfinished, Work, Worker,
 };
 use crate::store::VarId;
-use crate::structure::branching::is_loose;
+use crate::structure::branching::is_tied;
 use crate::structure::graph::ConstraintGraph;
 use crate::{Method, Simd, Stats};
 
@@ -141,8 +141,7 @@ impl Plan for Cover {
     }
 
     fn choose(&self, graph: &ConstraintGraph, engine: &Engine, _: &mut usize) -> Option<VarId> {
-        let is_tied = |&var: &VarId| !engine.store.is_fixed(var) && !is_loose(engine, var);
-        let first = graph.vars.iter().copied().find(is_tied)?;
+        let first = graph.vars.iter().copied().find(|&var| is_tied(engine, var))?;
         let tightest = self.tightest(engine).into_iter().flatten();
         tightest.min_by_key(|&var| engine.store.size(var)).or(Some(first))
     }

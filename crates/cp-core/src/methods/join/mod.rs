@@ -147,7 +147,7 @@ impl Join {
                 if at % 64 == 1 && stop.poll() {
                     return total;
                 }
-                if tile.0 != Tile::default().0 {
+                if !tile.is_empty() {
                     let rows = batch.chunks_exact(width);
                     total += u128::from(kernel::count_left(self.simd, tile, sets, rows));
                 }

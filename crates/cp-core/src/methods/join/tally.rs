@@ -45,7 +45,7 @@ impl Join {
         if let ([inner], [inner_hits]) = (rest, &mut *others) {
             let tiles = inner.tiles.iter().zip(self.sets(inner.list));
             for ((tile, sets), inner_hits) in tiles.zip(inner_hits.chunks_mut(Tile::BITS)) {
-                if tile.0 == Tile::default().0 || stop.poll() {
+                if tile.is_empty() || stop.poll() {
                     continue;
                 }
                 let mut counters = Counters::default();
