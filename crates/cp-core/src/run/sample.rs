@@ -9,6 +9,7 @@ use crate::base::Settings;
 use crate::engine::Engine;
 use crate::methods::bid::Worker;
 use crate::planner::Component;
+use crate::store::VarId;
 use crate::structure::branching::middle;
 use crate::{Error, Result};
 use fastrand::Rng;
@@ -33,6 +34,9 @@ struct Sampled {
 
 /// A halving of one domain.
 struct Fork {
+    /// The variable and the end of its lower half. They are kept because a propagator that backs
+    /// off may leave other domains on the next visit.
+    cut: (VarId, i64),
     totals: [Value; 2],
     /// The fork that follows in each half, or zero.
     next: [usize; 2],
@@ -94,8 +98,9 @@ impl Sampled {
         let (mut total, mut cursor, mut worker) = (total.clone(), 0, None);
         // The remembered fork that this state is, and the link that a new one would get.
         let (mut known, mut link) = ((!forks.is_empty()).then_some(0), None::<(usize, usize)>);
-        while let Some(var) = component.choose(engine, &mut cursor) {
-            let middle = middle(&engine.store, var);
+        while let Some((var, middle)) = known.map(|at| forks[at].cut).or_else(|| {
+            component.choose(engine, &mut cursor).map(|var| (var, middle(&engine.store, var)))
+        }) {
             let halves = [(i64::MIN, middle), (middle + 1, i64::MAX)];
             let mut total_within = |(lo, hi)| {
                 if !engine.descend(|store| store.set_bounds(var, lo, hi)) {
@@ -122,7 +127,7 @@ impl Sampled {
             {
                 known = Some(forks.len());
                 link.into_iter().for_each(|(at, half)| forks[at].next[half] = forks.len());
-                forks.push(Fork { totals: totals.clone(), next: [0; 2] });
+                forks.push(Fork { cut: (var, middle), totals: totals.clone(), next: [0; 2] });
             }
             let half = Urn::new(&totals).draw(rng);
             total.clone_from(&totals[half]);

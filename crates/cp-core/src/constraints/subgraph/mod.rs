@@ -297,6 +297,26 @@ mod tests {
     }
 
     #[test]
+    fn samples_of_a_graph_that_is_seldom_read_are_uniform() {
+        // The first 292 nodes of a path are chosen, and a chord joins two of the other eight.
+        let mut model = crate::Model::new();
+        let (xs, es) = (model.vars("Xs", 8, 0..=1), model.vars("Es", 9, 0..=1));
+        let chosen = |at: usize, own: &[crate::Var]| -> crate::Expr {
+            at.checked_sub(292).map_or(1.into(), |at| own[at].into())
+        };
+        let path = (1..300).map(|at| (at, at + 1, chosen(at, &es)));
+        let edges = path.chain([(296, 300, es[8].into())]);
+        model.post(crate::connected((0..300).map(|at| chosen(at, &xs)), edges));
+        let solver = model.solver().only(crate::Method::Search).seed(1);
+        let mut seen = std::collections::BTreeMap::<_, usize>::new();
+        for sample in solver.samples().unwrap().take(2000) {
+            *seen.entry(sample.unwrap().values(&es)).or_default() += 1;
+        }
+        assert_eq!(seen.len(), 20);
+        assert!(seen.values().all(|times| (60..140).contains(times)), "{seen:?}");
+    }
+
+    #[test]
     fn a_spanning_subgraph_prunes_just_what_reading_the_whole_graph_does() {
         for (seed, topology) in (0..300).zip(TOPOLOGIES[..2].iter().cycle()) {
             let rng = &mut fastrand::Rng::with_seed(seed);
