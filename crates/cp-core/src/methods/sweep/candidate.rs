@@ -71,12 +71,15 @@ impl Candidate {
         }
     }
 
-    /// Lower is better. Early projections are rough, so the first estimate counts too, less and less.
-    pub(super) fn rank(&self, growth: f64) -> f64 {
+    /// Lower is better. Forecasts mostly grow, so its own is raised as those of the `furthest`
+    /// candidate have since. Early ones are rough, so the first estimate counts too, less and less.
+    pub(super) fn rank(&self, furthest: &[(f64, f64)]) -> f64 {
         // One without a program may yet turn out to have none.
         let Some((program, pass)) = &self.begun else { return f64::INFINITY };
-        (self.nanos * growth).ln()
-            + (1.0 - pass.progress(program)) / 2.0 * (program.nanos / self.nanos).max(1.0).ln()
+        let own = pass.progress(program);
+        let known = furthest.last().map_or(own, |last| last.0.midpoint(own));
+        (self.nanos * growth(furthest, own)).ln()
+            + (1.0 - known) / 2.0 * (program.nanos / self.nanos).max(1.0).ln()
     }
 
     pub(super) fn stats(&self) -> Stats {

@@ -203,7 +203,7 @@ impl Candidates {
         let mut at = 0;
         while at < self.all.len() {
             let (lead, rivals) = (self.all[0].nanos, self.all.len() as f64 - 1.0);
-            let bar = self.all[0].rank(1.0) + FAR_BEHIND.ln();
+            let bar = self.all[0].rank(&[]) + FAR_BEHIND.ln();
             let settings =
                 &Settings { memory: self.memory(at, settings.memory), ..settings.clone() };
             let (candidate, may_sort) = (&mut self.all[at], self.may_sort);
@@ -212,7 +212,7 @@ impl Candidates {
                 None => (0.0, candidate.price),
             };
             // The others get little, but enough to show how far off the measure is.
-            let is_plausible = spent == 0.0 || candidate.rank(1.0) < bar;
+            let is_plausible = spent == 0.0 || candidate.rank(&[]) < bar;
             let budget = if at == 0 {
                 self.credit - price
             } else if is_plausible && price < nanos {
@@ -271,13 +271,11 @@ impl Candidates {
         }
     }
 
-    /// Forecasts mostly grow, so each is raised as that of the most advanced has been since then.
     fn sort(&mut self) {
         let progress = |own: &Candidate| own.forecasts.last().map_or(0.0, |last| last.0);
         let furthest = self.all.iter().max_by(|a, b| progress(a).total_cmp(&progress(b)));
         let history = furthest.map(|own| own.forecasts.clone()).unwrap_or_default();
-        let rank = |own: &Candidate| own.rank(growth(&history, progress(own)));
-        self.all.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
+        self.all.sort_by(|a, b| a.rank(&history).total_cmp(&b.rank(&history)));
     }
 
     /// The sum over the solutions, once one has finished.
