@@ -1,6 +1,13 @@
 //! Models that are alike up to renaming but for a few flaws, against brute force.
 
+use super::extract::{MOST_SIZE, TOO_LARGE, extract};
+use super::formula::Marks;
+use crate::algebra::{Algebra, Question};
+use crate::base::Stop;
+use crate::compile::Purpose;
+use crate::engine::Engine;
 use crate::solver::count_tests::{any_model, seeds};
+use crate::structure::graph::ConstraintGraph;
 use crate::testing::brute_force;
 use crate::testing::random_graphs::random_graph_model;
 use crate::*;
@@ -170,6 +177,24 @@ fn values_that_are_not_written_out_agree_with_brute_force() {
             "seed {seed}"
         );
     }
+}
+
+#[test]
+fn a_state_that_has_lost_its_spare_values_is_refused() {
+    let (mut model, stop) = (Model::new(), Stop::default());
+    let xs = model.vars("Xs", 3, 1..=1_i64 << 50);
+    model.post(all_different(&xs));
+    let problem = model.solver().problem(Purpose::COUNT, &stop).unwrap();
+    let mut engine = Engine::new(problem, &stop).unwrap();
+    let vars: Vec<_> = xs.iter().map(|x| engine.problem.views[x.id()].var).collect();
+    let refusal = |engine: &Engine| {
+        let (graph, marks) =
+            (ConstraintGraph::new(engine, vars.clone()), &mut Marks::new(Algebra::Total));
+        extract(engine, &graph, &Question::default(), marks, MOST_SIZE).err()
+    };
+    assert_eq!(refusal(&engine), None);
+    assert!(engine.descend(|store| store.set_bounds(vars[0], 1, 1 << 49)));
+    assert_eq!(refusal(&engine), Some(TOO_LARGE));
 }
 
 #[test]

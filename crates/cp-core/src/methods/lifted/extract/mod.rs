@@ -74,6 +74,11 @@ pub(super) fn extract(
     let spare = spare(engine, graph, question);
     let narrowed = spare.as_ref().map(|spare| spare.keeping(engine, spare.vars.len()));
     let engine = narrowed.as_ref().unwrap_or(engine);
+    let sizes: Vec<_> = graph.vars.iter().map(|&var| engine.store.size(var)).collect();
+    // A state below the planned one may have lost the spare values that made the plan small.
+    if sizes.iter().copied().fold(0, u64::saturating_add) > MOST_SIZE as u64 {
+        return Err(TOO_LARGE);
+    }
     let (mut lists, mut rest) = distinct::lists(engine, graph);
     let ranks = match (&lists[..], &spare) {
         ([list], None) => Ranks::new(engine, graph, question, list, &rest),
@@ -98,7 +103,6 @@ pub(super) fn extract(
     };
     let is_defined = |var: &VarId| engine.problem.roles[var.index()] != Role::Counted;
     let is_defined: Vec<_> = graph.vars.iter().map(is_defined).collect();
-    let sizes: Vec<_> = graph.vars.iter().map(|&var| engine.store.size(var)).collect();
     let mut order = order(scopes.chain(lists.iter().map(members)).collect(), &is_defined, &sizes);
     let is_ranked =
         |member: &u32| ranks.as_ref().is_some_and(|own| own.places.contains_key(member));
