@@ -193,6 +193,16 @@ impl<'e> Builder<'e> {
         Ok(())
     }
 
+    /// Lets a sample set the images, since a propagator need not fix its last variable.
+    pub(super) fn add_images(&mut self) {
+        for (&member, Image { of, values, .. }) in &self.images {
+            let [var, of] = [member, *of].map(|member| self.graph.vars[member as usize]);
+            for (given, &value) in self.store.values(of).zip(values) {
+                self.network.images.entry((of, given)).or_default().push((var, value));
+            }
+        }
+    }
+
     /// The variable of an item that is not fixed.
     fn var_of(&self, item: View) -> Option<u32> {
         self.graph.number(item.var).map(|member| self.own[member as usize].start)

@@ -128,6 +128,9 @@ impl<'e> Constraints<'e> {
         builder.add_variables(&system, widest)?;
         builder.add_linears(&system)?;
         builder.add_marks(&self.question.valuation)?;
+        if self.question.goal == Goal::Samples {
+            builder.add_images();
+        }
         self.distinct.iter().for_each(|items| builder.add_distinct(items));
         for at in others {
             store.stop.check().or(Err("the run was stopped"))?;

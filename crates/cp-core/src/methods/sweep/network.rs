@@ -4,7 +4,7 @@ use super::connectivity::GraphRule;
 use crate::algebra::{Shape, Weight};
 use crate::engine::{Machine, Memory};
 use crate::store::{VarId, View};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use num_integer::Integer;
 use std::sync::Arc;
 
@@ -27,6 +27,8 @@ pub(super) struct Network {
     /// The score of a solution whose options all score nothing.
     pub(super) base_score: u64,
     pub(super) followers: Vec<Follower>,
+    /// For samples: by a value of one of the engine's variables, the values of that variable's images.
+    pub(super) images: HashMap<(VarId, i64), Vec<(VarId, i64)>>,
 }
 
 /// A variable that is best taken as soon as no more than `ahead_of` of its leaders are left.

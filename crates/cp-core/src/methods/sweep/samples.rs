@@ -9,6 +9,7 @@ use super::trace::{BlockTrace, Traced};
 use crate::algebra::{Edge, Label, Tally, Urn};
 use crate::base::{Settings, Stop};
 use crate::engine::Engine;
+use crate::store::{Store, VarId};
 use fastrand::Rng;
 use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
@@ -184,13 +185,20 @@ pub(super) fn assign(
     }
     choices.extend(wide.into_iter().map(|(var, value)| (var, vec![value])));
     let (single, alike): (Vec<_>, Vec<_>) = choices.into_iter().partition(|own| own.1.len() == 1);
+    let fix = |store: &mut Store, var: VarId, value: i64| {
+        let images = network.images.get(&(var, value)).into_iter().flatten();
+        [(var, value)].iter().chain(images).try_for_each(|&(var, value)| store.fix(var, value))
+    };
     // One propagation for all, since each may take time in the size of the model.
-    if !engine.descend(|store| single.iter().try_for_each(|own| store.fix(own.0, own.1[0]))) {
+    if !engine.descend(|store| single.iter().try_for_each(|own| fix(store, own.0, own.1[0]))) {
         return false;
     }
-    // Propagation takes a pool's used values away, and leaves the others alike.
+    // A pool's unused values are alike. Propagation may leave a used one, which then fails.
     alike.into_iter().all(|(var, mut values)| {
         values.retain(|&value| engine.store.contains(var, value));
-        rng.choice(values).is_some_and(|value| engine.descend(|store| store.fix(var, value)))
+        (1..=values.len()).rev().any(|left| {
+            let value = values.swap_remove(rng.usize(..left));
+            engine.descend(|store| fix(store, var, value))
+        })
     })
 }

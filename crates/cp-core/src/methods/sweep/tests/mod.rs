@@ -3,6 +3,7 @@
 mod any_order;
 mod long_numbers;
 mod models;
+mod samples;
 mod snapshots;
 mod transfer_matrices;
 mod widths;
