@@ -42,7 +42,8 @@ impl Network {
 
     /// Refuses a polynomial with too many terms.
     pub(super) fn check_scores(&self) -> Result<(), Refusal> {
-        let top: u64 = self.vars.iter().filter_map(|var| var.scores.iter().max()).sum();
+        let tops = self.vars.iter().filter_map(|var| var.scores.iter().copied().max());
+        let top = tops.fold(0, u64::saturating_add);
         if self.shape.algebra == Algebra::Polynomial && top > MOST_SCORE {
             return Err("the statistic is too wide");
         }

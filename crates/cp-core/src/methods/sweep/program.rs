@@ -35,6 +35,10 @@ pub(super) fn is_flagged(sum: &Sum) -> bool {
     sum.is_clique() && sum.slack.is_none() && sum.points.len() <= MOST_FLAGGED_POINTS
 }
 
+fn pool_size(rule: &Rule) -> Option<u64> {
+    if let Rule::Sum(Sum { is_pool: true, most, .. }) = rule { Some(*most) } else { None }
+}
+
 /// How a rule is kept in the state.
 enum Keeping {
     Flags,
@@ -82,6 +86,7 @@ impl Program {
             slots: &slots,
             lifetimes: &lifetimes,
             words,
+            largest_pool: network.rules.iter().filter_map(pool_size).max().unwrap_or(0),
         };
         flags.write(network, &mut writer);
         for (at, (rule, keeping)) in network.rules.iter().zip(keepings).enumerate() {
@@ -251,6 +256,8 @@ struct Writer<'a> {
     slots: &'a [Slot],
     lifetimes: &'a [Lifetime],
     words: usize,
+    /// Sorting may move what is left of any pool into the field of another.
+    largest_pool: u64,
 }
 
 impl Writer<'_> {
@@ -284,8 +291,8 @@ impl Writer<'_> {
                         |is_stored: bool| if is_stored { self.slots[at] } else { Slot::default() };
                     let step = &mut self.steps[position as usize];
                     step.is_functional |= transition.is_functional();
-                    if let Rule::Sum(Sum { is_pool: true, most, .. }) = rule {
-                        step.largest_pool = step.largest_pool.max(*most);
+                    if pool_size(rule).is_some() {
+                        step.largest_pool = self.largest_pool;
                     }
                     step.fields.push((slot(position > start), slot(position < end), transition));
                 }

@@ -49,7 +49,7 @@ pub(super) struct Step {
     /// What working out a child takes, beside one that has no fields.
     pub(super) work: u64,
     pub(super) is_hidden: bool,
-    /// The size of the largest pool that a move draws on, or zero.
+    /// The most values that a move may find in a pool, or zero if none draws on one.
     pub(super) largest_pool: u64,
     /// Whether a state has at most one move.
     pub(super) is_functional: bool,

@@ -1,5 +1,10 @@
 //! Sums, counts and samples whose numbers are longer than a word.
 
+use super::super::network::{Network, Rule, Source, Sum};
+use super::super::pass::Pass;
+use super::super::program::Program;
+use super::super::width::Outline;
+use crate::base::{Settings, Stop};
 use crate::solver::count_tests::seeds;
 use crate::*;
 use fastrand::Rng;
@@ -50,6 +55,24 @@ fn three_terms_of_any_width_are_counted_by_their_digits() {
             assert_eq!(model.solver().only(Method::Sweep).count().unwrap(), expected, "{model}");
         }
     }
+}
+
+/// The small pool's variables come last, and sorting has by then given them the large pool's values.
+#[test]
+fn the_ways_to_draw_on_pools_that_are_sorted_fit_a_word() {
+    let (mut network, stop, sizes) = (Network::default(), Stop::default(), [1000, 20]);
+    (0..22).for_each(|_| _ = network.add_variable(Source::Auxiliary, vec![0], false));
+    for (most, first) in sizes.into_iter().zip([0, 11]) {
+        let pool = Sum::clique((first..first + 11).map(|var| (var, 0)), false);
+        network.rules.push(Rule::Sum(Sum { most, is_pool: true, ..pool }));
+    }
+    let outlines: Vec<_> = network.rules.iter().map(|rule| Outline::new(&network, rule)).collect();
+    let order: Vec<_> = [0, 11].into_iter().chain(1..11).chain(12..22).collect();
+    let program = Program::new(&network, &outlines, &order, true, &stop).unwrap();
+    let mut pass = Pass::new(&program);
+    assert!(pass.run(&program, &Settings::default(), &stop, f64::INFINITY).unwrap());
+    let ways = sizes.iter().flat_map(|&size| (size - 10..=size).map(Count::from));
+    assert_eq!(pass.total.count(), Count::product_of(ways.collect()));
 }
 
 /// Bits of which no two neighbours are both one.
