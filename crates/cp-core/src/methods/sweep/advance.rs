@@ -13,6 +13,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// So many children are made, then merged, and then added up, which overlaps their cache misses.
 pub(super) const BATCH: usize = 512;
+/// The most states of one shard, so that their numbers and the places of their table fit 32 bits.
+pub(super) const MOST_STATES: usize = 1 << 30;
 /// With so many bits that a step leaves alone, those are enough to deal states out to threads.
 const LEAST_DEALT_BITS: u32 = 10;
 
@@ -72,13 +74,18 @@ impl Advance<'_> {
         space.restart::<W>(states, self.hash_mask);
     }
 
-    /// Takes the bytes by which a shard has grown from the room.
-    pub(super) fn claim(&self, claimed: &mut usize, bytes: usize) -> Result<(), Overflow> {
+    /// Takes the bytes by which a shard of so many states has grown from the room.
+    pub(super) fn claim(
+        &self,
+        claimed: &mut usize,
+        states: usize,
+        bytes: usize,
+    ) -> Result<(), Overflow> {
         let growth = bytes.saturating_sub(std::mem::replace(claimed, bytes.max(*claimed)));
         self.room
             .fetch_update(Relaxed, Relaxed, |room| room.checked_sub(growth))
             .or(Err(Overflow))?;
-        if self.stop.poll() { Err(Overflow) } else { Ok(()) }
+        if states > MOST_STATES || self.stop.poll() { Err(Overflow) } else { Ok(()) }
     }
 
     /// The bits that any of the steps reads or writes.
@@ -188,6 +195,7 @@ impl Advance<'_> {
                         |trace: &Trace| 2 * (trace.bytes() + size_of_val(&expander.labels[..]));
                     self.claim(
                         &mut claimed,
+                        space.shard.len,
                         space.bytes::<W>() + trace.as_deref().map_or(0, traced),
                     )?;
                 }

@@ -135,7 +135,7 @@ impl Advance<'_> {
         nanos: &mut f64,
     ) -> Result<f64, Overflow> {
         let (states, threads) = (self.states(), self.threads);
-        self.claim(&mut 0, states * (size_of::<u32>() + size_of::<Source>()))?;
+        self.claim(&mut 0, states / threads, states * (size_of::<u32>() + size_of::<Source>()))?;
         Slice::cut(slices, self);
         share_jobs(threads, slices.iter_mut(), |slice| {
             slice.find_groups::<W>(self);
@@ -190,7 +190,7 @@ impl Advance<'_> {
         spaces.iter_mut().for_each(|space| self.prepare(&mut space.shard));
         let shape = spaces[0].shard.tally.shape;
         let stride = shape.stride();
-        self.claim(&mut 0, made * (W + stride + shape.cells) * size_of::<u64>())?;
+        self.claim(&mut 0, made / threads, made * (W + stride + shape.cells) * size_of::<u64>())?;
         share_jobs(threads, spaces.iter_mut().enumerate(), |(thread, space)| {
             self.apply(thread, (&groups, &effects, sources), &mut space.shard);
             Ok(())
@@ -275,7 +275,7 @@ impl Advance<'_> {
                 let traced = if trace.is_some() { 3 * size_of::<Edge>() } else { 0 };
                 let bytes = followed * (Circuit::GATE_BYTES + traced)
                     + sums.len() * 4 * size_of::<Key<W>>();
-                self.claim(&mut claimed, bytes)?;
+                self.claim(&mut claimed, followed, bytes)?;
             }
             keys = next.shard.keys.as_chunks::<W>().0[..sums.len()].to_vec();
             values = sums;

@@ -314,8 +314,9 @@ impl Candidates {
         if pass.stepper.spent <= self.all.first()?.spent() {
             return None;
         }
-        let at =
-            self.all.iter().position(|candidate| candidate.recipe.network == recipe.network)?;
+        let is_saved =
+            |own: &Candidate| own.recipe.network == recipe.network && own.orbit.is_none();
+        let at = self.all.iter().position(is_saved)?;
         let Candidate { network, outlines, .. } = &self.all[at];
         let program = Program::new(network, outlines, &recipe.order, self.may_sort, stop).ok()?;
         snapshot::read_states(&mut saved, &mut pass, &program, settings).ok()?;

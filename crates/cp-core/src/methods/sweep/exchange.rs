@@ -50,7 +50,7 @@ impl Advance<'_> {
                     self.begin::<W>(space);
                 }
                 senders[..runs.len()].iter().for_each(|sender| self.receive(sender, owner, space));
-                self.claim(claimed, space.bytes::<W>())
+                self.claim(claimed, space.shard.len, space.bytes::<W>())
             })?;
         }
         for (space, sender) in spaces.iter_mut().zip(senders) {

@@ -78,7 +78,7 @@ impl Advance<'_> {
                     all.labels.clear();
                 }
                 if due || parent + 1 == shard.len {
-                    self.claim(&mut claimed, next.bytes() + table.allocation_size())?;
+                    self.claim(&mut claimed, next.len, next.bytes() + table.allocation_size())?;
                 }
             }
         }

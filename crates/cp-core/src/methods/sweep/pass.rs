@@ -1,6 +1,6 @@
 //! The forward pass: from the first layer to the last, within the memory budget.
 
-use super::advance::Overflow;
+use super::advance::{MOST_STATES, Overflow};
 use super::chunk::{self, TempFile};
 use super::layer::{Layer, Shard, bytes, states};
 use super::network::Refusal;
@@ -167,7 +167,9 @@ impl Pass {
 
     fn usual_part_bytes(&self, settings: &Settings) -> f64 {
         let traces = if self.tape.is_some() { TRACE_SHARE } else { 0.0 };
-        memory(settings) as f64 * (1.0 - traces) * PART_SHARE
+        // A part may be read as one shard, and a state has at least a key and a count.
+        let most = MOST_STATES as f64 * size_of::<[u64; 2]>() as f64;
+        (memory(settings) as f64 * (1.0 - traces) * PART_SHARE).min(most)
     }
 
     fn part_bytes(&self, settings: &Settings) -> usize {
