@@ -102,7 +102,7 @@ impl Branch {
     }
 }
 
-/// Branches that share out the solutions, the first of them last. They decide a hidden variable only
+/// Branches that share out the solutions, the first of them last. They decide a witness only
 /// if none is counted. The labeller has just given the formula this key.
 pub(super) fn branches(
     formula: &Formula,
@@ -191,7 +191,7 @@ fn next_variable(formula: &Formula, policy: Policy, labeller: &Labeller) -> u32 
             .min_by_key(|&var| (labeller.likes(var), formula.vars[var as usize].atoms.len())),
         _ => formula.next_from_root(),
     };
-    let mut all = [Kind::Counted, Kind::Determined, Kind::Hidden].into_iter().flat_map(of_kind);
+    let mut all = [Kind::Counted, Kind::Determined, Kind::Witness].into_iter().flat_map(of_kind);
     chosen.or_else(|| Some(all.next()?.0)).expect("nodes alone are removed or out of reach")
 }
 

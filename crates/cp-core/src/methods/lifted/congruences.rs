@@ -22,7 +22,7 @@ impl System {
             && formula
                 .vars
                 .iter()
-                .all(|var| var.atoms.len() as i64 == modulus && var.kind != Kind::Hidden)
+                .all(|var| var.atoms.len() as i64 == modulus && var.kind != Kind::Witness)
             && formula.atoms.iter().all(Atom::is_plain)
             && formula.entries.iter().all(|entry| entry.weight != GUARD)
             && formula.rules.iter().all(

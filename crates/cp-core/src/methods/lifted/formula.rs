@@ -29,7 +29,7 @@ pub(super) enum Kind {
     /// It is counted, but others determine it.
     Determined,
     /// It only needs some value.
-    Hidden,
+    Witness,
     /// The kinds of [node](super::nodes).
     Ranked,
     Acyclic,
@@ -183,8 +183,8 @@ impl Formula {
         weights
     }
 
-    pub(super) fn is_hidden(&self, entry: &Entry) -> bool {
-        self.vars[entry.var as usize].kind == Kind::Hidden
+    pub(super) fn is_witness(&self, entry: &Entry) -> bool {
+        self.vars[entry.var as usize].kind == Kind::Witness
     }
 
     /// What one pass over it costs.

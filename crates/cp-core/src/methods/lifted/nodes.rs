@@ -108,7 +108,7 @@ impl Formula {
         let mut bundles = vec![Vec::new(); self.vars.len()];
         for arc in self.arcs(Test::Reaches) {
             if let ([guard, ..], [head]) = arc
-                && !self.is_hidden(guard)
+                && !self.is_witness(guard)
             {
                 bundles[head.var as usize].push(guard.var);
             }

@@ -23,12 +23,12 @@ pub(super) fn drop_slack(formula: &mut Formula, is_live: &mut [bool]) {
         else {
             continue;
         };
-        let has_hidden = entries.iter().any(|entry| formula.is_hidden(entry));
-        // A counted slack would tell apart what the hidden variables do not.
+        let has_witness = entries.iter().any(|entry| formula.is_witness(entry));
+        // A counted slack would tell apart what the witnesses do not.
         let is_spare = |term: &&[Entry]| {
             total == hi
                 && uses[term[0].var as usize] == 1
-                && has_hidden == formula.is_hidden(&term[0])
+                && has_witness == formula.is_witness(&term[0])
         };
         let slacks = terms(entries).filter(is_spare);
         let slacks =
@@ -95,7 +95,7 @@ impl Statistic {
         }
         let entries = formula.entries(&formula.rules[at]).to_vec();
         let is_plain = formula.rules[at].defines.is_none()
-            && entries.iter().all(|own| own.weight != GUARD && !formula.is_hidden(own));
+            && entries.iter().all(|own| own.weight != GUARD && !formula.is_witness(own));
         if !is_plain || states < LEAST_STATES || most - least > MOST_SPAN {
             return None;
         }

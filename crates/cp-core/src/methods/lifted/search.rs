@@ -96,7 +96,7 @@ impl Table {
         }
         let atoms = match part.vars[0].kind {
             Kind::Counted | Kind::Determined => &part.atoms[..],
-            Kind::Hidden | Kind::Ranked | Kind::Acyclic => &part.atoms[..1],
+            Kind::Witness | Kind::Ranked | Kind::Acyclic => &part.atoms[..1],
             Kind::Rooted => &[],
         };
         let mut sum = Value::ZERO;
@@ -134,7 +134,7 @@ impl Search {
         frame.sum.add(std::mem::take(&mut frame.product), stop);
         if !frame.sum.is_zero()
             && !frame.key.is_empty()
-            && frame.formula.vars.iter().all(|var| matches!(var.kind, Kind::Hidden | Kind::Rooted))
+            && frame.formula.vars.iter().all(|var| matches!(var.kind, Kind::Witness | Kind::Rooted))
         {
             (frame.sum, frame.branches) = (Value::ONE, Vec::new());
         }

@@ -169,7 +169,7 @@ impl Finder<'_> {
             let all = self.network.var(var);
             work += self.memberships[var as usize].iter().map(effort).sum::<usize>();
             for (profiles, swap) in profiles.iter_mut().zip(swaps) {
-                profiles.push((all.is_hidden, sorted(self.describe(var, 0..all.len(), swap))));
+                profiles.push((all.is_witness, sorted(self.describe(var, 0..all.len(), swap))));
             }
             !self.network.is_ordered
         });

@@ -11,7 +11,7 @@ const WIDEST: usize = 1 << 16;
 
 impl Program {
     /// Systematic resampling keeps each state with a chance that follows its count, and raises the
-    /// count to match, so the estimate is unbiased. No variable may be hidden.
+    /// count to match, so the estimate is unbiased. No variable may be a witness.
     pub(super) fn estimate<const W: usize>(&self, rng: &mut Rng, stop: &Stop) -> f64 {
         let moves: usize = self.steps.iter().map(|step| step.labels.len()).sum();
         let width = (WORK / moves.max(1)).clamp(16, WIDEST);

@@ -245,7 +245,7 @@ impl Plan for Sweep {
         let best = candidates.as_ref()?.all.first()?;
         let (program, _) = best.begun.as_ref()?;
         let factor = best.total(Value::ONE, stop).number().to_f64();
-        let is_counted = program.steps.iter().all(|step| !step.is_hidden);
+        let is_counted = program.steps.iter().all(|step| !step.is_witness);
         is_counted.then(|| factor * with_words!(program, program.estimate(rng, stop)))
     }
 

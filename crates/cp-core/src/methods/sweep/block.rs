@@ -62,7 +62,7 @@ impl Pacer {
                 touched.iter_mut().zip(&step.touched).for_each(|(all, own)| *all |= own);
                 let bits = common(&touched, &before.live)
                     .max(common(&touched, &step.live).saturating_sub(2));
-                !step.is_hidden
+                !step.is_witness
                     && f64::from(bits) <= most
                     && step.width < before.width + MOST_GROWTH_BITS
             };

@@ -51,7 +51,7 @@ impl<'e> Builder<'e> {
         let mut room = MOST_POINTS;
         for (at, unknown) in system.unknowns.iter().enumerate() {
             let (var, first) = (self.graph.vars.get(at).copied(), self.network.vars.len() as u32);
-            let (span, is_hidden) = (unknown.max.abs_diff(unknown.min), unknown.is_hidden);
+            let (span, is_witness) = (unknown.max.abs_diff(unknown.min), unknown.is_witness);
             if unknown.is_gone {
             } else if unknown.is_plain && span >= widest {
                 for place in 0..=span.ilog2() {
@@ -59,7 +59,7 @@ impl<'e> Builder<'e> {
                     self.network.add_variable(
                         var.map_or(Source::Auxiliary, digit),
                         vec![0, 1],
-                        is_hidden,
+                        is_witness,
                     );
                 }
             } else if let Some(var) = var {
@@ -67,11 +67,11 @@ impl<'e> Builder<'e> {
                 self.network.add_variable(
                     Source::Whole(var),
                     self.store.values(var).collect(),
-                    is_hidden,
+                    is_witness,
                 );
             } else {
                 let values = (unknown.min..=unknown.max).collect();
-                self.network.add_variable(Source::Auxiliary, values, is_hidden);
+                self.network.add_variable(Source::Auxiliary, values, is_witness);
             }
             self.network.vars[first as usize..]
                 .iter_mut()
@@ -391,12 +391,12 @@ impl<'e> Builder<'e> {
         let start = read_fixed(machine.start(), 0, 0);
         let mut budget = Budget { states: MOST_RAW_STATES, arcs: MOST_WEIGHTS as u64 };
         let levels = diagram::build(&sizes, start, step, &mut budget)?;
-        let (mut before, mut is_hidden) = (None, false);
+        let (mut before, mut is_witness) = (None, false);
         for (level, &(var, ..)) in levels.iter().zip(reads) {
-            is_hidden |= self.network.var(var).is_hidden;
+            is_witness |= self.network.var(var).is_witness;
             let states = (0..i64::from(level.states_after)).collect();
             let after = (level.states_after > 1)
-                .then(|| self.network.add_variable(Source::Auxiliary, states, is_hidden));
+                .then(|| self.network.add_variable(Source::Auxiliary, states, is_witness));
             let columns = [before, Some(var), after];
             let row = |arc: [u32; 3]| {
                 arc.iter().zip(columns).filter_map(|(&cell, var)| var.and(Some(cell))).collect()

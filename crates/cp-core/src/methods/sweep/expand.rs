@@ -118,7 +118,7 @@ pub(super) fn chain(steps: &[Step], is_traced: bool) -> usize {
         weight *= step.most_weight;
         let is_small = moves <= MOST_CHAINED_MOVES
             && read.iter().map(|word| word.count_ones()).sum::<u32>() <= MOST_CHAINED_BITS;
-        !step.is_hidden
+        !step.is_witness
             && weight < 2_f64.powi(62)
             && (step.is_functional || is_small)
             && (!is_traced || choices <= MOST_TRACED_CHOICES)

@@ -114,9 +114,9 @@ impl<'e> Constraints<'e> {
             system.unknowns[member as usize].is_plain = false;
         }
         for (&member, image) in &images {
-            let is_hidden = system.unknowns[image.of as usize].is_hidden;
+            let is_witness = system.unknowns[image.of as usize].is_witness;
             let own = &mut system.unknowns[member as usize];
-            (own.is_gone, own.is_hidden) = (true, is_hidden);
+            (own.is_gone, own.is_witness) = (true, is_witness);
         }
         let definitions: HashSet<_> = images.values().map(|image| image.definition).collect();
         others.retain(|at| !definitions.contains(at));
@@ -159,8 +159,8 @@ impl<'e> Constraints<'e> {
             && self.question.goal != Goal::Samples
             && result == result.var.into()
             && member != size
-            && !own.is_hidden
-            && !self.unknown(result.var).is_hidden
+            && !own.is_witness
+            && !self.unknown(result.var).is_witness
             && min < 0
             && max > 0
             && least >= 0
@@ -187,8 +187,9 @@ impl<'e> Constraints<'e> {
             .iter()
             .filter(|own| self.question.valuation.is_marked(graph.vars[*own.0 as usize]));
         let has_marked_image: HashSet<_> = marked.map(|own| own.1.of).collect();
-        let is_hidden = |&member: &u32| engine.problem.is_witness(graph.vars[member as usize]);
-        for (_, form) in self.graphs.iter().filter(|own| !graph.scopes[own.0].iter().any(is_hidden))
+        let is_witness = |&member: &u32| engine.problem.is_witness(graph.vars[member as usize]);
+        for (_, form) in
+            self.graphs.iter().filter(|own| !graph.scopes[own.0].iter().any(is_witness))
         {
             let items = connectivity::spared(*form, &engine.store).into_iter();
             let mut members: Vec<_> = items.filter_map(|item| graph.number(item.var)).collect();
@@ -229,7 +230,7 @@ impl<'e> Constraints<'e> {
         Unknown {
             min,
             max,
-            is_hidden: role == Role::Witness,
+            is_witness: role == Role::Witness,
             is_defined: role == Role::Determined,
             is_plain,
             may_go,

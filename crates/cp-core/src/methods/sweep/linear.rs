@@ -23,7 +23,7 @@ pub(super) struct Linear {
 pub(super) struct Unknown {
     pub(super) min: i64,
     pub(super) max: i64,
-    pub(super) is_hidden: bool,
+    pub(super) is_witness: bool,
     /// Whether it is there to name a function of other variables.
     pub(super) is_defined: bool,
     /// Whether it has every value between its bounds, and only linear constraints.
@@ -91,8 +91,8 @@ impl System {
         })
     }
 
-    fn is_hidden(&self, terms: &[(u32, i128)]) -> bool {
-        terms.iter().any(|term| self.unknowns[term.0 as usize].is_hidden)
+    fn is_witness(&self, terms: &[(u32, i128)]) -> bool {
+        terms.iter().any(|term| self.unknowns[term.0 as usize].is_witness)
     }
 
     fn users(&self) -> Vec<Vec<usize>> {
@@ -129,8 +129,8 @@ impl System {
             let (Some(&slack), None) = (candidates.next(), candidates.next()) else { continue };
             let others: Vec<_> =
                 linear.terms.iter().copied().filter(|&term| term != slack).collect();
-            // A counted slack would tell apart what the hidden variables do not.
-            let tells_more = !self.is_hidden(&[slack]) && self.is_hidden(&others);
+            // A counted slack would tell apart what the witnesses do not.
+            let tells_more = !self.is_witness(&[slack]) && self.is_witness(&others);
             if linear.lo == linear.hi && !tells_more {
                 let (least, most) = self.bounds(&[slack]);
                 self.linears[at] = Linear::new(others, linear.lo - most, linear.hi - least);
@@ -185,7 +185,7 @@ impl System {
                 self.unknowns.push(Unknown {
                     min: *lo as i64,
                     max: *hi as i64,
-                    is_hidden: self.is_hidden(terms),
+                    is_witness: self.is_witness(terms),
                     is_defined: true,
                     // A total of narrow terms moves by small steps, and its digits would gain nothing.
                     is_plain: terms.iter().any(|&(at, _)| {

@@ -166,7 +166,7 @@ pub(super) fn marginals(
         Source::Digit { .. } | Source::Auxiliary => false,
     };
     let sums = program.steps.iter().map(|step| {
-        let is_wanted = step.vars.iter().any(is_wanted) && !step.is_hidden;
+        let is_wanted = step.vars.iter().any(is_wanted) && !step.is_witness;
         vec![Number::ZERO; if is_wanted { step.labels.len() } else { 0 }]
     });
     let mut flows = Flows { program, sums: sums.collect(), skips_first: !program.shape.is_float };

@@ -12,7 +12,7 @@
 //! 4. A [`pass`] makes each [`layer`] from the last by an [`advance`]: it [`expand`]s the states, and
 //!    a [`workspace`] merges equal ones and adds up their tallies. A [`block`] of steps on a wide
 //!    layer is compiled to a [`circuit`].
-//!    [`hidden`] variables make states of sets. A layer that is too large for memory is a [`spill`],
+//!    [`witnesses`] make states of sets. A layer that is too large for memory is a [`spill`],
 //!    which is read a [`part`] at a time.
 //! 5. The best few [`candidates`] race each other. [`marginals`] and [`samples`] go back over the
 //!    [`trace`]s on a [`tape`].
@@ -34,7 +34,6 @@ mod expand;
 mod extract;
 mod field;
 mod groups;
-mod hidden;
 mod layer;
 mod linear;
 mod marginals;
@@ -56,6 +55,7 @@ mod tape;
 mod tests;
 mod trace;
 mod width;
+mod witnesses;
 mod workspace;
 
 pub(crate) use bid::bid;

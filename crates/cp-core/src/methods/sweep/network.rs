@@ -49,7 +49,7 @@ pub(super) struct Variable {
     /// Empty, or the score of each option.
     pub(super) scores: Vec<u64>,
     /// It only needs some value.
-    pub(super) is_hidden: bool,
+    pub(super) is_witness: bool,
     /// It is there to name a function of other variables.
     pub(super) is_defined: bool,
 }
@@ -184,11 +184,11 @@ impl Network {
         &mut self,
         source: Source,
         values: Vec<i64>,
-        is_hidden: bool,
+        is_witness: bool,
     ) -> u32 {
         let (twins, weights, scores) = Default::default();
         let is_defined = matches!(source, Source::Auxiliary);
-        self.vars.push(Variable { source, values, twins, weights, scores, is_hidden, is_defined });
+        self.vars.push(Variable { source, values, twins, weights, scores, is_witness, is_defined });
         self.vars.len() as u32 - 1
     }
 
@@ -274,7 +274,7 @@ impl Network {
         if terms.len() > MOST_CARRY {
             return Err("a sum is too large");
         }
-        let is_hidden = terms.iter().any(|term| self.var(term.0).is_hidden);
+        let is_witness = terms.iter().any(|term| self.var(term.0).is_witness);
         let bounds = [(1, hi), (-1, -lo)];
         let is_needed = [hi < span || lo == hi, lo > 0 && lo < hi];
         for (&(sign, bound), _) in bounds.iter().zip(is_needed).filter(|own| own.1) {
@@ -294,7 +294,7 @@ impl Network {
             let carry = self.add_variable(
                 Source::Auxiliary,
                 (0..=(most - least) as i64).collect(),
-                is_hidden,
+                is_witness,
             );
             low.push((carry, (least..=most).map(|carry| -carry * CARRY_BASE).collect()));
             high.push((carry, (least..=most).collect()));

@@ -63,7 +63,7 @@ impl Orders {
         let price = (mentions + network.vars.len()) as f64
             * SWEEP_ORDERING_NANOS
             * has(|var| var.is_defined)
-            * has(|var| var.is_hidden);
+            * has(|var| var.is_witness);
         let most = match hypergraph.rule_steps {
             _ if network.is_ordered || hypergraph.groups.len() <= 1 => [1, 0],
             ..=MOST_RULE_STEPS => MOST_ROUNDS,
@@ -158,9 +158,9 @@ fn variants(
     if !network.followers.is_empty() {
         variants.iter_mut().for_each(|order| *order = with_followers(network, order));
     }
-    if network.vars.iter().any(|var| var.is_hidden) {
-        let hidden_last = |order: &Vec<u32>| sorted(order, |var| network.var(var).is_hidden);
-        variants.extend(variants.clone().iter().map(hidden_last));
+    if network.vars.iter().any(|var| var.is_witness) {
+        let witnesses_last = |order: &Vec<u32>| sorted(order, |var| network.var(var).is_witness);
+        variants.extend(variants.clone().iter().map(witnesses_last));
     }
     variants
 }

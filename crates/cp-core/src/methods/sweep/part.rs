@@ -71,7 +71,7 @@ impl Part {
         let mut trace = course.is_traced.then(Trace::default);
         let next = stepper.advance(program, *at, layer, &limits, trace.as_mut())?;
         if let Some(trace) = trace {
-            // The hidden steps at the end have no choices to tell apart.
+            // The witnesses' steps at the end have no choices to tell apart.
             let unrounded = if course.rounds { layer[0].tally.round_up() } else { None };
             let traced = Traced::new(
                 *at..next.min(program.counted_end),

@@ -38,9 +38,10 @@ pub(super) fn merge_values(network: &mut Network) {
     for (rule, at) in network.rules.iter().zip(0..) {
         let Rule::Sum(sum) = rule else { continue };
         let is_free = |term: &[(Point, u64)]| term.len() == 1 && !is_pinned[term[0].0.0 as usize];
-        // How many values a counted variable has left must not depend on a hidden choice.
-        let hidden = sum.points.iter().filter(|point| network.var(point.0.0).is_hidden).count();
-        if sum.is_clique() && sum.terms().all(is_free) && [0, sum.points.len()].contains(&hidden) {
+        // How many values a counted variable has left must not depend on a witness.
+        let witnesses = sum.points.iter().filter(|point| network.var(point.0.0).is_witness).count();
+        if sum.is_clique() && sum.terms().all(is_free) && [0, sum.points.len()].contains(&witnesses)
+        {
             let describe = |&((var, option), _): &(Point, u64)| {
                 let mut others = all[var as usize][option as usize].clone();
                 others.retain(|membership| membership.0 != at);

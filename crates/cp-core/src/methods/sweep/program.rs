@@ -26,7 +26,7 @@ pub(super) struct Program {
     pub(super) shape: Shape,
     pub(super) words: usize,
     pub(super) steps: Vec<Step>,
-    /// From this step on, every variable is hidden.
+    /// From this step on, every variable is a witness.
     pub(super) counted_end: usize,
     pub(super) nanos: f64,
 }
@@ -56,11 +56,11 @@ impl Program {
         stop: &Stop,
     ) -> Result<Self, Refusal> {
         let positions = positions(order);
-        let is_hidden = |var: &u32| network.var(*var).is_hidden;
-        let counted_end = order.iter().rposition(|var| !is_hidden(var)).map_or(0, |last| last + 1);
+        let is_witness = |var: &u32| network.var(*var).is_witness;
+        let counted_end = order.iter().rposition(|var| !is_witness(var)).map_or(0, |last| last + 1);
         // Members of one set of states share their counted variables, and cannot each permute them.
         let sets =
-            order.iter().position(is_hidden).unwrap_or(counted_end)..counted_end.saturating_sub(1);
+            order.iter().position(is_witness).unwrap_or(counted_end)..counted_end.saturating_sub(1);
         let Classes { sorts, savings } = match may_sort {
             true => alike::classes(
                 network,
@@ -110,7 +110,7 @@ impl Program {
             }
         }
         program.counted_end =
-            program.steps.iter().rposition(|step| !step.is_hidden).map_or(0, |last| last + 1);
+            program.steps.iter().rposition(|step| !step.is_witness).map_or(0, |last| last + 1);
         Ok(program)
     }
 }

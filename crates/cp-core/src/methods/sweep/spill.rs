@@ -49,7 +49,7 @@ impl Spill {
                 let left: Bits =
                     mask.iter().zip(&step.touched).map(|(own, bits)| own & !bits).collect();
                 if f64::from(common(&left, &before.live)) < least
-                    || step.is_hidden
+                    || step.is_witness
                     || step.width > before.width + MOST_GROWTH_BITS
                 {
                     break;
@@ -61,7 +61,7 @@ impl Spill {
         Self {
             file,
             mask,
-            // The hidden steps at the end are taken as one.
+            // The witnesses' steps at the end are taken as one.
             end: if at == program.counted_end { program.steps.len() } else { end.max(at + 1) },
             buckets: vec![Vec::new(); buckets],
             states: 0,

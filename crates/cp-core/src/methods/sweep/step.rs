@@ -48,7 +48,7 @@ pub(super) struct Step {
     pub(super) sorts: Vec<Vec<Slot>>,
     /// What working out a child takes, beside one that has no fields.
     pub(super) work: u64,
-    pub(super) is_hidden: bool,
+    pub(super) is_witness: bool,
     /// The most values that a move may find in a pool, or zero if none draws on one.
     pub(super) largest_pool: u64,
     /// Whether a state has at most one move.
@@ -80,7 +80,7 @@ impl Step {
             fatal: Vec::new(),
             sorts: Vec::new(),
             work: 1,
-            is_hidden: own.is_hidden,
+            is_witness: own.is_witness,
             largest_pool: 0,
             is_functional: own.len() == 1,
             most_weight: (0..own.len()).map(|option| word(own.weight(option))).sum(),
@@ -89,9 +89,9 @@ impl Step {
         }
     }
 
-    /// The options behind a move, unless the step is hidden.
+    /// The options behind a move, unless the step is a witness's.
     pub(super) fn points(&self, choice: usize) -> impl Iterator<Item = Point> {
-        let options = self.options.chunks(self.vars.len()).nth(choice).filter(|_| !self.is_hidden);
+        let options = self.options.chunks(self.vars.len()).nth(choice).filter(|_| !self.is_witness);
         self.vars.iter().copied().zip(options.unwrap_or_default().iter().copied())
     }
 
@@ -133,7 +133,7 @@ impl Step {
     /// multiply, as where at most one of some literals is true.
     pub(super) fn joined(&self, next: &Self, words: usize) -> Option<Self> {
         let is_simple =
-            |step: &Self| step.fields.is_empty() && step.sorts.is_empty() && !step.is_hidden;
+            |step: &Self| step.fields.is_empty() && step.sorts.is_empty() && !step.is_witness;
         let most = (self.labels.len() + next.labels.len() - 1).min(MOST_JOINED_MOVES);
         let most_weight = self.most_weight * next.most_weight;
         if !is_simple(self) || !is_simple(next) || !self.fatal.is_empty() {
@@ -192,7 +192,7 @@ impl Step {
             fatal: next.fatal.clone(),
             sorts: Vec::new(),
             work: 1,
-            is_hidden: false,
+            is_witness: false,
             largest_pool: 0,
             is_functional: self.is_functional && next.is_functional,
             live: next.live.clone(),

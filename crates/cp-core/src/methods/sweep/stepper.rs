@@ -70,7 +70,7 @@ pub(super) struct Limits<'a> {
 
 impl Stepper {
     /// Takes `layer` through the step at `at`, and perhaps more. Returns the place of the next step.
-    /// With a trace it uses one thread, and takes a block, a chain of steps, or the hidden ones at the end.
+    /// With a trace it uses one thread, and takes a block, a chain of steps, or the last witnesses.
     pub(super) fn advance(
         &mut self,
         program: &Program,
@@ -82,7 +82,7 @@ impl Stepper {
         let counted = &program.steps[..program.counted_end.min(limits.end)];
         let (settings, is_tail) = (limits.settings, at == program.counted_end);
         let has_sets =
-            program.steps[at].is_hidden || layer.iter().any(|shard| !shard.ends.is_empty());
+            program.steps[at].is_witness || layer.iter().any(|shard| !shard.ends.is_empty());
         let block = self.pacer.length(counted, at, states(layer), settings.costs.overhead);
         let is_apart = block.is_some() || may_deal(&program.steps[at..=at]);
         let threads = match has_sets || trace.is_some() {

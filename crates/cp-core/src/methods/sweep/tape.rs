@@ -51,7 +51,7 @@ impl Tape {
         let mut later_bits = vec![0.0; program.steps.len() + 1];
         for (at, step) in program.steps.iter().enumerate().rev() {
             let is_choice =
-                !(step.is_hidden || step.is_functional && step.labels.iter().all(Label::is_plain));
+                !(step.is_witness || step.is_functional && step.labels.iter().all(Label::is_plain));
             later_bits[at] =
                 later_bits[at + 1] + if is_choice { step.most_weight.log2() } else { 0.0 };
         }

@@ -154,13 +154,13 @@ pub(super) fn measure(
         excesses[at] -= bits;
         excesses[end as usize] += bits;
     }
-    let last_counted = order.iter().rposition(|&var| !network.var(var).is_hidden).unwrap_or(0);
+    let last_counted = order.iter().rposition(|&var| !network.var(var).is_witness).unwrap_or(0);
     let (mut fields, mut width, mut has_sets, mut nanos) = (0.0, 0.0_f64, false, 0.0);
     let mut excess = 0.0;
     for (at, &var) in order.iter().enumerate() {
         let var = network.var(var);
         let bits = (var.len() as f64).log2();
-        has_sets = at < last_counted && (has_sets || var.is_hidden);
+        has_sets = at < last_counted && (has_sets || var.is_witness);
         let (widening, cost) = if has_sets { (SET_WIDENING, SET_COST) } else { (1.0, 1.0) };
         nanos +=
             (width * widening + bits * BRANCHING_POWER).min(1e3).exp2() * cost * SWEEP_EDGE_NANOS;

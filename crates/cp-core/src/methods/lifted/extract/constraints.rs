@@ -86,12 +86,12 @@ impl Extractor<'_> {
             _ => return None,
         };
         let own = self.two_valued(literal)?;
-        let is_hidden = |var: &u32| self.formula.vars[*var as usize].kind == Kind::Hidden;
-        // A counted literal would tell apart what its hidden inputs do not.
+        let is_witness = |var: &u32| self.formula.vars[*var as usize].kind == Kind::Witness;
+        // A counted literal would tell apart what the witnesses that it reads do not.
         let suits = flat.defines(literal.var)
             && is_truth(&literal)
             && vars.iter().filter(|&&var| var == own).count() == 1
-            && (is_hidden(&own) || !vars.iter().any(is_hidden));
+            && (is_witness(&own) || !vars.iter().any(is_witness));
         suits.then_some(own)
     }
 
@@ -135,8 +135,8 @@ impl Extractor<'_> {
         });
         rows.sort_unstable();
         rows.dedup();
-        let is_hidden = items.iter().any(|&item| self.is_hidden(self.values(item)[0].0));
-        let kind = if is_hidden { Kind::Hidden } else { Kind::Determined };
+        let is_witness = items.iter().any(|&item| self.is_witness(self.values(item)[0].0));
+        let kind = if is_witness { Kind::Witness } else { Kind::Determined };
         let first = self.formula.atoms.len() as u32;
         self.formula.add_variable(std::iter::repeat_n(Atom::PLAIN, rows.len()), kind);
         self.is_live.resize(self.formula.atoms.len(), true);

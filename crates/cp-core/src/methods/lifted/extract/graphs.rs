@@ -40,11 +40,11 @@ impl Extractor<'_> {
         let Connectivity::Subgraph(Subgraph { topology, nodes, edges, .. }) = form else {
             return matches!(form, Connectivity::Circuit(_));
         };
-        let is_hidden = |&item: &View| self.is_hidden(self.values(item)[0].0);
+        let is_witness = |&item: &View| self.is_witness(self.values(item)[0].0);
         match topology {
             Topology::Connected | Topology::Tree => self.first_chosen(nodes).is_some(),
-            // The choice of a source would tell apart what hidden arcs do not.
-            Topology::Acyclic => !edges.iter().any(is_hidden),
+            // The choice of a source would tell apart what arcs that are witnesses do not.
+            Topology::Acyclic => !edges.iter().any(is_witness),
             Topology::Rooted => true,
             Topology::Cycle => false,
         }

@@ -161,7 +161,7 @@ impl<'e> Extractor<'e> {
             let kind = match roles[var.index()] {
                 Role::Counted => Kind::Counted,
                 Role::Determined => Kind::Determined,
-                Role::Witness => Kind::Hidden,
+                Role::Witness => Kind::Witness,
             };
             self.formula.add_variable(values.iter().map(atom), kind);
             self.columns[member as usize] =
@@ -185,8 +185,8 @@ impl<'e> Extractor<'e> {
         }
     }
 
-    fn is_hidden(&self, atom: u32) -> bool {
-        self.formula.vars[self.formula.atoms[atom as usize].var as usize].kind == Kind::Hidden
+    fn is_witness(&self, atom: u32) -> bool {
+        self.formula.vars[self.formula.atoms[atom as usize].var as usize].kind == Kind::Witness
     }
 
     /// The item's variable, if that has two atoms, and they give it different values.

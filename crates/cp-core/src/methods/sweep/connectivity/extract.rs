@@ -25,7 +25,7 @@ pub(in super::super) enum Item<'m> {
     },
 }
 
-/// The items that the rule can do without, if they are read nowhere else and no item is hidden.
+/// The items that the rule can do without, if they are read nowhere else and no item is a witness.
 pub(in super::super) fn spared<'a>(form: Connectivity<'a>, store: &Store) -> Vec<View> {
     match form {
         Connectivity::Circuit(items) | Connectivity::Subcircuit(items) => items.to_vec(),
@@ -91,9 +91,9 @@ impl Builder<'_, '_> {
     }
 
     /// A new variable with these acts for its options.
-    pub(super) fn auxiliary(&mut self, options: &[&[Act]], is_hidden: bool) -> u32 {
+    pub(super) fn auxiliary(&mut self, options: &[&[Act]], is_witness: bool) -> u32 {
         let values = (0..options.len() as i64).collect();
-        let var = self.network.add_variable(Source::Auxiliary, values, is_hidden);
+        let var = self.network.add_variable(Source::Auxiliary, values, is_witness);
         for (acts, option) in options.iter().zip(0..) {
             self.acts.extend(acts.iter().map(|&act| ((var, option), act)));
         }

@@ -138,8 +138,8 @@ impl Builder<'_, '_> {
         let mut lasts = Vec::new();
         if needed.is_empty() {
             // No cycle at all is a loop at a node of its own.
-            let is_hidden = self.acts.iter().any(|act| self.network.var(act.0.0).is_hidden);
-            lasts.push(self.auxiliary(&[&[], &[no_cycle]], is_hidden));
+            let is_witness = self.acts.iter().any(|act| self.network.var(act.0.0).is_witness);
+            lasts.push(self.auxiliary(&[&[], &[no_cycle]], is_witness));
         }
         if may_reverse && !self.given.iter().any(|act| matches!(act, Act::Arc(_))) {
             lasts.push(self.auxiliary(&[&[Act::Reverse(false)], &[Act::Reverse(true)]], false));

@@ -143,7 +143,7 @@ fn counts_agree_with_brute_force_in_any_order() {
         pooled += usize::from(steps.iter().any(|step| step.largest_pool > 0));
         by_value += usize::from(case.network.is_ordered);
         with_sets +=
-            usize::from(steps[..case.program.counted_end].iter().any(|step| step.is_hidden));
+            usize::from(steps[..case.program.counted_end].iter().any(|step| step.is_witness));
     });
     assert!([sorted, pooled, by_value, with_sets, blocks, spilled].iter().all(|&cases| cases > 20));
 }

@@ -1,7 +1,7 @@
-//! Hidden variables, which only need some value.
+//! Witnesses, which only need some value.
 //!
-//! Before the last counted variable, a state is the set of the keys that the hidden choices reach,
-//! as in the subset construction. After it, a depth-first search with a cache looks for a witness.
+//! Before the last counted variable, a state is the set of the keys that the witnesses reach,
+//! as in the subset construction. After it, a depth-first search with a cache looks for their values.
 
 use super::advance::{Advance, Overflow};
 use super::expand::Key;
@@ -36,7 +36,7 @@ impl Advance<'_> {
                 children.clear();
                 for member in shard.members::<W>(parent) {
                     step.children(member, |child, label| {
-                        children.push((if step.is_hidden { Label::PLAIN } else { label }, child))
+                        children.push((if step.is_witness { Label::PLAIN } else { label }, child))
                     });
                 }
                 children.sort_unstable_by_key(|child| (child.0.choice, child.1));
@@ -89,7 +89,7 @@ impl Advance<'_> {
         Ok(())
     }
 
-    /// Takes each state through all the steps, which are hidden, to one state if that can be done.
+    /// Takes each state through all the steps, which are of witnesses, to one state if that can be done.
     /// It gives up when it has made more than `budget` children.
     pub(super) fn fill_with_witnesses<const W: usize>(
         &self,
