@@ -3,11 +3,11 @@
 use super::candidate::{Candidate, Orbit};
 use super::candidates::{Candidates, Standing};
 use super::marks::MOST_SCORE;
-use super::network::{self, Point};
-use super::pass::Pass;
+use super::network::{self, STOPPED};
+use super::part::RESTING_PARTS;
+use super::samples::Sampler;
 use super::stepper::with_words;
-use super::tape::{Return, Tape};
-use super::{marginals, samples, snapshot};
+use super::{marginals, snapshot};
 use crate::Stats;
 use crate::algebra::{Algebra, Answer, Goal, Question, Valuation, Value};
 use crate::base::costs::{
@@ -29,12 +29,6 @@ const LONGEST_BIDDING_NANOS: f64 = LONGEST_TRIAL_NANOS / 2.0;
 const LONGEST_WAIT_NANOS: f64 = 10e6;
 /// Fixing a few values saves a sweep nothing, unless they stand for many.
 const LEAST_ORBIT: f64 = 100.0;
-/// Samples are drawn in batches that grow from one by this factor, up to so many, or so many options.
-const BATCH_GROWTH: usize = 16;
-const MOST_BATCH: usize = 1 << 14;
-const MOST_BATCH_OPTIONS: usize = 1 << 22;
-/// Between trials or batches, what can be made again is freed once it is past this part of the memory.
-const RESTING_PARTS: usize = 16;
 
 struct Sweep {
     /// What it sweeps for.
@@ -46,31 +40,6 @@ struct Sweep {
     sampler: Mutex<Option<Sampler>>,
     order: Vec<VarId>,
     has_seen_symmetries: bool,
-}
-
-struct Sampler {
-    candidate: Candidate,
-    tape: Tape,
-    /// Those of the tape's forward pass.
-    settings: Settings,
-    ready: Vec<Vec<Point>>,
-    batch: usize,
-    rng: Rng,
-}
-
-impl Sampler {
-    /// Draws the next batch, unless some paths are ready.
-    fn refill(&mut self, stop: &Stop) -> Result<(), network::Refusal> {
-        let Self { candidate, tape, settings, ready, batch, rng } = self;
-        let (program, _) = candidate.begun.as_ref().ok_or("the run was stopped")?;
-        while ready.is_empty() {
-            *ready = samples::paths(tape, program, *batch, settings, stop, rng)?;
-            tape.rest(settings.memory / RESTING_PARTS);
-            let most = MOST_BATCH.min(1 + MOST_BATCH_OPTIONS / candidate.recipe.order.len().max(1));
-            *batch = (*batch * BATCH_GROWTH).min(most);
-        }
-        Ok(())
-    }
 }
 
 pub(crate) fn bid(context: &mut Context) -> Result<Bid, Refusal> {
@@ -169,7 +138,7 @@ impl Sweep {
             return Ok(Answer::default());
         };
         settings.record(&candidate.stats());
-        let (program, pass) = candidate.begun.as_mut().ok_or("the run was stopped")?;
+        let (program, pass) = candidate.begun.as_mut().ok_or(STOPPED)?;
         *pass = Default::default();
         if self.question.goal != Goal::Samples {
             let network = &candidate.network;
@@ -178,12 +147,7 @@ impl Sweep {
         // Components that are alike must not draw alike.
         let own = self.order.iter().map(|var| u64::from(var.0)).min().unwrap_or(0);
         let rng = Rng::with_seed(Rng::with_seed(settings.seed).u64(..) ^ own);
-        let (tape, total) = Pass::record(program, settings, stop, Return::Walkers)?;
-        let (total, settings) = (candidate.total(total, stop), settings.clone());
-        let mut sampler = Sampler { candidate, tape, settings, ready: Vec::new(), batch: 1, rng };
-        if !total.is_zero() {
-            sampler.refill(stop)?;
-        }
+        let (sampler, total) = Sampler::new(candidate, settings, stop, rng)?;
         *locked(&self.sampler) = Some(sampler);
         Ok(total.into())
     }
@@ -251,8 +215,7 @@ impl Plan for Sweep {
 
     fn draw(&mut self, _: &Settings, engine: &mut Engine, rng: &mut Rng) -> bool {
         let Ok(Some(sampler)) = self.sampler.get_mut() else { return false };
-        let path = sampler.refill(&engine.store.stop).ok().and_then(|()| sampler.ready.pop());
-        path.is_some_and(|path| samples::assign(&sampler.candidate.network, &path, engine, rng))
+        sampler.draw(engine, rng)
     }
 }
 

@@ -180,8 +180,7 @@ impl<'e> Builder<'e> {
             };
             let marks = marks.entry(source).or_insert_with(|| vec![Mark::NONE; values.len()]);
             for (mark, value) in marks.iter_mut().zip(values) {
-                mark.weight *= valuation.weight(var, value);
-                mark.score += valuation.score(var, value);
+                *mark = mark.and(&Mark::of(valuation, var, value));
             }
         }
         for (member, marks) in marks {

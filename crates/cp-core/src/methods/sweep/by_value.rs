@@ -5,7 +5,7 @@
 use super::extract::{Constraints, MOST_POINTS};
 use super::marks::Mark;
 use super::network::{Network, Point, Rule, Source, Sum};
-use crate::algebra::{Number, Shape};
+use crate::algebra::Shape;
 use crate::store::View;
 use crate::structure::conflicts::clashes;
 use std::collections::BTreeMap;
@@ -46,10 +46,10 @@ pub(super) fn network(constraints: &Constraints) -> Option<Network> {
     }
     // By member and by position among its values: the point that gives it that value.
     let mut points: Vec<Vec<Point>> = values.iter().map(|own| vec![(0, 0); own.len()]).collect();
-    let (valuation, mut marks) = (&question.valuation, Vec::new());
+    let (valuation, len) = (&question.valuation, takers.len());
     let mut network =
         Network { is_ordered: true, shape: Shape::new(valuation), ..Network::default() };
-    let (has_spare, items) = (takers.len() > free.len(), Arc::<[View]>::from(free));
+    let (has_spare, items) = (len > free.len(), Arc::<[View]>::from(free));
     for (value, takers) in takers {
         let options = takers.iter().map(|taker| taker.0 as i64).chain(has_spare.then_some(-1));
         let source = Source::Taker { items: items.clone(), value };
@@ -59,11 +59,11 @@ pub(super) fn network(constraints: &Constraints) -> Option<Network> {
             .zip(0..)
             .for_each(|(&(member, at), option)| points[member][at] = (var, option));
         let pairs = takers.iter().map(|&(member, at)| (graph.vars[member], values[member][at]));
-        let own = pairs.map(|(var, value)| {
-            (valuation.weight(var, value).clone(), valuation.score(var, value))
-        });
-        marks
-            .push(own.chain(has_spare.then_some((Number::ONE, 0))).unzip::<_, _, Vec<_>, Vec<_>>());
+        let own = pairs.map(|(var, value)| Mark::of(valuation, var, value));
+        let own: Vec<_> = own.chain(has_spare.then_some(Mark::NONE)).collect();
+        if !valuation.is_plain() {
+            network.mark(var, &own).ok()?;
+        }
     }
     for own in &points {
         let mut own = own.clone();
@@ -93,14 +93,6 @@ pub(super) fn network(constraints: &Constraints) -> Option<Network> {
         }
     }
     network.rules.extend(pairs.into_iter().map(|(vars, clashes)| Rule::Pair(vars, clashes)));
-    let len = network.vars.len();
-    for (var, (weights, scores)) in (0..).zip(marks).filter(|_| !valuation.is_plain()) {
-        let marks = weights.into_iter().zip(scores).map(|(weight, score)| Mark { weight, score });
-        network.mark(var, &marks.collect::<Vec<_>>()).ok()?;
-    }
     // The digits of a large weight would come last in the order, far from their variable.
-    if network.vars.len() > len || network.check_scores().is_err() {
-        return None;
-    }
-    Some(network)
+    (network.vars.len() == len && network.check_scores().is_ok()).then_some(network)
 }

@@ -22,7 +22,7 @@ pub(super) struct Recipe {
     pub(super) order: Vec<u32>,
 }
 
-/// The tasks of a symmetric component were one: a restricted state that stands for many.
+/// A restricted state of a symmetric component that stands for all the others.
 #[derive(Clone)]
 pub(super) struct Orbit {
     /// How many it stands for, times the marks of the variables that it fixes.

@@ -3,7 +3,7 @@
 use super::by_value;
 use super::candidate::{Candidate, Orbit, Recipe, growth};
 use super::extract::{Constraints, SMALL};
-use super::network::Refusal;
+use super::network::{Refusal, STOPPED};
 use super::order::Orders;
 use super::program::Program;
 use super::snapshot;
@@ -100,7 +100,7 @@ impl Candidates {
             new.enter(place, found, MOST_CANDIDATES.div_ceil(new.orders.len() + 1));
         }
         new.all.sort_by(|a, b| a.nanos.total_cmp(&b.nanos));
-        if new.all.is_empty() { Err(refusal.unwrap_or("the run was stopped")) } else { Ok(new) }
+        if new.all.is_empty() { Err(refusal.unwrap_or(STOPPED)) } else { Ok(new) }
     }
 
     /// Lets the candidates for a state that symmetry has restricted join the race.
@@ -362,7 +362,7 @@ impl Candidates {
             if outcome? {
                 return Ok(true);
             }
-            stop.check().or(Err("the run was stopped"))?;
+            stop.check().or(Err(STOPPED))?;
             if let Some((report, best)) = settings.progress.as_ref().zip(self.all.first()) {
                 self.reported = self.reported.max(best.spent() / (best.spent() + best.nanos));
                 report(self.reported);

@@ -1,9 +1,9 @@
 //! From the forms of a component's constraints to a [`Network`].
 
 use super::builder::Builder;
-use super::connectivity::{self};
+use super::connectivity;
 use super::linear::{Linear, System, Unknown};
-use super::network::{Network, Refusal};
+use super::network::{Network, Refusal, STOPPED};
 use super::pools;
 use crate::Relation;
 use crate::algebra::{Algebra, Goal, Question};
@@ -133,7 +133,7 @@ impl<'e> Constraints<'e> {
         }
         self.distinct.iter().for_each(|items| builder.add_distinct(items));
         for at in others {
-            store.stop.check().or(Err("the run was stopped"))?;
+            store.stop.check().or(Err(STOPPED))?;
             builder.add(self.flat(at), &graph.scopes[at])?;
         }
         self.graphs.iter().try_for_each(|graph| builder.add_graph(graph.1, self.question))?;

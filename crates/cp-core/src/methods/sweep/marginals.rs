@@ -3,7 +3,7 @@
 use super::chunk::{self, Chunk};
 use super::expand::choices;
 use super::layer::Shard;
-use super::network::{Network, Refusal, Source};
+use super::network::{Network, Refusal, STOPPED, Source};
 use super::pass::{Pass, new_file};
 use super::program::Program;
 use super::tape::{Return, Segment, Tape};
@@ -78,7 +78,7 @@ impl Flows<'_> {
             for Traced { steps, counts, trace, .. } in
                 tape.take_traces(place, program, settings, stop)?.into_iter().rev()
             {
-                stop.check().or(Err("the run was stopped"))?;
+                stop.check().or(Err(STOPPED))?;
                 later = match &trace.block {
                     Some(block) => self.block(steps.start, [&counts, &later], block),
                     None => self.step(steps, [&counts, &later], trace.edges, &trace.labels),

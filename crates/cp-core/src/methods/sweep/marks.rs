@@ -1,7 +1,8 @@
 //! Puts a question's weights and scores on the options of a network.
 
 use super::network::{Network, Refusal, Rule, Source};
-use crate::algebra::{Algebra, Number, Weight};
+use crate::algebra::{Algebra, Number, Valuation, Weight};
+use crate::store::VarId;
 
 /// The greatest score of a polynomial, since each state has a term for every lower one.
 pub(super) const MOST_SCORE: u64 = 1 << 16;
@@ -17,6 +18,10 @@ pub(super) struct Mark {
 
 impl Mark {
     pub(super) const NONE: Self = Self { weight: Number::ONE, score: 0 };
+
+    pub(super) fn of(valuation: &Valuation, var: VarId, value: i64) -> Self {
+        Self { weight: valuation.weight(var, value).clone(), score: valuation.score(var, value) }
+    }
 
     pub(super) fn and(&self, other: &Self) -> Self {
         Self { weight: self.weight.times(&other.weight), score: self.score + other.score }

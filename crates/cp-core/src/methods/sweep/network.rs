@@ -13,6 +13,7 @@ pub(super) type Point = (u32, u32);
 
 /// Why there is no network, or no program for it.
 pub(super) type Refusal = &'static str;
+pub(super) const STOPPED: Refusal = "the run was stopped";
 
 #[derive(Default)]
 pub(super) struct Network {

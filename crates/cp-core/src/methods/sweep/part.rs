@@ -15,6 +15,8 @@ const LEAST_MEMORY: f64 = 4e6;
 /// the memory, but grow no further once the allocator maps each buffer apart.
 const HOLE_PARTS: usize = 3;
 const MOST_HOLE_BYTES: usize = 128 << 20;
+/// Between trials or batches, what can be made again is freed once it is past this part of the memory.
+pub(super) const RESTING_PARTS: usize = 16;
 
 /// Which steps a part is to take, and how. With its states and the pacer, it decides each layer.
 #[derive(Clone, Copy)]

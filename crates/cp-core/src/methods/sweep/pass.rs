@@ -3,7 +3,7 @@
 use super::advance::{MOST_STATES, Overflow};
 use super::chunk::{self, TempFile};
 use super::layer::{Layer, Shard, bytes, states};
-use super::network::Refusal;
+use super::network::{Refusal, STOPPED};
 use super::part::{Course, Part, first_layer, memory};
 use super::program::Program;
 use super::spill::Spill;
@@ -73,7 +73,7 @@ impl Pass {
         pass.begin(0, program.steps.len(), first_layer(program), Vec::new());
         match (pass.run(program, settings, stop, f64::INFINITY), pass.tape) {
             (Ok(true), Some(tape)) => Ok((tape, pass.total)),
-            (Ok(_), _) => Err("the run was stopped"),
+            (Ok(_), _) => Err(STOPPED),
             (Err(error), _) => Err(chunk::give_up(stop, &error)),
         }
     }

@@ -5,7 +5,7 @@
 
 use super::alike::{self, Classes};
 use super::field::{Field, MOST_RAW_STATES};
-use super::network::{Network, Point, Refusal, Rule, Sum};
+use super::network::{Network, Point, Refusal, Rule, STOPPED, Sum};
 use super::slots::{Lifetime, Slot, allocate};
 use super::step::{Bits, SET, Step, TESTED, WANTED};
 use super::width::{Outline, measure, positions};
@@ -127,7 +127,7 @@ fn keepings(
     let (mut keepings, mut lifetimes) = (Vec::new(), Vec::new());
     let mut budget = Budget { states: MOST_RAW_STATES, arcs: DIAGRAM_BUDGET };
     for (rule, &is_compared) in network.rules.iter().zip(&is_compared) {
-        stop.check().or(Err("the run was stopped"))?;
+        stop.check().or(Err(STOPPED))?;
         let places = rule.scope().into_iter().map(|var| positions[var as usize]);
         let (start, end) =
             places.fold((u32::MAX, 0), |(start, end), at| (start.min(at), end.max(at)));

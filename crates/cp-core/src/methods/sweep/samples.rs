@@ -1,12 +1,15 @@
 //! Samples, by random walks from the last layer back to the first.
 
+use super::candidate::Candidate;
 use super::chunk;
 use super::expand::choices;
-use super::network::{Network, Point, Refusal, Source};
+use super::network::{Network, Point, Refusal, STOPPED, Source};
+use super::part::RESTING_PARTS;
+use super::pass::Pass;
 use super::program::Program;
-use super::tape::{Segment, Tape};
+use super::tape::{Return, Segment, Tape};
 use super::trace::{BlockTrace, Traced};
-use crate::algebra::{Edge, Label, Tally, Urn};
+use crate::algebra::{Edge, Label, Tally, Urn, Value};
 use crate::base::{Settings, Stop};
 use crate::engine::Engine;
 use crate::store::{Store, VarId};
@@ -16,6 +19,59 @@ use foldhash::HashMap;
 use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
+
+/// Samples are drawn in batches that grow from one by this factor, up to so many, or so many options.
+const BATCH_GROWTH: usize = 16;
+const MOST_BATCH: usize = 1 << 14;
+const MOST_BATCH_OPTIONS: usize = 1 << 22;
+
+pub(super) struct Sampler {
+    candidate: Candidate,
+    tape: Tape,
+    /// Those of the tape's forward pass.
+    settings: Settings,
+    ready: Vec<Vec<Point>>,
+    batch: usize,
+    rng: Rng,
+}
+
+impl Sampler {
+    /// Also gives the sum over the solutions, which may be scaled down.
+    pub(super) fn new(
+        candidate: Candidate,
+        settings: &Settings,
+        stop: &Stop,
+        rng: Rng,
+    ) -> Result<(Self, Value), Refusal> {
+        let (program, _) = candidate.begun.as_ref().ok_or(STOPPED)?;
+        let (tape, total) = Pass::record(program, settings, stop, Return::Walkers)?;
+        let (total, settings) = (candidate.total(total, stop), settings.clone());
+        let mut sampler = Self { candidate, tape, settings, ready: Vec::new(), batch: 1, rng };
+        if !total.is_zero() {
+            sampler.refill(stop)?;
+        }
+        Ok((sampler, total))
+    }
+
+    /// Draws the next batch, unless some paths are ready.
+    fn refill(&mut self, stop: &Stop) -> Result<(), Refusal> {
+        let Self { candidate, tape, settings, ready, batch, rng } = self;
+        let (program, _) = candidate.begun.as_ref().ok_or(STOPPED)?;
+        while ready.is_empty() {
+            *ready = paths(tape, program, *batch, settings, stop, rng)?;
+            tape.rest(settings.memory / RESTING_PARTS);
+            let most = MOST_BATCH.min(1 + MOST_BATCH_OPTIONS / candidate.recipe.order.len().max(1));
+            *batch = (*batch * BATCH_GROWTH).min(most);
+        }
+        Ok(())
+    }
+
+    /// As [`assign`], with the next path.
+    pub(super) fn draw(&mut self, engine: &mut Engine, rng: &mut Rng) -> bool {
+        let path = self.refill(&engine.store.stop).ok().and_then(|()| self.ready.pop());
+        path.is_some_and(|path| assign(&self.candidate.network, &path, engine, rng))
+    }
+}
 
 /// A sample on its way back from the last layer.
 #[derive(Clone, Default)]
@@ -143,7 +199,7 @@ pub(super) fn paths(
         let walkers = &mut waiting[place];
         let traces = tape.take_traces(place, program, settings, stop)?;
         for Traced { steps, counts, trace, unrounded } in traces.iter().rev() {
-            stop.check().or(Err("the run was stopped"))?;
+            stop.check().or(Err(STOPPED))?;
             if let Some(exact) = unrounded {
                 walkers.retain(|own| exact.survives(own.state as usize, drawer.rng));
             }

@@ -8,7 +8,7 @@
 use super::block::Pacer;
 use super::chunk::{self, Chunk, TempFile};
 use super::layer::states;
-use super::network::Refusal;
+use super::network::{Refusal, STOPPED};
 use super::part::{Course, Part, first_layer};
 use super::program::Program;
 use super::stepper::Stepper;
@@ -40,7 +40,7 @@ pub(super) struct Tape {
     pub(super) file: TempFile,
     pub(super) segments: Vec<Segment>,
     pub(super) returning: Return,
-    /// By step: the most bits of a sum from there to the end has.
+    /// By step: the most bits that a sum from there to the end has.
     later_bits: Vec<f64>,
     /// The traces of one segment, and its place.
     held: Option<(usize, Vec<Traced>)>,
@@ -74,13 +74,12 @@ impl Tape {
         self.held = None;
     }
 
-    /// Ends the latest segment, and gives its place.
-    pub(super) fn end(&mut self, part: &mut Part, total: Value) -> usize {
+    /// Ends the latest segment.
+    pub(super) fn end(&mut self, part: &mut Part, total: Value) {
         let place = self.segments.len() - 1;
         let own = &mut self.segments[place];
         (own.reached, own.outputs, own.total) = (part.at, states(&part.layer), total);
         self.hold(place, std::mem::take(&mut part.traces));
-        place
     }
 
     /// Keeps the traces of one segment, in case they are needed next.
@@ -115,7 +114,7 @@ impl Tape {
         stepper.pacer = pacer.clone();
         while part.at < *reached {
             let outcome = part.advance(&mut stepper, program, settings, stop, f64::INFINITY);
-            outcome.or(Err("the run was stopped"))?;
+            outcome.or(Err(STOPPED))?;
         }
         assert_eq!((part.at, states(&part.layer)), (*reached, *outputs), "a replay is exact");
         Ok(part.traces)

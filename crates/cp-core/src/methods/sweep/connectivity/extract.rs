@@ -1,4 +1,4 @@
-//! From a connectivity form to a [`GraphRule`] rule.
+//! From a connectivity form to a [`GraphRule`].
 
 use super::super::marks::Mark;
 use super::super::network::{Follower, Network, Point, Refusal, Rule, Source};
