@@ -55,8 +55,78 @@ fn an_undefined_value_falsifies_only_the_nearest_boolean() {
         (4, "var {1,5}: a; var {1,5}: b; constraint (pow(a - b, -1) * 2 = 2) <-> false;"),
         (1, "var {-1, 2}: a; constraint pow(a, -1) = -1;"),
         (3, "var -3..3: x; int: k = -1; constraint x <= pow(k, -1);"),
+        (3, "int: k = pow(-1, 2 - 3); var k..1: x;"),
+        (4, "float: root = pow(9.0, 0.5); var 1..round(root) + pow(2, 0): x;"),
         (5, "var -3..9: x; int: k = -1; constraint x <= k ^ (-2) + 2 ^ (-1) /\\ x < 2 ^ 62;"),
     ]);
+}
+
+#[test]
+fn a_scaled_value_stays_undefined_where_its_bounds_decide() {
+    check(&[
+        (8, "var 0..3: i; array[1..2] of var 1..2: a; constraint not (2 * a[i] > 1);"),
+        (1, "var 0..3: i; constraint not (2 * (3 div i) >= 0);"),
+        (7, "var set of 1..2: s; var bool: b; constraint 2 * max(s) >= 0 \\/ b;"),
+        (6, "enum E = {A, B}; var 0..3: i; var bool: b; constraint 2 * to_enum(E, i) >= 0 \\/ b;"),
+    ]);
+}
+
+#[test]
+fn a_negated_let_keeps_its_constraints() {
+    for (count, around) in [
+        (6, "not (#)"),
+        (6, "(#) -> false"),
+        (6, "(#) = false"),
+        (3, "not exists([#, b])"),
+        (3, "not b; constraint (#) <-> b"),
+    ] {
+        let rule = around.replace('#', "let { constraint i > 1 } in i > 2");
+        check(&[(count, &format!("var 0..3: i; var bool: b; constraint {rule};"))]);
+    }
+}
+
+#[test]
+fn an_undefined_value_is_in_no_set() {
+    if !has_tool("minizinc") {
+        return;
+    }
+    let model = |rule| format!("var 0..3: i; array[1..2] of var 1..2: a;\nconstraint {rule};");
+    check(&[
+        (8, &model("not (a[i] in 0..2)")),
+        (12, &model("a[i] + 1 in 1..9 \\/ i = 3")),
+        (4, &model("3 div i in 0..9 -> false")),
+        (8, &model("not ({a[i]} subset 0..2)")),
+    ]);
+    let by = on_model(&model("true"), &["count", "--by", "a[i] in 1..2"]);
+    assert_eq!(by.success(), "0 8\n1 8\n");
+    let why = on_model(&model("a[i] in 1..2;\nconstraint i = 0"), &["why"]).success();
+    assert!(why.contains("model.mzn:2: a[i] in 1..2\n"), "{why}");
+}
+
+#[test]
+fn expressions_data_and_included_files_are_cured_too() {
+    if !has_tool("minizinc") {
+        return;
+    }
+    let model = "var 0..3: i; array[1..2] of var 1..2: a;";
+    let by = |expression| on_model(model, &["count", "--by", expression]);
+    assert_eq!(by("2 * a[i] > 1").success(), "0 8\n1 8\n");
+    assert_eq!(by("0 * a[i]").success(), "0 8\n");
+    assert_eq!(by("pow(-1, -1)").success(), "-1 16\n");
+    assert!(by("a[i] - a[i]").refusal().contains("a value and itself"));
+
+    let scratch = Scratch::new();
+    scratch.write("power.mzn", "int: k; var k..1: x;");
+    scratch.write("k.dzn", "k = (-1) ^ (-1);");
+    for data in ["k.dzn", "-D 'k = (-1) ^ (-1)'"] {
+        let counted = scratch.shell(&format!("tallyfd count power.mzn {data}"));
+        assert_eq!((&*counted.stdout, &*counted.stderr), ("3\n", ""));
+    }
+
+    let factor = "include \"tallyfd_weights.mzn\"; predicate w(var int: x) = weight(x, [2, 3]);";
+    let path = scratch.write("factor.mzn", factor);
+    let twice = format!("include {path:?}; var 1..2: x; constraint w(x); constraint w(x);");
+    assert_eq!(on_model(&twice, &["count"]).success(), "13\n");
 }
 
 #[test]

@@ -99,7 +99,8 @@ impl<'a> Compiler<'a> {
         self.revision += 1;
     }
 
-    /// Adds a file of our own to the model, in place of any earlier one of this name.
+    /// Adds a file of our own to the model, in place of any earlier one of this name. MiniZinc warns
+    /// if the current folder has a file of the same name.
     pub(super) fn include(&mut self, name: &str, text: &str) -> Result<()> {
         let path = self.write(name, text)?.into_os_string();
         if !self.arguments.contains(&path) {

@@ -121,7 +121,7 @@ pub(super) fn declare(
     for name in anonymous {
         let _ = writeln!(text, "any: '{ALIAS}{name}' :: output = '{name}';");
     }
-    compiler.include("counted", &text)?;
+    compiler.include("tallyfd_outputs", &text)?;
     let tokens = syntax::tokens(ozn);
     let printed: Vec<_> = syntax::items(&tokens).filter_map(Declaration::of).collect();
     let outputs = compiler.outputs()?;
@@ -159,7 +159,7 @@ pub(super) fn declare(
              prints a solution: declare it as an integer or Boolean `var` without `::output_only`, \
              or also output the variables that it is computed from"
         ))),
-        None => compiler.include("counted", &text),
+        None => compiler.include("tallyfd_outputs", &text),
     }
 }
 

@@ -7,15 +7,15 @@
 use super::spellings::Spellings;
 use super::{Assignments, Result, cannot_start, minizinc};
 use crate::LoadError;
-use crate::child::no_scratch_space;
+use crate::child::{no_scratch_space, private_folder};
 use crate::flatzinc::FlatZinc;
 use cp_core::Solution;
 use serde_json::{Map, Value};
 use std::fmt::Display;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
-use tempfile::NamedTempFile;
+use tempfile::TempDir;
 
 const SEPARATOR: &str = "----------";
 
@@ -35,8 +35,8 @@ struct Translator {
     input: ChildStdin,
     output: BufReader<ChildStdout>,
     messages: File,
-    /// Kept until the first answer shows that it has been read.
-    specification: Option<NamedTempFile>,
+    /// It holds the `.ozn` file, until the first answer shows that it has been read.
+    folder: Option<TempDir>,
 }
 
 impl Decoder {
@@ -80,7 +80,7 @@ impl Decoder {
             absent => absent.insert(Translator::start(self.specification.as_bytes())?),
         };
         let answer = translator.ask(&format!("{solution}{SEPARATOR}\n"));
-        translator.specification = None;
+        translator.folder = None;
         let answer = answer.map_err(|_| translator.failure())?;
         serde_json::from_str(&answer).map_err(|error| {
             LoadError::Other(format!("minizinc printed a solution that is not JSON: {error}"))
@@ -90,15 +90,13 @@ impl Decoder {
 
 impl Translator {
     fn start(specification: &[u8]) -> Result<Self> {
-        let scratch = || -> io::Result<_> {
-            let mut file = tempfile::Builder::new().suffix(".ozn").tempfile()?;
-            file.write_all(specification)?;
-            let messages = tempfile::tempfile()?;
-            Ok((file, messages.try_clone()?, messages))
-        };
-        let (file, log, messages) = scratch().map_err(no_scratch_space)?;
+        let folder = private_folder()?;
+        let file = folder.path().join("flat.ozn");
+        fs::write(&file, specification).map_err(no_scratch_space)?;
+        let messages = tempfile::tempfile().map_err(no_scratch_space)?;
+        let log = messages.try_clone().map_err(no_scratch_space)?;
         let mut command = minizinc();
-        command.arg("--ozn-file").arg(file.path()).arg("--non-unique");
+        command.arg("--ozn-file").arg(file).arg("--non-unique");
         // It must outlive Ctrl-C, to translate the best solution found. It ends with its input.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -112,7 +110,7 @@ impl Translator {
         let mut process = command.spawn().map_err(cannot_start)?;
         let input = process.stdin.take().expect("it is piped");
         let output = BufReader::new(process.stdout.take().expect("it is piped"));
-        Ok(Self { process, input, output, messages, specification: Some(file) })
+        Ok(Self { process, input, output, messages, folder: Some(folder) })
     }
 
     fn ask(&mut self, solution: &str) -> io::Result<String> {

@@ -5,7 +5,7 @@
 
 use super::syntax;
 
-const OPENING: &str = "tallyfd_equal(";
+pub(super) const OPENING: &str = "tallyfd_equal(";
 
 /// The functions that [`wrap`] calls.
 pub(super) const DEFINITIONS: &str = "test tallyfd_equal(bool: b) = b;
@@ -14,19 +14,10 @@ pub(super) const DEFINITIONS: &str = "test tallyfd_equal(bool: b) = b;
 /// The text with a call round each equation such as `x[i] = y` or `a <-> b`.
 pub(super) fn wrap(text: &str) -> String {
     let tokens = syntax::tokens(text);
-    let offset = |token: &str| token.as_ptr().addr() - text.as_ptr().addr();
-    let (mut edited, mut copied) = (String::with_capacity(text.len()), 0);
-    for at in 1..tokens.len() {
-        if let Some(length) = equation(tokens[at - 1], &tokens[at..])
-            && offset(tokens[at]) >= copied
-        {
-            let last = tokens[at + length - 1];
-            let (start, end) = (offset(tokens[at]), offset(last) + last.len());
-            edited.extend([&text[copied..start], OPENING, &text[start..end], ")"]);
-            copied = end;
-        }
-    }
-    edited + &text[copied..]
+    let lengths =
+        (1..tokens.len()).filter_map(|at| Some((at, equation(tokens[at - 1], &tokens[at..])?)));
+    let parts = lengths.map(|(at, length)| syntax::span(text, &tokens[at..at + length]));
+    syntax::edited(text, parts.map(|part| (part, format!("{OPENING}{part})"))))
 }
 
 /// How many tokens the equation has that `tokens` start with, if it is a whole expression.
@@ -59,20 +50,6 @@ fn reference(tokens: &[&str]) -> Option<usize> {
     }
 }
 
-/// Undoes [`wrap`], on an excerpt.
-pub(super) fn unwrap(text: &str) -> String {
-    let mut text = text.to_owned();
-    while let Some(start) = text.find(OPENING) {
-        let call = syntax::tokens(&text[start + OPENING.len() - 1..]);
-        let closing = syntax::split(&call, ")").map(|[inside, _]| call[inside.len()]);
-        if let Some(at) = closing.map(|token| token.as_ptr().addr() - text.as_ptr().addr()) {
-            text.remove(at);
-        }
-        text.replace_range(start..start + OPENING.len(), "");
-    }
-    text
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -84,6 +61,6 @@ mod tests {
         let wrapped = wrap(text);
         let calls = wrapped.split(OPENING).skip(1).map(|rest| &rest[..5]);
         assert_eq!(Vec::from_iter(calls), ["x[i +", "a <->", "x = y"]);
-        assert_eq!(unwrap(&wrapped), text);
+        assert_eq!(syntax::without_calls(wrapped, OPENING), text);
     }
 }

@@ -5,9 +5,10 @@
 
 use super::compiler::{Compiled, Compiler};
 use super::installation::Version;
+use super::membership::{self, Variables};
 use super::sources::Sources;
 use super::syntax::{self, Declaration};
-use super::{Result, origins, uncached};
+use super::{Result, lets, origins, uncached};
 use crate::LoadError;
 
 const INTERNAL: &str = "stdlib/stdlib_internal.mzn";
@@ -15,6 +16,9 @@ const COMPARISONS: &str = "stdlib/stdlib_compare.mzn";
 const LOGIC: &str = "stdlib/stdlib_logic.mzn";
 const MATH: &str = "stdlib/stdlib_math.mzn";
 const OPTIONS: &str = "stdlib/stdlib_opt.mzn";
+
+/// The operator that means `pow`, as the name of a function.
+pub(super) const POWER: &str = "'^'";
 
 /// Later than any release, for a fault that 2.10 still has.
 const UNMENDED: Version = Version([u32::MAX; 3]);
@@ -35,7 +39,7 @@ struct Evidence<'a> {
     compiled: &'a Compiled,
 }
 
-const FAULTS: [Fault; 10] = [
+const FAULTS: [Fault; 12] = [
     // The second call of a predicate on the same variable requires its argument to be defined. So
     // each possibly undefined value gets a variable of its own.
     Fault {
@@ -79,7 +83,7 @@ const FAULTS: [Fault; 10] = [
             compiler.edit(OPTIONS, |text| {
                 text.replace("= deopt_internal_int(x, b)", "= tallyfd_deopt(x)")
             })?;
-            compiler.include("options", include_str!("cures/options.mzn"))
+            compiler.include("tallyfd_options", include_str!("cures/options.mzn"))
         }),
     },
     Fault {
@@ -112,8 +116,9 @@ const FAULTS: [Fault; 10] = [
         construct: "a power with a negative exponent",
         mended: Version([2, 7, 1]),
         is_present: |model| model.mentions(&["pow", "^"]),
-        cure: Some(|compiler, _| {
-            compiler.include_first("power", include_str!("cures/power.mzn"))?;
+        cure: Some(|compiler, sources| {
+            sources.hand_to(compiler, powers_by_operator)?;
+            compiler.include_first("tallyfd_power", include_str!("cures/power.mzn"))?;
             // The stand-in for a base of 0 is 1, and a base of -1 is no base of 1.
             compiler.edit(INTERNAL, |text| text.replace(": nx = if x", " union {1}: nx = if x"))?;
             compiler.edit(MATH, |text| {
@@ -123,11 +128,25 @@ const FAULTS: [Fault; 10] = [
             })
         }),
     },
+    // The FlatZinc cannot tell, since the value is gone if its bounds decide the comparison.
     Fault {
         construct: "the product of a constant and a value that may be undefined",
         mended: Version([2, 8, 3]),
-        is_present: may_scale_an_undefined_value,
-        cure: Some(|compiler, _| compiler.include("product", include_str!("cures/product.mzn"))),
+        is_present: |model| model.mentions(&["*"]),
+        cure: Some(|compiler, _| {
+            compiler.include("tallyfd_product", include_str!("cures/product.mzn"))
+        }),
+    },
+    Fault {
+        construct: "`in` or `subset` on a value that may be undefined",
+        mended: UNMENDED,
+        is_present: |model| {
+            membership::doubtful(model.tokens, &Variables::of(model.tokens)).next().is_some()
+        },
+        cure: Some(|compiler, sources| {
+            let variables = Variables::of(&sources.tokens());
+            sources.hand_to(compiler, |text| membership::wrap(text, &variables))
+        }),
     },
     Fault {
         construct: "the difference of a value and itself, as in `a[i] - a[i]`, where the value may be undefined. Write 0 instead",
@@ -136,16 +155,33 @@ const FAULTS: [Fault; 10] = [
         cure: None,
     },
     Fault {
+        construct: "the negation of a `let` that has a constraint",
+        mended: Version([2, 8, 5]),
+        is_present: |model| lets::negated(model.tokens).next().is_some(),
+        cure: Some(|compiler, sources| {
+            compiler.include("tallyfd_lets", lets::DEFINITION)?;
+            sources.hand_to(compiler, lets::wrap)
+        }),
+    },
+    Fault {
         construct: "a Boolean that is equated with the negation of a global or set constraint",
         mended: Version([2, 8, 5]),
         is_present: equates_a_negation,
-        cure: Some(|compiler, _| compiler.include("negation", include_str!("cures/negation.mzn"))),
+        cure: Some(|compiler, _| {
+            compiler.include("tallyfd_negation", include_str!("cures/negation.mzn"))
+        }),
     },
 ];
 
 /// Compiles the model, with a cure for each fault that this MiniZinc has and the model may meet.
-pub(super) fn compile(compiler: &mut Compiler<'_>, sources: &Sources) -> Result<Compiled> {
-    let (version, tokens) = (compiler.version, sources.tokens());
+/// `definitions` are the data that is given beside the `sources`.
+pub(super) fn compile(
+    compiler: &mut Compiler<'_>,
+    sources: &Sources,
+    definitions: &[String],
+) -> Result<Compiled> {
+    let texts = sources.texts().chain(definitions.iter().map(String::as_str));
+    let (version, tokens) = (compiler.version, syntax::joined(texts));
     let mut untreated: Vec<_> = FAULTS.iter().filter(|fault| version < fault.mended).collect();
     let mut compiled = None;
     loop {
@@ -189,6 +225,13 @@ impl Evidence<'_> {
     }
 }
 
+/// No definition can replace the compiler's own `pow` in a parameter's value, but one can replace `^`.
+fn powers_by_operator(text: &str) -> String {
+    let tokens = syntax::tokens(text);
+    let calls = tokens.windows(2).filter(|two| *two == ["pow", "("]);
+    syntax::edited(text, calls.map(|two| (two[0], POWER.into())))
+}
+
 /// Whether a Boolean variable and a Boolean constant may meet in an equation.
 fn may_equate_a_boolean_constant(model: &Evidence<'_>) -> bool {
     let has_parameter = model.tokens.windows(2).any(|two| two[1] == "bool" && two[0] != "var");
@@ -214,15 +257,6 @@ fn has_empty_option(model: &Evidence<'_>) -> bool {
         Some(declaration) => declaration.kind.contains(&"opt"),
         None => model.mentions(&["opt"]),
     }
-}
-
-/// Where a value may be undefined and the constraint still hold, a Boolean tells whether it is.
-fn may_scale_an_undefined_value(model: &Evidence<'_>) -> bool {
-    let has = |call| model.compiled.fzn.contains(call);
-    let is_partial = has("_element(") && has("set_in_reif(")
-        || ["int_div(", "int_mod(", "int_pow("].into_iter().any(has)
-        || model.mentions(&["function", "let"]);
-    model.mentions(&["*"]) && has("_reif(") && is_partial
 }
 
 /// Whether some `-` stands between two copies of an access to an array, a quotient or a power.

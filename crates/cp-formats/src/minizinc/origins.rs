@@ -6,7 +6,7 @@
 use super::compiler::{Compiler, Input};
 use super::sources::Sources;
 use super::syntax::Declaration;
-use super::{Result, equations, syntax, uncached};
+use super::{Result, equations, faults, lets, membership, syntax, uncached};
 use crate::flatzinc::Origin;
 use cp_core::Group;
 use std::collections::HashMap;
@@ -41,7 +41,7 @@ pub(super) fn keep_apart(compiler: &mut Compiler<'_>, sources: &Sources) -> Resu
             compiler.edit(file, |text| uncached::calls(text, |_| true))?;
         }
     }
-    compiler.include("equations", equations::DEFINITIONS)?;
+    compiler.include("tallyfd_equations", equations::DEFINITIONS)?;
     sources.hand_to(compiler, |text| equations::wrap(&uncached::calls(text, uncached::is_harmless)))
 }
 
@@ -193,12 +193,17 @@ impl<'a> Origins<'a> {
             let goes_on = frame.is_conjunction()
                 || frame.is_binding()
                 || next.is_some_and(|next| frame.leads_into(next))
-                || next.is_some_and(|next| next.step == "vd");
+                || next.is_some_and(|next| next.step == "vd") && !self.is_our_let(frame);
             if !goes_on {
                 break;
             }
         }
         last
+    }
+
+    fn is_our_let(&mut self, frame: &Frame<'_>) -> bool {
+        let text = self.input(frame.file).map_or("", |input| &input.text);
+        text[offset(text, *frame.span.start())..].starts_with(membership::OPENING)
     }
 
     /// Such as `m.mzn:7: "rows": all_different(x[i, ..]) with i = 3`.
@@ -282,15 +287,16 @@ fn excerpt(text: &str, span: &RangeInclusive<Place>) -> String {
     let (last_line, last) = *span.end();
     let (start, end) = (offset(text, *span.start()), offset(text, (last_line, last + 1)));
     let written = text.get(start..end).unwrap_or_default();
-    let (mut line, mut end) = (String::new(), written.as_ptr().addr());
+    let (mut line, mut end) = (String::new(), 0);
     for token in syntax::tokens(written) {
-        if token.as_ptr().addr() > end {
+        if syntax::offset(written, token) > end {
             line.push(' ');
         }
         line += token;
-        end = token.as_ptr().addr() + token.len();
+        end = syntax::offset(written, token) + token.len();
     }
-    let line = equations::unwrap(&line);
+    let line = [equations::OPENING, lets::OPENING].into_iter().fold(line, syntax::without_calls);
+    let line = membership::unwrap(&line).replace(faults::POWER, "pow");
     match line.char_indices().nth(LONGEST) {
         Some((cut, _)) => format!("{}...", &line[..cut]),
         None => line,

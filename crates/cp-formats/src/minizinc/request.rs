@@ -113,10 +113,11 @@ impl Request {
     /// Flattens and reads the model, whether or not tallyfd is installed as a solver. It leaves no
     /// file behind.
     pub fn load(&self, cancel: &Cancel) -> Result<MiniZinc> {
-        let sources = Sources::read(self.files.iter().map(PathBuf::as_path), &self.assumptions)?;
+        let paths = self.files.iter().map(PathBuf::as_path);
+        let sources = Sources::read(paths, &self.assumptions, &self.expressions)?;
         let mut compiler = self.compiler(&sources, cancel)?;
         let compiled = match self.flattening.cures_faults {
-            true => faults::compile(&mut compiler, &sources)?,
+            true => faults::compile(&mut compiler, &sources, &self.definitions)?,
             false => compiler.compile()?,
         };
         let mut warnings = vec![compiled.messages.clone()];
@@ -163,9 +164,8 @@ impl Request {
             } else {
                 format!("{UNBROKEN} = true;")
             };
-            compiler.include("unique", &item)?;
+            compiler.include("tallyfd_unique", &item)?;
         }
-        statistic::add(&mut compiler, &self.expressions)?;
         if self.explains {
             origins::keep_apart(&mut compiler, sources)?;
         }

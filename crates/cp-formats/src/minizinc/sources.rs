@@ -8,8 +8,8 @@ use crate::child::no_scratch_space;
 use crate::file;
 use crate::file::cause;
 use crate::flatzinc::MAX_BYTES;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 pub(super) struct Sources {
     files: Vec<Source>,
@@ -42,10 +42,8 @@ impl Source {
 
     /// The included files that are beside this one or in the current folder, and so in no library.
     fn included(&self) -> Vec<PathBuf> {
-        let tokens = syntax::tokens(if self.is_model() { &self.text } else { "" });
-        let names = tokens.windows(2).filter(|two| two[0] == "include");
-        let names = names.map(|two| two[1].trim_matches('"'));
-        let found = names.filter_map(|name| {
+        let names = includes(if self.is_model() { &self.text } else { "" });
+        let found = names.into_iter().filter_map(|name| {
             [self.path.with_file_name(name), name.into()].into_iter().find(|path| path.is_file())
         });
         found.collect()
@@ -53,10 +51,11 @@ impl Source {
 }
 
 impl Sources {
-    /// Each assumption is one more file of the model, so that it is cured and quoted as they are.
+    /// Each assumption and expression is one more file of the model, and is cured and quoted as one.
     pub(super) fn read<'a>(
         paths: impl Iterator<Item = &'a Path>,
         assumptions: &[String],
+        expressions: &[String],
     ) -> Result<Self> {
         let files = paths.map(|path| Source::read(&file_argument(path)?));
         let mut files = files.collect::<Result<Vec<_>>>()?;
@@ -70,6 +69,14 @@ impl Sources {
             let text = format!("constraint {};", statistic::enclosed(assumption)?);
             let path = format!("(assumption {number}).mzn").into();
             files.push(Source { path, text, is_recoded: true });
+        }
+        for (place, expression) in expressions.iter().enumerate() {
+            let path = format!("(expression {}).mzn", place + 1).into();
+            files.push(Source {
+                path,
+                text: statistic::items(place, expression)?,
+                is_recoded: true,
+            });
         }
         let given = files.len();
         let mut known: Vec<_> = files.iter().map(|file| file.path.canonicalize().ok()).collect();
@@ -89,8 +96,12 @@ impl Sources {
 
     /// The tokens of all files but the data.
     pub(super) fn tokens(&self) -> Vec<&str> {
-        let models = self.files.iter().filter(|file| file.is_model());
-        models.flat_map(|file| syntax::tokens(&file.text).into_iter().chain([";"])).collect()
+        syntax::joined(self.files.iter().filter(|file| file.is_model()).map(|file| &*file.text))
+    }
+
+    /// The text of each file that may hold expressions, as a `.dzn` file may.
+    pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().filter(|file| kind(&file.path) != Some("json")).map(|file| &*file.text)
     }
 
     /// Whether the word is anywhere in a file, even in a comment.
@@ -113,11 +124,15 @@ impl Sources {
         let mut pairs = self.files.iter().zip(&texts);
         let is_copied = pairs.any(|(file, text)| file.is_recoded || file.text != *text);
         let mut inputs = Vec::new();
-        for (at, (file, text)) in self.files.iter().zip(texts).enumerate() {
-            let path = match is_copied {
-                true => copy(&file.path, &text, &compiler.copies()).map_err(no_scratch_space)?,
-                false => file.path.clone(),
-            };
+        for (at, (file, mut text)) in self.files.iter().zip(texts).enumerate() {
+            let mut path = file.path.clone();
+            if is_copied {
+                let folder = compiler.copies();
+                if file.is_model() {
+                    text = self.including_copies(&text, &folder).map_err(no_scratch_space)?;
+                }
+                path = copy(&path, &text, &folder).map_err(no_scratch_space)?;
+            }
             inputs.push(Input {
                 path,
                 name: file::name(&file.path),
@@ -128,10 +143,31 @@ impl Sources {
         compiler.set_inputs(inputs);
         Ok(())
     }
+
+    /// The text, with the copy in `folder` in place of each file that it includes by a full path.
+    fn including_copies(&self, text: &str, folder: &Path) -> io::Result<String> {
+        let mut edits = Vec::new();
+        for name in includes(text).into_iter().filter(|name| Path::new(name).is_absolute()) {
+            let Ok(identity) = fs::canonicalize(name) else { continue };
+            let is_it = |file: &&Source| file.path.canonicalize().is_ok_and(|own| own == identity);
+            if let Some(file) = self.files.iter().find(is_it) {
+                let copy = mirrored(&file.path, folder)?.to_string_lossy().into_owned();
+                edits.push((name, copy.replace('\\', "\\\\").replace('"', "\\\"")));
+            }
+        }
+        Ok(syntax::edited(text, edits))
+    }
+}
+
+/// The name in each `include` item.
+fn includes(text: &str) -> Vec<&str> {
+    let tokens = syntax::tokens(text);
+    let items = tokens.windows(2).filter(|two| two[0] == "include");
+    items.map(|two| two[1].trim_matches('"')).collect()
 }
 
 /// Writes `text` to where `original` would be if `folder` were the root.
-fn copy(original: &Path, text: &str, folder: &Path) -> std::io::Result<PathBuf> {
+fn copy(original: &Path, text: &str, folder: &Path) -> io::Result<PathBuf> {
     let copy = mirrored(original, folder)?;
     fs::create_dir_all(copy.parent().unwrap_or(folder))?;
     fs::write(&copy, text).map(|()| copy)

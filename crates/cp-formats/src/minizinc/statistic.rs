@@ -3,22 +3,17 @@
 //! It gets uncounted variables and constrains nothing, so the count stays as it is.
 
 use super::Result;
-use super::compiler::Compiler;
 use super::syntax;
 use crate::LoadError;
 use cp_core::{Expr, Model};
 
-/// Adds the expressions to the model that is being compiled.
-pub(super) fn add(compiler: &mut Compiler<'_>, expressions: &[String]) -> Result<()> {
-    for (place, expression) in expressions.iter().enumerate() {
-        let expression = enclosed(expression)?;
-        let text = format!(
-            "include \"tallyfd_statistic.mzn\"; \
-             constraint tallyfd_defined({place}, tallyfd_evaluated({place}, {expression}));"
-        );
-        compiler.include(&format!("expression{}", place + 1), &text)?;
-    }
-    Ok(())
+/// The items that add the expression at `place` to a model.
+pub(super) fn items(place: usize, expression: &str) -> Result<String> {
+    Ok(format!(
+        "include \"tallyfd_statistic.mzn\"; \
+         constraint tallyfd_defined({place}, tallyfd_evaluated({place}, {}));",
+        enclosed(expression)?
+    ))
 }
 
 /// The expression in brackets. It starts in the first column, for the sake of MiniZinc's messages.

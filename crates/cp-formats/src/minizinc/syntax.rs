@@ -5,7 +5,8 @@
 use std::collections::{HashMap, HashSet};
 
 /// Longest first. The others are read a character at a time.
-const OPERATORS: [&str; 9] = ["<->", "/\\", "~!=", "::", "==", "<=", ">=", "!=", "~="];
+const OPERATORS: [&str; 12] =
+    ["<->", "~!=", "/\\", "\\/", "->", "<-", "::", "==", "<=", ">=", "!=", "~="];
 
 pub(super) fn is_word(token: &str) -> bool {
     token.starts_with(|first| in_word(first) || first == '\'')
@@ -48,6 +49,11 @@ pub(super) fn tokens(mut text: &str) -> Vec<&str> {
     }
 }
 
+/// The tokens of several texts, each of which ends an item.
+pub(super) fn joined<'t>(texts: impl Iterator<Item = &'t str>) -> Vec<&'t str> {
+    texts.flat_map(|text| tokens(text).into_iter().chain([";"])).collect()
+}
+
 /// The length of the piece of a string that `text` starts with.
 fn string(text: &str, in_string: &mut Vec<bool>) -> usize {
     let mut bytes = text.bytes().enumerate().skip(1);
@@ -61,6 +67,86 @@ fn string(text: &str, in_string: &mut Vec<bool>) -> usize {
         }
     }
     text.len()
+}
+
+/// Where a `part` of `text` starts in it.
+pub(super) fn offset(text: &str, part: &str) -> usize {
+    part.as_ptr().addr() - text.as_ptr().addr()
+}
+
+/// The part of `text` from the first of some of its tokens to the last. There must be one.
+pub(super) fn span<'t>(text: &'t str, tokens: &[&str]) -> &'t str {
+    let last = tokens[tokens.len() - 1];
+    &text[offset(text, tokens[0])..offset(text, last) + last.len()]
+}
+
+/// The text with some of its parts replaced. A part that starts within another is passed over.
+pub(super) fn edited<'t>(text: &str, edits: impl IntoIterator<Item = (&'t str, String)>) -> String {
+    let mut edits = Vec::from_iter(edits);
+    edits.sort_by_key(|(part, _)| offset(text, part));
+    let (mut edited, mut copied) = (String::with_capacity(text.len()), 0);
+    for (part, replacement) in edits {
+        if let Some(before) = text.get(copied..offset(text, part)) {
+            edited.extend([before, &replacement]);
+            copied += before.len() + part.len();
+        }
+    }
+    edited + &text[copied..]
+}
+
+/// The text with just the argument in place of each call that starts with `opening`, such as `f(`.
+pub(super) fn without_calls(mut text: String, opening: &str) -> String {
+    while let Some(start) = text.find(opening) {
+        let call = tokens(&text[start + opening.len() - 1..]);
+        if let Some(at) = split(&call, ")").map(|[inside, _]| offset(&text, call[inside.len()])) {
+            text.remove(at);
+        }
+        text.replace_range(start..start + opening.len(), "");
+    }
+    text
+}
+
+/// The way in which tokens are read.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Direction {
+    Forwards,
+    Backwards,
+}
+
+impl Direction {
+    pub(super) fn walk<'t>(self, tokens: &[&'t str]) -> impl Iterator<Item = &'t str> {
+        let place = move |at| if self == Self::Forwards { at } else { tokens.len() - 1 - at };
+        (0..tokens.len()).map(move |at| tokens[place(at)])
+    }
+
+    /// 1 if the token leads into brackets or an `if`, and -1 if it leads out.
+    pub(super) fn step(self, token: &str) -> i32 {
+        let step = match token {
+            "(" | "[" | "{" | "if" => 1,
+            ")" | "]" | "}" | "endif" => -1,
+            _ => 0,
+        };
+        if self == Self::Forwards { step } else { -step }
+    }
+}
+
+/// The first tokens, or the last, as far as they are whole brackets or `goes_on` takes them.
+pub(super) fn run<'a, 't>(
+    tokens: &'a [&'t str],
+    direction: Direction,
+    goes_on: impl Fn(&str) -> bool,
+) -> &'a [&'t str] {
+    let mut depth = 0;
+    let is_inside = |token: &&str| {
+        let step = direction.step(token);
+        depth += step;
+        if step == 0 { depth > 0 || goes_on(token) } else { depth >= 0 }
+    };
+    let length = direction.walk(tokens).take_while(is_inside).count();
+    match direction {
+        Direction::Forwards => &tokens[..length],
+        Direction::Backwards => &tokens[tokens.len() - length..],
+    }
 }
 
 /// Splits at the first `separator` that no bracket encloses.

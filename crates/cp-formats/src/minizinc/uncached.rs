@@ -7,19 +7,14 @@ use super::syntax::{self, Declaration};
 /// Those that give a parameter keep their cache.
 pub(super) fn calls(text: &str, chosen: impl Fn(&Declaration<'_, '_>) -> bool) -> String {
     let tokens = syntax::tokens(text);
-    let (mut edited, mut copied) = (String::with_capacity(text.len()), 0);
-    for declared in syntax::items(&tokens).filter_map(Declaration::of) {
-        let varies = declared.kind.iter().any(|word| matches!(*word, "var" | "any" | "predicate"));
-        if varies
-            && chosen(&declared)
-            && let Some(closing) = declared.closing_parenthesis()
-        {
-            let end = closing.as_ptr().addr() - text.as_ptr().addr() + 1;
-            edited.extend([&text[copied..end], "::no_cse "]);
-            copied = end;
-        }
-    }
-    edited + &text[copied..]
+    let varies = |one: &Declaration<'_, '_>| {
+        one.kind.iter().any(|word| matches!(*word, "var" | "any" | "predicate"))
+    };
+    let declared = syntax::items(&tokens).filter_map(Declaration::of);
+    let ends = declared
+        .filter(|one| varies(one) && chosen(one))
+        .filter_map(|one| one.closing_parenthesis());
+    syntax::edited(text, ends.map(|end| (end, format!("{end}::no_cse "))))
 }
 
 /// The text, with each use of an operator on options leaving a constraint behind, even if the same
@@ -32,18 +27,11 @@ pub(super) fn marked_operators(text: &str) -> String {
             && one.annotations.contains(&"opt")
     };
     let text = calls(text, is_chosen);
-    let (tokens, place) =
-        (syntax::tokens(&text), |token: &str| token.as_ptr().addr() - text.as_ptr().addr());
-    let (mut edited, mut copied) = (String::with_capacity(text.len()), 0);
-    for declared in syntax::items(&tokens).filter_map(Declaration::of).filter(is_chosen) {
-        if let (Some(first), Some(last)) = (declared.definition.first(), declared.definition.last())
-        {
-            let (start, end) = (place(first), place(last) + last.len());
-            edited.extend([&text[copied..start], "tallyfd_marked(", &text[start..end], ")"]);
-            copied = end;
-        }
-    }
-    edited + &text[copied..]
+    let tokens = syntax::tokens(&text);
+    let declared = syntax::items(&tokens).filter_map(Declaration::of);
+    let defined = declared.filter(|one| is_chosen(one) && !one.definition.is_empty());
+    let bodies = defined.map(|one| syntax::span(&text, one.definition));
+    syntax::edited(&text, bodies.map(|body| (body, format!("tallyfd_marked({body})"))))
 }
 
 /// Whether a function of the user's means the same, and takes about as long, without its cache.
