@@ -116,13 +116,21 @@ pub(super) fn conjuncts(terms: &Terms<'_>, goal: Term) -> Vec<Term> {
             {
                 waiting.push(inner);
             }
-            // What lex_chain/1 leaves in an answer.
-            Some(("freeze", &[_, inner])) => waiting.push(inner),
+            // What lex_chain/1 leaves in an answer. Any other frozen goal may never be woken.
+            Some(("freeze", &[_, inner])) if is_lex_le(terms, inner) => waiting.push(inner),
             _ => calls.push(term),
         }
     }
     calls.reverse();
     calls
+}
+
+fn is_lex_le(terms: &Terms<'_>, goal: Term) -> bool {
+    let unqualified = match terms.functor(goal) {
+        Some((":", &[_, inner])) => inner,
+        _ => goal,
+    };
+    matches!(terms.functor(unqualified), Some(("lex_le", [_, _])))
 }
 
 impl<'t> Builder<'t> {

@@ -91,6 +91,12 @@ fn every_spelling_gives_its_count() {
 }
 
 #[test]
+fn only_what_lex_chain_leaves_may_be_frozen() {
+    assert_eq!(count("[X, Y] ins 1..2, freeze(X, clpfd:lex_le([X], [Y]))."), "3");
+    assert!(refusal("[X, Y] ins 1..3, freeze(Y, X #= 1), label([X]).").contains("freeze/2"));
+}
+
+#[test]
 fn variables_keep_their_names() {
     let model = read("length(Qs, 2), Qs ins 1..2, _T #= Q + 1, Q = R, R in 0..1, K = 3.").unwrap();
     assert_snapshot!(model, @r"
