@@ -65,7 +65,7 @@ impl<'a> Heading<'a> {
             && columns != [0, 1]
             && below.iter().any(|row| row.fields.len() != cells.len());
         let is_heading = rows[..=at].iter().all(is_apart)
-            && !(below.is_empty() || is_sentence || is_like_name(cells[columns[0]]))
+            && !(is_sentence || is_like_name(cells[columns[0]]))
             && cells.iter().all(|cell| cell.is_empty() || cell.contains(char::is_alphanumeric));
         is_heading.then(|| Self { at, row: row.clone(), columns })
     }

@@ -161,6 +161,7 @@ fn a_bad_graph_gets_its_line_and_cause() {
         |text, warnings| read(text, false, warnings),
         &[
             ("", 1, "there is no graph"),
+            ("from,to", 1, "there is no graph"),
             ("Room # east wing,Hall\nHall,Lab\nLab,Shed", 1, "a comment or a part of the name"),
             ("p edge 3 7\ne 1 2", 1, "says 7 edges, but the file has 1"),
             ("p edge 3 2\ne 1 2", 1, "says 2 edges, but the file has 1"),

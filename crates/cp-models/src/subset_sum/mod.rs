@@ -3,11 +3,11 @@
 mod read;
 
 use crate::instance::model_of;
-use crate::read::{Decimal, Reading, load};
+use crate::read::{Decimal, load};
 use crate::recipe::at_most;
 use crate::{Argument, ArgumentKind, Error, Instance, Instances, Recipe, Request, Value};
 use cp_core::{Labeling, Model, Outlook, Relation, ValueOrder, scalar_product};
-use read::{read, scaled};
+use read::{listed, read, scaled};
 use std::borrow::Borrow;
 
 const MOST_WEIGHTS: usize = 1_000_000;
@@ -60,18 +60,16 @@ fn build(request: &Request) -> Result<Instances, Error> {
     let target = request.get("target").ok_or_else(|| Error::new("give the sum with --target T"))?;
     let target = target.to_string_lossy();
     let target = Decimal::read(target.trim()).map_err(|fault| fault.in_argument("--target"))?;
-    let given: Vec<_> = request.all("weights").map(|weight| weight.to_string_lossy()).collect();
-    let (sum, warnings) = match (request.get("file"), given.is_empty()) {
+    let given = Vec::from_iter(request.all("weights").map(|weight| weight.to_string_lossy()));
+    let given = given.join(" ");
+    let (sum, warnings) = match (request.get("file"), request.get("weights").is_none()) {
         (None, true) => return Err(Error::new("give the weights, or --file FILE")),
         (Some(_), false) => {
             return Err(Error::new("give the weights or --file FILE, but not both"));
         }
         (Some(path), true) => load(path, |text, _| scaled(&read(text)?, target))?,
         (None, false) => {
-            let fields = given.iter().flat_map(|list| list.split([',', ' ', '\t', '\n', ';']));
-            let fields = fields.filter(|field| !field.is_empty());
-            let weights = fields.map(Decimal::read).collect::<Reading<Vec<_>>>();
-            let sum = weights.and_then(|weights| scaled(&weights, target));
+            let sum = listed(&given).and_then(|weights| scaled(&weights, target));
             (sum.map_err(|fault| fault.in_argument("the weights"))?, Vec::new())
         }
     };

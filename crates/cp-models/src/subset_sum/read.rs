@@ -30,6 +30,30 @@ pub(super) fn scaled<'a>(weights: &[Decimal<'a>], target: Decimal) -> Reading<'a
     Ok(SubsetSum { weights, target, decimals })
 }
 
+/// The weights on a command line.
+pub(super) fn listed(text: &str) -> Reading<'_, Vec<Decimal<'_>>> {
+    let words =
+        text.split(|c: char| c.is_whitespace() || c == ';').map(|word| word.trim_matches(','));
+    let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
+    // In `1,5 2` something else separates, and in `1,050` no weight would start with 0.
+    let is_ambiguous = |word: &&&str| {
+        words.len() > 1 && word.contains(',') && Decimal::is_like(word)
+            || word.split(',').skip(1).any(is_thousands_group)
+    };
+    if let Some(word) = words.iter().find(is_ambiguous) {
+        return refuse(word, format!("in {}, {AMBIGUOUS_COMMA}", quoted(word)));
+    }
+    let fields = words.iter().flat_map(|word| word.split(','));
+    fields.filter(|field| !field.is_empty()).map(Decimal::read).collect()
+}
+
+const AMBIGUOUS_COMMA: &str = "the comma is ambiguous: put a space after it to separate weights, \
+    write decimals with a point, and write thousands with no mark";
+
+fn is_thousands_group(field: &str) -> bool {
+    field.len() == 3 && field.starts_with('0') && !field.contains('.')
+}
+
 fn is_weight_heading(cell: &str) -> bool {
     let is_weight = |word| matches!(word, "w" | "wt" | "weight" | "weights");
     cell.to_lowercase().split(|c: char| !c.is_alphanumeric()).any(is_weight)
@@ -275,14 +299,12 @@ fn all_numbers<'a>(text: &'a str, mut all: Vec<Row<'a>>) -> Reading<'a, Vec<Deci
     let is_column = rows.iter().rev().skip(1).any(|row| row.fields.len() == 1)
         || rows.len() == 2 && (rows[1].fields.len() == 1 || rows.iter().all(is_one_number));
     for row in rows.iter().filter(|row| !row.text.contains([';', '"'])) {
-        let has_group = |field: &&str| field.len() == 3 && field.starts_with('0');
         if row.fields.iter().any(|field| field.contains(','))
             || is_one_number(row) && row.list.is_none() && (is_column || rows.len() > 2)
-            || row.text.contains(',') && row.fields[1..].iter().any(has_group)
+            || row.text.contains(',')
+                && row.fields[1..].iter().any(|field| is_thousands_group(field))
         {
-            let cause = "this comma is ambiguous: put a space after it to separate weights, \
-                         write decimals with a point, and write thousands with no mark";
-            return refuse(row.text, cause);
+            return refuse(row.text, AMBIGUOUS_COMMA);
         }
     }
     let fields = rows.iter().flat_map(|row| &row.fields);
@@ -308,6 +330,17 @@ mod tests {
             ["1 -2.5 0 1", "weight\n1\n-2.5\n\n0\n1.00\n", "[1, -2.5, 0, 1]", "1;-2,5;0;1;;"]
         {
             assert_eq!(sum(text).unwrap(), expected, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_comma_on_the_command_line_separates_or_is_refused() {
+        for text in ["5 0.5 7", "5,0.5,7", "5, 0.5, 7", "5;0.5;7"] {
+            let fields = Vec::from_iter(listed(text).unwrap().iter().map(|weight| weight.field));
+            assert_eq!(fields, ["5", "0.5", "7"], "{text}");
+        }
+        for text in ["1,5 2", "1,5;2,5", "2,500 7", "1,000", "1,000,000"] {
+            assert!(listed(text).unwrap_err().locate(text).cause().contains("ambiguous"), "{text}");
         }
     }
 
