@@ -1,4 +1,4 @@
-//! Readers of whole models: CLP(FD) text, Prolog programs, FlatZinc and MiniZinc.
+//! Readers of whole models: CLP(FD) text, Prolog programs, MiniZinc, FlatZinc, DIMACS CNF and UAI.
 
 pub mod child;
 pub mod clpfd;

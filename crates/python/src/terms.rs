@@ -1,4 +1,4 @@
-//! Reading the terms that `translation.py` writes: an integer, or a tuple of a name and arguments.
+//! Reading the terms that `_translation.py` writes: an integer, or a tuple of a name and arguments.
 
 use cp_core::{Automaton, Constraint, Expr, Relation, Task, Var};
 use pyo3::exceptions::PyValueError;
