@@ -86,6 +86,20 @@ fn a_negated_let_keeps_its_constraints() {
 }
 
 #[test]
+fn a_let_of_any_type_keeps_its_constraints_to_itself() {
+    for (count, rule) in [
+        (6, "not forall(let { constraint i < 3 } in [b, i > 0])"),
+        (7, "i = 3 \\/ exists(let { constraint i < 3 } in [b, i > 0])"),
+        (4, "not (sum(let { constraint i < 3 } in [i, i]) > 1)"),
+        (6, "not (i in (let { constraint b } in 1..2))"),
+        (6, "not ((let { constraint b } in 2) > i)"),
+        (4, "forall(k in 0..3 where not (let { constraint k > 0 } in k < 3))(i != k)"),
+    ] {
+        check(&[(count, &format!("var 0..3: i; var bool: b; constraint {rule};"))]);
+    }
+}
+
+#[test]
 fn an_undefined_value_is_in_no_set() {
     if !has_tool("minizinc") {
         return;

@@ -39,7 +39,7 @@ struct Evidence<'a> {
     compiled: &'a Compiled,
 }
 
-const FAULTS: [Fault; 12] = [
+const FAULTS: [Fault; 13] = [
     // The second call of a predicate on the same variable requires its argument to be defined. So
     // each possibly undefined value gets a variable of its own.
     Fault {
@@ -155,12 +155,21 @@ const FAULTS: [Fault; 12] = [
         cure: None,
     },
     Fault {
+        construct: "`forall` or `exists` of a `let` that has a constraint",
+        mended: UNMENDED,
+        is_present: |model| lets::quantified(model.tokens).next().is_some(),
+        cure: Some(|compiler, sources| sources.hand_to(compiler, lets::hoist)),
+    },
+    Fault {
         construct: "the negation of a `let` that has a constraint",
         mended: Version([2, 8, 5]),
-        is_present: |model| lets::negated(model.tokens).next().is_some(),
+        is_present: |model| {
+            lets::negated(model.tokens, &Variables::of(model.tokens)).next().is_some()
+        },
         cure: Some(|compiler, sources| {
             compiler.include("tallyfd_lets", lets::DEFINITION)?;
-            sources.hand_to(compiler, lets::wrap)
+            let variables = Variables::of(&sources.tokens());
+            sources.hand_to(compiler, |text| lets::wrap(text, &variables))
         }),
     },
     Fault {

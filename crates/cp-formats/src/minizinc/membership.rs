@@ -41,7 +41,7 @@ impl<'t> Variables<'t> {
         variables
     }
 
-    fn are_in(&self, tokens: &[&str]) -> bool {
+    pub(super) fn are_in(&self, tokens: &[&str]) -> bool {
         tokens.iter().any(|token| self.is_any || self.names.contains(token))
     }
 
