@@ -358,6 +358,8 @@ pub(crate) const LIFTED_LEAST_GROWTH: f64 = 8.0;
 /// hopes to need only so many times what it has spent, as long as that lies within these times.
 pub(crate) const LIFTED_HOPED_GROWTH: f64 = 12.0;
 pub(crate) const LIFTED_HOPED_NANOS: [f64; 2] = [1e9, 30e9];
+/// Trials that double within this time outlast that hope, and the wildest of its early forecasts.
+pub(crate) const LIFTED_PROBATION_NANOS: f64 = 2.0 * LIFTED_HOPED_NANOS[1] / LIFTED_HOPED_GROWTH;
 
 // ---- The permanent
 

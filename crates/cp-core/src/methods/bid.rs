@@ -165,6 +165,11 @@ pub(crate) trait Plan: Send + Sync {
         None
     }
 
+    /// The nanoseconds of trials for which its rough forecasts may be far too low.
+    fn probation(&self) -> f64 {
+        0.0
+    }
+
     /// Whether a long total takes it less work modulo a short [number](Settings::modulus).
     fn gains_by_modulus(&self) -> bool {
         false

@@ -342,10 +342,9 @@ impl Race {
         let share = (CHALLENGE_SHARE / behind).max(LEAST_CHALLENGE_SHARE);
         let within_memory = settings.memory as f64 * TRIAL_NANOS_PER_BYTE;
         let at_pace = LONGEST_TRIAL_NANOS.max(spent * IMPLAUSIBLE_PACE / settings.threads as f64);
+        let is_ahead = Some(at) == leader && self.time(entry)? <= self.request.rival;
         let allowed = match behind {
-            _ if Some(at) == leader && self.time(entry)? <= self.request.rival => {
-                LONGEST_TRIAL_NANOS
-            }
+            _ if is_ahead => LONGEST_TRIAL_NANOS,
             _ if Some(at) == leader => lead * share.max(self.request.rival_share),
             ..PLAUSIBLE => (lead * share).min(within_memory * PLAUSIBLE / behind),
             _ => (lead * share).min(at_pace).min(within_memory),
@@ -354,6 +353,9 @@ impl Race {
         let overrun = spent - LONGEST_TRIAL_NANOS;
         let most = (LONGEST_TRIAL_NANOS * patience).max(overrun).min(settings.costs.longest_trial);
         let allowed = allowed.min(most).min(self.request.rival) * self.request.planned_share;
+        // Work units, estimates and capped counts never return to the race, so a false lead must end here.
+        let probation = if is_ahead { entry.bid.as_ref().ok()?.plan.probation() } else { 0.0 };
+        let allowed = allowed.max(probation.min(settings.costs.longest_trial));
         let first = FIRST_TRIAL_NANOS * settings.costs.overhead;
         let nanos = if entry.spent > 0.0 { entry.spent } else { first.min(allowed) };
         (entry.spent + nanos <= allowed && nanos * 8.0 >= first).then_some(nanos)

@@ -169,6 +169,16 @@ fn units_add_up_whoever_counts_them() {
     }
 }
 
+/// At some of these sizes, `lifted` begins with forecasts far below the kernel's bid.
+#[test]
+fn long_enumerations_get_many_units_and_their_symmetry() {
+    for size in 18..=22 {
+        let units = super::question_tests::queens(size, 1, &[]).solver().work_units().unwrap();
+        assert!(units.len() >= 256, "{size} queens have {} units", units.len());
+        assert!(units.iter().any(|unit| *unit.weight() == 8_usize), "{size} queens");
+    }
+}
+
 /// A log of another release may restrict any counted variables, in any way.
 #[test]
 fn arbitrary_units_get_their_own_counts() {

@@ -7,6 +7,7 @@ use crate::algebra::{Answer, Goal};
 use crate::base::costs::{
     FIRST_TRIAL_NANOS, HOPELESS, LIFTED_BIDDING_SHARE, LIFTED_ENTRY_NANOS, LIFTED_EXTRACTING_NANOS,
     LIFTED_HOPED_GROWTH, LIFTED_HOPED_NANOS, LIFTED_LEAST_GROWTH, LIFTED_ORDERING_NANOS,
+    LIFTED_PROBATION_NANOS,
 };
 use crate::base::locked;
 use crate::engine::Engine;
@@ -98,6 +99,10 @@ impl Plan for Lifted {
         *planned = None;
         settings.record(&take_stats(table));
         Ok(Forecast::Finished(total.into()))
+    }
+
+    fn probation(&self) -> f64 {
+        LIFTED_PROBATION_NANOS
     }
 
     fn worker<'p>(&'p self, work: Work<'p>) -> Box<dyn Worker + 'p> {
