@@ -11,6 +11,7 @@ use crate::store::{VarId, View};
 use crate::structure::tasks::{Task, divide};
 use crate::{Count, Domain, Result, Stats, Var};
 use foldhash::{HashMap, HashSet};
+use std::sync::Arc;
 
 const ENOUGH_UNITS: f64 = 1024.0;
 const FEWEST_UNITS: usize = 256;
@@ -96,16 +97,21 @@ impl Job<'_> {
     /// Also says whether their plan gains by a modulus.
     fn unit_tasks(&mut self, names: &Names) -> (Vec<Task>, bool) {
         let main = self.components().swap_remove(0);
-        let named = main.iter().copied().filter(|var| names.contains_key(var));
-        // Every shard repeats this, so it must cost little beside one shard's work.
-        let request = Request {
-            symmetric_vars: Some(named.collect()),
-            planned_share: SMALL_SHARD,
-            is_patient: false,
-            ..Request::MAIN
+        let named: Arc<[_]> = main.iter().copied().filter(|var| names.contains_key(var)).collect();
+        let mut plan = |planned_share| {
+            let symmetric_vars = Some(named.clone());
+            let request =
+                Request { symmetric_vars, planned_share, is_patient: false, ..Request::MAIN };
+            self.planner.plan(&mut self.engine, main.clone(), self.question.on(&main), request)
         };
-        let question = self.question.on(&main);
-        let component = self.planner.plan(&mut self.engine, main, question, request);
+        // Every shard repeats the planning, so it should cost little beside one shard's work.
+        let mut component = plan(SMALL_SHARD);
+        let is_quick = component.known.is_some();
+        // A rough bid that wins so short a race is often far too low, and units cannot be made again.
+        if component.is_rough {
+            drop(component);
+            component = plan(1.0);
+        }
         let (order, cost) = (component.plan.order(), component.cost * component.workload.share);
         let target = match component.plan.parts() {
             Parts::Apart(_) => {
@@ -124,7 +130,7 @@ impl Job<'_> {
         };
         let tasks = component.workload.tasks.clone();
         let tasks = divide(&mut self.engine, component.graph(), tasks, target, 1, choose);
-        (tasks, component.known.is_none() && component.plan.gains_by_modulus())
+        (tasks, !is_quick && component.plan.gains_by_modulus())
     }
 
     pub(crate) fn set_modulus(&mut self, modulus: Option<Count>) {

@@ -4,7 +4,7 @@
 //! then shared. Once such totals have taken long enough to pay for it, the model is compiled to a
 //! circuit, which answers the later ones without a search.
 
-use super::classes::count_leaders;
+use super::classes::Leaders;
 use super::compiled::Compiled;
 use crate::algebra::{Goal, Scale};
 use crate::base::costs::CIRCUIT_FACTOR;
@@ -87,8 +87,8 @@ impl<'m> Solver<'m> {
         if let Some(total) = self.total_by_circuit()? {
             return Ok(total);
         }
-        if let Some(count) = count_leaders(self)? {
-            return Ok(count.into());
+        if let Some(leaders) = Leaders::find(self) {
+            return Ok(leaders.count(self)?.into());
         }
         let Some((mut job, scale)) = self.weighted_job(Purpose::TOTAL, self.settings.clone())?
         else {

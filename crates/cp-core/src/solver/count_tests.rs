@@ -179,6 +179,21 @@ fn long_enumerations_get_many_units_and_their_symmetry() {
     }
 }
 
+/// The cache's first forecasts are far too low here, and a sweep would repeat its work in each unit.
+#[test]
+fn long_sweeps_get_one_unit() {
+    for size in [20, 24] {
+        let mut model = Model::new();
+        let xs = model.vars("Xs", size * size, 0..=1);
+        for (a, b) in pairs(size * size) {
+            if (a / size).abs_diff(b / size) <= 1 && (a % size).abs_diff(b % size) <= 1 {
+                model.post((xs[a] + xs[b]).le(1));
+            }
+        }
+        assert_eq!(model.solver().work_units().unwrap().len(), 1, "{size}");
+    }
+}
+
 /// A log of another release may restrict any counted variables, in any way.
 #[test]
 fn arbitrary_units_get_their_own_counts() {

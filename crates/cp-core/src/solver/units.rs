@@ -1,5 +1,6 @@
 //! Counting in parts, which can be done at other times and on other machines.
 
+use super::classes::Leaders;
 use crate::algebra::Scale;
 use crate::base::Settings;
 use crate::compile::Purpose;
@@ -21,6 +22,11 @@ impl Solver<'_> {
             settings.without.push(Method::Join);
             (settings.only, settings.memory, settings.float) =
                 (None, Settings::PLANNED_MEMORY, false);
+            let whole = vec![WorkUnit::new(Vec::new(), Count::ONE)];
+            // A restriction would break the symmetry by which the classes are counted.
+            if Leaders::find(&Solver { settings: settings.clone(), ..solver.clone() }).is_some() {
+                return Ok(whole);
+            }
             match solver.weighted_job(Purpose::COUNT, settings)? {
                 Some((mut job, scale)) => {
                     let (mut units, scale) = (job.units()?, solver.unit_scale(&scale).numerator());
@@ -30,7 +36,7 @@ impl Solver<'_> {
                         .for_each(|bits| *bits += scale.bits());
                     Ok(units)
                 }
-                None => Ok(vec![WorkUnit::new(Vec::new(), Count::ONE)]),
+                None => Ok(whole),
             }
         })
     }
@@ -70,6 +76,13 @@ impl Solver<'_> {
             }
         }
         let has_solutions = self.on_counted_model(false, |solver| {
+            if let [unit] = units
+                && unit.restrictions().is_empty()
+                && let Some(leaders) = Leaders::find(solver)
+            {
+                done(0, &(leaders.count(solver)? * unit.weight()));
+                return Ok(true);
+            }
             let settings = Settings { snapshots, float: false, ..solver.settings.clone() };
             let Some((mut job, scale)) = solver.weighted_job(Purpose::COUNT, settings)? else {
                 return Ok(false);

@@ -16,30 +16,18 @@ use std::collections::BTreeMap;
 /// For each place of the leading list, the place there of the variable that it is compared with.
 type Arrangement = Vec<usize>;
 
+/// How often each term is added. A term makes each place equal to the least place of its block.
+type Terms = BTreeMap<Vec<usize>, BigInt>;
+
 const MOST_TERMS: usize = 256;
 
-struct Leaders {
+pub(crate) struct Leaders {
     vars: Vec<Var>,
-    /// The whole group, with its identity first.
-    elements: Vec<Arrangement>,
-    are_strict: bool,
+    group_size: usize,
+    /// If the constraints are strict: the terms that count the classes of full size.
+    terms: Option<Terms>,
     /// The model with the group declared in place of the constraints.
     rest: Model,
-}
-
-/// The count, or `None` unless the model has lex-leader constraints for a whole group.
-pub(crate) fn count_leaders(solver: &Solver) -> Result<Option<Count>> {
-    let Solver { model, settings, .. } = solver;
-    if settings.only.is_some() || !settings.allows(Method::Symmetry) || model.has_weights() {
-        return Ok(None);
-    }
-    let Some(leaders) = (0..2).find_map(|side| Leaders::new(model, side)) else { return Ok(None) };
-    let solver = solver.plainly(&leaders.rest);
-    match is_plainly_symmetric(&solver) {
-        Some(true) if leaders.are_strict => leaders.count_full_classes(&solver),
-        Some(true) => count_classes(&solver).map(Some),
-        _ => Ok(None),
-    }
 }
 
 /// The two lists of variables that a constraint orders, and whether they must differ. A last 1
@@ -61,6 +49,16 @@ fn lists(posted: &Posted) -> Option<([Vec<Var>; 2], bool)> {
 }
 
 impl Leaders {
+    /// `None` unless the model has lex-leader constraints for a whole group.
+    pub(crate) fn find(solver: &Solver) -> Option<Self> {
+        let Solver { model, settings, .. } = solver;
+        if settings.only.is_some() || !settings.allows(Method::Symmetry) || model.has_weights() {
+            return None;
+        }
+        let leaders = (0..2).find_map(|side| Self::new(model, side))?;
+        is_plainly_symmetric(&solver.plainly(&leaders.rest))?.then_some(leaders)
+    }
+
     /// From the constraints that have the counted variables on this side.
     fn new(model: &Model, side: usize) -> Option<Self> {
         let (first, are_strict) = model.constraints.iter().find_map(lists)?;
@@ -94,32 +92,40 @@ impl Leaders {
         for generator in generators {
             rest.symmetry(Symmetry::variables(&vars, generator.iter().map(|&at| vars[at])));
         }
-        Some(Self { vars, elements, are_strict, rest })
+        let terms = if are_strict { Some(full_class_terms(&elements)?) } else { None };
+        Some(Self { vars, group_size: elements.len(), terms, rest })
     }
 
-    /// By inclusion and exclusion of the solutions that elements fix. `None` if that has too many terms.
-    fn count_full_classes(&self, solver: &Solver) -> Result<Option<Count>> {
-        // A term makes each place equal to the least of its block.
-        let mut terms = BTreeMap::from([(self.elements[0].clone(), BigInt::from(1))]);
-        for element in &self.elements[1..] {
-            for (blocks, times) in terms.clone() {
-                *terms.entry(joined(&blocks, element)).or_default() -= times;
-            }
-            terms.retain(|_, times| *times != BigInt::ZERO);
-            if terms.len() > MOST_TERMS {
-                return Ok(None);
-            }
-        }
+    /// The count of the solver that they were found in.
+    pub(crate) fn count(&self, solver: &Solver) -> Result<Count> {
+        let solver = &solver.plainly(&self.rest);
+        let Some(terms) = &self.terms else { return count_classes(solver) };
         let mut total = BigInt::ZERO;
         for (blocks, times) in terms {
             let mut fixed = self.rest.clone();
             fixed.post_all(
-                self.vars.iter().zip(blocks).map(|(var, least)| var.eq(self.vars[least])),
+                self.vars.iter().zip(blocks).map(|(var, &least)| var.eq(self.vars[least])),
             );
             total += times * BigInt::from(count_quietly(solver, &fixed)?);
         }
-        Ok(Some(Count::from_big(total.magnitude() / self.elements.len())))
+        Ok(Count::from_big(total.magnitude() / self.group_size))
     }
+}
+
+/// Inclusion and exclusion of the solutions that a group's elements fix, unless that has too many
+/// terms. The identity comes first.
+fn full_class_terms(elements: &[Arrangement]) -> Option<Terms> {
+    let mut terms = Terms::from([(elements[0].clone(), BigInt::from(1))]);
+    for element in &elements[1..] {
+        for (blocks, times) in terms.clone() {
+            *terms.entry(joined(&blocks, element)).or_default() -= times;
+        }
+        terms.retain(|_, times| *times != BigInt::ZERO);
+        if terms.len() > MOST_TERMS {
+            return None;
+        }
+    }
+    Some(terms)
 }
 
 /// For each place, the least that is tied to it through either list.
@@ -166,9 +172,11 @@ fn is_plainly_symmetric(solver: &Solver) -> Option<bool> {
 
 #[cfg(test)]
 mod tests {
+    use super::Leaders;
     use crate::base::all_choices;
     use crate::testing::brute_force;
-    use crate::{Expr, Model, Relation, Var, lex_chain, sum};
+    use crate::{Count, Expr, Model, Relation, Var, lex_chain, sum};
+    use std::sync::Mutex;
 
     fn turned(xs: &[Var], by: usize) -> Vec<Var> {
         [&xs[by..], &xs[..by]].concat()
@@ -204,7 +212,14 @@ mod tests {
                 _ => {}
             }
             assert_eq!(model.count().unwrap(), brute_force(&model).len(), "seed {seed}:\n{model}");
-            by_classes += usize::from(super::count_leaders(&model.solver()).unwrap().is_some());
+            let solver = model.solver();
+            if Leaders::find(&solver).is_some() {
+                by_classes += 1;
+                let (units, counts) = (solver.work_units().unwrap(), Mutex::new(Vec::new()));
+                let keep = |_, count: &Count| counts.lock().unwrap().push(count.clone());
+                solver.count_units(&units, keep).unwrap();
+                assert_eq!(counts.into_inner().unwrap(), [model.count().unwrap()], "seed {seed}");
+            }
         }
         assert!((50..140).contains(&by_classes), "{by_classes}");
     }
@@ -222,6 +237,7 @@ mod tests {
             true
         });
         model.post_redundant(xs[0].ge(xs[5]));
-        assert_eq!(super::count_leaders(&model.solver()).unwrap().unwrap(), 7);
+        let solver = model.solver();
+        assert_eq!(Leaders::find(&solver).unwrap().count(&solver).unwrap(), 7);
     }
 }

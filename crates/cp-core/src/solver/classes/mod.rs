@@ -5,7 +5,7 @@ mod kept;
 mod leaders;
 
 pub(super) use burnside::count_classes;
-pub(super) use leaders::count_leaders;
+pub(super) use leaders::Leaders;
 
 use crate::compile::Purpose;
 use crate::model::Mapping;
