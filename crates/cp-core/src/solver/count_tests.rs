@@ -143,7 +143,7 @@ fn every_combination_of_methods_agrees_with_brute_force() {
     }
 }
 
-fn unit_counts(solver: &Solver<'_>, units: &[WorkUnit]) -> Vec<Count> {
+pub(super) fn unit_counts(solver: &Solver<'_>, units: &[WorkUnit]) -> Vec<Count> {
     let counts = Mutex::new(BTreeMap::new());
     let done =
         |at, count: &Count| assert!(counts.lock().unwrap().insert(at, count.clone()).is_none());

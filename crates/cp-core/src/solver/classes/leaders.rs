@@ -174,9 +174,9 @@ fn is_plainly_symmetric(solver: &Solver) -> Option<bool> {
 mod tests {
     use super::Leaders;
     use crate::base::all_choices;
+    use crate::solver::count_tests::unit_counts;
     use crate::testing::brute_force;
-    use crate::{Count, Expr, Model, Relation, Var, lex_chain, sum};
-    use std::sync::Mutex;
+    use crate::{Expr, Model, Relation, Var, lex_chain, sum};
 
     fn turned(xs: &[Var], by: usize) -> Vec<Var> {
         [&xs[by..], &xs[..by]].concat()
@@ -215,10 +215,8 @@ mod tests {
             let solver = model.solver();
             if Leaders::find(&solver).is_some() {
                 by_classes += 1;
-                let (units, counts) = (solver.work_units().unwrap(), Mutex::new(Vec::new()));
-                let keep = |_, count: &Count| counts.lock().unwrap().push(count.clone());
-                solver.count_units(&units, keep).unwrap();
-                assert_eq!(counts.into_inner().unwrap(), [model.count().unwrap()], "seed {seed}");
+                let counts = unit_counts(&solver, &solver.work_units().unwrap());
+                assert_eq!(counts, [model.count().unwrap()], "seed {seed}");
             }
         }
         assert!((50..140).contains(&by_classes), "{by_classes}");
